@@ -1,0 +1,58 @@
+// Package input is the one validator of what users type or import:
+// destinations, slugs, times, titles, tags and hosts. Each function returns the
+// form to store, which it would accept again unchanged, or an *Error. It
+// imports nothing else of this project.
+package input
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Error is a refusal. Its text names the cause, and is meant for the user.
+type Error struct{ reason string }
+
+func (e *Error) Error() string { return e.reason }
+
+func refuse(format string, args ...any) error {
+	return &Error{fmt.Sprintf(format, args...)}
+}
+
+// quoted shows the start of a user's text in a message.
+func quoted(text string) string {
+	const shown = 60
+	if utf8.RuneCountInString(text) > shown {
+		return fmt.Sprintf("%.*q...", shown, text)
+	}
+	return fmt.Sprintf("%q", text)
+}
+
+func trim(text string) string { return strings.TrimFunc(text, isPadding) }
+
+// isPadding reports white space, and the invisible marks that copying from a
+// document or a chat leaves around a value.
+func isPadding(r rune) bool {
+	if r < utf8.RuneSelf {
+		return unicode.IsSpace(r)
+	}
+	return unicode.IsSpace(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\ufeff' || r == '\u200b' || r == '\u2060'
+}
+
+// checkText refuses what has no place in one line of text.
+func checkText(what, text string) error {
+	if !utf8.ValidString(text) {
+		return refuse("the %s is not valid UTF-8", what)
+	}
+	for _, r := range text {
+		if unicode.IsControl(r) {
+			return refuse("the %s holds the control character %U", what, r)
+		}
+	}
+	return nil
+}
+
+func isASCIILetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
+func isASCIIDigit(r rune) bool  { return '0' <= r && r <= '9' }
+func isNotASCII(r rune) bool    { return r >= utf8.RuneSelf }

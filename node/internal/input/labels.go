@@ -1,0 +1,71 @@
+package input
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Limits on what describes a link. Lengths are in code points.
+const (
+	MaxTitleLength = 512
+	MaxTagLength   = 64
+	MaxTags        = 20
+)
+
+// Title returns a title on one line, in NFC. It may be empty.
+func Title(given string) (string, error) { return line("title", given, MaxTitleLength) }
+
+// Tag returns a tag as it is stored and searched for: on one line, in NFC and
+// in lower case, so that News and news are one tag.
+func Tag(given string) (string, error) {
+	tag, err := line("tag", given, MaxTagLength)
+	switch {
+	case err != nil:
+		return "", err
+	case tag == "":
+		return "", refuse("the tag is empty")
+	case strings.ContainsAny(tag, ",|"):
+		return "", refuse("the tag %s holds a comma or a bar, which separate tags", quoted(tag))
+	}
+	return norm.NFC.String(strings.ToLower(tag)), nil
+}
+
+// Tags returns a link's tags in the order given, without blanks and repeats. An
+// element may hold several, with commas or bars between them.
+func Tags(given []string) ([]string, error) {
+	tags := []string{}
+	for _, list := range given {
+		for part := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '|' }) {
+			if trim(part) == "" {
+				continue
+			}
+			tag, err := Tag(part)
+			if err != nil {
+				return nil, err
+			}
+			if !slices.Contains(tags, tag) {
+				tags = append(tags, tag)
+			}
+			if len(tags) > MaxTags {
+				return nil, refuse("a link can have at most %d tags", MaxTags)
+			}
+		}
+	}
+	return tags, nil
+}
+
+// line turns each run of line breaks and tabs, which pasted text often has, into a space.
+func line(what, given string, maxLength int) (string, error) {
+	isBreak := func(r rune) bool { return strings.ContainsRune("\t\n\v\f\r\u0085\u2028\u2029", r) }
+	text := norm.NFC.String(strings.Join(strings.FieldsFunc(trim(given), isBreak), " "))
+	if err := checkText(what, text); err != nil {
+		return "", err
+	}
+	if length := utf8.RuneCountInString(text); length > maxLength {
+		return "", refuse("the %s has %d characters, and the limit is %d", what, length, maxLength)
+	}
+	return text, nil
+}
