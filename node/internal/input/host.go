@@ -124,6 +124,9 @@ func BlockedHost(given string) (string, error) {
 	if err := checkText("host", text); err != nil {
 		return "", err
 	}
+	if _, err := netip.ParsePrefix(text); err == nil {
+		return "", refuse("%s is not a host but a range of addresses: give them one by one", quoted(given))
+	}
 	if address, err := netip.ParseAddr(text); err == nil && address.Is6() {
 		text = "[" + text + "]"
 	}
