@@ -1,0 +1,60 @@
+package api
+
+import "time"
+
+// Cluster is the cluster as one node sees it.
+type Cluster struct {
+	ID                    string `json:"id"`
+	Roster                uint64 `json:"roster"`
+	Stable                bool   `json:"stable"`
+	Replicas              int    `json:"replicas"`
+	Partitions            int    `json:"partitions"`
+	UnavailablePartitions int    `json:"unavailablePartitions"`
+	Waiting               string `json:"waiting,omitempty"`
+	Nodes                 []Node `json:"nodes"`
+}
+
+// Node is one member. Of one that is not alive, only the roster's facts are known.
+type Node struct {
+	Name            string    `json:"name"`
+	Zone            string    `json:"zone"`
+	Address         string    `json:"address"`
+	State           string    `json:"state"`
+	Self            bool      `json:"self"`
+	Alive           bool      `json:"alive"`
+	Share           float64   `json:"share"`
+	Links           uint64    `json:"links"`
+	FreeBytes       uint64    `json:"freeBytes"`
+	DiskLow         bool      `json:"diskLow"`
+	RecordsReceived uint64    `json:"recordsReceived"`
+	Transfer        *Transfer `json:"transfer,omitempty"`
+}
+
+// Transfer is a node's progress in a change of the roster, in partitions.
+type Transfer struct {
+	Copied int `json:"copied"`
+	Total  int `json:"total"`
+}
+
+// Key is an API key. Token is returned only when it is made.
+type Key struct {
+	Name      string     `json:"name"`
+	CreatedAt time.Time  `json:"createdAt"`
+	RevokedAt *time.Time `json:"revokedAt"`
+	Token     string     `json:"token,omitempty"`
+}
+
+// NewKey is the body that makes an API key.
+type NewKey struct {
+	Name string `json:"name"`
+}
+
+// Keys lists API keys by name.
+type Keys struct {
+	Keys []Key `json:"keys"`
+}
+
+// Hosts lists hosts of the blocklist.
+type Hosts struct {
+	Hosts []string `json:"hosts"`
+}

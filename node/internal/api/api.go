@@ -1,0 +1,82 @@
+// Package api holds the JSON shapes that the server and its clients share.
+package api
+
+import (
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/slugring/slugring/node/internal/link"
+)
+
+// PublicLink is what anyone may read of a link.
+type PublicLink struct {
+	Slug        string     `json:"slug"`
+	ShortURL    string     `json:"shortUrl"`
+	Destination string     `json:"destination"`
+	ExpiresAt   *time.Time `json:"expiresAt"`
+}
+
+// Link is what its owner may read.
+type Link struct {
+	PublicLink
+	CreatedAt      time.Time `json:"createdAt,omitzero"`
+	Title          string    `json:"title"`
+	Tags           []string  `json:"tags"`
+	RedirectStatus int       `json:"redirectStatus"`
+	ForwardQuery   bool      `json:"forwardQuery"`
+	Owner          string    `json:"owner,omitempty"`
+	ManageToken    string    `json:"manageToken,omitempty"`
+}
+
+// NewLink returns l as its owner sees it. baseURL has no trailing slash.
+func NewLink(baseURL string, l link.Link) Link {
+	view := Link{
+		PublicLink: PublicLink{Slug: l.Slug, ShortURL: ShortURL(baseURL, l.Slug), Destination: l.Destination},
+		CreatedAt:  l.CreatedAt.Truncate(time.Second), Title: l.Title, Tags: append([]string{}, l.Tags...),
+		RedirectStatus: l.RedirectStatus, ForwardQuery: l.ForwardQuery, Owner: string(l.Owner),
+	}
+	if !l.ExpiresAt.IsZero() {
+		view.ExpiresAt = new(l.ExpiresAt)
+	}
+	return view
+}
+
+// ShortURL returns a slug's short link, in ASCII.
+func ShortURL(baseURL, slug string) string {
+	if strings.ContainsFunc(slug, func(r rune) bool { return r > '~' }) {
+		slug = url.PathEscape(slug)
+	}
+	return baseURL + "/" + slug
+}
+
+// LinkPath returns the path of a slug's resource.
+func LinkPath(slug string) string { return "/api/v1/links/" + url.PathEscape(slug) }
+
+// Create is the body of a create.
+type Create struct {
+	Destination    string   `json:"destination"`
+	Slug           string   `json:"slug,omitempty"`
+	ExpiresAt      string   `json:"expiresAt,omitempty"`
+	Reuse          bool     `json:"reuse,omitempty"`
+	Title          string   `json:"title,omitempty"`
+	Tags           []string `json:"tags,omitempty"`
+	RedirectStatus int      `json:"redirectStatus,omitempty"`
+	ForwardQuery   bool     `json:"forwardQuery,omitempty"`
+}
+
+// Edit is the body of an edit. A field that is left out stays as it is; null resets it.
+type Edit struct {
+	Destination    Optional[string]   `json:"destination,omitzero"`
+	ExpiresAt      Optional[string]   `json:"expiresAt,omitzero"`
+	Title          Optional[string]   `json:"title,omitzero"`
+	Tags           Optional[[]string] `json:"tags,omitzero"`
+	RedirectStatus Optional[int]      `json:"redirectStatus,omitzero"`
+	ForwardQuery   Optional[bool]     `json:"forwardQuery,omitzero"`
+}
+
+// LinkPage is a page of a list. NextCursor is null at the end.
+type LinkPage struct {
+	Links      []Link  `json:"links"`
+	NextCursor *string `json:"nextCursor"`
+}

@@ -1,0 +1,21 @@
+package api
+
+import "encoding/json"
+
+// Optional tells a field that was left out from one that is null or empty.
+type Optional[T any] struct {
+	Value T
+	Set   bool
+}
+
+// Some returns a field that is set.
+func Some[T any](value T) Optional[T] { return Optional[T]{Value: value, Set: true} }
+
+// MarshalJSON implements json.Marshaler.
+func (o Optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.Value) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (o *Optional[T]) UnmarshalJSON(data []byte) error {
+	o.Set = true
+	return json.Unmarshal(data, &o.Value)
+}

@@ -1,0 +1,100 @@
+// Package cli is the command line. A command is a struct of flags with a method
+// Run(*console) error, in a file of its own.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"github.com/slugring/slugring/node/internal/problem"
+)
+
+const description = `A URL shortener that runs as a cluster of identical nodes.
+
+Examples:
+
+    slugring serve
+    slugring dev --nodes 3
+    slugring shorten https://example.com/pricing --slug pricing
+
+Each flag is also an environment variable: --data-dir is SLUGRING_DATA_DIR.`
+
+type commands struct {
+	Serve serveCommand `cmd:"" group:"Run" help:"Run a node."`
+
+	Clicks  clicksCommands  `embed:""`
+	Move    moveCommands    `embed:""`
+	Web     webCommands     `embed:""`
+	Operate operateCommands `embed:""`
+}
+
+// console is what a command runs in. Results go to stdout, and all else to stderr.
+type console struct {
+	// ctx ends at the first SIGINT or SIGTERM.
+	ctx            context.Context
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// exit is how kong, which would end the process after --help, ends Run instead.
+type exit int
+
+// Run runs a command line, and returns its exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case exit:
+			status = int(cause)
+		default:
+			panic(cause)
+		}
+	}()
+	parser := kong.Must(&commands{},
+		kong.Name("slugring"), kong.Description(description), kong.DefaultEnvars("SLUGRING"),
+		kong.Writers(stdout, stderr), kong.Exit(func(status int) { panic(exit(status)) }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(stderr, "slugring: %v\nRun `%s --help` for usage.\n", err, commandPath(err))
+		return 2
+	}
+	if err := command.Run(&console{ctx, stdin, stdout, stderr}); err != nil {
+		fmt.Fprintf(stderr, "slugring: %v\n", err)
+		if problem.Has(err, http.StatusUnauthorized) {
+			fmt.Fprintln(stderr, "Pass a token with --token, --token-file or SLUGRING_TOKEN. An admin token that was made at founding is in admin-token, in each node's data directory.")
+		}
+		return 1
+	}
+	return 0
+}
+
+// commandPath returns as much of the command as was understood.
+func commandPath(err error) string {
+	if failure, ok := errors.AsType[*kong.ParseError](err); ok && failure.Context != nil && failure.Context.Selected() != nil {
+		return failure.Context.Selected().FullPath()
+	}
+	return "slugring"
+}
+
+// printJSON prints a document for scripts.
+func (c *console) printJSON(document any) error {
+	encoder := json.NewEncoder(c.stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/server"
+)
+
+type serveCommand struct {
+	server.Config
+}
+
+func (*serveCommand) Help() string {
+	return `Examples:
+
+    # One node, on 127.0.0.1:8080.
+    slugring serve
+
+    # Found a cluster: run this on each of three machines.
+    slugring serve --listen :8080 --cluster-secret-file secret --bootstrap-expect 3 --join a,b,c
+
+    # Add a node.
+    slugring serve --listen :8080 --cluster-secret-file secret --join a`
+}
+
+func (s *serveCommand) Run(c *console) error {
+	node, err := server.Start(s.Config, c.stderr)
+	if err != nil {
+		return err
+	}
+	select {
+	case err = <-node.Ended():
+	case <-c.ctx.Done():
+	}
+	node.Drain()
+	removed := errors.Is(err, kv.ErrRemoved)
+	if err == nil || removed {
+		waitUnlessSignalled(s.ShutdownDelay)
+	}
+	if removed {
+		fmt.Fprintf(c.stderr, "slugring: %v. To add it again, start it with an empty --data-dir.\n", err)
+		err = nil
+	}
+	return errors.Join(err, node.Stop())
+}
+
+func waitUnlessSignalled(delay time.Duration) {
+	again := make(chan os.Signal, 1)
+	signal.Notify(again, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(again)
+	select {
+	case <-again:
+	case <-time.After(delay):
+	}
+}

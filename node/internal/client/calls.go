@@ -1,0 +1,63 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/slugring/slugring/node/internal/api"
+)
+
+// Create makes a link.
+func (c *Client) Create(ctx context.Context, create api.Create) (link api.Link, err error) {
+	err = c.Call(ctx, http.MethodPost, "/api/v1/links", create, &link)
+	return link, err
+}
+
+// Link reads a link. Unless the caller owns it, only its public fields are set.
+func (c *Client) Link(ctx context.Context, slug string) (link api.Link, err error) {
+	err = c.Call(ctx, http.MethodGet, api.LinkPath(slug), nil, &link)
+	return link, err
+}
+
+// Edit changes a link.
+func (c *Client) Edit(ctx context.Context, slug string, edit api.Edit) (link api.Link, err error) {
+	err = c.Call(ctx, http.MethodPatch, api.LinkPath(slug), edit, &link)
+	return link, err
+}
+
+// Delete deletes a link.
+func (c *Client) Delete(ctx context.Context, slug string) error {
+	return c.Call(ctx, http.MethodDelete, api.LinkPath(slug), nil, nil)
+}
+
+// ListQuery asks for a page of the caller's links. Only Limit is needed.
+type ListQuery struct {
+	Text, Tag, Cursor string
+	Limit             int
+}
+
+// List reads a page of links. It may be short or empty and still have a next cursor.
+func (c *Client) List(ctx context.Context, query ListQuery) (page api.LinkPage, err error) {
+	values := url.Values{"q": {query.Text}, "tag": {query.Tag}, "cursor": {query.Cursor}, "limit": {strconv.Itoa(query.Limit)}}
+	err = c.Call(ctx, http.MethodGet, "/api/v1/links?"+values.Encode(), nil, &page)
+	return page, err
+}
+
+// Cluster reads the cluster's state.
+func (c *Client) Cluster(ctx context.Context) (cluster api.Cluster, err error) {
+	err = c.Call(ctx, http.MethodGet, "/api/v1/cluster", nil, &cluster)
+	return cluster, err
+}
+
+// RemoveNode begins to take a node out of the roster.
+func (c *Client) RemoveNode(ctx context.Context, name string) error {
+	return c.Call(ctx, http.MethodDelete, "/api/v1/cluster/nodes/"+url.PathEscape(name), nil, nil)
+}
+
+// CreateKey makes an API key.
+func (c *Client) CreateKey(ctx context.Context, name string) (key api.Key, err error) {
+	err = c.Call(ctx, http.MethodPost, "/api/v1/keys", api.NewKey{Name: name}, &key)
+	return key, err
+}

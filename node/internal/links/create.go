@@ -1,0 +1,135 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/access"
+	"github.com/slugring/slugring/node/internal/input"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/problem"
+)
+
+// maxDraws bounds the slugs that one create passes over, and the slugs that it finds taken.
+const maxDraws = 32
+
+// Created is the outcome of a create.
+type Created struct {
+	link.Link
+	Reused      bool   // find-or-create found it
+	ManageToken string // for an anonymous caller, unless the link is shared
+}
+
+// Create validates a draft and stores it. A taken slug is a 409, which comes with
+// the link or tombstone that holds it; that may not be the caller's to see.
+func (s *Service) Create(ctx context.Context, caller access.Caller, draft Draft) (Created, error) {
+	l, err := s.Check(draft)
+	if err != nil {
+		return Created{}, err
+	}
+	l.Owner = ownerFor(caller, draft)
+	var manageToken string
+	// Whoever made a shared link first must not be able to redirect all who share it.
+	if !caller.HasToken() && !draft.Reuse {
+		manageToken, l.ManageHash = access.NewManageToken()
+	}
+	var created Created
+	switch {
+	case l.Slug != "":
+		created, err = s.createCustom(ctx, caller, l)
+	case draft.Reuse:
+		created, err = s.findOrCreate(ctx, l)
+	default:
+		created, err = s.createGenerated(ctx, l)
+	}
+	if err == nil {
+		created.ManageToken = manageToken
+	}
+	return created, err
+}
+
+func ownerFor(caller access.Caller, draft Draft) link.Owner {
+	if caller.IsAdmin() {
+		return cmp.Or(draft.Owner, link.Admin)
+	}
+	return caller.Owner
+}
+
+func (s *Service) createGenerated(ctx context.Context, l link.Link) (Created, error) {
+	data := l.Encode()
+	for range maxDraws {
+		slug, err := s.draw()
+		if err != nil {
+			return Created{}, err
+		}
+		// Only ErrTaken allows another draw: after any other error this slug may
+		// yet commit, and one create would leave two links.
+		value, err := s.store.Claim(ctx, link.Key(slug), data)
+		if !errors.Is(err, kv.ErrTaken) {
+			l.Slug, l.Version = slug, value.Version
+			return Created{Link: l}, err
+		}
+	}
+	return Created{}, crowded()
+}
+
+func crowded() error {
+	return problem.New(http.StatusServiceUnavailable, "every slug that was drawn is taken; try again, or raise --slug-length")
+}
+
+// draw returns a slug that has never been drawn and whose replicas look alive.
+func (s *Service) draw() (string, error) {
+	sequence := s.sequence.Load()
+	if sequence == nil {
+		return "", kv.ErrUnavailable
+	}
+	for range maxDraws {
+		slug, err := sequence.Next()
+		if err != nil {
+			return "", fmt.Errorf("draw a slug: %w", err)
+		}
+		if !input.Reserved(slug) && s.store.Reachable(link.Key(slug)) {
+			return slug, nil
+		}
+	}
+	return "", problem.New(http.StatusServiceUnavailable, "too few nodes are reachable to store a link, and nothing was stored; try again")
+}
+
+func (s *Service) createCustom(ctx context.Context, caller access.Caller, l link.Link) (Created, error) {
+	key, data := link.Key(l.Slug), l.Encode()
+	value, err := s.store.Create(ctx, key, data)
+	if errors.Is(err, kv.ErrTaken) && mayReplace(caller, value) {
+		value, err = s.store.Update(ctx, key, func(current kv.Value) ([]byte, error) {
+			if !mayReplace(caller, current) {
+				return nil, kv.ErrTaken
+			}
+			return data, nil
+		})
+	}
+	if !errors.Is(err, kv.ErrTaken) {
+		l.Version = value.Version
+		return Created{Link: l}, err
+	}
+	holder, err := link.Decode(l.Slug, value)
+	switch {
+	case err != nil:
+		return Created{}, err
+	case l.Shared && holder.Shared && pointerKey(holder) == pointerKey(l):
+		return Created{Link: holder, Reused: true}, nil
+	case holder.Deleted:
+		return Created{Link: holder}, problem.New(http.StatusConflict,
+			"the slug %q belonged to a deleted link, and only its owner may use it again; choose another", l.Slug)
+	default:
+		return Created{Link: holder}, problem.New(http.StatusConflict, "the slug %q is taken; choose another", l.Slug)
+	}
+}
+
+// mayReplace reports whether value is the tombstone of one of the caller's links.
+func mayReplace(caller access.Caller, value kv.Value) bool {
+	holder, err := link.Decode("", value)
+	return err == nil && holder.Deleted && caller.Owns(holder)
+}

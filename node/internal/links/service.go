@@ -1,0 +1,81 @@
+// Package links creates, reads, edits and lists links on top of kv. It reads
+// through a majority; visits take the quicker way of package resolve. Pass any
+// of its errors to problem.From for what to tell the user.
+package links
+
+import (
+	"context"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/slugring/slugring/keyspace"
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/blocklist"
+	"github.com/slugring/slugring/node/internal/input"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/problem"
+)
+
+// Service is the one way that links are written.
+type Service struct {
+	store    *kv.Store
+	rules    *input.Rules
+	blocked  *blocklist.List
+	sequence atomic.Pointer[keyspace.Sequence]
+}
+
+// NewService returns a service that generates no slug until SetSequence.
+func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List) *Service {
+	return &Service{store: store, rules: rules, blocked: blocked}
+}
+
+// SetSequence gives the service its lane, once the node has joined.
+func (s *Service) SetSequence(sequence *keyspace.Sequence) { s.sequence.Store(sequence) }
+
+// Get returns a link, expired or not. An unknown slug is a 404, and a deleted
+// one a 410 that comes with its tombstone.
+func (s *Service) Get(ctx context.Context, given string) (link.Link, error) {
+	slug, err := input.Slug(given)
+	if err != nil {
+		return link.Link{}, NotFound()
+	}
+	value, err := s.store.Read(ctx, link.Key(slug))
+	if err != nil {
+		return link.Link{}, err
+	}
+	return decodeLive(slug, value)
+}
+
+// Available returns the 410 of a link that has expired or is blocked, and otherwise nil.
+func (s *Service) Available(l link.Link) error {
+	if l.Expired(now()) {
+		return Expired()
+	}
+	if _, blocked := s.blocked.Blocks(l.Destination); blocked {
+		return Blocked()
+	}
+	return nil
+}
+
+func decodeLive(slug string, value kv.Value) (link.Link, error) {
+	if value.Version == 0 {
+		return link.Link{}, NotFound()
+	}
+	l, err := link.Decode(slug, value)
+	if err == nil && l.Deleted {
+		err = Deleted()
+	}
+	return l, err
+}
+
+// NotFound is the answer for a slug that no link has had.
+func NotFound() *problem.Problem { return problem.New(http.StatusNotFound, "no link has this slug") }
+
+// Deleted is the answer for a deleted link.
+func Deleted() *problem.Problem { return problem.New(http.StatusGone, "this link was deleted") }
+
+// Expired is the answer for an expired link.
+func Expired() *problem.Problem { return problem.New(http.StatusGone, "this link has expired") }
+
+// Blocked is the answer for a link whose destination is on the blocklist.
+func Blocked() *problem.Problem { return problem.New(http.StatusGone, "this link was blocked") }

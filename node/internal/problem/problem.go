@@ -1,0 +1,66 @@
+// Package problem is the error that a user is shown: an RFC 9457 problem
+// document. The server and the client share it.
+package problem
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/input"
+)
+
+// ContentType is the media type of a Problem in JSON.
+const ContentType = "application/problem+json"
+
+// Problem is an error whose Detail names the cause, and the next step if there is one.
+type Problem struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+	// RetryAfter is in seconds. A 429 or 503 that leaves it zero is sent with 1.
+	RetryAfter int `json:"-"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// New returns a problem with a formatted detail.
+func New(status int, format string, args ...any) *Problem {
+	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
+}
+
+// BadRequest returns a problem with the caller's input.
+func BadRequest(format string, args ...any) *Problem {
+	return New(http.StatusBadRequest, format, args...)
+}
+
+// From returns what a user is told of err. An error that is not a Problem, an
+// input.Error or one of kv's is a 500, and its text stays private.
+func From(err error) *Problem {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p
+	}
+	if refusal, ok := errors.AsType[*input.Error](err); ok {
+		return BadRequest("%v", refusal)
+	}
+	switch {
+	case errors.Is(err, kv.ErrDiskFull):
+		return New(http.StatusInsufficientStorage,
+			"writes are refused because free disk is below --min-free-disk; redirects go on. Free some space or add a node")
+	case errors.Is(err, kv.ErrUnavailable):
+		return New(http.StatusServiceUnavailable,
+			"too few replicas answered, so the outcome is unknown and a write may still take effect; try again")
+	case errors.Is(err, kv.ErrTooLarge):
+		return New(http.StatusRequestEntityTooLarge, "%v", err)
+	default:
+		return New(http.StatusInternalServerError, "internal error; the node's log has the cause")
+	}
+}
+
+// Has reports whether err is a Problem with the status.
+func Has(err error, status int) bool {
+	p, ok := errors.AsType[*Problem](err)
+	return ok && p.Status == status
+}

@@ -1,0 +1,93 @@
+package route
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"net/http"
+
+	"github.com/slugring/slugring/node/internal/access"
+	"github.com/slugring/slugring/node/internal/links"
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/valyala/fasthttp"
+)
+
+// Guard applies each route's Access.
+type Guard struct {
+	Tokens    *access.Authenticator
+	Links     *links.Service
+	Proxies   access.Proxies
+	Limiter   *access.Limiter
+	Anonymous bool   // may create
+	BaseURL   string // with no trailing slash; empty is each request's own
+}
+
+func (g *Guard) admit(r *Request) (err error) {
+	if r.route.Access == Public {
+		return nil
+	}
+	authorization := r.HTTP.Request.Header.Peek(fasthttp.HeaderAuthorization)
+	if r.Caller, err = g.Tokens.Authenticate(r.Context(), authorization); err != nil {
+		return err
+	}
+	refuse := func(needs string) error {
+		if len(authorization) == 0 {
+			return problem.New(http.StatusUnauthorized, `this needs %s; send it as "Authorization: Bearer TOKEN"`, needs)
+		}
+		return problem.New(http.StatusForbidden, "this needs %s, and the token is not that", needs)
+	}
+	const anyToken, ownersToken = "the admin token or an API key", "the link's manage token, the API key that made it, or the admin token"
+
+	switch r.route.Access {
+	case Anyone:
+	case Creator:
+		if !r.Caller.HasToken() && !g.Anonymous {
+			return refuse(anyToken)
+		}
+		return g.limit(r)
+	case Token:
+		if !r.Caller.HasToken() {
+			return refuse(anyToken)
+		}
+	case Owner:
+		if len(authorization) == 0 {
+			return refuse(ownersToken)
+		}
+		if r.Link, err = g.Links.Get(r.Context(), r.Param("slug")); err != nil {
+			return err
+		}
+		if !r.Caller.Owns(r.Link) {
+			return refuse(ownersToken)
+		}
+	case Admin:
+		if !r.Caller.IsAdmin() {
+			return refuse("the admin token")
+		}
+	default:
+		return fmt.Errorf("the route %s has no access rule", r.route.Path)
+	}
+	return nil
+}
+
+func (g *Guard) limit(r *Request) error {
+	if r.Caller.HasToken() {
+		return nil
+	}
+	client, forwarded := g.Proxies.Client(r.HTTP)
+	if client.IsLoopback() && !forwarded {
+		return nil
+	}
+	wait := g.Limiter.Take(client, r.HTTP.Time())
+	if wait == 0 {
+		return nil
+	}
+	seconds := int(math.Ceil(wait.Seconds()))
+	limited := problem.New(http.StatusTooManyRequests, "too many links from this address; wait %d s, or send an API key", seconds)
+	limited.RetryAfter = seconds
+	return limited
+}
+
+func (g *Guard) hasToken(authorization []byte) bool {
+	caller, err := g.Tokens.Authenticate(context.Background(), authorization)
+	return err == nil && caller.HasToken()
+}

@@ -1,0 +1,70 @@
+// Package route is the table of HTTP routes. It matches a request, checks its
+// route's access rule, and turns errors into problem documents. Features add
+// their routes to it, each with a fragment of the OpenAPI document.
+package route
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Access is who may call a route. It has no default, so that no route is open by oversight.
+type Access int
+
+const (
+	// Public routes ignore the Authorization header.
+	Public Access = iota + 1
+	// Anyone may call, but a token that is sent must be valid.
+	Anyone
+	// Creator is a Token, or if the operator allows it an anonymous caller within the rate limit.
+	Creator
+	// Token is the admin or an API key.
+	Token
+	// Owner is whoever owns the link that the path's {slug} names.
+	Owner
+	// Admin is the admin token.
+	Admin
+)
+
+// DefaultMaxBody is the limit on a request's body, in bytes, where its route sets none.
+const DefaultMaxBody = 128 << 10
+
+// Route is one method of one path. A GET route answers HEAD too.
+type Route struct {
+	Method string
+	// Path is spelt as in OpenAPI: /api/v1/links/{slug}/stats. A parameter is one whole segment.
+	Path   string
+	Access Access
+	// Handle answers, or returns an error for problem.From.
+	Handle func(*Request) error
+
+	// MaxBody and Timeout raise the limits on the body's size, and on the time to
+	// read it and to write the answer, for a caller with a token, under /api/.
+	MaxBody int
+	Timeout time.Duration
+	// BeforeJoin routes are served while the node waits for its cluster. Others answer 503.
+	BeforeJoin bool
+	// OtherMethods is the status for a method that no route of this path has. Zero is 405.
+	OtherMethods int
+	// Undocumented routes, such as a page's assets, need not be in the OpenAPI document.
+	Undocumented bool
+
+	// Index is the route's place in Table.Routes. The table sets it.
+	Index    int
+	segments []string
+}
+
+// matches reports whether the route's path has these segments.
+func (r *Route) matches(segments []string) bool {
+	return slices.EqualFunc(r.segments, segments, func(pattern, segment string) bool {
+		return pattern == segment || isParameter(pattern) && segment != ""
+	})
+}
+
+func isParameter(segment string) bool { return strings.HasPrefix(segment, "{") }
+
+// split returns a path's segments, ignoring a trailing slash.
+func split(path string) []string {
+	return strings.Split(strings.TrimSuffix(strings.TrimPrefix(path, "/"), "/"), "/")
+}

@@ -1,0 +1,167 @@
+package route
+
+import (
+	"bytes"
+	"cmp"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/valyala/fasthttp"
+)
+
+// Table holds every route. Add to it, and set its hook, before it serves.
+type Table struct {
+	// Observe is told of each request once its answer is made. It must not block.
+	Observe func(request *fasthttp.RequestCtx, route *Route, elapsed time.Duration)
+
+	guard  *Guard
+	log    *slog.Logger
+	visit  fasthttp.RequestHandler
+	joined atomic.Bool
+
+	routes    []*Route
+	byRoot    map[string][]*Route // by the first segment of the path
+	fragments []string
+}
+
+// The first two routes stand for requests that the table does not match.
+const (
+	visitIndex = iota
+	unmatchedIndex
+)
+
+// NewTable returns a table that gives visit every GET and HEAD whose first segment is no route's.
+func NewTable(guard *Guard, visit fasthttp.RequestHandler, log *slog.Logger) *Table {
+	t := &Table{guard: guard, log: log, visit: visit, byRoot: map[string][]*Route{}, routes: []*Route{
+		{Index: visitIndex, Method: http.MethodGet, Path: "/{slug}", Access: Public},
+		{Index: unmatchedIndex, Method: "OTHER", Path: "unmatched", Access: Public, Undocumented: true},
+	}}
+	t.addOpenAPI()
+	return t
+}
+
+// Add adds routes, and the YAML that describes them: a partial OpenAPI document, with
+// paths and perhaps components. The first segment of each path must be input.Reserved.
+func (t *Table) Add(openAPI string, routes ...Route) {
+	t.fragments = append(t.fragments, openAPI)
+	for _, route := range routes {
+		route.Index, route.segments = len(t.routes), split(route.Path)
+		t.routes = append(t.routes, &route)
+		t.byRoot[route.segments[0]] = append(t.byRoot[route.segments[0]], &route)
+	}
+}
+
+// Routes returns every route that Observe can be told of.
+func (t *Table) Routes() []*Route { return t.routes }
+
+// SetJoined starts serving the routes that need a cluster.
+func (t *Table) SetJoined() { t.joined.Store(true) }
+
+// Serve answers a request. A handler's panic costs only that request.
+func (t *Table) Serve(request *fasthttp.RequestCtx) {
+	route := t.routes[visitIndex]
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.log.Error("a handler panicked", "route", route.Path, "cause", cause, "stack", string(debug.Stack()))
+			WriteProblem(request, problem.From(nil))
+		}
+		if t.Observe != nil {
+			t.Observe(request, route, time.Since(request.Time()))
+		}
+	}()
+
+	// Path is decoded and normalised, and is the one form that is routed and authorised.
+	root, _, _ := bytes.Cut(bytes.TrimPrefix(request.Path(), []byte("/")), []byte("/"))
+	candidates := t.byRoot[string(root)]
+	if candidates == nil && len(root) > 0 && (request.IsGet() || request.IsHead()) {
+		t.visit(request)
+		return
+	}
+
+	segments := split(string(request.Path()))
+	var err error
+	if route = match(candidates, string(request.Method()), segments); route == nil {
+		route, err = t.routes[unmatchedIndex], unmatched(request, candidates, segments)
+	} else {
+		err = t.handle(&Request{HTTP: request, guard: t.guard, route: route, segments: segments})
+	}
+	if err != nil {
+		t.fail(request, route, err)
+	}
+}
+
+func (t *Table) handle(request *Request) error {
+	if !request.route.BeforeJoin && !t.joined.Load() {
+		return problem.New(http.StatusServiceUnavailable, "this node has not joined its cluster yet; its log says what it waits for")
+	}
+	if err := t.guard.admit(request); err != nil {
+		return err
+	}
+	return request.route.Handle(request)
+}
+
+func (t *Table) fail(request *fasthttp.RequestCtx, route *Route, err error) {
+	why := problem.From(err)
+	if why.Status == http.StatusInternalServerError {
+		t.log.Error("a request failed", "method", route.Method, "route", route.Path, "error", err)
+	}
+	WriteProblem(request, why)
+}
+
+func match(candidates []*Route, method string, segments []string) *Route {
+	if method == http.MethodHead {
+		method = http.MethodGet
+	}
+	for _, route := range candidates {
+		if route.Method == method && route.matches(segments) {
+			return route
+		}
+	}
+	return nil
+}
+
+func unmatched(request *fasthttp.RequestCtx, candidates []*Route, segments []string) error {
+	var allowed []string
+	var status int
+	for _, route := range candidates {
+		if route.matches(segments) {
+			allowed, status = append(allowed, route.Method), cmp.Or(status, route.OtherMethods)
+		}
+	}
+	if candidates == nil && len(segments) == 1 && segments[0] != "" {
+		allowed = []string{http.MethodGet}
+	}
+	if allowed == nil {
+		return problem.New(http.StatusNotFound, "there is no such route; /openapi.json lists them")
+	}
+	if slices.Contains(allowed, http.MethodGet) {
+		allowed = append(allowed, http.MethodHead)
+	}
+	methods := strings.Join(allowed, ", ")
+	request.Response.Header.Set(fasthttp.HeaderAllow, methods)
+	return problem.New(cmp.Or(status, http.StatusMethodNotAllowed), "this path takes only %s", methods)
+}
+
+// Limits is for fasthttp.Server.HeaderReceived. Only a caller with a token can
+// make a node read more than DefaultMaxBody.
+func (t *Table) Limits(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
+	if !bytes.HasPrefix(header.RequestURI(), []byte("/api/")) {
+		return fasthttp.RequestConfig{}
+	}
+	authorization := header.Peek(fasthttp.HeaderAuthorization)
+	if len(authorization) == 0 {
+		return fasthttp.RequestConfig{}
+	}
+	path, _, _ := strings.Cut(string(header.RequestURI()), "?")
+	route := match(t.byRoot["api"], string(header.Method()), split(path))
+	if route == nil || route.MaxBody == 0 && route.Timeout == 0 || !t.guard.hasToken(authorization) {
+		return fasthttp.RequestConfig{}
+	}
+	return fasthttp.RequestConfig{MaxRequestBodySize: route.MaxBody, ReadTimeout: route.Timeout, WriteTimeout: route.Timeout}
+}

@@ -1,0 +1,74 @@
+package server
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/route"
+	"github.com/valyala/fasthttp"
+)
+
+const (
+	maxHeaderBytes = 64 << 10
+	writeTimeout   = 30 * time.Second
+	// idleTimeout is longer than load balancers', so that they close first and lose no request.
+	idleTimeout = 2 * time.Minute
+)
+
+//go:embed health.yaml
+var healthOpenAPI string
+
+func (n *Node) newHTTPServer() *fasthttp.Server {
+	return &fasthttp.Server{
+		Handler: n.routes.Serve, HeaderReceived: n.routes.Limits, ErrorHandler: n.refuseUnreadable,
+		ReadBufferSize: maxHeaderBytes, MaxRequestBodySize: route.DefaultMaxBody, Concurrency: n.config.MaxConnections,
+		ReadTimeout: n.config.ReadTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		DisablePreParseMultipartForm: true, NoDefaultServerHeader: true, NoDefaultContentType: true, CloseOnShutdown: true,
+		// Its messages are of clients' faults, and without this they quote headers, tokens included.
+		SecureErrorLogMessage: true, Logger: debugLogger{n.log},
+	}
+}
+
+// refuseUnreadable answers a request that never reached a handler.
+func (n *Node) refuseUnreadable(request *fasthttp.RequestCtx, err error) {
+	why := problem.BadRequest("the request is not valid HTTP")
+	if _, ok := errors.AsType[*fasthttp.ErrSmallBuffer](err); ok {
+		why = problem.New(http.StatusRequestHeaderFieldsTooLarge, "the request's headers are over 64 KiB")
+	} else if errors.Is(err, fasthttp.ErrBodyTooLarge) {
+		why = problem.New(http.StatusRequestEntityTooLarge, "the body is too large: the limit is 128 KiB, or 16 MiB for a batch with a valid token")
+	} else if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
+		why = problem.New(http.StatusRequestTimeout, "the request did not arrive within %v", n.config.ReadTimeout)
+	}
+	route.WriteProblem(request, why)
+}
+
+func (n *Node) addHealthRoutes() {
+	ok := func(r *route.Request) error {
+		return r.Send(http.StatusOK, "text/plain; charset=utf-8", []byte("ok\n"))
+	}
+	ready := func(r *route.Request) error {
+		if n.draining.Load() {
+			return problem.New(http.StatusServiceUnavailable, "this node is stopping")
+		}
+		select {
+		case <-n.ready:
+			return ok(r)
+		default:
+			return problem.New(http.StatusServiceUnavailable, "this node has not joined its cluster yet; its log says what it waits for")
+		}
+	}
+	n.routes.Add(healthOpenAPI,
+		route.Route{Method: http.MethodGet, Path: "/healthz", Access: route.Public, BeforeJoin: true, Handle: ok},
+		route.Route{Method: http.MethodGet, Path: "/readyz", Access: route.Public, BeforeJoin: true, Handle: ready},
+	)
+}
+
+type debugLogger struct{ log *slog.Logger }
+
+func (d debugLogger) Printf(format string, args ...any) { d.log.Debug(fmt.Sprintf(format, args...)) }

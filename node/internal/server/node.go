@@ -1,0 +1,191 @@
+// Package server puts one node together: its store, its services, its routes and
+// the order in which they start and stop. Each feature has one file of wiring here.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/access"
+	"github.com/slugring/slugring/node/internal/blocklist"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/links"
+	"github.com/slugring/slugring/node/internal/redirect"
+	"github.com/slugring/slugring/node/internal/resolve"
+	"github.com/slugring/slugring/node/internal/route"
+	"github.com/valyala/fasthttp"
+)
+
+// drainTimeout is how long a stop waits for requests in flight.
+const drainTimeout = 20 * time.Second
+
+// Node is one running member of a cluster.
+type Node struct {
+	config    Config
+	log       *slog.Logger
+	logOutput io.Writer
+
+	store     *kv.Store
+	links     *links.Service
+	resolver  *resolve.Resolver
+	redirects *redirect.Handler
+	keys      *access.Keys
+	blocked   *blocklist.List
+	guard     *route.Guard
+	routes    *route.Table
+	listener  net.Listener // wiring may wrap it
+	scheme    string
+	http      *fasthttp.Server
+
+	// answer replies to kv.Store.Ask. Wiring may set it.
+	answer  func(question []byte) []byte
+	clicks  clicksParts
+	operate operateParts
+
+	// wired is set once the fields above are, since kv calls back as soon as it is open.
+	wired    atomic.Bool
+	tasks    []func(context.Context)
+	closers  []func()
+	cancel   context.CancelFunc
+	running  sync.WaitGroup
+	ready    chan struct{}
+	draining atomic.Bool
+	ended    chan error
+	stop     func() error
+}
+
+// Start opens the data directory and the ports, and returns while the node may
+// still be looking for its cluster.
+func Start(config Config, logOutput io.Writer) (*Node, error) {
+	n := &Node{config: config, logOutput: logOutput, scheme: "http", ready: make(chan struct{}), ended: make(chan error, 1)}
+	if err := n.open(); err != nil {
+		return nil, errors.Join(err, n.close())
+	}
+	n.wired.Store(true)
+	ctx, cancel := context.WithCancel(context.Background())
+	n.cancel, n.stop = cancel, sync.OnceValue(n.shutdown)
+	n.http = n.newHTTPServer()
+	go func() { n.end(n.http.Serve(n.listener)) }()
+	n.log.Info("listening", "url", n.URL(), "dataDir", config.DataDir)
+	n.running.Go(func() { n.end(n.run(ctx)) })
+	return n, nil
+}
+
+func (n *Node) open() (err error) {
+	if err = n.config.check(); err != nil {
+		return err
+	}
+	if n.log, err = newLogger(n.config.Operate, n.logOutput); err != nil {
+		return err
+	}
+	// Flags and the port are checked first, so that a mistake founds no cluster.
+	flags, err := n.config.parse()
+	if err != nil {
+		return err
+	}
+	if n.listener, err = net.Listen("tcp", n.config.Listen); err != nil {
+		return fmt.Errorf("cannot listen for HTTP: %w. Stop what holds that address, or choose another with --listen", err)
+	}
+	if n.store, err = kv.Open(n.storeConfig(flags)); err != nil {
+		return err
+	}
+	return n.wire(flags)
+}
+
+func (n *Node) storeConfig(flags parsedFlags) kv.Config {
+	cluster := n.config.Cluster
+	return kv.Config{
+		Dir: n.config.DataDir, CacheBytes: int64(n.config.CacheSize / 2), MinFreeBytes: uint64(n.config.MinFreeDisk),
+		Name: cluster.Name, Zone: cluster.Zone, Secrets: flags.secrets,
+		GossipListen: cluster.GossipListen, PeerListen: cluster.PeerListen, Advertise: cluster.Advertise,
+		Join: cluster.Join, BootstrapExpect: cluster.BootstrapExpect,
+		Replicas: n.config.Replicas, Partitions: n.config.Partitions,
+		Settings: newFounding(n.config.Alphabet, flags.adminToken).encode(),
+		Schema:   link.Schema{}, Logger: n.log,
+		Changed: func(key string, value kv.Value) {
+			if n.wired.Load() {
+				n.resolver.Changed(key, value)
+				n.keys.Changed(key, value)
+				n.blocked.Changed(key, value)
+			}
+		},
+		Answer: func(question []byte) []byte {
+			if n.wired.Load() && n.answer != nil {
+				return n.answer(question)
+			}
+			return nil
+		},
+	}
+}
+
+// background runs a task from when the node has joined. Its context ends after the
+// last request has finished, and the store stays open until it returns.
+func (n *Node) background(task func(ctx context.Context)) { n.tasks = append(n.tasks, task) }
+
+// onClose runs release after the tasks have returned and before the store closes, or when Start fails.
+func (n *Node) onClose(release func()) { n.closers = append(n.closers, release) }
+
+// end reports the first reason why the node cannot go on.
+func (n *Node) end(err error) {
+	if err != nil {
+		select {
+		case n.ended <- err:
+		default:
+		}
+	}
+}
+
+// URL returns the node's own address, with its scheme.
+func (n *Node) URL() string { return n.scheme + "://" + n.listener.Addr().String() }
+
+// Store returns the node's registers.
+func (n *Node) Store() *kv.Store { return n.store }
+
+// Routes returns every route that the node serves.
+func (n *Node) Routes() []*route.Route { return n.routes.Routes() }
+
+// Ready is closed once the node is a member and serves every route.
+func (n *Node) Ready() <-chan struct{} { return n.ready }
+
+// Ended yields why the node must be stopped: kv.ErrRemoved, or a fault.
+func (n *Node) Ended() <-chan error { return n.ended }
+
+// Drain makes /readyz fail, while all else is still served.
+func (n *Node) Drain() { n.draining.Store(true) }
+
+// Stop fails readiness, finishes the requests in flight, ends the background
+// tasks, and closes the store. It may be called more than once.
+func (n *Node) Stop() error { return n.stop() }
+
+func (n *Node) shutdown() error {
+	n.Drain()
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	if err := n.http.ShutdownWithContext(ctx); err != nil {
+		n.log.Warn("stopping with requests unfinished", "error", err)
+	}
+	n.cancel()
+	n.running.Wait()
+	return n.close()
+}
+
+func (n *Node) close() error {
+	if n.listener != nil {
+		_ = n.listener.Close() // a shutdown has usually closed it
+	}
+	for _, release := range n.closers {
+		release()
+	}
+	if n.store == nil {
+		return nil
+	}
+	return n.store.Close()
+}

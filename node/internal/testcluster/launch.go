@@ -1,0 +1,96 @@
+package testcluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/server"
+)
+
+// run is one life of a node.
+type run struct {
+	Server    *server.Node // one of these two is set
+	Process   *os.Process
+	terminate func()
+	done      chan struct{}
+	err       error // set before done is closed
+}
+
+type launcher func(t testing.TB, flags []string, log io.Writer) (*run, error)
+
+func launchInProcess(_ testing.TB, flags []string, log io.Writer) (*run, error) {
+	config, err := server.ParseConfig(flags...)
+	if err != nil {
+		return nil, err
+	}
+	node, err := server.Start(config, log)
+	if err != nil {
+		return nil, err
+	}
+	ctx, terminate := context.WithCancel(context.Background())
+	r := &run{Server: node, terminate: terminate, done: make(chan struct{})}
+	go func() {
+		defer close(r.done)
+		select {
+		case <-ctx.Done():
+		case err := <-node.Ended():
+			if !errors.Is(err, kv.ErrRemoved) {
+				r.err = err
+			}
+		}
+		r.err = errors.Join(r.err, node.Stop())
+	}()
+	return r, nil
+}
+
+func launchProcess(t testing.TB, flags []string, log io.Writer) (*run, error) {
+	command := exec.Command(Binary(t), append([]string{"serve"}, flags...)...)
+	command.Stdout, command.Stderr = log, log
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	r := &run{Process: command.Process, done: make(chan struct{})}
+	r.terminate = func() { _ = command.Process.Signal(syscall.SIGTERM) } // it may have ended by itself
+	go func() {
+		defer close(r.done)
+		r.err = command.Wait()
+	}()
+	return r, nil
+}
+
+// built builds into one place for each checkout, so that test packages and later
+// runs share the binary: the go command leaves one that is up to date alone.
+var built = sync.OnceValues(func() (string, error) {
+	_, source, _, _ := runtime.Caller(0)
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = os.TempDir()
+	}
+	path := filepath.Join(cache, "slugring-tests", fmt.Sprintf("%x", xxhash.Sum64String(source)), "slugring")
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "github.com/slugring/slugring/node/cmd/slugring")
+	if messages, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, messages)
+	}
+	return path, nil
+})
+
+// Binary returns the path of slugring, built from this tree.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := built()
+	if err != nil {
+		t.Fatalf("build slugring: %v", err)
+	}
+	return path
+}

@@ -1,0 +1,214 @@
+package testcluster
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/slugring/slugring/node/internal/client"
+	"github.com/slugring/slugring/node/internal/server"
+)
+
+// Node is one node of a test cluster. It keeps its addresses and its data across restarts.
+type Node struct {
+	Name, URL, GossipAddr string
+	// Dir and Flags may be changed before a start. Flags come last, so they override the helper's own.
+	Dir   string
+	Flags []string
+
+	listen, peerAddr string
+	cluster          *Cluster
+	transport        *http.Transport
+	log              logBuffer
+	run              *run // the latest
+}
+
+// Launch starts the node, and does not wait for it.
+func (n *Node) Launch() {
+	n.cluster.t.Helper()
+	var seeds []string
+	for _, other := range n.cluster.Nodes {
+		seeds = append(seeds, other.GossipAddr)
+	}
+	run, err := n.cluster.launch(n.cluster.t, slices.Concat([]string{
+		"--name", n.Name, "--data-dir", n.Dir, "--listen", n.listen, "--min-free-disk=1MiB",
+		"--gossip-listen", n.GossipAddr, "--peer-listen", n.peerAddr, "--advertise=127.0.0.1",
+		"--cluster-secret", Secret, "--admin-token", AdminToken, "--join", strings.Join(seeds, ","),
+	}, n.Flags), &n.log)
+	if err != nil {
+		n.cluster.t.Fatalf("start %s: %v", n.Name, err)
+	}
+	n.run = run
+	n.transport.CloseIdleConnections()
+}
+
+// Start starts the node, for the first time or again, and waits until it is ready.
+func (n *Node) Start() {
+	n.cluster.t.Helper()
+	n.Launch()
+	n.WaitReady()
+}
+
+// WaitReady waits until /readyz answers 200.
+func (n *Node) WaitReady() {
+	n.cluster.t.Helper()
+	Eventually(n.cluster.t, func() error {
+		if !n.Running() {
+			n.cluster.t.Fatalf("%s has ended: %v", n.Name, n.run.err)
+		}
+		answer, err := n.Try(Request{Path: "/readyz"})
+		if err == nil && answer.Status != http.StatusOK {
+			err = fmt.Errorf("%s is not ready: %s", n.Name, answer.Body)
+		}
+		return err
+	})
+}
+
+// Running reports whether the node was started and has not ended.
+func (n *Node) Running() bool {
+	if n.run == nil {
+		return false
+	}
+	select {
+	case <-n.run.done:
+		return false
+	default:
+		return true
+	}
+}
+
+// Stop stops the node gracefully, and fails the test unless that goes well.
+func (n *Node) Stop() {
+	n.cluster.t.Helper()
+	n.Terminate()
+	if err := n.Wait(); err != nil {
+		n.cluster.t.Errorf("stop %s: %v", n.Name, err)
+	}
+}
+
+// Terminate begins a graceful stop, and does not wait for it.
+func (n *Node) Terminate() { n.run.terminate() }
+
+// Kill is kill -9, for a node that is a process.
+func (n *Node) Kill() {
+	n.cluster.t.Helper()
+	if n.run.Process == nil {
+		n.cluster.t.Fatal("only a node of StartProcesses can be killed")
+	}
+	_ = n.run.Process.Kill() // it may have ended by itself
+	<-n.run.done
+}
+
+// Wait waits for the node to end, and returns nil if its exit status is 0.
+func (n *Node) Wait() error {
+	n.cluster.t.Helper()
+	Eventually(n.cluster.t, func() error {
+		if n.Running() {
+			return fmt.Errorf("%s is running", n.Name)
+		}
+		return nil
+	})
+	return n.run.err
+}
+
+// Wipe gives a stopped node an empty data directory.
+func (n *Node) Wipe() {
+	// The directory's own cleanup would run before the node's.
+	n.Dir = n.cluster.t.TempDir()
+	n.cluster.t.Cleanup(n.halt)
+}
+
+// Server returns the running node, if it is in this process.
+func (n *Node) Server() *server.Node { return n.run.Server }
+
+// Process returns the running node, if it is a process.
+func (n *Node) Process() *os.Process { return n.run.Process }
+
+// Log returns what the node has logged, in all its runs.
+func (n *Node) Log() string { return n.log.String() }
+
+// Client returns a client of the node. token may be empty.
+func (n *Node) Client(token string) *client.Client { return client.New(n.URL, token) }
+
+// Admin returns a client with the admin token.
+func (n *Node) Admin() *client.Client { return n.Client(n.adminToken()) }
+
+func (n *Node) adminToken() string {
+	if made, err := os.ReadFile(filepath.Join(n.Dir, server.AdminTokenFile)); err == nil {
+		return string(made)
+	}
+	return AdminToken
+}
+
+func (n *Node) halt() {
+	switch {
+	case !n.Running():
+	case n.run.Process != nil:
+		n.Kill()
+	default:
+		n.Stop()
+	}
+}
+
+func (n *Node) cleanUp() {
+	n.halt()
+	if log := n.Log(); n.cluster.t.Failed() {
+		n.cluster.t.Logf("the end of %s's log:\n%s", n.Name, log[max(0, len(log)-3000):])
+	}
+}
+
+// FreeAddr returns a loopback address that is free for TCP and UDP. Its port is below
+// those that the system gives to outgoing connections, so it stays free across a restart.
+func FreeAddr(t testing.TB) string {
+	t.Helper()
+	for range 1000 {
+		port := 10_000 + rand.IntN(10_000)
+		addr := fmt.Sprint("127.0.0.1:", port)
+		// Holding a twin port until the test ends keeps every other test, in any process, off this one.
+		twin, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port+10_000))
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { _ = twin.Close() })
+		if isFree(addr) {
+			return addr
+		}
+	}
+	t.Fatal("found no free port")
+	return ""
+}
+
+func isFree(addr string) bool {
+	tcp, err := net.Listen("tcp", addr)
+	if err != nil {
+		return false
+	}
+	defer tcp.Close()
+	udp, err := net.ListenPacket("udp", addr)
+	return err == nil && udp.Close() == nil
+}
+
+type logBuffer struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (b *logBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *logBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}

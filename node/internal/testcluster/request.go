@@ -1,0 +1,88 @@
+package testcluster
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/slugring/slugring/node/internal/api"
+)
+
+// Request is an HTTP request to a node. Only Path is needed.
+type Request struct {
+	Method, Path, Token, Body string
+	Header                    map[string]string
+}
+
+// Answer is a node's whole response.
+type Answer struct {
+	Status int
+	Header http.Header
+	Body   string
+}
+
+// Location returns where a redirect leads.
+func (a Answer) Location() string { return a.Header.Get("Location") }
+
+// Decode reads the body as JSON.
+func (a Answer) Decode(t testing.TB, document any) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(a.Body), document); err != nil {
+		t.Errorf("decode the %d answer %q: %v", a.Status, a.Body, err)
+	}
+}
+
+// Try sends a request, and never follows a redirect.
+func (n *Node) Try(r Request) (Answer, error) {
+	request, err := http.NewRequest(cmp.Or(r.Method, http.MethodGet), n.URL+r.Path, strings.NewReader(r.Body))
+	if err != nil {
+		return Answer{}, err
+	}
+	if r.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+r.Token)
+	}
+	for name, value := range r.Header {
+		request.Header.Set(name, value)
+	}
+	request.Host = cmp.Or(r.Header["Host"], request.Host)
+	response, err := n.transport.RoundTrip(request)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return Answer{response.StatusCode, response.Header, string(body)}, err
+}
+
+// Do is Try that marks the test as failed if no answer comes. Any goroutine may call it.
+func (n *Node) Do(r Request) Answer {
+	n.cluster.t.Helper()
+	answer, err := n.Try(r)
+	if err != nil {
+		n.cluster.t.Errorf("%s %s on %s: %v", r.Method, r.Path, n.Name, err)
+	}
+	return answer
+}
+
+// Visit asks for a short link.
+func (n *Node) Visit(slug string) Answer {
+	n.cluster.t.Helper()
+	return n.Do(Request{Path: api.ShortURL("", slug)})
+}
+
+// Create makes a link, or ends the test. token may be empty.
+func (n *Node) Create(token string, create api.Create) api.Link {
+	t := n.cluster.t
+	t.Helper()
+	body, _ := json.Marshal(create) // no field can fail
+	answer := n.Do(Request{Method: http.MethodPost, Path: "/api/v1/links", Token: token, Body: string(body)})
+	if answer.Status/100 != 2 {
+		t.Fatalf("create %s on %s: %d %s", body, n.Name, answer.Status, answer.Body)
+	}
+	var link api.Link
+	answer.Decode(t, &link)
+	return link
+}
