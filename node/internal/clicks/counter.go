@@ -1,0 +1,140 @@
+package clicks
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/slugring/slugring/kv"
+)
+
+const (
+	tick = time.Second
+	// A flush that would be large waits for more ticks, so that it covers more
+	// visits: one for each journalBytesPerTick, which is about 500 distinct visits.
+	journalBytesPerTick = 16 << 10
+	maxTicksPerFlush    = 10
+	lastFlushTimeout    = 5 * time.Second
+)
+
+// Counter is one node's part in counting.
+type Counter struct {
+	journal *journal
+	trends  *trends
+	outbox  *outbox // belongs to the flush loop while that runs
+	logger  *slog.Logger
+	now     func() time.Time
+
+	store *kv.Store // nil until Start
+	stop  context.CancelFunc
+	loops sync.WaitGroup
+
+	dropped, unsent atomic.Uint64
+}
+
+// NewCounter returns a counter that can Record and Answer at once, and delivers from Start on.
+func NewCounter(logger *slog.Logger) *Counter {
+	return &Counter{journal: newJournal(), trends: newTrends(), outbox: newOutbox(), logger: logger, now: time.Now}
+}
+
+// Record counts a visit. It waits for no disk or network, keeps nothing that
+// visit points to, and allocates only to grow the journal.
+func (c *Counter) Record(visit Visit) {
+	if !c.journal.add(visit) {
+		c.dropped.Add(1)
+	}
+}
+
+// Start takes up what the last Close could not deliver, and begins to flush.
+// The store need not have joined its cluster yet.
+func (c *Counter) Start(store *kv.Store) error {
+	if err := c.load(store); err != nil {
+		return fmt.Errorf("read the clicks kept at the last stop: %w", err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	c.store, c.stop = store, stop
+	c.loops.Go(func() { c.flushLoop(ctx) })
+	c.loops.Go(func() { c.tidyLoop(ctx) })
+	return nil
+}
+
+// Close delivers what was recorded, or keeps it on this node's disk for the next
+// Start. Call it after the last Record and before the store closes.
+func (c *Counter) Close() error {
+	if c.store == nil {
+		return nil
+	}
+	c.stop()
+	c.loops.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), lastFlushTimeout)
+	defer cancel()
+	c.flush(ctx)
+	if err := c.save(); err != nil {
+		return fmt.Errorf("keep undelivered clicks: %w", err)
+	}
+	return nil
+}
+
+// Backlog returns how many packs the last flush could not deliver, and how many
+// visits were ever dropped for lack of memory.
+func (c *Counter) Backlog() (unsent, dropped uint64) { return c.unsent.Load(), c.dropped.Load() }
+
+func (c *Counter) flushLoop(ctx context.Context) {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	var pace pacer
+	var reported uint64
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.journal.full:
+			c.drain()
+		case <-ticker.C:
+			if !pace.due(c.journal.written.Load()) {
+				continue
+			}
+			c.flush(ctx)
+			if dropped := c.dropped.Load(); dropped > reported {
+				c.logger.Warn("visits went uncounted: their replicas are out of reach or too slow, and the memory for them is full", "visits", dropped-reported)
+				reported = dropped
+			}
+		}
+	}
+}
+
+// pacer decides at each tick whether to flush.
+type pacer struct {
+	ticks           int64 // since the last flush
+	atFlush, atTick int64 // what the journal had written then
+}
+
+func (p *pacer) due(written int64) bool {
+	p.ticks++
+	sinceTick, sinceFlush := written-p.atTick, written-p.atFlush
+	p.atTick = written
+	if sinceTick > 0 && sinceFlush > p.ticks*journalBytesPerTick && p.ticks < maxTicksPerFlush {
+		return false
+	}
+	p.ticks, p.atFlush = 0, written
+	return true
+}
+
+func (c *Counter) flush(ctx context.Context) {
+	c.drain()
+	c.outbox.send(ctx, c.store)
+	c.outbox.evict(quarterOf(c.now()))
+	c.unsent.Store(uint64(len(c.outbox.unsent)))
+}
+
+func (c *Counter) drain() {
+	var busiest shortlist
+	c.journal.drain(func(rows []row) {
+		c.dropped.Add(c.outbox.add(rows))
+		busiest.add(rows)
+	})
+	c.trends.add(c.now(), busiest.links)
+}

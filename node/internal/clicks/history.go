@@ -1,0 +1,165 @@
+package clicks
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/slugring/slugring/kv"
+)
+
+// A folded history is bounded by these, to about 700 KiB at worst. Only one
+// that passes them loses detail, oldest first, and no total ever changes.
+const (
+	maxPoints  = 400 * quartersPerDay
+	maxPeriods = 64
+)
+
+// history is all that is known of a link's visits.
+type history struct {
+	points   []point  // in order of time
+	periods  []period // likewise
+	imported uint64
+}
+
+// point is the visits of a quarter hour or, in an old and busy history, of the day that it lies in.
+type point struct {
+	quarter quarter
+	sum
+}
+
+// period says what traits the clicks from the first to the last quarter had.
+type period struct {
+	first, last quarter
+	traits      breakdown
+}
+
+// historyOf reads a link's tallies, which are in order of bucket. On an error it returns the rest.
+func historyOf(tallies []kv.Tally) (h history, err error) {
+	var decoded counts
+	for _, tally := range tallies {
+		switch {
+		case tally.Bucket == importedBucket:
+			h.imported = tally.Total
+		case tally.Origin == 0:
+			err = errors.Join(err, h.decode(tally.Detail))
+		default:
+			in := readDetail(tally.Detail)
+			if fault := cmp.Or(in.err, decoded.decode(in.data)); fault != nil {
+				err = fault
+				continue
+			}
+			h.add(quarter(tally.Bucket), decoded)
+		}
+	}
+	return h, err
+}
+
+func (h *history) add(at quarter, added counts) {
+	if len(h.points) == 0 || h.points[len(h.points)-1].quarter != at {
+		h.points = append(h.points, point{quarter: at})
+		h.periods = append(h.periods, period{at, at, breakdown{}})
+	}
+	last := &h.points[len(h.points)-1]
+	last.sum = last.plus(added.sum)
+	h.periods[len(h.periods)-1].traits.addCells(added.cells)
+}
+
+// between returns the visits from one quarter up to, and not including, another.
+func (h *history) between(from, to quarter) (total sum) {
+	start, _ := slices.BinarySearchFunc(h.points, from, func(p point, q quarter) int { return cmp.Compare(p.quarter, q) })
+	for _, point := range h.points[start:] {
+		if point.quarter >= to {
+			break
+		}
+		total = total.plus(point.sum)
+	}
+	return total
+}
+
+func (h *history) allClicks() uint64 { return h.imported + h.between(0, math.MaxUint32).clicks }
+
+// traitsBetween prorates a period that lies partly in the range, and then reports an estimate.
+func (h *history) traitsBetween(from, to quarter) (traits breakdown, estimated bool) {
+	traits = breakdown{}
+	for _, period := range h.periods {
+		inside := h.between(max(from, period.first), min(to, period.last+1)).clicks
+		if inside == 0 {
+			continue
+		}
+		whole := h.between(period.first, period.last+1).clicks
+		estimated = estimated || inside < whole
+		traits.addShare(period.traits, inside, whole)
+	}
+	return traits, estimated
+}
+
+// shrink brings a history within its bounds.
+func (h *history) shrink() {
+	h.points = coarsen(h.points, maxPoints, func(p *point) quarter { return p.quarter }, func(into, next *point) {
+		into.sum = into.plus(next.sum)
+	})
+	h.periods = coarsen(h.periods, maxPeriods, func(p *period) quarter { return p.first }, func(into, next *period) {
+		into.last = next.last
+		into.traits.addShare(next.traits, 1, 1)
+	})
+	for _, period := range h.periods {
+		period.traits.trim()
+	}
+}
+
+// coarsen merges the oldest items of one UTC day until no more than limit are
+// left. If that is not enough it goes on to spans of 32 days, and then 1,024.
+func coarsen[Item any](items []Item, limit int, start func(*Item) quarter, merge func(into, next *Item)) []Item {
+	for span := quarter(quartersPerDay); len(items) > limit; span *= 32 {
+		kept, excess := items[:1], len(items)-limit
+		for _, next := range items[1:] {
+			if last := &kept[len(kept)-1]; excess > 0 && start(last)/span == start(&next)/span {
+				merge(last, &next)
+				excess--
+			} else {
+				kept = append(kept, next)
+			}
+		}
+		items = kept
+	}
+	return items
+}
+
+func (h *history) encode() []byte {
+	detail := binary.AppendUvarint([]byte{format}, uint64(len(h.points)))
+	var previous quarter
+	for _, point := range h.points {
+		for _, number := range []uint64{uint64(point.quarter - previous), point.clicks, point.bots} {
+			detail = binary.AppendUvarint(detail, number)
+		}
+		previous = point.quarter
+	}
+	for _, period := range h.periods {
+		detail = binary.AppendUvarint(binary.AppendUvarint(detail, uint64(period.first)), uint64(period.last-period.first))
+		detail = appendSized(detail, (&counts{cells: period.traits.cells()}).appendTo(nil))
+	}
+	return detail
+}
+
+func (h *history) decode(detail []byte) error {
+	in := readDetail(detail)
+	var at quarter
+	for left := in.uvarint(); left > 0 && in.err == nil; left-- {
+		at += quarter(in.uvarint())
+		h.points = append(h.points, point{at, sum{in.uvarint(), in.uvarint()}})
+	}
+	var decoded counts
+	for in.more() {
+		first := quarter(in.uvarint())
+		next := period{first, first + quarter(in.uvarint()), breakdown{}}
+		if err := decoded.decode(in.sized()); err != nil {
+			return err
+		}
+		next.traits.addCells(decoded.cells)
+		h.periods = append(h.periods, next)
+	}
+	return in.err
+}

@@ -1,0 +1,68 @@
+// Package clicks counts visits and answers questions about them. It imports
+// kv and visitor, and knows a link only by its ID and slug.
+//
+// A visit passes through four places. No step loses or repeats it, since from
+// the second on it is part of a running total that merges by maximum.
+//
+//  1. The journal, in memory, for about a second.
+//  2. A pack: one tally with this node's counts of a quarter hour for a whole
+//     group of links. A flush therefore costs at most one write for each group,
+//     however many links were visited.
+//  3. The link's own tallies, where the group's owner settles a pack once its
+//     quarter is over.
+//  4. The link's history, into which its tallies are folded after a day.
+package clicks
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"time"
+)
+
+// format starts the detail of every tally.
+const format = 1
+
+var errDamaged = errors.New("click counts are damaged, or of a newer format than this build reads")
+
+// quarter numbers the quarter hours since 1970, and is a tally's bucket. Every
+// time zone's days begin on one.
+type quarter uint32
+
+const (
+	quarterHour    = 15 * time.Minute
+	quartersPerDay = 96
+
+	// Imported clicks have no date. Their bucket is one that no fold reaches.
+	importedBucket = math.MaxUint64
+	importedOrigin = 1
+)
+
+func quarterOf(moment time.Time) quarter {
+	return quarter(max(0, moment.Unix()) / int64(quarterHour/time.Second))
+}
+
+func (q quarter) start() time.Time {
+	return time.Unix(int64(q)*int64(quarterHour/time.Second), 0).UTC()
+}
+
+// group is the links whose IDs, which are random, share their top bits.
+type group uint16
+
+const (
+	groupBits = 12
+	groups    = 1 << groupBits
+
+	groupKeyPrefix = 'g'
+	linkKeyPrefix  = 'c'
+)
+
+func groupOf(link uint64) group { return group(link >> (64 - groupBits)) }
+
+func (g group) key() string {
+	return string(binary.BigEndian.AppendUint16([]byte{groupKeyPrefix}, uint16(g)))
+}
+
+func linkKey(link uint64) string {
+	return string(binary.BigEndian.AppendUint64([]byte{linkKeyPrefix}, link))
+}

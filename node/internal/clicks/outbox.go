@@ -1,0 +1,110 @@
+package clicks
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/slugring/slugring/kv"
+)
+
+const (
+	// A pack is closed at fullPackBytes. With one more addition it is still within kv's limit.
+	fullPackBytes = 256 << 10
+	rowsAtOnce    = 1024
+	packOverhead  = 128
+
+	// Past keptBytes, packs that the replicas have are closed early. That holds
+	// some 2.5 million links; a link is settled once for each pack that it is in.
+	keptBytes = 40 << 20
+	// Past maxOutboxBytes the replicas have long been out of reach, and visits are dropped.
+	maxOutboxBytes = 64 << 20
+
+	sendBytes   = 2 << 20
+	sendTallies = 4096
+)
+
+// outbox holds the packs that this node may add to or has yet to deliver. One goroutine uses it.
+type outbox struct {
+	open   map[packName]*pack
+	unsent map[*pack]struct{}
+	size   int
+	packer packer
+}
+
+func newOutbox() *outbox {
+	return &outbox{open: map[packName]*pack{}, unsent: map[*pack]struct{}{}}
+}
+
+// add takes sorted rows, and returns how many visits there was no room for.
+func (o *outbox) add(rows []row) (dropped uint64) {
+	for same := range runs(rows, rowsAtOnce, samePack) {
+		if o.size >= maxOutboxBytes {
+			for i := range same {
+				dropped += same[i].count
+			}
+			continue
+		}
+		name := packName{groupOf(same[0].link), same[0].quarter}
+		into := o.open[name]
+		if into == nil {
+			// A count that starts from zero needs an origin of its own, and 0 is a fold's.
+			into = &pack{packName: name, origin: rand.Uint64() | 1}
+			o.open[name] = into
+			o.size += packOverhead
+		}
+		o.size -= len(into.detail)
+		o.packer.add(into, same)
+		o.size += len(into.detail)
+		o.unsent[into] = struct{}{}
+		if len(into.detail) >= fullPackBytes {
+			delete(o.open, name)
+		}
+	}
+	return dropped
+}
+
+// send delivers the unsent packs that it can, and keeps the rest for the next time.
+func (o *outbox) send(ctx context.Context, store *kv.Store) {
+	var packs []*pack
+	var tallies []kv.Tally
+	for pack := range o.unsent {
+		if tally := pack.tally(); store.Reachable(tally.Key) {
+			packs, tallies = append(packs, pack), append(tallies, tally)
+		}
+	}
+	for _, i := range addTallies(ctx, store, tallies) {
+		packs[i] = nil
+	}
+	for _, sent := range packs {
+		if sent == nil {
+			continue
+		}
+		delete(o.unsent, sent)
+		if o.open[sent.packName] != sent {
+			o.size -= packOverhead + len(sent.detail)
+		}
+	}
+}
+
+// evict forgets delivered packs: those of past quarters, and others while it holds too much.
+func (o *outbox) evict(now quarter) {
+	for name, pack := range o.open {
+		if _, unsent := o.unsent[pack]; !unsent && (name.quarter < now || o.size > keptBytes) {
+			delete(o.open, name)
+			o.size -= packOverhead + len(pack.detail)
+		}
+	}
+}
+
+// addTallies is kv's in portions, so that links being written do not queue behind them all.
+func addTallies(ctx context.Context, store *kv.Store, tallies []kv.Tally) (failed []int) {
+	for start, end := 0, 0; start < len(tallies); start = end {
+		for size := 0; end < min(len(tallies), start+sendTallies) && size < sendBytes; end++ {
+			size += len(tallies[end].Detail)
+		}
+		for _, i := range store.AddTallies(ctx, tallies[start:end]) {
+			failed = append(failed, start+i)
+		}
+	}
+	return failed
+}

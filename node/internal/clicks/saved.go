@@ -1,0 +1,57 @@
+package clicks
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/slugring/slugring/kv"
+)
+
+// What a stop keeps on this node's own disk. The last node of a cluster to stop
+// has no majority to deliver to. Nothing is erased at a start: sending a pack
+// again is harmless, as no later visit is added to it.
+const (
+	savedPacks  = "clicks/unsent"
+	savedTrends = "clicks/trends"
+)
+
+func (c *Counter) save() error {
+	return errors.Join(
+		c.store.SaveLocal(savedPacks, c.outbox.encodeUnsent()),
+		c.store.SaveLocal(savedTrends, c.trends.encode()),
+	)
+}
+
+func (c *Counter) load(store *kv.Store) error {
+	for name, decode := range map[string]func([]byte) error{savedPacks: c.outbox.decodeUnsent, savedTrends: c.trends.decode} {
+		saved, err := store.LoadLocal(name)
+		if err == nil && len(saved) > 0 {
+			err = decode(saved)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *outbox) encodeUnsent() []byte {
+	saved := []byte{format}
+	for pack := range o.unsent {
+		for _, number := range []uint64{uint64(pack.group), uint64(pack.quarter), pack.origin, pack.visits} {
+			saved = binary.AppendUvarint(saved, number)
+		}
+		saved = appendSized(saved, pack.detail)
+	}
+	return saved
+}
+
+func (o *outbox) decodeUnsent(saved []byte) error {
+	in := readDetail(saved)
+	for in.more() {
+		kept := &pack{packName{group(in.uvarint()), quarter(in.uvarint())}, in.uvarint(), in.uvarint(), in.sized()}
+		o.unsent[kept] = struct{}{}
+		o.size += packOverhead + len(kept.detail)
+	}
+	return in.err
+}

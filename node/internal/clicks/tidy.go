@@ -1,0 +1,107 @@
+package clicks
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/slugring/slugring/kv"
+)
+
+const (
+	// groupsPerTick takes a pass over the groups about a quarter of an hour.
+	groupsPerTick = 5
+	// settleAfter lets the last flush of a quarter arrive, so that a pack is settled once.
+	settleAfter = time.Minute
+
+	// foldAfter is how late visits can be delivered, since a fold turns away what it covers.
+	foldAfter = 24 * time.Hour
+	foldEvery = 6 * time.Hour
+	// firstFold leaves time to settle the packs of a cluster that was off for days.
+	firstFold = time.Hour
+)
+
+// tidyLoop settles and folds what this node owns, at a pace that does not depend on traffic.
+func (c *Counter) tidyLoop(ctx context.Context) {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	foldTimer := time.NewTimer(firstFold)
+	defer foldTimer.Stop()
+	next := group(rand.N(groups)) // so that short runs do not all begin with the same groups
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			for range groupsPerTick {
+				if next = (next + 1) % groups; c.store.Owns(next.key()) && c.store.Reachable(next.key()) {
+					c.report(ctx, "settle", settle(ctx, c.store, next, c.now()))
+				}
+				if next == 0 {
+					c.report(ctx, "save trends", c.store.SaveLocal(savedTrends, c.trends.encode()))
+				}
+			}
+		case <-foldTimer.C:
+			c.report(ctx, "fold", fold(ctx, c.store, c.now()))
+			foldTimer.Reset(foldEvery)
+		}
+	}
+}
+
+func (c *Counter) report(ctx context.Context, step string, err error) {
+	if err != nil && ctx.Err() == nil {
+		c.logger.Debug("click counts stay as they are until the next pass", "step", step, "error", err)
+	}
+}
+
+// settle copies a group's finished packs to their links' tallies, and then blanks them.
+// It may stop at any point, and run on several nodes at once.
+func settle(ctx context.Context, store *kv.Store, g group, now time.Time) error {
+	packs, err := store.Tallies(ctx, g.key())
+	if err != nil {
+		return err
+	}
+	running := uint64(quarterOf(now.Add(-settleAfter)))
+	var copies, blanks []kv.Tally
+	for _, pack := range packs {
+		if !isUnsettled(pack) || pack.Bucket >= running {
+			continue
+		}
+		if err := eachEntry(pack.Detail, func(link uint64, counts []byte) {
+			copies = append(copies, linkTally(pack, link, counts))
+		}); err != nil {
+			return err
+		}
+		blanks = append(blanks, settled(pack))
+	}
+	if len(addTallies(ctx, store, copies)) > 0 || len(addTallies(ctx, store, blanks)) > 0 {
+		return kv.ErrUnavailable
+	}
+	return nil
+}
+
+// linkTally returns a pack's entry as the link's own tally.
+func linkTally(pack kv.Tally, link uint64, counts []byte) kv.Tally {
+	in := reader{data: counts}
+	return kv.Tally{
+		Key: linkKey(link), Bucket: pack.Bucket, Origin: pack.Origin,
+		Total: sum{in.uvarint(), in.uvarint()}.visits(), Detail: slices.Concat([]byte{format}, counts),
+	}
+}
+
+// fold turns each link's old tallies into its history, and drops old blanks.
+func fold(ctx context.Context, store *kv.Store, now time.Time) error {
+	return store.Fold(ctx, uint64(quarterOf(now.Add(-foldAfter))), func(tallies []kv.Tally) []byte {
+		if tallies[0].Key[0] != linkKeyPrefix {
+			return nil
+		}
+		past, err := historyOf(tallies)
+		if err != nil && tallies[0].Origin == 0 {
+			// A merge cannot refuse. Better to lose these hours than a history that a newer build wrote.
+			return tallies[0].Detail
+		}
+		past.shrink()
+		return past.encode()
+	})
+}

@@ -1,0 +1,120 @@
+package clicks
+
+import (
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"time"
+)
+
+// slotLinks is how many links a slot keeps at least, and half of how many at most.
+const slotLinks = 256
+
+// Ranked is a link and how often it was visited.
+type Ranked struct {
+	Link  uint64 `json:"link"`
+	Slug  string `json:"slug"`
+	Count uint64 `json:"count"`
+}
+
+// window knows the busiest links of the recent past, in bounded memory.
+type window struct {
+	slotLength time.Duration
+	slots      []slot // a ring
+}
+
+// slot is a Space-Saving summary (Metwally, Agrawal and El Abbadi): a link with
+// more than its 1/slotLinks share of the slot's visits is always among its links.
+type slot struct {
+	number int64
+	links  map[uint64]contender
+	floor  uint64 // no link that was forgotten had more visits
+}
+
+type contender struct {
+	Ranked        // the visits since it was last taken in, so never too many
+	before uint64 // the most that it can have had until then
+}
+
+func newWindow(slotLength time.Duration, slots int) window {
+	return window{slotLength, make([]slot, slots)}
+}
+
+func (w *window) slotNumber(moment time.Time) int64 { return moment.UnixNano() / int64(w.slotLength) }
+
+func (w *window) slot(number int64) *slot {
+	s := &w.slots[uint64(number)%uint64(len(w.slots))]
+	if s.number != number || s.links == nil {
+		*s = slot{number: number, links: map[uint64]contender{}}
+	}
+	return s
+}
+
+func (s *slot) add(visits Ranked) {
+	known, found := s.links[visits.Link]
+	if !found {
+		known = contender{Ranked{Link: visits.Link, Slug: visits.Slug}, s.floor}
+	}
+	known.Count += visits.Count
+	s.links[visits.Link] = known
+	if len(s.links) < 2*slotLinks {
+		return
+	}
+	losers := slices.SortedFunc(maps.Values(s.links), func(a, b contender) int {
+		return cmp.Compare(b.before+b.Count, a.before+a.Count)
+	})[slotLinks:]
+	s.floor = losers[0].before + losers[0].Count
+	for _, loser := range losers {
+		delete(s.links, loser.Link)
+	}
+}
+
+// leaders returns the busiest links of the last slots, the running one included.
+func (w *window) leaders(now time.Time, slots int64) []Ranked {
+	board := leaderboard{}
+	for _, slot := range w.slots {
+		if age := w.slotNumber(now) - slot.number; 0 <= age && age < slots {
+			for _, contender := range slot.links {
+				board.add(contender.Ranked)
+			}
+		}
+	}
+	return board.first(slotLinks)
+}
+
+func (w *window) encode() []byte {
+	saved := []byte{format}
+	for _, slot := range w.slots {
+		for _, contender := range slot.links {
+			saved = binary.AppendUvarint(saved, uint64(slot.number))
+			saved = appendSized(binary.BigEndian.AppendUint64(saved, contender.Link), contender.Slug)
+			saved = binary.AppendUvarint(saved, contender.Count)
+		}
+	}
+	return saved
+}
+
+func (w *window) decode(saved []byte) error {
+	in := readDetail(saved)
+	for in.more() {
+		w.slot(int64(in.uvarint())).add(Ranked{in.uint64(), string(in.sized()), in.uvarint()})
+	}
+	return in.err
+}
+
+// leaderboard adds up counts by link.
+type leaderboard map[uint64]Ranked
+
+func (b leaderboard) add(more Ranked) {
+	more.Count += b[more.Link].Count
+	b[more.Link] = more
+}
+
+func (b leaderboard) first(limit int) []Ranked {
+	return slices.SortedFunc(maps.Values(b), byCount)[:min(limit, len(b))]
+}
+
+func byCount(a, b Ranked) int {
+	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Slug, b.Slug))
+}
