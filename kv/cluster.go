@@ -1,0 +1,122 @@
+package kv
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
+)
+
+// Ask puts a question to Config.Answer on every member, this one too, and returns
+// the answers that came within a second, by member name, and how many did not.
+func (s *Store) Ask(ctx context.Context, question []byte) (answers map[string][]byte, missing int) {
+	view := s.disk.View()
+	members := view.Roster.Everyone()
+	replies := s.caller.Poll(ctx, view, ring.IDs(members), &wire.Request{Call: &wire.Request_Ask{Ask: question}}, time.Second)
+	answers = map[string][]byte{}
+	for _, member := range members {
+		if reply := replies[member.ID]; reply != nil {
+			answers[member.Name] = reply.Answer
+		}
+	}
+	return answers, len(members) - len(replies)
+}
+
+// Owns reports whether this node is the first of the key's replicas that looks alive.
+func (s *Store) Owns(key string) bool {
+	view := s.disk.View()
+	if view.Fresh() {
+		return false
+	}
+	owner, _ := s.caller.Owner(view.Replicas(key))
+	return owner == view.Self.ID
+}
+
+// Status is the cluster as one node sees it.
+type Status struct {
+	Cluster  string // empty until this node has one
+	Roster   uint64
+	Stable   bool
+	Replicas int
+	Waiting  string // what this node waits for, until it is a member
+	// Unavailable of the Partitions lack a live majority.
+	Partitions, Unavailable int
+	Nodes                   []NodeStatus
+}
+
+// NodeStatus is one member. Of one that is not Alive, only the roster's facts are known.
+type NodeStatus struct {
+	Name, Zone, Addr string
+	State            string // "member", "joining" or "leaving"
+	Self, Alive      bool
+	Share            float64 // of all partitions, the part that it holds a replica of
+	Count            uint64  // values that Schema.Index counts
+	DiskLow          bool
+	FreeBytes        uint64
+	// Copied of ToCopy partitions are done in the transfer that is running.
+	Copied, ToCopy int
+	// Received is how many records transfer and repair have brought since it started.
+	Received uint64
+}
+
+// Status asks every member for its state. It needs no majority and waits at most a second for an answer.
+func (s *Store) Status(ctx context.Context) Status {
+	view := s.disk.View()
+	if view.Fresh() {
+		return Status{Waiting: s.agent.Waiting()}
+	}
+	answered := s.caller.Statuses(ctx, view, ring.IDs(view.Roster.Everyone()))
+	if latest := s.disk.View(); latest != view && ctx.Err() == nil {
+		return s.Status(ctx) // those that were ahead refused to answer
+	}
+	status := Status{
+		Cluster: view.Charter.Cluster.String(), Roster: view.Roster.Number, Stable: !view.Roster.Joint(),
+		Replicas: view.Charter.Replicas, Partitions: view.Charter.Partitions,
+	}
+	if !view.Admitted() {
+		status.Waiting = s.agent.Waiting()
+	}
+	for _, replicas := range view.Table.Partitions {
+		if !replicas.Quorum(func(id ring.ID) bool { return answered[id] != nil }) {
+			status.Unavailable++
+		}
+	}
+	for _, member := range view.Roster.Everyone() {
+		status.Nodes = append(status.Nodes, s.nodeStatus(view, member, answered[member.ID]))
+	}
+	slices.SortStableFunc(status.Nodes, func(a, b NodeStatus) int { return strings.Compare(a.Name, b.Name) })
+	return status
+}
+
+func (s *Store) nodeStatus(view *disk.View, member ring.Member, told *wire.Status) NodeStatus {
+	node := NodeStatus{
+		Name: member.Name, Zone: member.Zone, State: "member", Self: member.ID == view.Self.ID, Alive: told != nil,
+		Count: told.GetCount(), DiskLow: told.GetDiskLow(), FreeBytes: told.GetFreeBytes(),
+		Copied: int(told.GetCopied()), ToCopy: int(told.GetToCopy()), Received: told.GetReceived(),
+	}
+	if _, stays := ring.Find(view.Roster.Members, member.ID); !stays {
+		node.State = "leaving"
+	} else if _, admitted := ring.Find(view.Roster.Voters(), member.ID); !admitted {
+		node.State = "joining"
+	}
+	if peer, known := s.network.Peer(member.ID); known {
+		node.Addr = peer.GossipAddr.String()
+	}
+	held := 0
+	for _, replicas := range view.Table.Partitions {
+		if slices.Contains(replicas.New, member.ID) {
+			held++
+		}
+	}
+	node.Share = float64(held) / float64(view.Charter.Partitions)
+	return node
+}
+
+// Remove begins to drain a live member or write off a dead one, and returns when the change is decided.
+func (s *Store) Remove(ctx context.Context, name string) error {
+	return s.agent.Remove(ctx, name)
+}

@@ -1,0 +1,88 @@
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// A data directory holds Pebble's folder and a file that names the format, which
+// is read first so that an older release leaves a newer directory untouched.
+const (
+	storeFolder = "store"
+	formatFile  = "FORMAT"
+	formatLine  = "slugring data format %d\n"
+	format      = 1
+)
+
+// claimDirectory makes the data directory if it is new, checks its format and locks it.
+func claimDirectory(options Options) (*pebble.Lock, error) {
+	files, dir := options.FS, options.Dir
+	found, err := readFormat(files, dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && options.ReadOnly:
+		return nil, fmt.Errorf("%s is not a slugring data directory: it has no %s file", dir, formatFile)
+	case errors.Is(err, fs.ErrNotExist):
+		if err := createDirectory(files, dir); err != nil {
+			return nil, fmt.Errorf("cannot make the data directory %s: %w. Choose another --data-dir", dir, err)
+		}
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the format of the data directory %s: %w", dir, err)
+	case found > format:
+		return nil, fmt.Errorf("the data directory %s has the newer format %d, and this release reads format %d. Run a newer slugring; nothing was changed", dir, found, format)
+	}
+	lock, err := pebble.LockDirectory(files.PathJoin(dir, storeFolder), files)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("cannot open the data directory %s: %w", dir, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the data directory %s is in use by another slugring (%w). Stop that one, or choose another --data-dir", dir, err)
+	}
+	return lock, nil
+}
+
+func readFormat(files vfs.FS, dir string) (found int, err error) {
+	file, err := files.Open(files.PathJoin(dir, formatFile))
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	_, err = fmt.Fscanf(io.LimitReader(file, 100), formatLine, &found)
+	return found, err
+}
+
+func createDirectory(files vfs.FS, dir string) error {
+	if err := files.MkdirAll(files.PathJoin(dir, storeFolder), os.FileMode(0o700)); err != nil {
+		return err
+	}
+	path := files.PathJoin(dir, formatFile)
+	file, err := files.Create(path+".new", vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, formatLine, format)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := files.Rename(path+".new", path); err != nil {
+		return err
+	}
+	// A power cut may forget a new folder unless those above it are synced too.
+	for ; ; dir = files.PathDir(dir) {
+		folder, err := files.OpenDir(dir)
+		if errors.Is(err, fs.ErrPermission) {
+			return nil // we did not make what we cannot read
+		}
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(folder.Sync(), folder.Close()); err != nil || files.PathDir(dir) == dir {
+			return err
+		}
+	}
+}

@@ -1,0 +1,179 @@
+// Package disk is one node's Pebble store: registers, tallies, the index, the
+// roster and the node's identity. One goroutine does all writing, so many
+// writes share an fsync and none needs a lock. It uses no network.
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/slugring/slugring/kv/internal/register"
+	"github.com/slugring/slugring/ring"
+)
+
+const (
+	memtableBytes = 32 << 20
+	maxQueuedJobs = 1 << 14
+)
+
+var (
+	// ErrClosed is returned once Close has begun.
+	ErrClosed = errors.New("the store is closed")
+	// ErrBusy means that the write queue is full.
+	ErrBusy = errors.New("the disk is not keeping up")
+)
+
+// Schema tells the store what it must know of the application's data.
+type Schema interface {
+	Index(key string, data []byte) (terms []string, counted bool)
+	Matches(filter []byte, key string, data []byte) bool
+}
+
+// Options say where and how a store is opened.
+type Options struct {
+	Dir          string
+	FS           vfs.FS
+	CacheBytes   int64
+	MinFreeBytes uint64
+	ReadOnly     bool
+	Schema       Schema
+	// Edited is told of each committed value past version 1 once readers can see it. It must not block.
+	Edited func(key string, value register.Value)
+	Logger *slog.Logger
+}
+
+// Disk is an open data directory.
+type Disk struct {
+	options Options
+	lock    *pebble.Lock
+	db      *pebble.DB
+
+	jobs    chan job
+	stopped sync.WaitGroup
+	closing sync.RWMutex // read-held by every use of db or jobs from outside the writer
+	closed  bool         // guarded by closing
+
+	view      atomic.Pointer[View] // as synced
+	fence     atomic.Uint64        // the newest roster number that the writer has begun to store
+	adopting  chan struct{}        // holds a token while Adopt runs
+	freeBytes atomic.Uint64
+
+	summariesMu sync.Mutex
+	summaries   []Summary // by partition, as readers see the store
+}
+
+// Open opens a data directory, making it and the node's id if it is new.
+func Open(options Options) (*Disk, error) {
+	d := &Disk{options: options, jobs: make(chan job, maxQueuedJobs), adopting: make(chan struct{}, 1)}
+	var err error
+	if d.lock, err = claimDirectory(options); err != nil {
+		return nil, err
+	}
+	if d.db, err = pebble.Open(options.FS.PathJoin(options.Dir, storeFolder), d.pebbleOptions()); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", options.Dir, err), d.lock.Close())
+	}
+	if err := d.load(); err != nil {
+		return nil, errors.Join(fmt.Errorf("read %s: %w", options.Dir, err), d.db.Close(), d.lock.Close())
+	}
+	d.MeasureSpace()
+	d.startWriter()
+	return d, nil
+}
+
+func (d *Disk) pebbleOptions() *pebble.Options {
+	options := &pebble.Options{
+		FS:                 d.options.FS,
+		Lock:               d.lock,
+		ReadOnly:           d.options.ReadOnly,
+		FormatMajorVersion: pebble.FormatTableFormatV6, // pinned: upgrades are one-way
+		// Pebble takes its memtables out of the block cache.
+		CacheSize:                   d.options.CacheBytes + memtableBytes,
+		MemTableSize:                memtableBytes,
+		MemTableStopWritesThreshold: 3,
+		L0CompactionThreshold:       4,
+		L0StopWritesThreshold:       24,
+		LBaseMaxBytes:               256 << 20,
+		Logger:                      pebbleLogger{d.options.Logger},
+	}
+	options.TargetFileSizes[0] = 8 << 20
+	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // lower levels inherit it
+	return options
+}
+
+// Close finishes the queued writes and closes the store.
+func (d *Disk) Close() error {
+	d.closing.Lock()
+	wasClosed := d.closed
+	d.closed = true
+	d.closing.Unlock()
+	if wasClosed {
+		return nil
+	}
+	close(d.jobs)
+	d.stopped.Wait()
+	return errors.Join(d.db.Close(), d.lock.Close())
+}
+
+// enter keeps the store open until leave. Pebble panics when used after Close.
+func (d *Disk) enter() error {
+	d.closing.RLock()
+	if d.closed {
+		d.closing.RUnlock()
+		return ErrClosed
+	}
+	return nil
+}
+
+func (d *Disk) leave() { d.closing.RUnlock() }
+
+// ID returns the id that lives in this data directory.
+func (d *Disk) ID() ring.ID { return d.View().Self.ID }
+
+// MeasureSpace refreshes what Space reports.
+func (d *Disk) MeasureSpace() {
+	usage, err := d.options.FS.GetDiskUsage(d.options.Dir)
+	if err != nil {
+		usage.AvailBytes = d.options.MinFreeBytes // a file system that cannot tell has no floor
+	}
+	d.freeBytes.Store(usage.AvailBytes)
+}
+
+// Space returns the free bytes, and whether they are below the floor. A full
+// disk would hang Pebble's writes with no error.
+func (d *Disk) Space() (free uint64, low bool) {
+	free = d.freeBytes.Load()
+	return free, free < d.options.MinFreeBytes
+}
+
+// Metrics returns Pebble's own figures.
+func (d *Disk) Metrics() *pebble.Metrics {
+	if d.enter() != nil {
+		return &pebble.Metrics{}
+	}
+	defer d.leave()
+	return d.db.Metrics()
+}
+
+type pebbleLogger struct{ logger *slog.Logger }
+
+func (l pebbleLogger) Infof(format string, args ...any) {
+	l.logger.Debug("pebble", "detail", fmt.Sprintf(format, args...))
+}
+
+func (l pebbleLogger) Errorf(format string, args ...any) {
+	l.logger.Error("pebble", "detail", fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return: Pebble would report a failed write as a success.
+func (l pebbleLogger) Fatalf(format string, args ...any) {
+	l.logger.Error("the disk failed, so this node stops rather than acknowledge what it cannot keep", "detail", fmt.Sprintf(format, args...))
+	os.Exit(1)
+}

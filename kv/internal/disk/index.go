@@ -1,0 +1,175 @@
+package disk
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/slugring/slugring/kv/internal/clock"
+	"github.com/slugring/slugring/kv/internal/register"
+	"github.com/slugring/slugring/kv/internal/wire"
+)
+
+// maxExamined bounds the index entries that one call looks at.
+const maxExamined = 4096
+
+var errDamagedIndex = errors.New("damaged index entry")
+
+func (d *Disk) terms(key string, value register.Value) (terms []string, count int) {
+	if value.Version == 0 || d.options.Schema == nil {
+		return nil, 0
+	}
+	terms, counted := d.options.Schema.Index(key, value.Data)
+	if counted {
+		count = 1
+	}
+	return terms, count
+}
+
+// reindex replaces a key's index entries, and returns the change in the count.
+func (t *Txn) reindex(key string, old, value register.Value) int {
+	oldTerms, oldCount := t.disk.terms(key, old)
+	terms, count := t.disk.terms(key, value)
+	for _, term := range oldTerms {
+		if !slices.Contains(terms, term) {
+			t.delete([]byte(string(indexSpace) + term + key))
+		}
+	}
+	for _, term := range terms {
+		if !slices.Contains(oldTerms, term) {
+			t.set([]byte(string(indexSpace)+term+key), binary.AppendUvarint(nil, uint64(len(key))))
+		}
+	}
+	return count - oldCount
+}
+
+func splitPosition(position, keyLength []byte) (term, key string, err error) {
+	length, size := binary.Uvarint(keyLength)
+	if size <= 0 || length > uint64(len(position)) {
+		return "", "", errDamagedIndex
+	}
+	split := len(position) - int(length)
+	return string(position[:split]), string(position[split:]), nil
+}
+
+// Scan returns a page of the index. A record's key is its position, term and
+// key, and its value is the record of a register, preceded by the key's length.
+func (d *Disk) Scan(view *View, query *wire.Scan) (*wire.Page, error) {
+	page := &wire.Page{}
+	after, within := resume(query.Prefix, query.After)
+	if !within {
+		return page, nil
+	}
+	if err := d.enter(); err != nil {
+		return nil, err
+	}
+	defer d.leave()
+	finder, err := d.db.NewIter(&pebble.IterOptions{UseL6Filters: true})
+	if err != nil {
+		return nil, err
+	}
+	examined, size := 0, 0
+	err = eachWith(d.db, append([]byte{indexSpace}, query.Prefix...), after, func(rest, keyLength []byte) (bool, error) {
+		position := slices.Concat(query.Prefix, rest)
+		stored, err := d.indexed(view, finder, position, keyLength, query.Filter)
+		if stored != nil {
+			record := slices.Concat(keyLength, stored)
+			page.Records = append(page.Records, &wire.Record{Key: position, Value: record})
+			size += len(record)
+		}
+		if examined++; examined == maxExamined || len(page.Records) >= int(query.Limit) || size > pageBytes {
+			page.Next = position
+		}
+		return page.Next == nil, err
+	})
+	return page, errors.Join(err, finder.Close())
+}
+
+// indexed returns the register behind an index entry, or nil if it fails the
+// filter or the entry is left over from a dropped partition.
+func (d *Disk) indexed(view *View, finder *pebble.Iterator, position, keyLength, filter []byte) ([]byte, error) {
+	term, key, err := splitPosition(position, keyLength)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := seek(finder, registerKey(view.Table.Partition(key), key))
+	if err != nil {
+		return nil, err
+	}
+	state, err := register.Decode(stored)
+	if err != nil || !d.Listed(term, filter, key, state.Committed) {
+		return nil, err
+	}
+	return stored, nil
+}
+
+// Listed reports whether a scan with a filter finds a value under a term.
+func (d *Disk) Listed(term string, filter []byte, key string, value register.Value) bool {
+	if value.Version == 0 || d.options.Schema == nil || len(filter) > 0 && !d.options.Schema.Matches(filter, key, value.Data) {
+		return false
+	}
+	terms, _ := d.terms(key, value)
+	return slices.Contains(terms, term)
+}
+
+// DecodeScanned reads a record of Scan's page.
+func DecodeScanned(record *wire.Record) (term, key string, state register.State, err error) {
+	if term, key, err = splitPosition(record.GetKey(), record.GetValue()); err != nil {
+		return "", "", register.State{}, err
+	}
+	_, size := binary.Uvarint(record.Value)
+	state, err = register.Decode(record.Value[size:])
+	return term, key, state, err
+}
+
+// SweepIndex deletes the index entries of dropped partitions, if there are any.
+func (d *Disk) SweepIndex(ctx context.Context, pacer *clock.Pacer) error {
+	mark, err := d.get([]byte(sweepKey))
+	if mark == nil {
+		return err
+	}
+	for after, more := []byte(nil), true; more; {
+		if err := pacer.Do(ctx, func() error { after, err = d.sweepAfter(after); return err }); err != nil {
+			return err
+		}
+		more = after != nil
+	}
+	return d.Write(false, func(txn *Txn) error {
+		current, err := txn.find([]byte(sweepKey))
+		if bytes.Equal(current, mark) { // otherwise more was dropped meanwhile
+			txn.delete([]byte(sweepKey))
+		}
+		return err
+	})
+}
+
+func (d *Disk) sweepAfter(after []byte) (next []byte, err error) {
+	view := d.View()
+	stale := map[string]int{} // the partition of each position
+	examined := 0
+	err = d.each([]byte{indexSpace}, after, func(position, keyLength []byte) (bool, error) {
+		_, key, err := splitPosition(position, keyLength)
+		if partition := view.Table.Partition(key); !view.Holds(partition) {
+			stale[string(position)] = partition
+		}
+		if examined++; examined == maxExamined {
+			next = bytes.Clone(position)
+		}
+		return next == nil, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return next, d.Write(false, func(txn *Txn) error {
+		for position, partition := range stale {
+			if !txn.view.Holds(partition) {
+				txn.delete([]byte(string(indexSpace) + position))
+			}
+		}
+		return nil
+	})
+}

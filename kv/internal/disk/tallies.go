@@ -1,0 +1,77 @@
+package disk
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/slugring/slugring/kv/internal/tally"
+)
+
+func tallyKey(partition int, slot []byte) []byte { return partitionKey(tallySpace, partition, slot) }
+
+// AddTally stores a tally unless the store has one as high, or a fold that covers it.
+func (t *Txn) AddTally(added tally.Tally) (changed bool, err error) {
+	partition := t.view.Table.Partition(added.Key)
+	if !added.IsFold() {
+		fold, found, err := t.findTally(tallyKey(partition, tally.Prefix(added.Key)))
+		if err != nil || found && fold.Covers(added) {
+			return false, err
+		}
+	}
+	storeKey := tallyKey(partition, added.Slot())
+	old, found, err := t.findTally(storeKey)
+	if err != nil || found && !added.Beats(old) {
+		return false, err
+	}
+	var covered []tally.Tally
+	if added.IsFold() {
+		if covered, err = t.coveredBy(storeKey, added); err != nil {
+			return false, err
+		}
+	}
+	summary := t.summary(partition)
+	for _, gone := range covered {
+		goneKey := tallyKey(partition, gone.Slot())
+		t.delete(goneKey)
+		summary.Digest -= fingerprint(goneKey, gone.Bucket, gone.Total)
+		summary.Records--
+	}
+	if found {
+		summary.Digest -= fingerprint(storeKey, old.Bucket, old.Total)
+		summary.Records--
+	}
+	t.set(storeKey, added.Encode())
+	summary.Digest += fingerprint(storeKey, added.Bucket, added.Total)
+	summary.Records++
+	t.summaries[partition] = summary
+	return true, nil
+}
+
+func (t *Txn) findTally(storeKey []byte) (stored tally.Tally, found bool, err error) {
+	record, err := t.find(storeKey)
+	if record == nil || err != nil {
+		return tally.Tally{}, false, err
+	}
+	stored, err = tally.Decode(storeKey[partitionKeyHead:], record)
+	return stored, true, err
+}
+
+// coveredBy returns the tallies that a fold replaces, without their details.
+func (t *Txn) coveredBy(foldKey []byte, fold tally.Tally) (covered []tally.Tally, err error) {
+	iterator, err := t.batch.NewIter(&pebble.IterOptions{LowerBound: append(bytes.Clone(foldKey), 0), UpperBound: successor(foldKey)})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, iterator.Close()) }()
+	for ok := iterator.First(); ok; ok = iterator.Next() {
+		stored, err := tally.Decode(iterator.Key()[partitionKeyHead:], iterator.Value())
+		if err != nil || !fold.Covers(stored) {
+			return covered, err
+		}
+		stored.Detail = nil
+		covered = append(covered, stored)
+	}
+	return covered, nil
+}

@@ -1,0 +1,182 @@
+package disk
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
+)
+
+// Limits on what a cluster is founded with.
+const (
+	MaxPartitions = 1 << 15
+	MaxReplicas   = 9
+)
+
+// Identity is what a data directory knows of its own node.
+type Identity struct {
+	ID   ring.ID `json:"id"`
+	Boot uint64  `json:"boot"`
+	// Vote is the founding that this node has agreed to, while it is fresh.
+	Vote    Vote `json:"vote,omitzero"`
+	Removed bool `json:"removed,omitempty"`
+}
+
+// Vote names one attempt to found a cluster.
+type Vote struct {
+	Proposer ring.ID `json:"proposer"`
+	Cluster  ring.ID `json:"cluster"`
+}
+
+// Charter is what is fixed when a cluster is founded.
+type Charter struct {
+	Cluster    ring.ID `json:"cluster"`
+	Partitions int     `json:"partitions"`
+	Replicas   int     `json:"replicas"`
+	Settings   []byte  `json:"settings"`
+}
+
+// Validate refuses a charter that placement cannot work with.
+func (c Charter) Validate() error {
+	switch {
+	case c.Cluster == 0:
+		return errors.New("the charter names no cluster")
+	case c.Partitions < 1 || c.Partitions > MaxPartitions:
+		return fmt.Errorf("partitions must be from 1 to %d, not %d", MaxPartitions, c.Partitions)
+	case c.Replicas < 1 || c.Replicas > MaxReplicas:
+		return fmt.Errorf("--replicas must be from 1 to %d, not %d", MaxReplicas, c.Replicas)
+	}
+	return nil
+}
+
+// View is who this node is and which cluster it is in. It is never changed in place.
+type View struct {
+	Self    Identity    `json:"self"`
+	Charter Charter     `json:"charter,omitzero"`
+	Roster  ring.Roster `json:"roster,omitzero"`
+	Table   *ring.Table `json:"-"` // nil while the node is fresh
+
+	outdated chan struct{}
+}
+
+// Outdated is closed once Disk.View returns a later view.
+func (v *View) Outdated() <-chan struct{} { return v.outdated }
+
+// Fresh reports whether the node has no cluster yet.
+func (v *View) Fresh() bool { return v.Table == nil }
+
+// Admitted reports whether the node is a member, and not just joining.
+func (v *View) Admitted() bool {
+	_, found := ring.Find(v.Roster.Voters(), v.Self.ID)
+	return found
+}
+
+// Holds reports whether this node is an old or a new replica of a partition.
+func (v *View) Holds(partition int) bool { return !v.Fresh() && v.Table.Holds(v.Self.ID, partition) }
+
+// Replicas returns who holds the register of a key, which may be wire.RosterKey.
+func (v *View) Replicas(key string) ring.Replicas {
+	if key == wire.RosterKey {
+		return ring.Unchanging(ring.IDs(v.Roster.Voters()))
+	}
+	return v.Table.Partitions[v.Table.Partition(key)]
+}
+
+// NewID returns a random id that is not 0.
+func NewID() ring.ID { return ring.ID(rand.Uint64() | 1) }
+
+// View returns the node's synced view. It takes no lock.
+func (d *Disk) View() *View { return d.view.Load() }
+
+// Still reports whether all that was read since View returned view was read
+// under its roster. A later roster may have dropped the partition, and the read
+// would pass that off as "no such key".
+func (d *Disk) Still(view *View) bool { return d.fence.Load() == view.Roster.Number }
+
+func (d *Disk) load() error {
+	view := &View{Self: Identity{ID: NewID()}, outdated: make(chan struct{})}
+	stored, err := d.get([]byte(viewKey))
+	if err != nil {
+		return err
+	}
+	if stored != nil {
+		if err := json.Unmarshal(stored, view); err != nil {
+			return err
+		}
+	}
+	if view.Charter.Cluster != 0 {
+		if err := errors.Join(view.Charter.Validate(), view.Roster.Validate()); err != nil {
+			return err
+		}
+		view.Table = ring.NewTable(view.Roster, view.Charter.Partitions, view.Charter.Replicas)
+	}
+	view.Self.Boot++
+	d.view.Store(view)
+	d.fence.Store(view.Roster.Number)
+	if err := d.loadSummaries(); err != nil || d.options.ReadOnly {
+		return err
+	}
+	return d.db.Set([]byte(viewKey), view.encode(), pebble.Sync)
+}
+
+func (v *View) encode() []byte {
+	encoded, _ := json.Marshal(v) // a View always encodes
+	return encoded
+}
+
+// SwapVote syncs a fresh node's vote, if it still is the old one, and reports whether it now is the new.
+func (d *Disk) SwapVote(old, vote Vote) (swapped bool, err error) {
+	err = d.Write(true, func(txn *Txn) error {
+		view := *txn.view
+		if view.Fresh() && view.Self.Vote == old {
+			view.Self.Vote = vote
+			txn.setView(&view)
+		}
+		swapped = view.Fresh() && view.Self.Vote == vote
+		return nil
+	})
+	return swapped, err
+}
+
+// Adopt syncs a decided roster, unless the node has one as new. It queues behind
+// the writes made under the old roster, and all later ones see the new.
+func (d *Disk) Adopt(charter Charter, roster ring.Roster) error {
+	// Every call in flight hears of a new roster at once, and its table is slow to compute.
+	d.adopting <- struct{}{}
+	defer func() { <-d.adopting }()
+	if roster.Number <= d.View().Roster.Number {
+		return nil
+	}
+	if err := errors.Join(charter.Validate(), roster.Validate()); err != nil {
+		return err
+	}
+	table := ring.NewTable(roster, charter.Partitions, charter.Replicas)
+	return d.Write(true, func(txn *Txn) error {
+		old := txn.view
+		if !old.Fresh() && old.Charter.Cluster != charter.Cluster {
+			return ring.ErrOtherCluster
+		}
+		if roster.Number <= old.Roster.Number {
+			return nil
+		}
+		view := &View{Self: old.Self, Charter: charter, Roster: roster, Table: table}
+		_, listed := ring.Find(roster.Everyone(), view.Self.ID)
+		view.Self.Removed = view.Self.Removed || old.Admitted() && !listed
+		view.Self.Vote = Vote{}
+		d.fence.Store(roster.Number)
+		txn.setView(view)
+		txn.delete([]byte(rosterRegisterKey))
+		// In this batch, not later: by then a newer roster may have given the partition back.
+		for partition := range table.Partitions {
+			if old.Holds(partition) && !view.Holds(partition) {
+				txn.drop(partition)
+			}
+		}
+		return nil
+	})
+}

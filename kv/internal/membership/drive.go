@@ -1,0 +1,94 @@
+package membership
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/ring"
+)
+
+const (
+	// joinerGone is how long a joiner may be silent, or out of disk, before its change is aborted.
+	joinerGone = 20 * time.Second
+	// stalledAfter is how long a transfer may bring nothing before it is ended one way or the other.
+	stalledAfter = 2 * time.Minute
+)
+
+// watch is what a driver has seen of one joint roster.
+type watch struct {
+	joinersSeen time.Time // when every joiner last answered and had room
+	advanced    time.Time // when the sum below last changed
+	work        uint64
+}
+
+func newWatch(now time.Time) watch { return watch{joinersSeen: now, advanced: now} }
+
+// drive finishes or aborts a joint roster when it is time, and says what a joiner waits for.
+func (a *Agent) drive(ctx context.Context, view *disk.View) (waiting string) {
+	answered := a.Caller.Statuses(ctx, view, ring.IDs(view.Roster.Everyone()))
+	if next, due := a.watch.verdict(view, answered, a.Clock.Now()); due && a.Disk.View() == view {
+		if err := a.decide(ctx, view, next); err != nil {
+			a.Logger.Debug("cannot end the change of the roster yet", "error", err)
+		}
+	}
+	own := answered[a.Self.ID]
+	switch _, joining := ring.Find(view.Roster.Members, a.Self.ID); {
+	case view.Admitted():
+		return ""
+	case joining:
+		return fmt.Sprintf("the transfer: %d of %d partitions copied", own.GetCopied(), own.GetToCopy())
+	}
+	return "another change of the roster to end"
+}
+
+// verdict returns the stable roster that should follow the joint one, if it is time for one.
+func (w *watch) verdict(view *disk.View, answered statuses, now time.Time) (next ring.Roster, due bool) {
+	joinersUp, everyoneDone := true, true
+	var work uint64
+	for _, member := range view.Roster.Members {
+		status := answered[member.ID]
+		work += uint64(status.GetCopied())
+		if status != nil && !status.Transferred {
+			work += status.Received
+			everyoneDone = false
+		}
+		if _, old := ring.Find(view.Roster.Old, member.ID); !old && (status == nil || status.DiskLow) {
+			joinersUp = false
+		}
+	}
+	if joinersUp {
+		w.joinersSeen = now
+	}
+	if work != w.work {
+		w.work, w.advanced = work, now
+	}
+	stalled := now.Sub(w.advanced) > stalledAfter
+	// A majority of the new replicas makes it safe. Waiting for all that are up leaves every link its full set of copies.
+	if transferred(view.Table, answered) && joinersUp && (everyoneDone || stalled) {
+		return view.Roster.Finish(), true
+	}
+	return view.Roster.Abort(), stalled || now.Sub(w.joinersSeen) > joinerGone
+}
+
+// transferred reports whether a majority of the new replicas of every moving partition have synced their copies.
+func transferred(table *ring.Table, answered statuses) bool {
+	return !slices.ContainsFunc(table.Partitions, func(replicas ring.Replicas) bool {
+		return replicas.Changing() && !ring.Majority(replicas.New, func(id ring.ID) bool { return answered[id].GetTransferred() })
+	})
+}
+
+// rank counts the live nodes listed before this one. Those further down look less often, so few drive at once.
+func (a *Agent) rank(view *disk.View) (rank int) {
+	for _, member := range view.Roster.Everyone() {
+		if member.ID == a.Self.ID {
+			break
+		}
+		if a.Caller.Alive(member.ID) {
+			rank++
+		}
+	}
+	return rank
+}

@@ -1,0 +1,119 @@
+package quorum
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/kv/internal/register"
+	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
+)
+
+// hedgeAfter is how long a lookup waits for its first choice before it asks every replica.
+const hedgeAfter = 25 * time.Millisecond
+
+func readPatience() patience { return patience{total: 3 * time.Second, failures: 4} }
+
+// fallbackPatience is for a lookup that has an older answer to fall back on.
+func fallbackPatience() patience { return patience{total: 250 * time.Millisecond, failures: 1} }
+
+func readRequest(key string) *wire.Request {
+	return &wire.Request{Call: &wire.Request_Read{Read: &wire.Register{Key: []byte(key)}}}
+}
+
+// Read returns a key's newest committed value, or version 0 if it has none.
+func (c *Caller) Read(ctx context.Context, key string) (register.Value, error) {
+	return c.read(ctx, key, readPatience(), nil)
+}
+
+// read asks a quorum, unless one reply is enough. On failure it returns the newest committed value that it saw.
+func (c *Caller) read(ctx context.Context, key string, limit patience, enough func(*wire.Reply) bool) (register.Value, error) {
+	var seen register.State
+	var newest register.Value
+	err := c.retry(ctx, limit, func(view *disk.View, timeout time.Duration) error {
+		replicas, err := c.reachable(view, key)
+		if err != nil {
+			return err
+		}
+		answers, err := c.gather(ctx, view, replicas, readRequest(key), timeout, enough)
+		var damage error
+		if seen, damage = merge(answers); damage != nil {
+			return damage
+		}
+		newest = seen.Commit(newest).Committed
+		return err
+	})
+	if err != nil || !seen.Open() {
+		return newest, err
+	}
+	// The pending value may be acknowledged already, or may never win. Only a round can tell.
+	settled, err := c.propose(ctx, settlement(key))
+	if err != nil {
+		return newest, err
+	}
+	return settled, nil
+}
+
+// Lookup takes one caught-up replica's word for a value that suffices, and asks a
+// quorum otherwise. Without a quorum it returns the newest committed value in reach, if that suffices.
+func (c *Caller) Lookup(ctx context.Context, key string, suffices func(register.Value) bool) (register.Value, error) {
+	view := c.disk.View()
+	if view.Fresh() {
+		return c.Read(ctx, key)
+	}
+	usable := func(value register.Value) bool { return value.Version > 0 && suffices(value) }
+	vouched := func(reply *wire.Reply) bool {
+		state, err := register.Decode(reply.State)
+		return err == nil && reply.CaughtUp && !state.Open() && usable(state.Committed)
+	}
+	known, final := c.firstChoice(ctx, view, key, vouched)
+	if final {
+		return known.Committed, nil
+	}
+	limit := readPatience()
+	if usable(known.Committed) {
+		limit = fallbackPatience()
+	}
+	value, err := c.read(ctx, key, limit, vouched)
+	if err == nil {
+		return known.Commit(value).Committed, nil
+	}
+	if value = known.Commit(value).Committed; usable(value) {
+		return value, nil
+	}
+	return register.Value{}, err
+}
+
+// firstChoice reads this node's copy if it has one, or else the first live replica's.
+func (c *Caller) firstChoice(ctx context.Context, view *disk.View, key string, vouched func(*wire.Reply) bool) (state register.State, final bool) {
+	replicas := view.Replicas(key)
+	if slices.Contains(replicas.Old, view.Self.ID) {
+		state, _ = c.disk.Register(view, key) // on a disk error the other replicas answer
+		return state, false
+	}
+	owner, alive := c.Owner(replicas)
+	if !alive {
+		return state, false
+	}
+	timeout := hedgeAfter
+	if !replicas.Quorum(c.Alive) {
+		timeout = phaseTimeout // there is nobody to hedge to
+	}
+	reply, err := c.Call(ctx, view, owner, readRequest(key), timeout)
+	if err != nil {
+		return state, false
+	}
+	state, _ = register.Decode(reply.State)
+	return state, vouched(reply)
+}
+
+// Owner returns the first replica that looks alive, among those that are not still being filled.
+func (c *Caller) Owner(replicas ring.Replicas) (ring.ID, bool) {
+	i := slices.IndexFunc(replicas.Old, c.Alive)
+	if i < 0 {
+		return 0, false
+	}
+	return replicas.Old[i], true
+}

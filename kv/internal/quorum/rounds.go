@@ -1,0 +1,182 @@
+package quorum
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/kv/internal/register"
+	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
+)
+
+// ErrTaken means that another value is committed under the key.
+var ErrTaken = errors.New("the key is taken")
+
+var errUnchanged = errors.New("unchanged")
+
+func writePatience() patience { return patience{total: 5 * time.Second, failures: 7} }
+
+// proposal is one operation on one key.
+type proposal struct {
+	register.Operation
+	key      string
+	announce bool // tell every member of the outcome
+	reaccept bool // run the accept phase even if the outcome is known, to close a replica's open round
+}
+
+func newProposal(key string, change func(register.Value) ([]byte, error)) *proposal {
+	return &proposal{key: key, Operation: register.Operation{ID: rand.Uint64(), Change: change}}
+}
+
+func creation(key string, data []byte) *proposal {
+	return newProposal(key, func(current register.Value) ([]byte, error) {
+		if current.Version > 0 {
+			return nil, ErrTaken
+		}
+		return data, nil
+	})
+}
+
+func settlement(key string) *proposal {
+	return newProposal(key, func(register.Value) ([]byte, error) { return nil, errUnchanged })
+}
+
+// Claim creates a key in one round trip, with the ballot that only its one claimant may use.
+func (c *Caller) Claim(ctx context.Context, key string, data []byte) (register.Value, error) {
+	p := creation(key, data)
+	if view := c.disk.View(); !view.Fresh() && view.Replicas(key).Quorum(c.Alive) {
+		plan, _ := p.Plan(register.State{}) // cannot fail on a new operation
+		c.FastRounds.Add(1)
+		if c.accept(ctx, view, p, register.Fast(), plan.Value, phaseTimeout) == nil {
+			return plan.Value, nil
+		}
+	}
+	// Some replica may hold our value. Were the caller to give up on this key and
+	// claim another, a later reader could commit this one too.
+	return c.propose(ctx, p)
+}
+
+// Create gives a key its first value, or returns the committed one and ErrTaken.
+func (c *Caller) Create(ctx context.Context, key string, data []byte) (register.Value, error) {
+	return c.propose(ctx, creation(key, data))
+}
+
+// Update changes a key's value and tells every member. If change refuses, it returns the committed value and the refusal.
+func (c *Caller) Update(ctx context.Context, key string, change func(register.Value) ([]byte, error)) (register.Value, error) {
+	p := newProposal(key, change)
+	p.announce = true
+	return c.propose(ctx, p)
+}
+
+// Close finishes a round that was left open on some replica.
+func (c *Caller) Close(ctx context.Context, key string) error {
+	p := settlement(key)
+	p.reaccept = true
+	_, err := c.propose(ctx, p)
+	return err
+}
+
+// Decide proposes the roster that follows view's, and adopts the one that is decided, which may be a rival's.
+func (c *Caller) Decide(ctx context.Context, view *disk.View, next ring.Roster) error {
+	p := creation(wire.RosterKey, wire.EncodeRoster(next))
+	return c.retry(ctx, writePatience(), func(current *disk.View, timeout time.Duration) error {
+		if current.Roster.Number != view.Roster.Number {
+			return nil
+		}
+		plan, err := c.round(ctx, view, p, timeout)
+		if err != nil {
+			return err
+		}
+		decided, err := wire.DecodeRoster(plan.Result.Data)
+		if err != nil {
+			return final{err}
+		}
+		return c.disk.Adopt(view.Charter, decided)
+	})
+}
+
+func (c *Caller) propose(ctx context.Context, p *proposal) (register.Value, error) {
+	var plan register.Plan
+	limit := writePatience()
+	err := c.inTurn(ctx, p.key, limit.total, func() error {
+		return c.retry(ctx, limit, func(view *disk.View, timeout time.Duration) (err error) {
+			plan, err = c.round(ctx, view, p, timeout)
+			return err
+		})
+	})
+	if err != nil {
+		return register.Value{}, err
+	}
+	if errors.Is(plan.Refusal, errUnchanged) {
+		return plan.Result, nil
+	}
+	return plan.Result, plan.Refusal
+}
+
+// round prepares and accepts under one roster.
+func (c *Caller) round(ctx context.Context, view *disk.View, p *proposal, timeout time.Duration) (register.Plan, error) {
+	replicas, err := c.reachable(view, p.key)
+	if err != nil {
+		return register.Plan{}, err
+	}
+	c.FullRounds.Add(1)
+	ballot := register.Ballot{Round: c.lastRound.Add(1), Proposer: c.proposer}
+	call := &wire.Register{Key: []byte(p.key), State: register.State{Promised: ballot}.Encode()}
+	promises, err := c.gather(ctx, view, replicas, &wire.Request{Call: &wire.Request_Prepare{Prepare: call}}, timeout, nil)
+	if err != nil {
+		return register.Plan{}, err
+	}
+	seen, err := merge(promises)
+	if err != nil {
+		return register.Plan{}, err
+	}
+	plan, err := p.Plan(seen)
+	if err != nil || !plan.Needed && !p.reaccept {
+		return plan, err
+	}
+	return plan, c.accept(ctx, view, p, ballot, plan.Value, timeout)
+}
+
+// accept offers a value, and once a quorum has it, tells the replicas that it is committed.
+func (c *Caller) accept(ctx context.Context, view *disk.View, p *proposal, ballot register.Ballot, value register.Value, timeout time.Duration) error {
+	replicas := view.Replicas(p.key)
+	call := &wire.Register{
+		Key:      []byte(p.key),
+		State:    register.State{Promised: ballot, Accepted: ballot, Pending: value}.Encode(),
+		Decisive: len(replicas.All) == 1,
+	}
+	if _, err := c.gather(ctx, view, replicas, &wire.Request{Call: &wire.Request_Accept{Accept: call}}, timeout, nil); err != nil {
+		return err
+	}
+	// Whoever commits an edit announces it: its own proposer may be gone.
+	announce := p.announce || value.Version > 1
+	if p.key == wire.RosterKey || value.Version == 0 || call.Decisive && !announce {
+		return nil
+	}
+	told := replicas.All
+	if announce {
+		told = ring.IDs(view.Roster.Everyone())
+	}
+	commit := &wire.Register{Key: call.Key, State: register.State{Committed: value}.Encode(), Announce: announce}
+	request := under(view, &wire.Request{Call: &wire.Request_Commit{Commit: commit}})
+	for _, to := range told {
+		if to == view.Self.ID {
+			c.local(request, nil)
+		} else {
+			c.network.Send(to, request, nil)
+		}
+	}
+	return nil
+}
+
+// outbid makes this node's next ballot higher than the promise in a refusal.
+func (c *Caller) outbid(refusal []byte) {
+	state, _ := register.Decode(refusal) // a damaged one teaches nothing
+	for last := c.lastRound.Load(); last < state.Promised.Round; last = c.lastRound.Load() {
+		// A step ahead, or a busy rival's counter would have passed ours again by the time we ask.
+		c.lastRound.CompareAndSwap(last, state.Promised.Round+1)
+	}
+}

@@ -1,0 +1,128 @@
+package quorum
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/kv/internal/tally"
+	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
+)
+
+const (
+	// A call's tallies are one job for the writer, and users' writes wait behind it.
+	talliesPerCall = 256
+	tallyCallBytes = 512 << 10
+	parallelCalls  = 4
+)
+
+// AddTallies stores tallies on their replicas, and returns the indexes of those that no quorum has synced.
+func (c *Caller) AddTallies(ctx context.Context, tallies []tally.Tally) (failed []int) {
+	failed = make([]int, len(tallies))
+	for i := range failed {
+		failed[i] = i
+	}
+	// The error adds nothing to failed.
+	_ = c.retry(ctx, patience{total: 2 * BulkTimeout, failures: 2}, func(view *disk.View, _ time.Duration) error {
+		if failed = c.sendTallies(ctx, view, tallies, failed); len(failed) == 0 {
+			return nil
+		}
+		if c.disk.View() != view {
+			return ErrRosterMoved
+		}
+		return errTimeout
+	})
+	return failed
+}
+
+// sendTallies sends the chosen tallies under one roster, each node's in a few calls.
+func (c *Caller) sendTallies(ctx context.Context, view *disk.View, tallies []tally.Tally, chosen []int) (failed []int) {
+	partitions := make([]int, len(tallies))
+	records := make([]*wire.Record, len(tallies))
+	for _, i := range chosen {
+		partitions[i], records[i] = view.Table.Partition(tallies[i].Key), disk.TallyRecord(tallies[i])
+	}
+	// In the store's order, neighbours share the blocks that must be read.
+	chosen = slices.Clone(chosen)
+	slices.SortFunc(chosen, func(a, b int) int { return partitions[a] - partitions[b] })
+	shares := map[ring.ID][]int{}
+	for _, i := range chosen {
+		for _, id := range view.Table.Partitions[partitions[i]].All {
+			shares[id] = append(shares[id], i)
+		}
+	}
+	synced := map[ring.ID][]bool{}
+	var nodes errgroup.Group
+	for id, share := range shares {
+		marks := make([]bool, len(tallies))
+		synced[id] = marks
+		nodes.Go(func() error { return c.sendShare(ctx, view, id, records, share, marks) })
+	}
+	_ = nodes.Wait() // synced tells what got through
+	for _, i := range chosen {
+		if !view.Table.Partitions[partitions[i]].Quorum(func(id ring.ID) bool { return synced[id][i] }) {
+			failed = append(failed, i)
+		}
+	}
+	slices.Sort(failed)
+	return failed
+}
+
+// sendShare sends one node its records and marks those that it synced. It gives up on the node at the first failure.
+func (c *Caller) sendShare(ctx context.Context, view *disk.View, to ring.ID, records []*wire.Record, share []int, synced []bool) error {
+	calls, ctx := errgroup.WithContext(ctx)
+	calls.SetLimit(parallelCalls)
+	for len(share) > 0 && ctx.Err() == nil {
+		call := &wire.Records{}
+		for size := 0; len(call.Records) < min(len(share), talliesPerCall) && size < tallyCallBytes; {
+			record := records[share[len(call.Records)]]
+			call.Records = append(call.Records, record)
+			size += len(record.Key) + len(record.Value)
+		}
+		sent := share[:len(call.Records)]
+		share = share[len(sent):]
+		calls.Go(func() error {
+			_, err := c.Call(ctx, view, to, &wire.Request{Call: &wire.Request_AddTallies{AddTallies: call}}, phaseTimeout)
+			for _, i := range sent {
+				synced[i] = err == nil
+			}
+			return err
+		})
+	}
+	return calls.Wait()
+}
+
+// Tallies returns a key's tallies as a quorum holds them, a fold first.
+func (c *Caller) Tallies(ctx context.Context, key string) ([]tally.Tally, error) {
+	view := c.disk.View()
+	if view.Fresh() {
+		return nil, ErrUnavailable
+	}
+	return collectTallies(c.pages(ctx, view.Table.Partition(key), disk.TalliesOf(key), readPatience(), phaseTimeout))
+}
+
+// collectTallies reads one key's tallies. A fold that lands between two pages
+// would hide tallies without showing itself, so then it starts again.
+func collectTallies(fetch func([]byte) ([]*wire.Page, error)) ([]tally.Tally, error) {
+	var previous []tally.Tally
+	for range 3 {
+		var tallies []tally.Tally
+		pages := 0
+		err := MergePages(
+			func(after []byte) ([]*wire.Page, error) { pages++; return fetch(after) },
+			func(item disk.Item) error { tallies = append(tallies, item.Tally); return nil })
+		if err != nil || pages == 1 {
+			return tallies, err
+		}
+		if len(previous) > 0 && len(tallies) > 0 && !(tallies[0].IsFold() && (!previous[0].IsFold() || tallies[0].Beats(previous[0]))) {
+			return previous, nil
+		}
+		previous = tallies
+	}
+	return nil, errors.Join(ErrUnavailable, errors.New("the tallies keep being folded"))
+}

@@ -1,0 +1,120 @@
+package quorum
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/kv/internal/register"
+	"github.com/slugring/slugring/kv/internal/tally"
+	"github.com/slugring/slugring/kv/internal/wire"
+)
+
+// BulkTimeout is longer than a phase's, since bulk calls wait their turn behind each other.
+const BulkTimeout = 10 * time.Second
+
+// MergePages visits a partition's records in order, merged across the copies that
+// fetch returns pages of. It leaves out tallies that a fold covers.
+func MergePages(fetch func(after []byte) ([]*wire.Page, error), visit func(disk.Item) error) error {
+	var fold tally.Tally // a key's fold comes before its other tallies
+	for after := []byte(nil); ; {
+		pages, err := fetch(after)
+		if err != nil {
+			return err
+		}
+		var items []disk.Item
+		if items, after, err = mergePage(pages); err != nil {
+			return err
+		}
+		for _, item := range items {
+			if item.IsTally && item.Tally.IsFold() {
+				fold = item.Tally
+			} else if item.IsTally && fold.Covers(item.Tally) {
+				continue
+			}
+			if err := visit(item); err != nil {
+				return err
+			}
+		}
+		if len(after) == 0 {
+			return nil
+		}
+	}
+}
+
+// mergePage merges as far as every copy's page reaches.
+func mergePage(pages []*wire.Page) (items []disk.Item, next []byte, err error) {
+	for _, page := range pages {
+		next = earlier(next, page.GetNext())
+	}
+	merged := map[string]disk.Item{}
+	for _, page := range pages {
+		for _, record := range page.GetRecords() {
+			if beyond(record.GetKey(), next) {
+				break
+			}
+			item, err := disk.DecodeRecord(record)
+			if err != nil {
+				return nil, nil, err
+			}
+			if other, found := merged[string(record.Key)]; found {
+				item = item.Merge(other)
+			}
+			merged[string(record.Key)] = item
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(merged)) {
+		items = append(items, merged[key])
+	}
+	return items, next, nil
+}
+
+// Walk visits a partition as a quorum holds it. Every register that it passes on is settled.
+func (c *Caller) Walk(ctx context.Context, partition int, visit func(disk.Item) error) error {
+	fetch := c.pages(ctx, partition, nil, patience{total: 3 * BulkTimeout, failures: 8}, BulkTimeout)
+	return MergePages(fetch, func(item disk.Item) error {
+		if item.Register.Open() {
+			value, err := c.Read(ctx, item.Key)
+			if err != nil {
+				return err
+			}
+			item.Register = register.State{Committed: value}
+		}
+		return visit(item)
+	})
+}
+
+// pages returns a fetch function for MergePages that asks a quorum.
+func (c *Caller) pages(ctx context.Context, partition int, prefix []byte, limit patience, timeout time.Duration) func([]byte) ([]*wire.Page, error) {
+	return func(after []byte) (pages []*wire.Page, err error) {
+		err = c.retry(ctx, limit, func(view *disk.View, _ time.Duration) error {
+			answers, err := c.gather(ctx, view, view.Table.Partitions[partition], pullRequest(partition, prefix, after), timeout, nil)
+			pages = pages[:0]
+			for _, a := range answers {
+				pages = append(pages, a.reply.Page)
+			}
+			return err
+		})
+		return pages, err
+	}
+}
+
+// everyPage returns a fetch function for MergePages that needs every replica's answer.
+func (c *Caller) everyPage(ctx context.Context, view *disk.View, partition int, prefix []byte) func([]byte) ([]*wire.Page, error) {
+	return func(after []byte) (pages []*wire.Page, err error) {
+		replicas := view.Table.Partitions[partition].All
+		for _, reply := range c.Poll(ctx, view, replicas, pullRequest(partition, prefix, after), BulkTimeout) {
+			pages = append(pages, reply.Page)
+		}
+		if len(pages) < len(replicas) {
+			return nil, ErrUnavailable
+		}
+		return pages, nil
+	}
+}
+
+func pullRequest(partition int, prefix, after []byte) *wire.Request {
+	return &wire.Request{Call: &wire.Request_Pull{Pull: &wire.Pull{Partition: uint32(partition), Prefix: prefix, After: after}}}
+}

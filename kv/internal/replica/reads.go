@@ -1,0 +1,86 @@
+package replica
+
+import (
+	"errors"
+
+	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
+)
+
+var errRosterMoved = errors.New("the roster changed during the read")
+
+// read serves a call that changes nothing, off the writer.
+func (r *Replica) read(request *wire.Request) *wire.Reply {
+	view := r.Disk.View()
+	if refusal := gate(view, request); refusal != nil {
+		return refusal
+	}
+	reply := &wire.Reply{}
+	var err error
+	switch call := request.Call.(type) {
+	case *wire.Request_Read:
+		reply.State, reply.CaughtUp, err = r.register(view, string(call.Read.GetKey()))
+	case *wire.Request_Pull:
+		reply.Page, err = r.page(view, call.Pull)
+	case *wire.Request_Scan:
+		reply.Page, err = r.scan(view, call.Scan)
+	case *wire.Request_Compare:
+		if _, digests, sum := r.Disk.Shared(view, ring.ID(call.Compare.GetFrom())); sum != call.Compare.GetSum() {
+			reply.Digests = digests
+		}
+	case *wire.Request_Status:
+		reply.Status = r.status(view)
+	case *wire.Request_Ask:
+		reply.Answer = r.Answer(call.Ask)
+	default:
+		err = errUnknownCall
+	}
+	if err == nil && !r.Disk.Still(view) {
+		err = errRosterMoved
+	}
+	if err != nil {
+		return wire.Failure(err)
+	}
+	return reply
+}
+
+func (r *Replica) register(view *disk.View, key string) (encoded []byte, caughtUp bool, err error) {
+	if !holdsKey(view, key) {
+		return nil, false, errNotReplica
+	}
+	state, err := r.Disk.Register(view, key)
+	if err != nil || state.Empty() {
+		return nil, false, err
+	}
+	return state.Encode(), r.Freshness.Vouches(view, key), nil
+}
+
+func (r *Replica) page(view *disk.View, pull *wire.Pull) (page *wire.Page, err error) {
+	if pull == nil || !view.Holds(int(pull.Partition)) {
+		return nil, errNotReplica
+	}
+	if len(pull.Prefix) > 0 { // one key's records, which a user waits for
+		return r.Disk.Page(pull)
+	}
+	err = r.Pacer.Do(r.ctx, func() error { page, err = r.Disk.Page(pull); return err })
+	return page, err
+}
+
+func (r *Replica) scan(view *disk.View, query *wire.Scan) (*wire.Page, error) {
+	if query == nil {
+		return nil, errUnknownCall
+	}
+	// Let the commits queued before this call reach the index, so that a list shows the link just made.
+	if err := r.Disk.Write(false, func(*disk.Txn) error { return nil }); err != nil {
+		return nil, err
+	}
+	return r.Disk.Scan(view, query)
+}
+
+func (r *Replica) status(view *disk.View) *wire.Status {
+	status := r.Progress(view.Roster.Number)
+	status.Count, status.Removed = r.Disk.Count(), view.Self.Removed
+	status.FreeBytes, status.DiskLow = r.Disk.Space()
+	return status
+}

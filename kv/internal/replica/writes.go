@@ -1,0 +1,127 @@
+package replica
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/kv/internal/register"
+	"github.com/slugring/slugring/kv/internal/tally"
+	"github.com/slugring/slugring/kv/internal/wire"
+)
+
+// write runs a call on the writer, in order with changes of the roster, and replies once it is synced.
+func (r *Replica) write(request *wire.Request, reply func(*wire.Reply), run func(*disk.Txn) (*wire.Reply, error)) {
+	var result *wire.Reply
+	r.Disk.Submit(true, func(txn *disk.Txn) (err error) {
+		if result = gate(txn.View(), request); result == nil {
+			result, err = run(txn)
+		}
+		return err
+	}, func(err error) {
+		if err != nil {
+			result = wire.Failure(err)
+		}
+		reply(result)
+	})
+}
+
+// A rule applies one phase of a round, and returns the new state and the reply.
+type rule func(state, offered register.State, call *wire.Register) (register.State, *wire.Reply)
+
+func prepare(state, offered register.State, _ *wire.Register) (register.State, *wire.Reply) {
+	state, promised := state.Prepare(offered.Promised)
+	if !promised {
+		return state, refusal(state)
+	}
+	return state, &wire.Reply{State: state.Encode()}
+}
+
+func accept(state, offered register.State, call *wire.Register) (register.State, *wire.Reply) {
+	state, accepted := state.Accept(offered.Accepted, offered.Pending)
+	if !accepted {
+		return state, refusal(state)
+	}
+	if call.Decisive {
+		state = state.Commit(offered.Pending)
+	}
+	return state, &wire.Reply{}
+}
+
+func refusal(state register.State) *wire.Reply {
+	return &wire.Reply{Code: wire.Reply_REFUSED, State: register.State{Promised: state.Promised}.Encode()}
+}
+
+func (r *Replica) vote(request *wire.Request, call *wire.Register, reply func(*wire.Reply), rule rule) {
+	key := string(call.GetKey())
+	offered, err := register.Decode(call.GetState())
+	if err != nil {
+		reply(wire.Failure(err))
+		return
+	}
+	r.write(request, reply, func(txn *disk.Txn) (result *wire.Reply, err error) {
+		if !holdsKey(txn.View(), key) {
+			return nil, errNotReplica
+		}
+		// A full node still votes on the roster: that is how it gets relief.
+		if _, low := r.Disk.Space(); low && key != wire.RosterKey {
+			return &wire.Reply{Code: wire.Reply_DISK_FULL}, nil
+		}
+		_, err = txn.Change(key, func(state register.State) register.State {
+			state, result = rule(state, offered, call)
+			return state
+		})
+		return result, err
+	})
+}
+
+func holdsKey(view *disk.View, key string) bool {
+	return slices.Contains(view.Replicas(key).All, view.Self.ID)
+}
+
+// commit needs no gate and no sync: that a value is committed is true under any
+// roster, and a round can find it out again.
+func (r *Replica) commit(call *wire.Register) {
+	key := string(call.Key)
+	told, err := register.Decode(call.State)
+	if err != nil || key == wire.RosterKey || told.Committed.Version == 0 {
+		return
+	}
+	if holdsKey(r.Disk.View(), key) {
+		r.Disk.Submit(false, func(txn *disk.Txn) (err error) {
+			if holdsKey(txn.View(), key) {
+				_, err = txn.Change(key, func(state register.State) register.State { return state.Commit(told.Committed) })
+			}
+			return err
+		}, nil)
+	}
+	if call.Announce {
+		r.Announced(key, told.Committed)
+	}
+}
+
+func (r *Replica) addTallies(request *wire.Request, call *wire.Records, reply func(*wire.Reply)) {
+	tallies := make([]tally.Tally, len(call.GetRecords()))
+	for i, record := range call.GetRecords() {
+		item, err := disk.DecodeRecord(record)
+		if err != nil || !item.IsTally {
+			reply(wire.Failure(errors.Join(errors.New("not a tally"), err)))
+			return
+		}
+		tallies[i] = item.Tally
+	}
+	r.write(request, reply, func(txn *disk.Txn) (*wire.Reply, error) {
+		if _, low := r.Disk.Space(); low {
+			return &wire.Reply{Code: wire.Reply_DISK_FULL}, nil
+		}
+		for _, added := range tallies {
+			if !txn.View().Holds(txn.View().Table.Partition(added.Key)) {
+				return nil, errNotReplica
+			}
+			if _, err := txn.AddTally(added); err != nil {
+				return nil, err
+			}
+		}
+		return &wire.Reply{}, nil
+	})
+}

@@ -1,0 +1,201 @@
+// Package kv keeps replicated registers on Pebble: one small consensus register
+// per key, on the replicas that ring names. It knows nothing of URLs, and
+// imports only ring.
+package kv
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/slugring/slugring/kv/internal/clock"
+	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/kv/internal/membership"
+	"github.com/slugring/slugring/kv/internal/peer"
+	"github.com/slugring/slugring/kv/internal/quorum"
+	"github.com/slugring/slugring/kv/internal/register"
+	"github.com/slugring/slugring/kv/internal/repair"
+	"github.com/slugring/slugring/kv/internal/replica"
+	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
+)
+
+// Limits on what a register or a tally holds.
+const (
+	MaxKeyBytes  = 1 << 10
+	MaxDataBytes = 1 << 20
+)
+
+var (
+	// ErrUnavailable means that too few replicas answered, or that this node is
+	// not a member yet. A write that returns it may or may not take effect.
+	ErrUnavailable = quorum.ErrUnavailable
+	// ErrTaken means that another value is committed under the key.
+	ErrTaken = quorum.ErrTaken
+	// ErrDiskFull means that free disk is below the floor.
+	ErrDiskFull = quorum.ErrDiskFull
+	// ErrTooLarge means that a key or its data is past its limit.
+	ErrTooLarge = errors.New("too large to store")
+	// ErrRemoved is why a node stops once it has left the roster.
+	ErrRemoved = membership.ErrRemoved
+	// ErrNoSuchMember is how Remove refuses a name that is not in the roster.
+	ErrNoSuchMember = membership.ErrNoSuchMember
+	// ErrUnsafe is how Remove refuses what could lose links. The error's text gives the reason.
+	ErrUnsafe = membership.ErrUnsafe
+)
+
+// Store is one node's view of the whole cluster's registers. Every call bounds
+// its own time, so context.Background is a fine context.
+type Store struct {
+	disk      *disk.Disk
+	network   peer.Network
+	pacer     *clock.Pacer
+	freshness *replica.Freshness
+	replica   *replica.Replica
+	caller    *quorum.Caller
+	repairer  *repair.Repairer
+	agent     *membership.Agent
+
+	gossipAddr string
+	ended      chan error
+	ctx        context.Context // ends at Close
+	stop       context.CancelFunc
+	running    sync.WaitGroup
+	hangUp     func() // closes the network, after running has ended
+	closeOnce  sync.Once
+}
+
+// Open opens the data directory and the cluster ports, and then founds, joins or
+// rejoins in the background. Its errors name the cause and the flag that mends it.
+func Open(config Config) (*Store, error) {
+	config = config.withDefaults()
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	s, err := openDisk(config)
+	if err != nil {
+		return nil, err
+	}
+	if err = config.checkAgainst(s.disk.View()); err == nil {
+		if len(config.Secrets) == 0 {
+			err = s.runAlone(config)
+		} else {
+			err = s.runClustered(config)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func openDisk(config Config) (*Store, error) {
+	store, err := disk.Open(disk.Options{
+		Dir: config.Dir, FS: config.FS, CacheBytes: config.CacheBytes, MinFreeBytes: config.MinFreeBytes,
+		Schema: config.Schema, Edited: config.changed, Logger: config.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{disk: store, ended: make(chan error, 1), hangUp: func() {}}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	return s, nil
+}
+
+func (c Config) changed(key string, value register.Value) { c.Changed(key, valueOf(value)) }
+
+// assemble connects the parts. Nothing runs until start.
+func (s *Store) assemble(config Config, self ring.Member, network peer.Network, discovery membership.Discovery, now clock.Clock) {
+	s.network, s.pacer, s.freshness = network, clock.NewPacer(now), replica.NewFreshness(now)
+	s.caller = quorum.New(s.disk, network, s.serve, now)
+	s.repairer = &repair.Repairer{Disk: s.disk, Caller: s.caller, Clock: now, Pacer: s.pacer, Freshness: s.freshness, Logger: config.Logger}
+	s.replica = replica.New(s.ctx, replica.Options{
+		Disk: s.disk, Pacer: s.pacer, Freshness: s.freshness,
+		Announced: config.changed, Progress: s.repairer.Progress, Answer: config.Answer,
+	})
+	s.agent = membership.New(membership.Options{
+		Disk: s.disk, Caller: s.caller, Network: network, Discovery: discovery, Clock: now, Logger: config.Logger,
+		Self: self, Charter: config.charter(),
+	})
+}
+
+func (s *Store) start() {
+	s.running.Go(func() { s.end(s.agent.Run(s.ctx)) })
+	for _, loop := range []func(context.Context){
+		s.repairer.RunTransfers, s.repairer.RunRepair, s.repairer.RunRounds, s.repairer.RunSweeps, s.repairer.RunSpaceChecks,
+	} {
+		s.running.Go(func() { loop(s.ctx) })
+	}
+}
+
+// serve answers a call from any node, this one too.
+func (s *Store) serve(request *wire.Request, reply func(*wire.Reply)) {
+	switch call := request.GetCall().(type) {
+	case *wire.Request_Hello:
+		reply(s.agent.Hello())
+	case *wire.Request_Vote:
+		s.replica.Spawn(reply, func() { reply(s.agent.Vote(call.Vote)) })
+	default:
+		s.replica.Serve(request, reply)
+	}
+}
+
+func (s *Store) end(cause error) {
+	if cause == nil {
+		return
+	}
+	select {
+	case s.ended <- cause:
+	default:
+	}
+}
+
+// Joined is closed once this node is a member. A node with no secret, or one
+// that was a member before, is a member when Open returns.
+func (s *Store) Joined() <-chan struct{} {
+	return s.agent.Joined()
+}
+
+// Ended yields, once, why this node cannot go on: ErrRemoved after a drain, or a fault of setup.
+func (s *Store) Ended() <-chan error {
+	return s.ended
+}
+
+// Close stops the node. It stays a member.
+func (s *Store) Close() error {
+	s.closeOnce.Do(func() {
+		s.stop()
+		s.running.Wait()
+		s.hangUp()
+		if s.replica != nil {
+			s.replica.Close()
+		}
+	})
+	return s.disk.Close()
+}
+
+// GossipAddr is what other nodes can join; empty without a secret.
+func (s *Store) GossipAddr() string {
+	return s.gossipAddr
+}
+
+// Settings returns the founder's Config.Settings, once joined.
+func (s *Store) Settings() []byte {
+	return s.disk.View().Charter.Settings
+}
+
+// Lane returns a number that no other node has had or will have, once joined. It
+// never changes while the Store is open, but may differ after a restart.
+func (s *Store) Lane() uint16 {
+	return s.agent.Lane()
+}
+
+// LoadLocal returns what SaveLocal stored under name, or nil.
+func (s *Store) LoadLocal(name string) ([]byte, error) {
+	return s.disk.LoadLocal(name)
+}
+
+// SaveLocal syncs data to this node's disk alone.
+func (s *Store) SaveLocal(name string, data []byte) error {
+	return s.disk.SaveLocal(name, data)
+}
