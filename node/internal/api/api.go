@@ -75,6 +75,11 @@ type Edit struct {
 	ForwardQuery   Optional[bool]     `json:"forwardQuery,omitzero"`
 }
 
+// IsEmpty reports whether the edit names no field.
+func (e Edit) IsEmpty() bool {
+	return !e.Destination.Set && !e.ExpiresAt.Set && !e.Title.Set && !e.Tags.Set && !e.RedirectStatus.Set && !e.ForwardQuery.Set
+}
+
 // LinkPage is a page of a list. NextCursor is null at the end.
 type LinkPage struct {
 	Links      []Link  `json:"links"`

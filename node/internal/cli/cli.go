@@ -11,7 +11,9 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
+	"text/tabwriter"
 
 	"github.com/alecthomas/kong"
 	"github.com/slugring/slugring/node/internal/problem"
@@ -29,6 +31,17 @@ Each flag is also an environment variable: --data-dir is SLUGRING_DATA_DIR.`
 
 type commands struct {
 	Serve serveCommand `cmd:"" group:"Run" help:"Run a node."`
+	Dev   devCommand   `cmd:"" group:"Run" help:"Run a cluster on this machine, to try it."`
+
+	Shorten shortenCommand `cmd:"" group:"Links" help:"Create a link."`
+	List    listCommand    `cmd:"" group:"Links" help:"List and search your links, newest first."`
+	Show    showCommand    `cmd:"" group:"Links" help:"Show a link."`
+	Edit    editCommand    `cmd:"" group:"Links" help:"Change a link."`
+	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete a link."`
+
+	Cluster clusterCommands `cmd:"" group:"Admin" help:"Show the cluster's state, or remove a node."`
+	Key     keyCommands     `cmd:"" group:"Admin" help:"Create, list, rotate and revoke API keys."`
+	Block   blockCommands   `cmd:"" group:"Admin" help:"Keep links from leading to some hosts."`
 
 	Clicks  clicksCommands  `embed:""`
 	Move    moveCommands    `embed:""`
@@ -89,6 +102,24 @@ func commandPath(err error) string {
 		return failure.Context.Selected().FullPath()
 	}
 	return "slugring"
+}
+
+// printTable prints rows in aligned columns.
+func (c *console) printTable(rows [][]string) error {
+	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	return table.Flush()
+}
+
+// printDone reports a change that has no result to show.
+func (c *console) printDone(asJSON bool, document map[string]string, sentence string) error {
+	if asJSON {
+		return c.printJSON(document)
+	}
+	_, err := fmt.Fprintln(c.stdout, sentence)
+	return err
 }
 
 // printJSON prints a document for scripts.

@@ -61,3 +61,37 @@ func (c *Client) CreateKey(ctx context.Context, name string) (key api.Key, err e
 	err = c.Call(ctx, http.MethodPost, "/api/v1/keys", api.NewKey{Name: name}, &key)
 	return key, err
 }
+
+// RotateKey gives an API key a new token.
+func (c *Client) RotateKey(ctx context.Context, name string) (key api.Key, err error) {
+	err = c.Call(ctx, http.MethodPost, "/api/v1/keys/"+url.PathEscape(name)+"/rotate", nil, &key)
+	return key, err
+}
+
+// RevokeKey stops an API key.
+func (c *Client) RevokeKey(ctx context.Context, name string) error {
+	return c.Call(ctx, http.MethodDelete, "/api/v1/keys/"+url.PathEscape(name), nil, nil)
+}
+
+// Keys lists the API keys.
+func (c *Client) Keys(ctx context.Context) (keys api.Keys, err error) {
+	err = c.Call(ctx, http.MethodGet, "/api/v1/keys", nil, &keys)
+	return keys, err
+}
+
+// Block adds hosts to the blocklist, and returns them as they are stored.
+func (c *Client) Block(ctx context.Context, hosts ...string) (added api.Hosts, err error) {
+	err = c.Call(ctx, http.MethodPost, "/api/v1/blocklist", api.Hosts{Hosts: hosts}, &added)
+	return added, err
+}
+
+// Unblock takes a host off the blocklist.
+func (c *Client) Unblock(ctx context.Context, host string) error {
+	return c.Call(ctx, http.MethodDelete, "/api/v1/blocklist/"+url.PathEscape(host), nil, nil)
+}
+
+// Blocked lists the blocklist.
+func (c *Client) Blocked(ctx context.Context) (hosts api.Hosts, err error) {
+	err = c.Call(ctx, http.MethodGet, "/api/v1/blocklist", nil, &hosts)
+	return hosts, err
+}

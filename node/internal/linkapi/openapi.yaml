@@ -1,0 +1,143 @@
+paths:
+  /api/v1/links:
+    post:
+      operationId: createLink
+      summary: Create a link, or with reuse find or create one
+      security: [{}, {token: []}]
+      requestBody: {$ref: "#/components/requestBodies/Create"}
+      responses:
+        "200": {$ref: "#/components/responses/CreatedLink"}
+        "201": {$ref: "#/components/responses/CreatedLink"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listLinks
+      summary: List and search the caller's links, newest first
+      security: [{token: []}]
+      parameters:
+        - {name: q, in: query, description: "Words that the slug, destination, title and tags must hold, in any case.", schema: {type: string}}
+        - {name: tag, in: query, schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+        - {name: cursor, in: query, description: A nextCursor from any node., schema: {type: string}}
+      responses:
+        "200":
+          description: A page. It may be short or empty; the list ends where nextCursor is null.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [links, nextCursor]
+                additionalProperties: false
+                properties:
+                  links: {type: array, items: {$ref: "#/components/schemas/Link"}}
+                  nextCursor: {type: string, nullable: true}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/links/{slug}:
+    parameters:
+      - $ref: "#/components/parameters/Slug"
+    get:
+      operationId: getLink
+      summary: Read a link
+      security: [{}, {token: []}]
+      responses:
+        "200":
+          description: All of the link for its owner, and its public fields for anyone else.
+          headers:
+            ETag: {schema: {type: string}}
+          content:
+            application/json:
+              schema:
+                anyOf: [{$ref: "#/components/schemas/Link"}, {$ref: "#/components/schemas/PublicLink"}]
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: editLink
+      summary: Edit a link
+      security: [{token: []}]
+      parameters:
+        - $ref: "#/components/parameters/IfMatch"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Edit"}
+      responses:
+        "200":
+          description: The edited link.
+          headers:
+            ETag: {required: true, schema: {type: string}}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Link"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteLink
+      summary: Delete a link
+      security: [{token: []}]
+      parameters:
+        - $ref: "#/components/parameters/IfMatch"
+      responses:
+        "204": {description: Deleted. Only its owner or the admin can use the slug again.}
+        default: {$ref: "#/components/responses/Problem"}
+components:
+  parameters:
+    IfMatch: {name: If-Match, in: header, description: "The ETag that the link must still have, or the answer is 412.", schema: {type: string}}
+  requestBodies:
+    Create:
+      required: true
+      content:
+        application/json: {schema: {$ref: "#/components/schemas/Create"}}
+        application/x-www-form-urlencoded: {schema: {$ref: "#/components/schemas/Create"}}
+        multipart/form-data: {schema: {$ref: "#/components/schemas/Create"}}
+  responses:
+    CreatedLink:
+      description: The link (201 if new, 200 if reused), or its short URL alone for a caller that accepts plain text.
+      content:
+        application/json: {schema: {$ref: "#/components/schemas/Link"}}
+        text/plain: {schema: {type: string}}
+  schemas:
+    PublicLink:
+      type: object
+      required: [slug, shortUrl, destination, expiresAt]
+      properties:
+        slug: {type: string}
+        shortUrl: {type: string}
+        destination: {type: string}
+        expiresAt: {type: string, format: date-time, nullable: true}
+    Link:
+      allOf:
+        - $ref: "#/components/schemas/PublicLink"
+        - type: object
+          required: [createdAt, title, tags, redirectStatus, forwardQuery]
+          properties:
+            createdAt: {type: string, format: date-time}
+            title: {type: string}
+            tags: {type: array, items: {type: string}}
+            redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
+            forwardQuery: {type: boolean}
+            owner: {type: string, description: "admin or key:NAME; absent from an anonymous link."}
+            manageToken: {type: string, description: "Returned once, to the anonymous caller that created the link."}
+    Create:
+      type: object
+      description: It needs destination, or url.
+      additionalProperties: false
+      properties:
+        destination: {type: string, maxLength: 32000}
+        url: {type: string, description: Another name for destination.}
+        slug: {type: string, description: Generated if left out.}
+        expiresAt: {type: string, nullable: true, description: "RFC 3339; a bare date or a time with no zone is UTC."}
+        expireAt: {type: string, nullable: true, description: Another name for expiresAt.}
+        reuse: {type: boolean, description: Return the link that the same request by the same owner made.}
+        title: {type: string, maxLength: 512}
+        tags: {type: array, maxItems: 20, items: {type: string}}
+        redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
+        forwardQuery: {type: boolean, description: Append the visitor's query to the destination.}
+    Edit:
+      type: object
+      description: A field that is left out stays as it is, and null resets it.
+      additionalProperties: false
+      properties:
+        destination: {type: string, maxLength: 32000}
+        expiresAt: {type: string, nullable: true}
+        title: {type: string, nullable: true, maxLength: 512}
+        tags: {type: array, nullable: true, maxItems: 20, items: {type: string}}
+        redirectStatus: {type: integer, nullable: true, enum: [301, 302, 307, 308, null]}
+        forwardQuery: {type: boolean, nullable: true}

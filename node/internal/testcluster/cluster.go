@@ -4,6 +4,7 @@ package testcluster
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"slices"
@@ -12,18 +13,16 @@ import (
 	"time"
 )
 
-// Every test cluster has this admin token and secret, unless its flags give others.
-const (
-	AdminToken = "test-admin-token"
-	Secret     = "test-cluster-secret-0123456789abcdef"
-)
+// AdminToken is that of every test cluster, unless its flags give another.
+const AdminToken = "test-admin-token"
 
 // patience is how long a test waits for a condition, on however busy a machine.
 const patience = 60 * time.Second
 
 // Cluster is some nodes, which stop when the test ends.
 type Cluster struct {
-	Nodes []*Node
+	Nodes  []*Node
+	Secret string // random, so that no test meets another's nodes
 
 	t      testing.TB
 	flags  []string
@@ -45,7 +44,7 @@ func StartProcesses(t testing.TB, size int, flags ...string) *Cluster {
 
 func found(t testing.TB, launch launcher, size int, flags []string) *Cluster {
 	t.Helper()
-	c := &Cluster{t: t, flags: flags, launch: launch}
+	c := &Cluster{Secret: rand.Text(), t: t, flags: flags, launch: launch}
 	for range size {
 		c.NewNode(fmt.Sprint("--bootstrap-expect=", size))
 	}

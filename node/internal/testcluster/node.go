@@ -41,7 +41,7 @@ func (n *Node) Launch() {
 	run, err := n.cluster.launch(n.cluster.t, slices.Concat([]string{
 		"--name", n.Name, "--data-dir", n.Dir, "--listen", n.listen, "--min-free-disk=1MiB",
 		"--gossip-listen", n.GossipAddr, "--peer-listen", n.peerAddr, "--advertise=127.0.0.1",
-		"--cluster-secret", Secret, "--admin-token", AdminToken, "--join", strings.Join(seeds, ","),
+		"--cluster-secret", n.cluster.Secret, "--admin-token", AdminToken, "--join", strings.Join(seeds, ","),
 	}, n.Flags), &n.log)
 	if err != nil {
 		n.cluster.t.Fatalf("start %s: %v", n.Name, err)

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/slugring/slugring/node/internal/api"
+)
+
+// slugArgument is a slug, which may be given as its whole short link.
+type slugArgument string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *slugArgument) UnmarshalText(text []byte) error {
+	slug, _, _ := strings.Cut(strings.TrimSpace(string(text)), "?")
+	slug, err := url.PathUnescape(path.Base(slug))
+	if err != nil || slug == "." || slug == "/" {
+		return fmt.Errorf("%q is neither a slug nor a short link", text)
+	}
+	*s = slugArgument(slug)
+	return nil
+}
+
+// A link's fields have no environment variables: one left set would change every link.
+
+type shortenCommand struct {
+	Destination    string   `arg:"" name:"url" help:"Where the link leads."`
+	Slug           string   `env:"-" help:"A slug of your own (default: generated)."`
+	ExpiresAt      string   `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops working, such as 2030-01-31 or 2030-01-31T18:00:00+01:00."`
+	Title          string   `env:"-" help:"A note for yourself."`
+	Tag            []string `env:"-" aliases:"tags" help:"Tags to find it by."`
+	RedirectStatus int      `env:"-" placeholder:"302" help:"301, 302, 307 or 308."`
+	ForwardQuery   bool     `env:"-" help:"Append each visitor's query to the destination."`
+	Reuse          bool     `env:"-" help:"Return the link that the same request made before, if there is one."`
+	Connection
+}
+
+func (*shortenCommand) Help() string {
+	return `Examples:
+
+    slugring shorten https://example.com/pricing
+    slugring shorten https://example.com/sale --slug sale --tag spring --expires-at 2030-04-01`
+}
+
+func (s *shortenCommand) Run(c *console) error {
+	link, err := s.client().Create(c.ctx, api.Create{
+		Destination: s.Destination, Slug: s.Slug, ExpiresAt: s.ExpiresAt, Title: s.Title, Tags: s.Tag,
+		RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery, Reuse: s.Reuse,
+	})
+	if err != nil {
+		return err
+	}
+	if s.JSON {
+		return c.printJSON(link)
+	}
+	_, err = fmt.Fprintln(c.stdout, link.ShortURL)
+	if link.ManageToken != "" {
+		fmt.Fprintf(c.stderr, "To edit or delete it, keep this; it is not shown again: --token %s\n", link.ManageToken)
+	}
+	return err
+}
+
+type showCommand struct {
+	Slug slugArgument `arg:"" help:"A slug or a short link."`
+	Connection
+}
+
+func (*showCommand) Help() string { return "Example:\n\n    slugring show sale --token $TOKEN" }
+
+func (s *showCommand) Run(c *console) error {
+	link, err := s.client().Link(c.ctx, string(s.Slug))
+	if err != nil {
+		return err
+	}
+	return c.printLink(link, s.JSON)
+}
+
+func (c *console) printLink(link api.Link, asJSON bool) error {
+	owned := !link.CreatedAt.IsZero()
+	if asJSON && owned {
+		return c.printJSON(link)
+	} else if asJSON {
+		return c.printJSON(link.PublicLink)
+	}
+	expires := "never"
+	if link.ExpiresAt != nil {
+		expires = link.ExpiresAt.Format(time.RFC3339)
+	}
+	rows := [][]string{{"Short URL", link.ShortURL}, {"Destination", link.Destination}, {"Expires", expires}}
+	if owned {
+		rows = append(rows, [][]string{
+			{"Created", link.CreatedAt.Format(time.RFC3339)},
+			{"Title", cmp.Or(link.Title, "-")},
+			{"Tags", cmp.Or(strings.Join(link.Tags, ", "), "-")},
+			{"Redirect status", strconv.Itoa(link.RedirectStatus)},
+			{"Forward query", strconv.FormatBool(link.ForwardQuery)},
+			{"Owner", cmp.Or(link.Owner, "anonymous")},
+		}...)
+	}
+	return c.printTable(rows)
+}
+
+type editCommand struct {
+	Slug           slugArgument `arg:"" help:"A slug or a short link."`
+	Destination    *string      `env:"-" placeholder:"URL" help:"Where the link leads."`
+	ExpiresAt      *string      `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops working, or never."`
+	Title          *string      `env:"-" placeholder:"TEXT" help:"A note for yourself."`
+	Tag            *[]string    `env:"-" aliases:"tags" placeholder:"TAG,..." help:"Tags in place of its present ones; '' for none."`
+	RedirectStatus *int         `env:"-" placeholder:"302" help:"301, 302, 307 or 308."`
+	ForwardQuery   *bool        `env:"-" negatable:"" help:"Append each visitor's query to the destination."`
+	Connection
+}
+
+func (*editCommand) Help() string {
+	return `What you leave out stays as it is. Examples:
+
+    slugring edit sale --destination https://example.com/summer --token $TOKEN
+    slugring edit sale --expires-at never --tag summer,shop --token $TOKEN`
+}
+
+func (e *editCommand) Run(c *console) error {
+	edit := api.Edit{
+		Destination: ifGiven(e.Destination), ExpiresAt: ifGiven(e.ExpiresAt), Title: ifGiven(e.Title),
+		Tags: ifGiven(e.Tag), RedirectStatus: ifGiven(e.RedirectStatus), ForwardQuery: ifGiven(e.ForwardQuery),
+	}
+	if edit.IsEmpty() {
+		return errors.New("nothing to change. Pass --destination, --expires-at, --title, --tag, --redirect-status or --forward-query")
+	}
+	if strings.EqualFold(edit.ExpiresAt.Value, "never") {
+		edit.ExpiresAt.Value = ""
+	}
+	link, err := e.client().Edit(c.ctx, string(e.Slug), edit)
+	if err != nil {
+		return err
+	}
+	return c.printLink(link, e.JSON)
+}
+
+func ifGiven[T any](flag *T) api.Optional[T] {
+	if flag == nil {
+		return api.Optional[T]{}
+	}
+	return api.Some(*flag)
+}
+
+type deleteCommand struct {
+	Slug slugArgument `arg:"" help:"A slug or a short link."`
+	Connection
+}
+
+func (*deleteCommand) Help() string {
+	return "Only the link's owner or the admin can use its slug again. Example:\n\n    slugring delete sale --token $TOKEN"
+}
+
+func (d *deleteCommand) Run(c *console) error {
+	slug := string(d.Slug)
+	if err := d.client().Delete(c.ctx, slug); err != nil {
+		return err
+	}
+	return c.printDone(d.JSON, map[string]string{"deleted": slug}, "Deleted "+slug+".")
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/client"
+	"github.com/slugring/slugring/node/internal/links"
+)
+
+const maxListed = 100_000
+
+type listCommand struct {
+	Words  []string `arg:"" optional:"" help:"Words that the slug, destination, title and tags must hold."`
+	Search string   `env:"-" short:"q" aliases:"query" placeholder:"WORDS" help:"The same, as a flag."`
+	Tag    string   `env:"-" help:"Only links with this tag."`
+	Limit  int      `default:"50" help:"The most links to show."`
+	Cursor string   `env:"-" help:"Go on from where an earlier list stopped."`
+	Connection
+}
+
+func (*listCommand) Help() string {
+	return `An API key lists its own links, and the admin token all. Examples:
+
+    slugring list --token $TOKEN
+    slugring list annual report --tag finance --token $TOKEN`
+}
+
+func (l *listCommand) Run(c *console) error {
+	if l.Limit < 1 || l.Limit > maxListed {
+		return fmt.Errorf("--limit is %d; use 1 to %d, or `slugring export` for every link", l.Limit, maxListed)
+	}
+	list, err := l.gather(c)
+	if err != nil {
+		return err
+	}
+	if l.JSON {
+		return c.printJSON(list)
+	}
+	if len(list.Links) == 0 {
+		fmt.Fprintln(c.stderr, "No links.")
+		return nil
+	}
+	rows := [][]string{{"SLUG", "CREATED", "TAGS", "TITLE", "DESTINATION"}}
+	for _, link := range list.Links {
+		destination := link.Destination
+		if link.ExpiresAt != nil && link.ExpiresAt.Before(time.Now()) {
+			destination += " (expired)"
+		}
+		rows = append(rows, []string{
+			link.Slug, link.CreatedAt.Format(time.DateOnly),
+			cell(strings.Join(link.Tags, ",")), cell(link.Title), destination,
+		})
+	}
+	err = c.printTable(rows)
+	if list.NextCursor != nil {
+		fmt.Fprintf(c.stderr, "There may be more: raise --limit, or go on with --cursor=%s\n", *list.NextCursor)
+	}
+	return err
+}
+
+// gather reads on until it has Limit links, since a search's pages may be short.
+func (l *listCommand) gather(c *console) (api.LinkPage, error) {
+	node, list := l.client(), api.LinkPage{Links: []api.Link{}, NextCursor: &l.Cursor}
+	for list.NextCursor != nil && len(list.Links) < l.Limit {
+		page, err := node.List(c.ctx, client.ListQuery{
+			Text: strings.Join(append(l.Words, l.Search), " "), Tag: l.Tag, Cursor: *list.NextCursor,
+			Limit: min(l.Limit-len(list.Links), links.MaxPageLinks),
+		})
+		if err != nil {
+			return list, err
+		}
+		list = api.LinkPage{Links: append(list.Links, page.Links...), NextCursor: page.NextCursor}
+	}
+	return list, nil
+}
+
+// cell fits text to a column.
+func cell(text string) string {
+	const width = 32
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:width-1]) + "…"
+	}
+	return cmp.Or(text, "-")
+}
