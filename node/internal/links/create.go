@@ -40,7 +40,7 @@ func (s *Service) Create(ctx context.Context, caller access.Caller, draft Draft)
 	var created Created
 	switch {
 	case l.Slug != "":
-		created, err = s.createCustom(ctx, caller, l)
+		created, err = s.createCustom(ctx, caller, l, draft.KeepDeleted)
 	case draft.Reuse:
 		created, err = s.findOrCreate(ctx, l)
 	default:
@@ -99,10 +99,10 @@ func (s *Service) draw() (string, error) {
 	return "", problem.New(http.StatusServiceUnavailable, "too few nodes are reachable to store a link, and nothing was stored; try again")
 }
 
-func (s *Service) createCustom(ctx context.Context, caller access.Caller, l link.Link) (Created, error) {
+func (s *Service) createCustom(ctx context.Context, caller access.Caller, l link.Link, keepDeleted bool) (Created, error) {
 	key, data := link.Key(l.Slug), l.Encode()
 	value, err := s.store.Create(ctx, key, data)
-	if errors.Is(err, kv.ErrTaken) && mayReplace(caller, value) {
+	if errors.Is(err, kv.ErrTaken) && !keepDeleted && mayReplace(caller, value) {
 		value, err = s.store.Update(ctx, key, func(current kv.Value) ([]byte, error) {
 			if !mayReplace(caller, current) {
 				return nil, kv.ErrTaken

@@ -20,9 +20,10 @@ type Draft struct {
 	Host string
 
 	// The rest is for imports.
-	CreatedAt  time.Time  // zero is now
-	PastExpiry bool       // allows an expiry that has passed
-	Owner      link.Owner // counts only if the caller is the admin
+	CreatedAt   time.Time  // zero is now
+	PastExpiry  bool       // allows an expiry that has passed
+	Owner       link.Owner // counts only if the caller is the admin
+	KeepDeleted bool       // refuses a deleted slug even to its owner
 }
 
 // Check returns the link that a draft describes, with no owner, or why Create
