@@ -7,7 +7,8 @@ COPY . .
 ARG TARGETOS TARGETARCH VERSION
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /out/slugring ./node/cmd/slugring
+    go build -trimpath -o /out/slugring \
+    -ldflags "-s -w -X github.com/slugring/slugring/node/internal/version.release=$VERSION" ./node/cmd/slugring
 RUN mkdir -p /out/data /out/tmp
 
 FROM scratch

@@ -94,6 +94,9 @@ func (n *Node) open() (err error) {
 	if n.listener, err = net.Listen("tcp", n.config.Listen); err != nil {
 		return fmt.Errorf("cannot listen for HTTP: %w. Stop what holds that address, or choose another with --listen", err)
 	}
+	if err = n.openOperate(); err != nil {
+		return err
+	}
 	if n.store, err = kv.Open(n.storeConfig(flags)); err != nil {
 		return err
 	}

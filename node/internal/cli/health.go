@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/slugring/slugring/node/internal/problem"
+)
+
+const (
+	healthTimeout  = 4 * time.Second
+	healthInterval = 100 * time.Millisecond
+)
+
+// healthCommand names its flags as serve does, so that in a container it finds the node from the same environment.
+type healthCommand struct {
+	Listen  string        `default:"127.0.0.1:8080" placeholder:"ADDR" help:"The node's --listen (default: ${default})."`
+	TLSCert string        `placeholder:"FILE" help:"The node's --tls-cert, if it serves HTTPS."`
+	Wait    time.Duration `placeholder:"DURATION" help:"Keep trying for this long, such as 2m."`
+}
+
+func (*healthCommand) Help() string {
+	return `Examples:
+
+    # After a restart, before going on to the next node.
+    slugring health --listen :8080 --wait 2m`
+}
+
+func (h *healthCommand) Run(c *console) error {
+	url, err := h.url()
+	if err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(h.Wait); ; time.Sleep(healthInterval) {
+		err := askReady(c.ctx, url)
+		if err == nil {
+			_, err = fmt.Fprintln(c.stdout, "ready")
+			return err
+		}
+		if time.Now().After(deadline) || c.ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+func (h *healthCommand) url() (string, error) {
+	host, port, err := net.SplitHostPort(h.Listen)
+	if err != nil {
+		return "", fmt.Errorf("--listen is %q; use an address such as 127.0.0.1:8080", h.Listen)
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	scheme := "http"
+	if h.TLSCert != "" {
+		scheme = "https"
+	}
+	return scheme + "://" + net.JoinHostPort(host, port) + "/readyz", nil
+}
+
+func askReady(ctx context.Context, url string) error {
+	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	// The certificate is for the public name, not this address, and the request carries no secret.
+	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return fmt.Errorf("no answer from %s: %w. Check that the node runs, with the same --listen and --tls-cert", url, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusOK {
+		return nil
+	}
+	why := problem.Problem{Detail: response.Status}
+	_ = json.NewDecoder(io.LimitReader(response.Body, 4<<10)).Decode(&why) // without a document, the status is all there is
+	return fmt.Errorf("not ready: %s", why.Detail)
+}

@@ -1,0 +1,96 @@
+package server_test
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/slugring/slugring/node/internal/cli"
+	"github.com/slugring/slugring/node/internal/testcluster"
+)
+
+const certificateExpiry = 4_000_000_000
+
+// writeCertificate makes a certificate for 127.0.0.1, and returns a client that trusts it alone.
+func writeCertificate(t *testing.T, certPath, keyPath string) *http.Client {
+	t.Helper()
+	public, private, keyErr := ed25519.GenerateKey(rand.Reader)
+	template := &x509.Certificate{NotAfter: time.Unix(certificateExpiry, 0), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	cert, certErr := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	key, encodeErr := x509.MarshalPKCS8PrivateKey(private)
+	certPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})
+	if err := errors.Join(keyErr, certErr, encodeErr,
+		os.WriteFile(certPath, certPEM, 0o600),
+		os.WriteFile(keyPath, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600),
+	); err != nil {
+		t.Fatal(err)
+	}
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(certPEM)
+	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true, ForceAttemptHTTP2: true}}
+}
+
+func TestHTTPSFollowsItsCertificateFiles(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	cert, key := filepath.Join(dir, "cert"), filepath.Join(dir, "key")
+	old := writeCertificate(t, cert, key)
+	node := testcluster.Start(t, 0).NewNode("--bootstrap-expect=1", "--tls-cert", cert, "--tls-key", key)
+	node.Launch()
+	addr := strings.TrimPrefix(node.URL, "http://")
+	var messages strings.Builder
+	if status := cli.Run(t.Context(), []string{"health", "--listen", addr, "--tls-cert", cert, "--wait=1m"}, nil, &messages, &messages); status != 0 {
+		t.Fatalf("health: %s", &messages)
+	}
+	ask := func(client *http.Client, method, path, body, want string) error {
+		request, _ := http.NewRequest(method, "https://"+addr+path, strings.NewReader(body))
+		request.Header.Set("Authorization", "Bearer "+testcluster.AdminToken)
+		response, err := client.Do(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		answer, err := io.ReadAll(response.Body)
+		if err == nil && !strings.Contains(string(answer), want) {
+			err = fmt.Errorf("%s lacks %s: %s", path, want, answer)
+		}
+		return err
+	}
+	create := func(client *http.Client) error {
+		return ask(client, http.MethodPost, "/api/v1/links", `{"destination": "https://example.com/"}`, `"shortUrl":"https://`+addr+"/")
+	}
+	if err := errors.Join(create(old), ask(old, http.MethodGet, "/metrics", "", "slugring_tls_certificate_expiry_timestamp_seconds 4e+09")); err != nil {
+		t.Fatal(err)
+	}
+
+	// Half of a renewal: the certificate is new, and its key has not come yet.
+	renewed := writeCertificate(t, cert, key+".new")
+	testcluster.Eventually(t, func() error {
+		if !strings.Contains(node.Log(), "keeping the old certificate") {
+			return errors.New("no warning of the mismatch")
+		}
+		return nil
+	})
+	if err := create(old); err != nil {
+		t.Errorf("while the files do not match: %v", err)
+	}
+	if err := os.Rename(key+".new", key); err != nil {
+		t.Fatal(err)
+	}
+	testcluster.Eventually(t, func() error { return create(renewed) })
+	if create(old) == nil {
+		t.Error("the old certificate is still served")
+	}
+}
