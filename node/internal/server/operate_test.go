@@ -93,7 +93,8 @@ func TestANodeThatWaitsForItsClusterCanBeScraped(t *testing.T) {
 func TestJSONLogsAndTheAccessLog(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "access.log")
-	node := testcluster.Start(t, 1, "--log-format=json", "--log-level=DEBUG", "--access-log", path, "--trusted-proxies=127.0.0.1").Nodes[0]
+	cluster := testcluster.Start(t, 1, "--log-format=json", "--log-level=DEBUG", "--access-log", path, "--trusted-proxies=127.0.0.1")
+	node := cluster.Nodes[0]
 	link := node.Create(testcluster.AdminToken, api.Create{Destination: "https://example.com/"})
 	node.Do(testcluster.Request{Path: "/" + link.Slug + "?private", Header: map[string]string{"X-Forwarded-For": "192.0.2.7"}})
 	node.Stop()
@@ -111,7 +112,7 @@ func TestJSONLogsAndTheAccessLog(t *testing.T) {
 	if err != nil || strings.Count(string(requests), want) != 1 {
 		t.Errorf("the access log lacks %s: %v\n%s", want, err, requests)
 	}
-	for _, secret := range []string{testcluster.AdminToken, testcluster.Secret, "?private"} {
+	for _, secret := range []string{testcluster.AdminToken, cluster.Secret, "?private"} {
 		if strings.Contains(node.Log()+string(requests), secret) {
 			t.Errorf("%s was logged", secret)
 		}
