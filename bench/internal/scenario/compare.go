@@ -1,0 +1,231 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/slugring/slugring/bench/internal/cpus"
+	"github.com/slugring/slugring/bench/internal/report"
+	"github.com/slugring/slugring/bench/internal/servers"
+)
+
+const (
+	usualTurn   = time.Second
+	usualWarmup = 300 * time.Millisecond
+)
+
+// comparison is one workload on clusters of several sizes, and on the baselines
+// that its ratios name.
+type comparison struct {
+	name, summary string
+	long          bool
+	workload      workload
+	links         int
+	nodes         []int
+	warmup        time.Duration
+	ratios        []ratio
+
+	writes        bool // adds links
+	sweep         bool // fills every node's cache first
+	halfPeak      bool // paces arrivals at half of slugring's peak rate
+	storesNothing bool // must not grow the store
+}
+
+// run holds two heats, one for a node alone and one for clusters, since they
+// may be given different processors.
+func (c comparison) run(ctx context.Context, r *Runner) error {
+	if c.links > 0 {
+		c.links = cmp.Or(r.Links, c.links)
+	}
+	if len(r.Target) > 0 {
+		return c.runRemote(ctx, r)
+	}
+	if len(r.Nodes) > 0 {
+		c.nodes = r.Nodes
+	}
+	alone := slices.DeleteFunc(slices.Clone(c.nodes), func(n int) bool { return n > 1 })
+	clustered := slices.DeleteFunc(slices.Clone(c.nodes), func(n int) bool { return n == 1 })
+	return errors.Join(c.runLocal(ctx, r, alone, r.layout(c.writes)), c.runLocal(ctx, r, clustered, r.layout(true)))
+}
+
+func (c comparison) runRemote(ctx context.Context, r *Runner) error {
+	if r.remote == nil || r.remote.Links.Len() < c.links {
+		remote, err := r.Lab.Remote(ctx, r.Target, r.Token, c.links)
+		if err != nil {
+			return err
+		}
+		r.remote = remote
+	}
+	layout := cpus.Layout{Generator: r.CPUs, Loops: len(r.CPUs)}
+	return c.heat(ctx, r, []*contender{r.contender(r.remote, c.workload, layout)})
+}
+
+func (c comparison) runLocal(ctx context.Context, r *Runner, sizes []int, layout cpus.Layout) error {
+	var field []*contender
+	for _, nodes := range sizes {
+		for _, name := range c.baselines(r, nodes) {
+			baseline, err := r.Lab.Baseline(ctx, name, c.links, layout.Servers)
+			if errors.Is(err, exec.ErrNotFound) {
+				r.Lab.Progress("%s is not installed, so it is left out", name)
+				continue
+			} else if err != nil {
+				return err
+			}
+			defer baseline.Close()
+			baseline.Rest(ctx)
+			field = append(field, r.contender(baseline, c.workload, layout))
+		}
+		cluster, err := r.Lab.Cluster(ctx, servers.ClusterSpec{Nodes: nodes, Links: c.links, CPUs: layout.Servers, ReadOnly: !c.writes})
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		field = append(field, r.contender(cluster.System, c.workload, layout))
+	}
+	return c.heat(ctx, r, field)
+}
+
+// baselines returns those that a cluster of that size is compared with.
+func (c comparison) baselines(r *Runner, nodes int) (names []string) {
+	for _, ratio := range c.ratios {
+		if r.Baselines && ratio.subject == servers.ClusterName(nodes) && servers.IsBaseline(ratio.reference) {
+			names = append(names, ratio.reference)
+		}
+	}
+	return names
+}
+
+// heat measures the contenders in alternating turns, so that a change in the
+// machine's speed meets them all.
+func (c comparison) heat(ctx context.Context, r *Runner, field []*contender) error {
+	turn := cmp.Or(r.Duration, usualTurn)
+	if err := c.prepare(ctx, r, field, turn); err != nil {
+		return err
+	}
+	for round := range r.Rounds {
+		for _, contender := range field {
+			r.Lab.Progress("%s: round %d of %d", contender.Name, round+1, r.Rounds)
+			if _, err := contender.turn(ctx, turn); err != nil {
+				return err
+			}
+		}
+	}
+	err := c.record(r, field)
+	for _, contender := range field {
+		if r.ProfileDir != "" && !servers.IsBaseline(contender.Name) {
+			err = errors.Join(err, r.profile(ctx, contender, turn*time.Duration(r.Rounds)))
+		}
+	}
+	return err
+}
+
+// prepare warms the contenders up and sets their arrival rate.
+func (c comparison) prepare(ctx context.Context, r *Runner, field []*contender, turn time.Duration) error {
+	lowestPeak := math.Inf(1)
+	for _, contender := range field {
+		r.Lab.Progress("%s: warming up", contender.Name)
+		warmup := cmp.Or(r.Warmup, c.warmup, usualWarmup)
+		if contender.Name == servers.Empty {
+			warmup = min(warmup, usualWarmup)
+		}
+		if err := contender.warm(ctx, c.sweep, warmup); err != nil {
+			return err
+		}
+		if c.halfPeak && r.Rate == 0 && !servers.IsBaseline(contender.Name) {
+			peak, err := contender.apply(ctx, contender.plan(turn))
+			if err != nil {
+				return err
+			}
+			lowestPeak = min(lowestPeak, peak.Rate())
+		}
+	}
+	for _, contender := range field {
+		contender.diskBefore = contender.Disk()
+		if !math.IsInf(lowestPeak, 1) {
+			contender.arrivalRate = math.Ceil(lowestPeak / 2)
+		}
+	}
+	return nil
+}
+
+// record reports the heat, and fails if any request did.
+func (c comparison) record(r *Runner, field []*contender) (err error) {
+	measured := map[string]report.Measurement{}
+	for _, contender := range field {
+		measured[contender.Name] = r.record(contender)
+		err = errors.Join(err, contender.failed())
+		if c.storesNothing && len(contender.Processes) > 0 && !servers.IsBaseline(contender.Name) {
+			growth := float64(contender.Disk()-contender.diskBefore) / float64(max(contender.total.Answered, 1))
+			// The allowance is for upkeep; a record per request would take 20 bytes or more.
+			r.add(report.Figure{Name: "growth of the store per request, " + contender.Name, Value: growth, Unit: "B", Target: report.AtMost(0.1)})
+		}
+	}
+	for _, ratio := range c.ratios {
+		if _, ran := measured[ratio.subject]; ran {
+			r.add(ratio.figure(measured))
+		}
+	}
+	return err
+}
+
+// ratio is a quantity of one contender over that of another.
+type ratio struct {
+	quantity           quantity
+	subject, reference string
+	target             *report.Target
+}
+
+type quantity string
+
+const (
+	rate          quantity = "rate"
+	p99           quantity = "p99"
+	cpuPerRequest quantity = "CPU per request"
+)
+
+func (q quantity) of(round report.Round) float64 {
+	switch q {
+	case rate:
+		return round.Rate
+	case p99:
+		return round.P99Micros
+	}
+	return round.CPUMicros
+}
+
+// figure is the median of the rounds' own ratios, which one disturbed round cannot move.
+func (r ratio) figure(measured map[string]report.Measurement) report.Figure {
+	figure := report.Figure{
+		Name: fmt.Sprintf("%s, %s / %s", r.quantity, r.subject, r.reference), Unit: report.Times, Target: r.target,
+	}
+	subject, reference := measured[r.subject], measured[r.reference]
+	var ratios []float64
+	for i, round := range reference.Rounds {
+		if a, b := r.quantity.of(subject.Rounds[i]), r.quantity.of(round); a > 0 && b > 0 {
+			ratios = append(ratios, a/b)
+		}
+	}
+	if len(ratios) == 0 {
+		figure.Unmeasured, figure.Note = true, r.reference+" was not measured"
+		return figure
+	}
+	slices.Sort(ratios)
+	figure.Value = (ratios[(len(ratios)-1)/2] + ratios[len(ratios)/2]) / 2
+	figure.Note = fmt.Sprintf("rounds %.2f to %.2f", ratios[0], ratios[len(ratios)-1])
+	if r.quantity == rate && subject.CPUMicros > 0 {
+		figure.Note += fmt.Sprintf("; %.2f per CPU second", reference.CPUMicros/subject.CPUMicros)
+	}
+	if subject.GeneratorBound || reference.GeneratorBound {
+		figure.Note += "; limited by the generator"
+	}
+	if subject.Failed()+reference.Failed() > 0 {
+		figure.Note += "; requests failed"
+	}
+	return figure
+}

@@ -1,0 +1,172 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/slugring/slugring/bench/internal/cpus"
+	"github.com/slugring/slugring/bench/internal/load"
+	"github.com/slugring/slugring/bench/internal/report"
+	"github.com/slugring/slugring/bench/internal/servers"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	requestTimeout = 10 * time.Second
+	// sweptLinks bounds the time that a sweep takes; these are the most visited.
+	sweptLinks = 200_000
+	// saturated is the share of its processors at which a side can give no more.
+	saturated = 0.9
+)
+
+// contender is a system under a workload, and what its turns have shown.
+type contender struct {
+	*servers.System
+	workload    load.Workload
+	layout      cpus.Layout
+	connections int
+	arrivalRate float64
+	interval    time.Duration
+
+	total      *load.Result
+	rounds     []report.Round
+	cpu        time.Duration
+	peakMemory uint64
+	diskBefore int64
+}
+
+func (r *Runner) contender(system *servers.System, workload workload, layout cpus.Layout) *contender {
+	return &contender{
+		System: system, workload: workload(system), layout: layout,
+		connections: r.Connections, arrivalRate: r.Rate, total: load.NewResult(),
+	}
+}
+
+func (c *contender) plan(duration time.Duration) load.Plan {
+	return load.Plan{
+		Servers: c.URLs(), Workload: c.workload, Connections: c.connections, Duration: duration,
+		Rate: c.arrivalRate, Interval: c.interval, Timeout: requestTimeout, Layout: c.layout,
+	}
+}
+
+// apply wakes the system for the plan, and rests it afterwards.
+func (c *contender) apply(ctx context.Context, plan load.Plan) (*load.Result, error) {
+	c.Wake()
+	defer c.Rest(ctx)
+	result, err := load.Run(ctx, plan)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("load %s: %w", c.Name, err), c.Err())
+	}
+	return result, nil
+}
+
+// warm applies load that is not timed. Its failures still count.
+func (c *contender) warm(ctx context.Context, sweep bool, duration time.Duration) error {
+	var plans []load.Plan
+	if sweep && !servers.IsBaseline(c.Name) {
+		for _, node := range c.URLs() {
+			plan := c.plan(time.Minute)
+			plan.Servers, plan.Workload, plan.Requests = []*url.URL{node}, load.Sweep(c.Links), min(c.Links.Len(), sweptLinks)
+			plans = append(plans, plan)
+		}
+	}
+	for _, plan := range append(plans, c.plan(duration)) {
+		result, err := c.apply(ctx, plan)
+		if err != nil {
+			return err
+		}
+		for failure, count := range result.Failures {
+			c.total.Failures[failure] += count
+		}
+	}
+	return nil
+}
+
+// turn measures one round.
+func (c *contender) turn(ctx context.Context, duration time.Duration) (*load.Result, error) {
+	cpuBefore, peakMemory := c.CPU(), c.WatchMemory()
+	result, err := c.apply(ctx, c.plan(duration))
+	c.peakMemory = max(c.peakMemory, peakMemory())
+	if err != nil {
+		return nil, err
+	}
+	cpu := max(c.CPU()-cpuBefore, 0)
+	c.cpu += cpu
+	c.total.Add(result)
+	c.rounds = append(c.rounds, summary(result, cpu))
+	return result, nil
+}
+
+func summary(result *load.Result, cpu time.Duration) report.Round {
+	percentile := func(percent float64) float64 { return float64(result.Latency.Percentile(percent).Microseconds()) }
+	return report.Round{
+		Rate: result.Rate(), P50Micros: percentile(50), P99Micros: percentile(99), P999Micros: percentile(99.9),
+		CPUMicros: microsEach(cpu, result.Answered),
+	}
+}
+
+func microsEach(total time.Duration, count int64) float64 {
+	return total.Seconds() * 1e6 / float64(max(count, 1))
+}
+
+// generatorBound reports that the generator had no time to spare while the servers had.
+func (c *contender) generatorBound() bool {
+	serverCapacity := c.total.Elapsed.Seconds() * float64(len(c.layout.Servers))
+	return c.total.CPU.Seconds() >= saturated*c.total.Capacity.Seconds() &&
+		(len(c.Processes) == 0 || c.cpu.Seconds() < saturated*serverCapacity)
+}
+
+func (c *contender) failed() error {
+	if len(c.total.Failures) > 0 {
+		return errors.Join(fmt.Errorf("requests to %s failed: %v", c.Name, c.total.Failures), c.Err())
+	}
+	return nil
+}
+
+// record adds the contender's turns to the report.
+func (r *Runner) record(c *contender) report.Measurement {
+	m := report.Measurement{
+		Scenario: r.current, Server: c.Name, Links: c.Links.Len(), CPUs: "shared", ArrivalRate: c.arrivalRate,
+		Round: summary(c.total, c.cpu), Rounds: c.rounds, PeakMemoryBytes: c.peakMemory, Failures: map[string]int64{},
+		GeneratorCPUMicros: microsEach(c.total.CPU, c.total.Answered), GeneratorBound: c.generatorBound(),
+	}
+	if c.layout.Split {
+		m.CPUs = "split"
+	} else if len(c.Processes) == 0 {
+		m.CPUs = "remote"
+	}
+	for failure, count := range c.total.Failures {
+		m.Failures[string(failure)] = count
+	}
+	r.Report.Measurements = append(r.Report.Measurements, m)
+	return m
+}
+
+// profile saves the first node's CPU profile. It takes a turn of its own, since profiling slows a server.
+func (r *Runner) profile(ctx context.Context, c *contender, duration time.Duration) error {
+	seconds := int(math.Ceil(duration.Seconds()))
+	path := filepath.Join(r.ProfileDir, r.current+"-"+strings.ReplaceAll(c.Name, " ", "-")+".pprof")
+	r.Lab.Progress("%s: profiling into %s", c.Name, path)
+	c.Wake()
+	defer c.Rest(ctx)
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		_, err := load.Run(groupCtx, c.plan(time.Duration(seconds)*time.Second))
+		return err
+	})
+	group.Go(func() error {
+		profile, err := c.Client().Profile(groupCtx, seconds)
+		if err != nil {
+			return err
+		}
+		return errors.Join(os.MkdirAll(r.ProfileDir, 0o755), os.WriteFile(path, profile, 0o644))
+	})
+	return group.Wait()
+}

@@ -1,0 +1,135 @@
+package servers
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/slugring/slugring/bench/internal/links"
+)
+
+// System is something to load: a baseline, a local cluster, or a remote one,
+// which has no Processes.
+type System struct {
+	Name      string
+	Processes []*Process
+	Links     *links.Table
+	Token     string
+
+	remote  []*url.URL
+	scratch string // removed by Close
+}
+
+// URLs returns where the system answers.
+func (s *System) URLs() []*url.URL {
+	if s.remote != nil {
+		return s.remote
+	}
+	var urls []*url.URL
+	for _, p := range s.Processes {
+		urls = append(urls, p.URL)
+	}
+	return urls
+}
+
+// Client returns an admin's client of the first node.
+func (s *System) Client() Client { return Client{URL: s.URLs()[0], Token: s.Token} }
+
+// Start starts every process and waits until all are ready.
+func (s *System) Start(ctx context.Context) error {
+	for _, p := range s.Processes {
+		if err := p.Start(); err != nil {
+			return err
+		}
+	}
+	for _, p := range s.Processes {
+		if err := p.AwaitReady(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Err reports the processes that have ended.
+func (s *System) Err() (err error) {
+	for _, p := range s.Processes {
+		err = errors.Join(err, p.Err())
+	}
+	return err
+}
+
+// Close kills the processes, and removes their files unless they are a kept data set.
+func (s *System) Close() {
+	for _, p := range s.Processes {
+		p.Kill()
+	}
+	os.RemoveAll(s.scratch)
+}
+
+// CPU returns the processor time of all processes together.
+func (s *System) CPU() (total time.Duration) {
+	for _, p := range s.Processes {
+		total += p.CPU()
+	}
+	return total
+}
+
+// Disk returns the size of all data directories together.
+func (s *System) Disk() (total int64) {
+	for _, p := range s.Processes {
+		total += p.Disk()
+	}
+	return total
+}
+
+// WatchMemory samples memory until the returned function is called, which gives
+// the most that any one process held.
+func (s *System) WatchMemory() (stop func() uint64) {
+	ctx, cancel := context.WithCancel(context.Background())
+	peak := make(chan uint64)
+	go func() {
+		var most uint64
+		for more := true; more; {
+			more = Sleep(ctx, 250*time.Millisecond) == nil
+			for _, p := range s.Processes {
+				most = max(most, p.Memory())
+			}
+		}
+		peak <- most
+	}()
+	return func() uint64 {
+		cancel()
+		return <-peak
+	}
+}
+
+// Settle waits, for limit at most, until background work such as compaction has died down.
+func (s *System) Settle(ctx context.Context, limit time.Duration) {
+	window := min(max(limit/20, 100*time.Millisecond), 2*time.Second)
+	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
+		before := s.CPU()
+		if Sleep(ctx, window) != nil || s.CPU()-before < window/4 {
+			return
+		}
+	}
+}
+
+// Rest keeps the work that a system has put off out of its rivals' turns. A lone
+// process is frozen, and does that work in its own next turn. A cluster would
+// take that for a failure of its peers, so it is given time to finish.
+func (s *System) Rest(ctx context.Context) {
+	if len(s.Processes) == 1 {
+		s.Processes[0].Pause()
+	} else if len(s.Processes) > 1 {
+		s.Settle(ctx, 2*time.Second)
+	}
+}
+
+// Wake undoes Rest.
+func (s *System) Wake() {
+	for _, p := range s.Processes {
+		p.Resume()
+	}
+}
