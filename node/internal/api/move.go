@@ -1,0 +1,63 @@
+package api
+
+// Limits of a batch.
+const (
+	MaxBatchLinks = 1000
+	MaxBatchBytes = 16 << 20
+	// MaxClicks keeps an imported total, and the clicks that follow it, exact in JavaScript.
+	MaxClicks = 1_000_000_000_000_000
+)
+
+// Batch is the body of a batch of creates.
+type Batch struct {
+	Links []BatchLink `json:"links"`
+	// Import allows CreatedAt, Clicks and an expiry in the past, and makes sending a link again harmless.
+	Import bool `json:"import,omitempty"`
+	// DryRun judges each link by itself and writes nothing.
+	DryRun bool `json:"dryRun,omitempty"`
+}
+
+// BatchLink is a create, and the past that an import brings with it.
+type BatchLink struct {
+	Create
+	CreatedAt string `json:"createdAt,omitempty"`
+	Clicks    uint64 `json:"clicks,omitempty"`
+}
+
+// BatchResults has a result for each link of a Batch, in the same order.
+type BatchResults struct {
+	Results []BatchResult `json:"results"`
+}
+
+// BatchResult has the status that a single create would get, and its link or the cause of its failure.
+type BatchResult struct {
+	Status int    `json:"status"`
+	Link   *Link  `json:"link,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// ExportedLink is all that an import needs to make a link again.
+type ExportedLink struct {
+	BatchLink
+	ShortURL string `json:"shortUrl"`
+}
+
+// ExportPage is a page of an export. NextCursor is null at the end.
+type ExportPage struct {
+	Links      []ExportedLink `json:"links"`
+	NextCursor *string        `json:"nextCursor"`
+}
+
+// Restore is the state of a cluster's restore.
+type Restore struct {
+	ID       string `json:"id"` // a digest of the records
+	Finished bool   `json:"finished"`
+}
+
+// RestoredRecords says what became of some of a backup's registers.
+type RestoredRecords struct {
+	Added   int `json:"added"`
+	Present int `json:"present"`
+	// Kept names those of which the cluster holds something else, which stays.
+	Kept []string `json:"kept"`
+}

@@ -1,0 +1,68 @@
+package linkfile
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slugring/slugring/node/internal/api"
+)
+
+// Writer writes links in a form that Read gives back unchanged.
+type Writer interface {
+	Write(api.ExportedLink) error
+	Flush() error
+}
+
+// NewJSONLinesWriter returns a Writer of one JSON object a line.
+func NewJSONLinesWriter(out io.Writer) Writer { return jsonLinesWriter{bufio.NewWriter(out)} }
+
+type jsonLinesWriter struct{ out *bufio.Writer }
+
+func (w jsonLinesWriter) Write(link api.ExportedLink) error {
+	encoder := json.NewEncoder(w.out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(link)
+}
+
+func (w jsonLinesWriter) Flush() error { return w.out.Flush() }
+
+// NewCSVWriter returns a Writer of a table that is safe to open in a spreadsheet.
+func NewCSVWriter(out io.Writer) Writer {
+	table := csv.NewWriter(out)
+	_ = table.Write([]string{ // buffered: Flush reports a failure
+		"slug", "shortUrl", "destination", "title", "tags", "createdAt", "expiresAt", "clicks", "redirectStatus", "forwardQuery",
+	})
+	return csvWriter{table}
+}
+
+type csvWriter struct{ table *csv.Writer }
+
+func (w csvWriter) Write(link api.ExportedLink) error {
+	cells := []string{
+		link.Slug, link.ShortURL, link.Destination, link.Title, joinTags(link.Tags), link.CreatedAt, link.ExpiresAt,
+		strconv.FormatUint(link.Clicks, 10), strconv.Itoa(link.RedirectStatus), strconv.FormatBool(link.ForwardQuery),
+	}
+	for i := range cells {
+		cells[i] = guard(cells[i])
+	}
+	return w.table.Write(cells)
+}
+
+func (w csvWriter) Flush() error {
+	w.table.Flush()
+	return w.table.Error()
+}
+
+// joinTags writes a JSON array where the tags would be misread as one.
+func joinTags(tags []string) string {
+	if joined := strings.Join(tags, "|"); slices.Equal(splitTags(joined), tags) {
+		return joined
+	}
+	array, _ := json.Marshal(tags) // strings always marshal
+	return string(array)
+}
