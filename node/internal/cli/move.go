@@ -1,3 +1,69 @@
 package cli
 
-type moveCommands struct{}
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/slugring/slugring/node/internal/client"
+)
+
+type moveCommands struct {
+	Import  importCommand  `cmd:"" group:"Data" help:"Bring in links from a file or another shortener's export."`
+	Export  exportCommand  `cmd:"" group:"Data" help:"Write every link to standard output."`
+	Backup  backupCommand  `cmd:"" group:"Data" help:"Save the whole cluster to one file, while it serves."`
+	Restore restoreCommand `cmd:"" group:"Data" help:"Load a backup, or surviving data directories, into a new cluster."`
+}
+
+// Retrying is the flag of commands that run long enough to meet a restart.
+type Retrying struct {
+	RetryFor time.Duration `default:"30s" help:"How long to keep trying when the cluster stops answering."`
+}
+
+func (r Retrying) patience() client.Patience { return client.Patience{Limit: r.RetryFor} }
+
+// progress is a bar on a terminal, and nothing elsewhere.
+type progress struct{ *progressbar.ProgressBar }
+
+// newProgress counts up to total, which is -1 if it is not known.
+func (c *console) newProgress(what string, total int64, options ...progressbar.Option) progress {
+	out := io.Discard
+	if file, ok := c.stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		out = file
+	}
+	return progress{progressbar.NewOptions64(cmp.Or(total, -1), append(options,
+		progressbar.OptionSetWriter(out), progressbar.OptionSetDescription(what), progressbar.OptionShowCount(),
+		progressbar.OptionSetWidth(24), progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0),
+	)...)}
+}
+
+// reading moves the bar by the bytes that are read. A file that grows meanwhile is no error.
+func (p progress) reading(from io.Reader) io.Reader { return io.TeeReader(from, p) }
+
+func (p progress) Write(data []byte) (int, error) {
+	p.advance(len(data))
+	return len(data), nil
+}
+
+func (p progress) advance(by int) { _ = p.Add(by) }
+
+// printf writes a line where the bar was.
+func (p progress) printf(to io.Writer, format string, args ...any) {
+	p.erase()
+	fmt.Fprintf(to, format+"\n", args...)
+}
+
+func (p progress) erase() { _ = p.Clear() }
+
+// counted spells a number of things, such as "1,204 links".
+func counted(count int, thing string) string {
+	return humanize.Comma(int64(count)) + " " + english.PluralWord(count, thing, "")
+}

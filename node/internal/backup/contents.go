@@ -1,0 +1,61 @@
+// Package backup takes a cluster's registers and tallies into a file, and loads
+// them into another cluster. It holds both ends: the routes, and what the
+// commands do with them. Records are copied as they are, whatever their kind.
+package backup
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/link"
+)
+
+// Contents says how much a backup holds.
+type Contents struct {
+	Links      int `json:"links"`
+	Deleted    int `json:"deletedLinks"`
+	Others     int `json:"otherRecords"` // API keys, the blocklist and find-or-create's pointers
+	Statistics int `json:"statisticsRecords"`
+}
+
+// Records returns how many there are of all kinds.
+func (c Contents) Records() int { return c.Links + c.Deleted + c.Others + c.Statistics }
+
+// census counts records, and names them by a digest.
+type census struct {
+	Contents
+	digest hash.Hash
+}
+
+func newCensus() *census { return &census{digest: sha256.New()} }
+
+func (c *census) visitor() kv.Visitor { return kv.Visitor{Entry: c.entry, Tally: c.tally} }
+
+func (c *census) entry(entry kv.Entry) error {
+	fmt.Fprintf(c.digest, "e%d %d %s%s", len(entry.Key), len(entry.Data), entry.Key, entry.Data)
+	slug, isLink := link.SlugOf(entry.Key)
+	if !isLink {
+		c.Others++
+		return nil
+	}
+	switch found, err := link.Decode(slug, entry.Value); {
+	case err != nil:
+		return fmt.Errorf("the link %q: %w", slug, err)
+	case found.Deleted:
+		c.Deleted++
+	default:
+		c.Links++
+	}
+	return nil
+}
+
+func (c *census) tally(tally kv.Tally) error {
+	fmt.Fprintf(c.digest, "t%d %d %d %d %s", tally.Bucket, tally.Origin, tally.Total, len(tally.Key), tally.Key)
+	c.Statistics++
+	return nil
+}
+
+func (c *census) id() string { return hex.EncodeToString(c.digest.Sum(nil)[:8]) }

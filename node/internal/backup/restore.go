@@ -1,0 +1,95 @@
+package backup
+
+import (
+	"context"
+	"errors"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/client"
+)
+
+// ErrRestored means that the cluster has finished this very restore before.
+var ErrRestored = errors.New("the cluster has been restored from this data already")
+
+// Restorer is the settings of a restore.
+type Restorer struct {
+	Client   *client.Client
+	Patience client.Patience
+	// Merge allows a cluster that is in use.
+	Merge bool
+	// Loaded is told of each part: how many records it had, and what became of its registers.
+	Loaded func(records int, registers api.RestoredRecords)
+}
+
+// Run loads a source into the cluster. It replaces nothing, so after an error it can be run again.
+func (r *Restorer) Run(ctx context.Context, source *Source) error {
+	var state api.Restore
+	err := r.Patience.Do(ctx, func() (err error) {
+		state, err = r.Client.BeginRestore(ctx, source.id, r.Merge)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if state.Finished {
+		return ErrRestored
+	}
+	if err := r.sendAll(ctx, source); err != nil {
+		return err
+	}
+	return r.Patience.Do(ctx, func() error { return r.Client.FinishRestore(ctx, source.id) })
+}
+
+func (r *Restorer) sendAll(ctx context.Context, source *Source) error {
+	var next part
+	sendIf := func(full bool) error {
+		if !full {
+			return nil
+		}
+		return r.send(ctx, source.id, &next)
+	}
+	err := source.walk(ctx, kv.Visitor{
+		Entry: func(entry kv.Entry) error {
+			err := sendIf(next.fullBefore(entry.Key))
+			next.addEntry(entry)
+			return err
+		},
+		Tally: func(tally kv.Tally) error {
+			err := sendIf(next.fullBefore(tally.Key))
+			next.addTally(tally)
+			return err
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return sendIf(next.records() > 0)
+}
+
+// fullBefore reports whether a record of that key should begin another part. A
+// key's tallies travel together if they can: once the cluster has folded some
+// of them, it drops the older ones that come later.
+func (p *part) fullBefore(key string) bool {
+	share := 4
+	if last := len(p.tallies) - 1; last >= 0 && p.tallies[last].Key == key {
+		share = 2
+	}
+	return p.records() >= maxPartRecords/share || p.bytes >= maxPartBytes/share
+}
+
+// send loads a part and empties it.
+func (r *Restorer) send(ctx context.Context, id string, p *part) error {
+	body, err := p.encode()
+	if err != nil {
+		return err
+	}
+	return r.Patience.Do(ctx, func() error {
+		registers, err := r.Client.RestoreRecords(ctx, id, body)
+		if err == nil {
+			r.Loaded(p.records(), registers)
+			*p = part{}
+		}
+		return err
+	})
+}

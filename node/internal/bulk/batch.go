@@ -1,0 +1,150 @@
+package bulk
+
+import (
+	"context"
+	"net/http"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slugring/slugring/node/internal/access"
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/input"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/links"
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/route"
+)
+
+// parallelCreates is enough for many to share each fsync and peer call.
+const parallelCreates = 256
+
+// item is one link of a batch, and what became of it.
+type item struct {
+	given api.BatchLink
+	link  link.Link
+	found bool // the link was there already
+	err   error
+}
+
+// job is one batch as it runs.
+type job struct {
+	handlers
+	caller            access.Caller
+	host              string
+	importing, dryRun bool
+}
+
+func (h handlers) batch(r *route.Request) error {
+	options, items, err := readBatch(r.Body())
+	if err != nil {
+		return err
+	}
+	j := job{handlers: h, caller: r.Caller, host: r.Host(), importing: options.Import, dryRun: options.DryRun}
+	var running errgroup.Group
+	running.SetLimit(parallelCreates)
+	for _, queue := range queues(items) {
+		running.Go(func() error {
+			j.runInOrder(r.Context(), queue)
+			return nil
+		})
+	}
+	_ = running.Wait() // each item holds its own error
+	if !j.dryRun {
+		j.importClicks(r.Context(), items)
+	}
+	results, baseURL := make([]api.BatchResult, len(items)), r.BaseURL()
+	for i := range items {
+		results[i] = j.result(baseURL, &items[i])
+	}
+	return r.JSON(http.StatusOK, api.BatchResults{Results: results})
+}
+
+// queues puts the items that want one slug in one queue, so that the first of them gets it.
+func queues(items []item) (all [][]*item) {
+	queueOf := map[string]int{}
+	for i := range items {
+		it := &items[i]
+		if it.err != nil {
+			continue
+		}
+		slug, err := input.Slug(it.given.Slug)
+		if at, wanted := queueOf[slug]; wanted && err == nil {
+			all[at] = append(all[at], it)
+		} else {
+			queueOf[slug] = len(all)
+			all = append(all, []*item{it})
+		}
+	}
+	return all
+}
+
+func (j job) runInOrder(ctx context.Context, queue []*item) {
+	var unknown error
+	for _, it := range queue {
+		// While an earlier create may yet commit, a later one must not overtake it.
+		if it.err = unknown; unknown == nil {
+			it.link, it.found, it.err = j.run(ctx, it.given)
+		}
+		if it.err != nil && problem.From(it.err).Status >= http.StatusInternalServerError {
+			unknown = it.err
+		}
+	}
+}
+
+func (j job) run(ctx context.Context, given api.BatchLink) (l link.Link, found bool, err error) {
+	draft, err := j.draft(given)
+	if err != nil {
+		return l, false, err
+	}
+	create := j.links.Create
+	if j.dryRun {
+		create = j.foresee
+	}
+	created, err := create(ctx, j.caller, draft)
+	if j.importing && problem.Has(err, http.StatusConflict) {
+		err = j.refuseOtherLink(draft, created.Link)
+		created.Reused = true
+	}
+	return created.Link, created.Reused, err
+}
+
+// foresee answers as Create would, and writes nothing.
+func (j job) foresee(ctx context.Context, caller access.Caller, draft links.Draft) (links.Created, error) {
+	wanted, err := j.links.Check(draft)
+	if err != nil || wanted.Slug == "" && !draft.Reuse {
+		return links.Created{Link: wanted}, err
+	}
+	var holder link.Link
+	if wanted.Slug == "" {
+		holder, err = j.links.Find(ctx, caller, draft)
+	} else {
+		holder, err = j.links.Get(ctx, wanted.Slug)
+	}
+	switch {
+	case problem.Has(err, http.StatusNotFound), holder.Deleted && caller.Owns(holder) && !draft.KeepDeleted:
+		return links.Created{Link: wanted}, nil
+	case err != nil && !holder.Deleted:
+		return links.Created{}, err
+	case draft.Reuse && holder.Shared && holder.Owner == caller.Owner && holder.Destination == wanted.Destination:
+		return links.Created{Link: holder, Reused: true}, nil
+	}
+	return links.Created{Link: holder}, problem.New(http.StatusConflict, "the slug %q is taken; choose another", wanted.Slug)
+}
+
+func (j job) result(baseURL string, it *item) api.BatchResult {
+	if it.err != nil {
+		why := problem.From(it.err)
+		if why.Status == http.StatusInternalServerError {
+			j.log.Error("a create of a batch failed", "error", it.err)
+		}
+		return api.BatchResult{Status: why.Status, Detail: why.Detail}
+	}
+	view := api.NewLink(baseURL, it.link)
+	if it.link.Slug == "" { // a dry run draws none
+		view.ShortURL = ""
+	}
+	if it.found {
+		return api.BatchResult{Status: http.StatusOK, Link: &view}
+	}
+	return api.BatchResult{Status: http.StatusCreated, Link: &view}
+}

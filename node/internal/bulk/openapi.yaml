@@ -1,0 +1,77 @@
+paths:
+  /api/v1/batch:
+    post:
+      operationId: createBatch
+      summary: Create or import up to 1,000 links
+      description: Each link succeeds or fails by itself. Of two that want one slug, the first gets it. A bare array of links is a batch too.
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Batch"}
+      responses:
+        "200":
+          description: A result for each link, in the same order.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [results]
+                properties:
+                  results: {type: array, items: {$ref: "#/components/schemas/BatchResult"}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/export:
+    get:
+      operationId: exportLinks
+      summary: A page of the caller's links, with all that an import keeps
+      security: [{token: []}]
+      parameters:
+        - {name: cursor, in: query, schema: {type: string}, description: The nextCursor of the page before.}
+      responses:
+        "200":
+          description: Up to 1,000 links, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [links, nextCursor]
+                properties:
+                  links:
+                    type: array
+                    items:
+                      allOf:
+                        - $ref: "#/components/schemas/BatchLink"
+                        - {type: object, required: [slug, shortUrl, createdAt], properties: {shortUrl: {type: string}}}
+                  nextCursor: {type: string, nullable: true}
+        default: {$ref: "#/components/responses/Problem"}
+components:
+  schemas:
+    Batch:
+      type: object
+      required: [links]
+      properties:
+        links: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/BatchLink"}}
+        import: {type: boolean, description: "Allows createdAt, clicks and an expiry in the past, and makes sending a link again harmless."}
+        dryRun: {type: boolean, description: Judges each link by itself and writes nothing.}
+    BatchLink:
+      type: object
+      required: [destination]
+      properties:
+        destination: {type: string}
+        slug: {type: string}
+        expiresAt: {type: string}
+        reuse: {type: boolean}
+        title: {type: string}
+        tags: {type: array, items: {type: string}}
+        redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
+        forwardQuery: {type: boolean}
+        createdAt: {type: string, description: Only in an import.}
+        clicks: {type: integer, minimum: 0, description: Only in an import.}
+    BatchResult:
+      type: object
+      required: [status]
+      properties:
+        status: {type: integer, description: "201 created, 200 there already, or the status of a failed create."}
+        link: {$ref: "#/components/schemas/Link"}
+        detail: {type: string, description: Why it failed.}

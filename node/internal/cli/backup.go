@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/slugring/slugring/node/internal/backup"
+)
+
+type backupCommand struct {
+	File string `arg:"" help:"The file to write; - is standard output."`
+	Connection
+}
+
+func (*backupCommand) Help() string {
+	return `Needs the admin token. The file holds links, deleted slugs, owners, API keys, the blocklist and statistics. It appears only once it is whole, checked and on disk.
+
+Examples:
+
+    slugring backup links-$(date +%F).backup --token-file slugring-data/admin-token
+    slugring restore links-2030-01-31.backup --dry-run`
+}
+
+func (cmd *backupCommand) Run(c *console) error {
+	stream, err := cmd.client().Backup(c.ctx)
+	if err != nil {
+		return fmt.Errorf("no backup was made: %w", err)
+	}
+	defer stream.Close()
+	bar := c.newProgress("Backing up", -1, progressbar.OptionShowBytes(true))
+	var contents backup.Contents
+	if cmd.File == "-" {
+		contents, err = backup.Copy(c.stdout, bar.reading(stream))
+		c = &console{ctx: c.ctx, stdout: c.stderr}
+	} else {
+		contents, err = backup.Save(cmd.File, bar.reading(stream))
+	}
+	bar.erase()
+	switch {
+	case err != nil:
+		return fmt.Errorf("no backup was made: %w", err)
+	case cmd.JSON:
+		return c.printJSON(contents)
+	}
+	_, err = fmt.Fprintf(c.stdout, "Backed up %s.\n", describeContents(contents))
+	return err
+}
+
+func describeContents(contents backup.Contents) string {
+	return fmt.Sprintf("%s, %s, %s and %s", counted(contents.Links, "link"), counted(contents.Deleted, "deleted slug"),
+		counted(contents.Statistics, "statistics record"), counted(contents.Others, "other record"))
+}

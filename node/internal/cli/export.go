@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/linkfile"
+)
+
+type exportCommand struct {
+	Format string `enum:"csv,jsonl" default:"csv" help:"csv, or jsonl for a JSON object a line. --json means jsonl."`
+	Retrying
+	Connection
+}
+
+func (*exportCommand) Help() string {
+	return `The admin token exports every link, and an API key its own. slugring import reads both formats. To keep owners, keys and statistics too, use slugring backup.
+
+Examples:
+
+    slugring export > links.csv
+    slugring export --format jsonl | gzip > links.jsonl.gz`
+}
+
+func (cmd *exportCommand) Run(c *console) error {
+	out := linkfile.NewCSVWriter(c.stdout)
+	if cmd.Format == "jsonl" || cmd.JSON {
+		out = linkfile.NewJSONLinesWriter(c.stdout)
+	}
+	node, patience := cmd.client(), cmd.patience()
+	for cursor, written := new(""), 0; cursor != nil; {
+		var page api.ExportPage
+		err := patience.Do(c.ctx, func() (err error) {
+			page, err = node.Export(c.ctx, *cursor)
+			return err
+		})
+		if err == nil {
+			err = writePage(out, page)
+		}
+		if err != nil && written > 0 {
+			err = fmt.Errorf("the export is incomplete, with only %s: %w", counted(written, "link"), err)
+		}
+		if err != nil {
+			return err
+		}
+		cursor, written = page.NextCursor, written+len(page.Links)
+	}
+	return nil
+}
+
+func writePage(out linkfile.Writer, page api.ExportPage) error {
+	for _, link := range page.Links {
+		if err := out.Write(link); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/dustin/go-humanize"
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/slugring/slugring/node/internal/importer"
+	"github.com/slugring/slugring/node/internal/linkfile"
+)
+
+type importCommand struct {
+	File      string             `arg:"" help:"CSV, JSON, JSON Lines or a list of URLs; - is standard input."`
+	DryRun    bool               `env:"-" help:"Report what would happen, and write nothing."`
+	DateOrder linkfile.DateOrder `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"Whether 01/02/2030 has its day or its month first."`
+	Retrying
+	Connection
+}
+
+func (*importCommand) Help() string {
+	return `Reads the exports of slugring, Shlink, YOURLS, Dub, Bitly and Kutt. A bad row is reported and the rest go in. No link is ever overwritten, and importing a file again adds nothing twice.
+
+Examples:
+
+    slugring import short_urls.csv --dry-run
+    slugring import short_urls.csv
+    zcat links.jsonl.gz | slugring import -`
+}
+
+// maxProblems bounds the rows that a report keeps. All of them go to stderr.
+const maxProblems = 1000
+
+// importReport is what an import prints with --json.
+type importReport struct {
+	DryRun   bool         `json:"dryRun"`
+	Complete bool         `json:"complete"` // the whole file was handled
+	Added    int          `json:"added"`
+	Present  int          `json:"present"`
+	LeftOut  int          `json:"leftOut"`
+	Problems []leftOutRow `json:"problems"`
+	lastLine int
+}
+
+type leftOutRow struct {
+	Line   int    `json:"line"`
+	Slug   string `json:"slug,omitempty"`
+	Reason string `json:"reason"`
+}
+
+func (cmd *importCommand) Run(c *console) error {
+	file, size, err := cmd.open(c)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	bar := c.newProgress("Importing", size, progressbar.OptionShowBytes(true))
+	report := importReport{DryRun: cmd.DryRun, Problems: []leftOutRow{}}
+	job := importer.Importer{
+		Client: cmd.client(), Patience: cmd.patience(), DateOrder: cmd.DateOrder, DryRun: cmd.DryRun,
+		Note: func(note string) { bar.printf(c.stderr, "note: %s", note) },
+		Report: func(outcome importer.Outcome) {
+			report.add(outcome)
+			cmd.show(c, bar, outcome)
+		},
+	}
+	err = job.Run(c.ctx, bar.reading(file))
+	bar.erase()
+	report.Complete = err == nil
+	if err != nil && report.lastLine == 0 {
+		return fmt.Errorf("cannot import %s: %w", cmd.File, err)
+	}
+	return errors.Join(cmd.print(c, report), cmd.verdict(report, err))
+}
+
+func (cmd *importCommand) open(c *console) (file io.ReadCloser, size int64, err error) {
+	if cmd.File == "-" {
+		return io.NopCloser(c.stdin), -1, nil
+	}
+	info, err := os.Stat(cmd.File)
+	if err == nil {
+		size = info.Size()
+		file, err = os.Open(cmd.File)
+	}
+	return file, size, err
+}
+
+func (r *importReport) add(outcome importer.Outcome) {
+	r.lastLine = outcome.Line
+	switch {
+	case outcome.Present:
+		r.Present++
+	case outcome.Link != nil:
+		r.Added++
+	default:
+		if r.LeftOut++; r.LeftOut <= maxProblems {
+			r.Problems = append(r.Problems, leftOutRow{outcome.Line, outcome.Given.Slug, outcome.Reason})
+		}
+	}
+}
+
+// show prints what the file does not tell its user: why a link was left out, or which slug it got.
+func (cmd *importCommand) show(c *console, bar progress, outcome importer.Outcome) {
+	switch slug := outcome.Given.Slug; {
+	case outcome.Link == nil && slug == "":
+		bar.printf(c.stderr, "line %d: %s", outcome.Line, outcome.Reason)
+	case outcome.Link == nil:
+		bar.printf(c.stderr, "line %d: %.100q: %s", outcome.Line, slug, outcome.Reason)
+	case slug == "" && !cmd.JSON && !cmd.DryRun:
+		bar.printf(c.stdout, "%s\t%s", outcome.Link.ShortURL, outcome.Link.Destination)
+	}
+}
+
+func (cmd *importCommand) print(c *console, report importReport) error {
+	if cmd.JSON {
+		return c.printJSON(report)
+	}
+	format := "Added %s; %s there already; %s left out.\n"
+	if cmd.DryRun {
+		format = "Would add %s; %s there already; %s left out. Nothing was written.\n"
+	}
+	_, err := fmt.Fprintf(c.stdout, format, counted(report.Added, "link"), humanize.Comma(int64(report.Present)), humanize.Comma(int64(report.LeftOut)))
+	return err
+}
+
+func (cmd *importCommand) verdict(report importReport, stopped error) error {
+	const again = "Importing the file again adds nothing twice."
+	switch {
+	case stopped != nil:
+		return fmt.Errorf("the import of %s stopped near line %d: %w\n%s", cmd.File, report.lastLine, stopped, again)
+	case report.LeftOut > 0:
+		return fmt.Errorf("%s of %s cannot be imported, for the reasons above. %s", counted(report.LeftOut, "row"), cmd.File, again)
+	}
+	return nil
+}

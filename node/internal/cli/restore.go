@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/backup"
+)
+
+type restoreCommand struct {
+	Paths  []string `arg:"" name:"file-or-dirs" help:"A backup file, or the data directories of stopped nodes of one cluster."`
+	DryRun bool     `env:"-" help:"Check the data and say what it holds. Needs no cluster."`
+	Merge  bool     `env:"-" help:"Allow a cluster that is in use. What it holds stays, and only what it lacks is added."`
+	Retrying
+	Connection
+}
+
+func (*restoreCommand) Help() string {
+	return `Needs the new cluster's admin token. All of the data is checked before any is written, and nothing is ever replaced. If a restore is interrupted, run it again.
+
+Examples:
+
+    slugring restore links.backup --dry-run
+    slugring restore links.backup --token-file slugring-data/admin-token
+    slugring restore /mnt/old-node-1 /mnt/old-node-4`
+}
+
+// restoreReport is what a restore prints with --json.
+type restoreReport struct {
+	Source          *backup.Source `json:"source"`
+	DryRun          bool           `json:"dryRun"`
+	AlreadyRestored bool           `json:"alreadyRestored"`
+	Added           int            `json:"added"`
+	Present         int            `json:"present"`
+	Kept            int            `json:"kept"`
+}
+
+func (cmd *restoreCommand) Run(c *console) error {
+	source, err := backup.Open(c.ctx, cmd.Paths)
+	if err != nil {
+		return fmt.Errorf("cannot restore from %s, and nothing was written: %w", strings.Join(cmd.Paths, ", "), err)
+	}
+	defer source.Close()
+	if !cmd.JSON {
+		fmt.Fprintln(c.stdout, describeSource(source))
+	}
+	if source.Coverage != nil {
+		warnOfGaps(c, *source.Coverage)
+	}
+	report := restoreReport{Source: source, DryRun: cmd.DryRun}
+	if !cmd.DryRun {
+		if err := cmd.load(c, &report); err != nil {
+			return err
+		}
+	}
+	if cmd.JSON {
+		err = c.printJSON(report)
+	} else {
+		_, err = fmt.Fprintln(c.stdout, report.summary())
+	}
+	if report.Kept > 0 && !cmd.Merge {
+		return fmt.Errorf("%s above did not come back, because of writes to the cluster during the restore; all else did", counted(report.Kept, "record"))
+	}
+	return err
+}
+
+func (cmd *restoreCommand) load(c *console, report *restoreReport) error {
+	bar := c.newProgress("Restoring", int64(report.Source.Records()))
+	defer bar.erase()
+	loaded := 0
+	restorer := backup.Restorer{Client: cmd.client(), Patience: cmd.patience(), Merge: cmd.Merge}
+	restorer.Loaded = func(records int, registers api.RestoredRecords) {
+		loaded += records
+		report.Added += registers.Added
+		report.Present += registers.Present
+		report.Kept += len(registers.Kept)
+		for _, kept := range registers.Kept {
+			bar.printf(c.stderr, "%s: the cluster holds another, which stays", kept)
+		}
+		bar.advance(records)
+	}
+	switch err := restorer.Run(c.ctx, report.Source); {
+	case errors.Is(err, backup.ErrRestored):
+		report.AlreadyRestored = true
+	case err != nil && loaded > 0:
+		return fmt.Errorf("the restore stopped after %d of %s: %w\nRun the same command again to finish it", loaded, counted(report.Source.Records(), "record"), err)
+	case err != nil:
+		return fmt.Errorf("cannot restore: %w", err)
+	}
+	return nil
+}
+
+func (r restoreReport) summary() string {
+	switch {
+	case r.DryRun:
+		return "It is sound. Nothing was written."
+	case r.AlreadyRestored:
+		return "The cluster has been restored from this data already. Nothing was written."
+	}
+	return fmt.Sprintf("Restored. Beside the statistics: %s added; %d there already; %d kept as the cluster had them.", counted(r.Added, "record"), r.Present, r.Kept)
+}
+
+func describeSource(source *backup.Source) string {
+	if origin := source.Origin; origin != nil {
+		return fmt.Sprintf("The backup of cluster %s, begun %s, holds %s.", origin.Cluster, origin.Began.Format(time.RFC3339), describeContents(source.Contents))
+	}
+	return fmt.Sprintf("The directories hold %s.", describeContents(source.Contents))
+}
+
+func warnOfGaps(c *console, coverage backup.Coverage) {
+	if coverage.Lost > 0 {
+		fmt.Fprintf(c.stderr, "warning: %d of %d partitions have no copy here, so about %.1f%% of the links are missing. "+
+			"Add more directories, or afterwards restore the newest backup with --merge.\n",
+			coverage.Lost, coverage.Partitions, 100*float64(coverage.Lost)/float64(coverage.Partitions))
+	}
+	if coverage.Minority > 0 {
+		fmt.Fprintf(c.stderr, "warning: %d of %d partitions have too few copies here to be sure of them. "+
+			"Their last creates, edits, deletes and clicks may be missing.\n", coverage.Minority, coverage.Partitions)
+	}
+}

@@ -1,0 +1,53 @@
+package importer
+
+import (
+	"context"
+	"io"
+
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/linkfile"
+)
+
+// batchTextBytes keeps a batch within api.MaxBatchBytes even if JSON spells each byte with six.
+const batchTextBytes = api.MaxBatchBytes / 8
+
+// batch is the next stretch of a file.
+type batch struct {
+	rows  []linkfile.Row
+	notes []string
+	bytes int
+	last  bool
+	err   error // why the file was not read to its end
+}
+
+func (b *batch) add(row linkfile.Row) (full bool) {
+	link := row.Link
+	b.rows = append(b.rows, row)
+	b.bytes += len(link.Slug) + len(link.Destination) + len(link.Title) + len(link.CreatedAt) + len(link.ExpiresAt)
+	for _, tag := range link.Tags {
+		b.bytes += len(tag) + 1
+	}
+	return len(b.rows) == api.MaxBatchLinks || b.bytes >= batchTextBytes
+}
+
+func readBatches(ctx context.Context, file io.Reader, order linkfile.DateOrder, batches chan<- batch) {
+	var next batch
+	handOver := func() error {
+		select {
+		case batches <- next:
+			next = batch{}
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	options := linkfile.Options{DateOrder: order, Note: func(note string) { next.notes = append(next.notes, note) }}
+	err := linkfile.Read(file, options, func(row linkfile.Row) error {
+		if next.add(row) {
+			return handOver()
+		}
+		return nil
+	})
+	next.last, next.err = true, err
+	_ = handOver() // it fails only when nobody is left to tell
+}
