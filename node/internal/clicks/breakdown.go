@@ -12,14 +12,14 @@ import (
 // breakdown is how many clicks had each trait.
 type breakdown map[string]uint64
 
-func (b breakdown) addCells(cells []cell) {
-	for _, cell := range cells {
-		b[string(cell.trait)] += cell.clicks
+func (b breakdown) addShares(shares []Share) {
+	for _, share := range shares {
+		b[string(share.Trait)] += share.Clicks
 	}
 }
 
-// addShare adds part/whole of another breakdown.
-func (b breakdown) addShare(other breakdown, part, whole uint64) {
+// addPart adds part/whole of another breakdown.
+func (b breakdown) addPart(other breakdown, part, whole uint64) {
 	for trait, clicks := range other {
 		if part != whole {
 			clicks = uint64(math.Round(float64(clicks) * float64(part) / float64(whole)))
@@ -30,29 +30,29 @@ func (b breakdown) addShare(other breakdown, part, whole uint64) {
 	}
 }
 
-// cells returns the traits, most clicked first.
-func (b breakdown) cells() []cell {
-	cells := make([]cell, 0, len(b))
+// shares returns the traits, most clicked first.
+func (b breakdown) shares() []Share {
+	shares := make([]Share, 0, len(b))
 	for trait, clicks := range b {
-		cells = append(cells, cell{visitor.Trait(trait), clicks})
+		shares = append(shares, Share{visitor.Trait(trait), clicks})
 	}
-	slices.SortFunc(cells, func(a, b cell) int {
-		return cmp.Or(cmp.Compare(b.clicks, a.clicks), bytes.Compare(a.trait, b.trait))
+	slices.SortFunc(shares, func(a, b Share) int {
+		return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), bytes.Compare(a.Trait, b.Trait))
 	})
-	return cells
+	return shares
 }
 
 // trim keeps the most clicked values of each dimension, and counts the rest as "other".
 func (b breakdown) trim() {
 	var values [visitor.Dimensions]int
-	for _, cell := range b.cells() {
-		dimension := cell.trait.Dimension()
-		if len(cell.trait.Value()) == 0 {
+	for _, share := range b.shares() {
+		dimension := share.Trait.Dimension()
+		if len(share.Trait.Value()) == 0 {
 			continue
 		}
 		if values[dimension]++; values[dimension] > maxValues {
-			delete(b, string(cell.trait))
-			b[string(otherTrait(dimension))] += cell.clicks
+			delete(b, string(share.Trait))
+			b[string(otherTrait(dimension))] += share.Clicks
 		}
 	}
 }

@@ -22,22 +22,23 @@ const (
 
 // Counter is one node's part in counting.
 type Counter struct {
-	journal *journal
-	trends  *trends
-	outbox  *outbox // belongs to the flush loop while that runs
+	store   *kv.Store
 	logger  *slog.Logger
 	now     func() time.Time
-
-	store *kv.Store // nil until Start
-	stop  context.CancelFunc
-	loops sync.WaitGroup
+	journal *journal
+	trends  *trends
+	outbox  *outbox // belongs to Run
 
 	dropped, unsent atomic.Uint64
 }
 
-// NewCounter returns a counter that can Record and Answer at once, and delivers from Start on.
-func NewCounter(logger *slog.Logger) *Counter {
-	return &Counter{journal: newJournal(), trends: newTrends(), outbox: newOutbox(), logger: logger, now: time.Now}
+// Open returns a counter that holds what the node's last run could not deliver.
+func Open(store *kv.Store, logger *slog.Logger) (*Counter, error) {
+	c := &Counter{store: store, logger: logger, now: time.Now, journal: newJournal(), trends: newTrends(), outbox: newOutbox()}
+	if err := c.load(); err != nil {
+		return nil, fmt.Errorf("read the clicks kept at the last stop: %w", err)
+	}
+	return c, nil
 }
 
 // Record counts a visit. It waits for no disk or network, keeps nothing that
@@ -48,34 +49,20 @@ func (c *Counter) Record(visit Visit) {
 	}
 }
 
-// Start takes up what the last Close could not deliver, and begins to flush.
-// The store need not have joined its cluster yet.
-func (c *Counter) Start(store *kv.Store) error {
-	if err := c.load(store); err != nil {
-		return fmt.Errorf("read the clicks kept at the last stop: %w", err)
-	}
-	ctx, stop := context.WithCancel(context.Background())
-	c.store, c.stop = store, stop
-	c.loops.Go(func() { c.flushLoop(ctx) })
-	c.loops.Go(func() { c.tidyLoop(ctx) })
-	return nil
-}
+// Run delivers visits until ctx ends, which must be after the last Record. What
+// it cannot deliver then, it keeps on this node's disk for the next Open.
+func (c *Counter) Run(ctx context.Context) {
+	var tidying sync.WaitGroup
+	defer tidying.Wait()
+	tidying.Go(func() { c.tidyLoop(ctx) })
+	c.flushLoop(ctx)
 
-// Close delivers what was recorded, or keeps it on this node's disk for the next
-// Start. Call it after the last Record and before the store closes.
-func (c *Counter) Close() error {
-	if c.store == nil {
-		return nil
-	}
-	c.stop()
-	c.loops.Wait()
-	ctx, cancel := context.WithTimeout(context.Background(), lastFlushTimeout)
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastFlushTimeout)
 	defer cancel()
-	c.flush(ctx)
+	c.flush(last)
 	if err := c.save(); err != nil {
-		return fmt.Errorf("keep undelivered clicks: %w", err)
+		c.logger.Error("cannot keep undelivered clicks for the next start", "error", err, "packs", c.unsent.Load())
 	}
-	return nil
 }
 
 // Backlog returns how many packs the last flush could not deliver, and how many

@@ -16,12 +16,13 @@ func (s sum) plus(other sum) sum { return sum{s.clicks + other.clicks, s.bots + 
 // counts is a link's visits in some period, and how many of its clicks had each trait.
 type counts struct {
 	sum
-	cells []cell
+	shares []Share // their traits point into what was decoded or added
 }
 
-type cell struct {
-	trait  visitor.Trait // points into what was decoded or added
-	clicks uint64
+// Share is how many clicks had a trait.
+type Share struct {
+	Trait  visitor.Trait
+	Clicks uint64
 }
 
 // maxValues bounds the distinct values of a dimension in one counts.
@@ -30,13 +31,13 @@ const maxValues = 50
 // addTrait counts a trait, among the "other" values if its dimension is full.
 func (c *counts) addTrait(trait visitor.Trait, clicks uint64) {
 	values := 0
-	for i := range c.cells {
-		known := &c.cells[i]
-		if known.trait.Dimension() != trait.Dimension() {
+	for i := range c.shares {
+		known := &c.shares[i]
+		if known.Trait.Dimension() != trait.Dimension() {
 			continue
 		}
-		if bytes.Equal(known.trait, trait) {
-			known.clicks += clicks
+		if bytes.Equal(known.Trait, trait) {
+			known.Clicks += clicks
 			return
 		}
 		values++
@@ -45,7 +46,7 @@ func (c *counts) addTrait(trait visitor.Trait, clicks uint64) {
 		c.addTrait(otherTrait(trait.Dimension()), clicks)
 		return
 	}
-	c.cells = append(c.cells, cell{trait, clicks})
+	c.shares = append(c.shares, Share{trait, clicks})
 }
 
 func otherTrait(dimension visitor.Dimension) visitor.Trait {
@@ -54,18 +55,18 @@ func otherTrait(dimension visitor.Dimension) visitor.Trait {
 
 func (c *counts) appendTo(data []byte) []byte {
 	data = binary.AppendUvarint(binary.AppendUvarint(data, c.clicks), c.bots)
-	for _, cell := range c.cells {
-		data = binary.AppendUvarint(append(data, cell.trait...), cell.clicks)
+	for _, share := range c.shares {
+		data = binary.AppendUvarint(append(data, share.Trait...), share.Clicks)
 	}
 	return data
 }
 
-// decode replaces c, and reuses its cells.
+// decode replaces c, and reuses its shares.
 func (c *counts) decode(data []byte) error {
 	in := reader{data: data}
-	c.sum, c.cells = sum{in.uvarint(), in.uvarint()}, c.cells[:0]
+	c.sum, c.shares = sum{in.uvarint(), in.uvarint()}, c.shares[:0]
 	for in.more() {
-		c.cells = append(c.cells, cell{in.trait(), in.uvarint()})
+		c.shares = append(c.shares, Share{in.trait(), in.uvarint()})
 	}
 	return in.err
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"math"
-	"slices"
 
 	"github.com/slugring/slugring/kv"
 )
@@ -17,8 +15,8 @@ const (
 	maxPeriods = 64
 )
 
-// history is all that is known of a link's visits.
-type history struct {
+// History is all that is known of a link's visits.
+type History struct {
 	points   []point  // in order of time
 	periods  []period // likewise
 	imported uint64
@@ -37,7 +35,7 @@ type period struct {
 }
 
 // historyOf reads a link's tallies, which are in order of bucket. On an error it returns the rest.
-func historyOf(tallies []kv.Tally) (h history, err error) {
+func historyOf(tallies []kv.Tally) (h History, err error) {
 	var decoded counts
 	for _, tally := range tallies {
 		switch {
@@ -57,53 +55,24 @@ func historyOf(tallies []kv.Tally) (h history, err error) {
 	return h, err
 }
 
-func (h *history) add(at quarter, added counts) {
+func (h *History) add(at quarter, added counts) {
 	if len(h.points) == 0 || h.points[len(h.points)-1].quarter != at {
 		h.points = append(h.points, point{quarter: at})
 		h.periods = append(h.periods, period{at, at, breakdown{}})
 	}
 	last := &h.points[len(h.points)-1]
 	last.sum = last.plus(added.sum)
-	h.periods[len(h.periods)-1].traits.addCells(added.cells)
-}
-
-// between returns the visits from one quarter up to, and not including, another.
-func (h *history) between(from, to quarter) (total sum) {
-	start, _ := slices.BinarySearchFunc(h.points, from, func(p point, q quarter) int { return cmp.Compare(p.quarter, q) })
-	for _, point := range h.points[start:] {
-		if point.quarter >= to {
-			break
-		}
-		total = total.plus(point.sum)
-	}
-	return total
-}
-
-func (h *history) allClicks() uint64 { return h.imported + h.between(0, math.MaxUint32).clicks }
-
-// traitsBetween prorates a period that lies partly in the range, and then reports an estimate.
-func (h *history) traitsBetween(from, to quarter) (traits breakdown, estimated bool) {
-	traits = breakdown{}
-	for _, period := range h.periods {
-		inside := h.between(max(from, period.first), min(to, period.last+1)).clicks
-		if inside == 0 {
-			continue
-		}
-		whole := h.between(period.first, period.last+1).clicks
-		estimated = estimated || inside < whole
-		traits.addShare(period.traits, inside, whole)
-	}
-	return traits, estimated
+	h.periods[len(h.periods)-1].traits.addShares(added.shares)
 }
 
 // shrink brings a history within its bounds.
-func (h *history) shrink() {
+func (h *History) shrink() {
 	h.points = coarsen(h.points, maxPoints, func(p *point) quarter { return p.quarter }, func(into, next *point) {
 		into.sum = into.plus(next.sum)
 	})
 	h.periods = coarsen(h.periods, maxPeriods, func(p *period) quarter { return p.first }, func(into, next *period) {
 		into.last = next.last
-		into.traits.addShare(next.traits, 1, 1)
+		into.traits.addPart(next.traits, 1, 1)
 	})
 	for _, period := range h.periods {
 		period.traits.trim()
@@ -128,7 +97,7 @@ func coarsen[Item any](items []Item, limit int, start func(*Item) quarter, merge
 	return items
 }
 
-func (h *history) encode() []byte {
+func (h *History) encode() []byte {
 	detail := binary.AppendUvarint([]byte{format}, uint64(len(h.points)))
 	var previous quarter
 	for _, point := range h.points {
@@ -139,12 +108,12 @@ func (h *history) encode() []byte {
 	}
 	for _, period := range h.periods {
 		detail = binary.AppendUvarint(binary.AppendUvarint(detail, uint64(period.first)), uint64(period.last-period.first))
-		detail = appendSized(detail, (&counts{cells: period.traits.cells()}).appendTo(nil))
+		detail = appendSized(detail, (&counts{shares: period.traits.shares()}).appendTo(nil))
 	}
 	return detail
 }
 
-func (h *history) decode(detail []byte) error {
+func (h *History) decode(detail []byte) error {
 	in := readDetail(detail)
 	var at quarter
 	for left := in.uvarint(); left > 0 && in.err == nil; left-- {
@@ -158,7 +127,7 @@ func (h *history) decode(detail []byte) error {
 		if err := decoded.decode(in.sized()); err != nil {
 			return err
 		}
-		next.traits.addCells(decoded.cells)
+		next.traits.addShares(decoded.shares)
 		h.periods = append(h.periods, next)
 	}
 	return in.err

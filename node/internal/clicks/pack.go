@@ -67,7 +67,7 @@ func (w *packer) add(into *pack, rows []row) {
 		}
 		w.detail = append(w.detail, unchanged[:len(unchanged)-len(old.data)]...)
 
-		w.counts = counts{cells: w.counts.cells[:0]}
+		w.counts = counts{shares: w.counts.shares[:0]}
 		if old.more() && binary.BigEndian.Uint64(old.data) == link {
 			old.uint64()
 			_ = w.counts.decode(old.sized()) // add wrote it

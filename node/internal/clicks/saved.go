@@ -3,8 +3,6 @@ package clicks
 import (
 	"encoding/binary"
 	"errors"
-
-	"github.com/slugring/slugring/kv"
 )
 
 // What a stop keeps on this node's own disk. The last node of a cluster to stop
@@ -22,9 +20,9 @@ func (c *Counter) save() error {
 	)
 }
 
-func (c *Counter) load(store *kv.Store) error {
+func (c *Counter) load() error {
 	for name, decode := range map[string]func([]byte) error{savedPacks: c.outbox.decodeUnsent, savedTrends: c.trends.decode} {
-		saved, err := store.LoadLocal(name)
+		saved, err := c.store.LoadLocal(name)
 		if err == nil && len(saved) > 0 {
 			err = decode(saved)
 		}

@@ -17,7 +17,7 @@ type Ranking struct {
 
 // Top ranks about limit links, and some to spare, by their clicks in the last
 // span of up to a day. The span is stretched to begin on a quarter hour. The
-// nodes' summaries only name the links: the counts are those that Report gives.
+// nodes' summaries only name the links: the counts are those of their histories.
 func (c *Counter) Top(ctx context.Context, span time.Duration, limit int) (Ranking, error) {
 	now := c.now()
 	from, to := quarterOf(now.Add(-span)), quarterOf(now)+1
@@ -27,7 +27,7 @@ func (c *Counter) Top(ctx context.Context, span time.Duration, limit int) (Ranki
 	for i, link := range links {
 		ids[i] = link.Link
 	}
-	counts, err := measure(ctx, c.store, ids, func(past *history) uint64 { return past.between(from, to).clicks })
+	counts, err := measure(ctx, c.store, ids, func(past *History) uint64 { return past.between(from, to).clicks })
 	if err != nil {
 		return Ranking{}, err
 	}

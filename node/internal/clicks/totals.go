@@ -27,16 +27,16 @@ func Import(ctx context.Context, store *kv.Store, totals []Imported) (failed []i
 
 // Totals returns the clicks that each link has ever had, with those imported and without bots.
 func Totals(ctx context.Context, store *kv.Store, links []uint64) ([]uint64, error) {
-	return measure(ctx, store, links, (*history).allClicks)
+	return measure(ctx, store, links, (*History).AllClicks)
 }
 
-func measure(ctx context.Context, store *kv.Store, links []uint64, of func(*history) uint64) ([]uint64, error) {
+func measure(ctx context.Context, store *kv.Store, links []uint64, of func(*History) uint64) ([]uint64, error) {
 	results := make([]uint64, len(links))
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.SetLimit(concurrentReads)
 	for i, link := range links {
 		reads.Go(func() error {
-			past, err := readHistory(ctx, store, link)
+			past, err := Read(ctx, store, link)
 			results[i] = of(&past)
 			return err
 		})
@@ -44,19 +44,20 @@ func measure(ctx context.Context, store *kv.Store, links []uint64, of func(*hist
 	return results, reads.Wait()
 }
 
-func readHistory(ctx context.Context, store *kv.Store, link uint64) (history, error) {
+// Read returns a link's history, as a majority of its replicas know it.
+func Read(ctx context.Context, store *kv.Store, link uint64) (History, error) {
 	// The packs are read first. One that is blank by then was copied before, so
 	// the second read has it; in the other order it could slip between the two.
 	packs, err := store.Tallies(ctx, groupOf(link).key())
 	if err != nil {
-		return history{}, err
+		return History{}, err
 	}
 	tallies, err := store.Tallies(ctx, linkKey(link))
 	if err != nil {
-		return history{}, err
+		return History{}, err
 	}
 	if tallies, err = withUnsettled(tallies, packs, link); err != nil {
-		return history{}, err
+		return History{}, err
 	}
 	return historyOf(tallies)
 }

@@ -2,6 +2,7 @@ package input
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,7 +15,6 @@ const maxTimeBytes = 100
 var (
 	dateAndClock = regexp.MustCompile(`^(.*?\d)(?:T|,? |,? AT )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([AP]M)?(.*)$`)
 	compactTime  = regexp.MustCompile(`^(\d{8}T\d\d)(\d\d)(\d\d)`)
-	// A form or a query string turns the plus of an offset into a space.
 	zoneOffset = regexp.MustCompile(`^(?:UTC|GMT)?([+-]?)(\d\d?)(?::?(\d\d))?(?: [A-Z]+| \(.*\)|\[.*\])?$`)
 	yearLast   = regexp.MustCompile(`^(\d\d?)([/-])(\d\d?)[/-](\d{4})$`)
 	unixTime   = regexp.MustCompile(`^\d{10}(\d{3})?$`)
@@ -108,12 +108,22 @@ func parseZone(text string, unstated *time.Location) (zone *time.Location, ok bo
 	case "Z", "UTC", "GMT":
 		return time.UTC, true
 	}
+	return Offset(text)
+}
+
+// Offset reads a zone such as +05:30, -0800 or +2. A query string or a form
+// turns a plus into a space, so a space, or hours and minutes alone, mean east.
+func Offset(text string) (zone *time.Location, ok bool) {
+	if rest, spaced := strings.CutPrefix(text, " "); spaced {
+		text = "+" + rest
+	}
 	parts := zoneOffset.FindStringSubmatch(text)
-	if parts == nil || parts[1] == "" && parts[3] == "" || number(parts[2]) > 23 || number(parts[3]) > 59 {
+	if parts == nil || parts[1] == "" && parts[3] == "" {
 		return nil, false
 	}
-	sign := number(cmp.Or(parts[1], "+") + "1")
-	return time.FixedZone("", sign*(number(parts[2])*3600+number(parts[3])*60)), true
+	sign, hours, minutes := cmp.Or(parts[1], "+"), number(parts[2]), number(parts[3])
+	name := fmt.Sprintf("%s%02d:%02d", sign, hours, minutes)
+	return time.FixedZone(name, number(sign+"1")*(hours*3600+minutes*60)), hours < 24 && minutes < 60
 }
 
 // number reads digits that a pattern matched. None is 0.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"os"
 	"unicode"
 	"unicode/utf8"
 
@@ -29,27 +30,23 @@ type Describer struct {
 	agents, countries memo
 }
 
-// NewDescriber opens the country database, if there is one.
+// NewDescriber reads the country database, if there is one.
 func NewDescriber(config Config) (*Describer, error) {
 	d := &Describer{config: config, seed: maphash.MakeSeed()}
 	if config.CountryHeader != "" && len(config.Proxies) == 0 {
 		return nil, errors.New("--country-header needs --trusted-proxies, since any visitor could send that header")
 	}
 	if config.CountryDatabase != "" {
-		var err error
-		if d.database, err = maxminddb.Open(config.CountryDatabase); err != nil {
+		// Read, not mapped: copying a new file over a mapped one would crash the node.
+		file, err := os.ReadFile(config.CountryDatabase)
+		if err == nil {
+			d.database, err = maxminddb.OpenBytes(file)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("--country-db needs an unpacked .mmdb file, such as GeoLite2-Country.mmdb: %w", err)
 		}
 	}
 	return d, nil
-}
-
-// Close releases the database. No Describe may run during or after it.
-func (d *Describer) Close() error {
-	if d.database == nil {
-		return nil
-	}
-	return d.database.Close()
 }
 
 // Describe appends the traits that a request has. A bot has none. Only an agent
