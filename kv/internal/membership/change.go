@@ -14,7 +14,7 @@ import (
 )
 
 // gatherJoiners is how long a joiner waits for others, so that data moves once for all of them.
-const gatherJoiners = 500 * time.Millisecond
+const gatherJoiners = time.Second
 
 // The ways in which Remove refuses.
 var (

@@ -1,0 +1,330 @@
+package kv
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/ring"
+)
+
+var (
+	firstSeed = flag.Uint64("first-seed", 1, "first seed of the fault simulation")
+	seeds     = flag.Uint64("seeds", 200, "how many seeds of the fault simulation to run")
+)
+
+const (
+	faultsPerRun   = 24
+	simulatedUsers = 4
+	mostMachines   = 7
+)
+
+// coverage counts what the faults led to, so that a simulation that has gone quiet fails.
+type coverage struct{ acknowledged, unknown, finished, aborted, wipes, removals int }
+
+// A seed fixes the faults and the load. Go's scheduler still orders what happens
+// at the same instant, so replay a failing seed with -count.
+func TestFaultSimulation(t *testing.T) {
+	var total coverage
+	for seed := *firstSeed; seed < *firstSeed+*seeds && !t.Failed(); seed++ {
+		inWorld(t, seed, func(w *world) {
+			defer func() {
+				if w.t.Failed() {
+					w.t.Logf("replay with -run FaultSimulation -first-seed %d -seeds 1 -count 20", seed)
+				}
+			}()
+			(&simulation{world: w, total: &total, removing: map[*machine]bool{}, admitted: map[*machine]bool{}, rosters: map[uint64]ring.Roster{}}).run()
+		})
+	}
+	t.Logf("seeds %d to %d: %+v", *firstSeed, *firstSeed+*seeds-1, total)
+	if *seeds >= 100 && min(total.acknowledged, total.unknown, total.finished, total.aborted, total.wipes, total.removals) == 0 {
+		t.Error("some kind of event never happened")
+	}
+}
+
+type simulation struct {
+	*world
+	total   *coverage
+	history history
+	keys    atomic.Int64
+	sent    [simulatedUsers]uint64 // each user's running total
+	synced  [simulatedUsers]uint64
+
+	// Only the goroutine that makes the faults uses these.
+	removing, admitted map[*machine]bool
+	wiped              *machine // and not replaced yet
+	rosters            map[uint64]ring.Roster
+	cluster            ring.ID
+}
+
+func (s *simulation) run() {
+	s.expect = []int{1, 3, 3, 5}[s.intN(4)]
+	s.lossy = true
+	for range s.expect + s.intN(2) {
+		s.addMachine()
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	var users sync.WaitGroup
+	defer users.Wait()
+	defer stop()
+	for user := range simulatedUsers {
+		users.Go(func() { s.use(ctx, user) })
+	}
+	for range faultsPerRun {
+		time.Sleep(s.upTo([]time.Duration{10 * time.Millisecond, time.Second, 4 * time.Second}[s.intN(3)]))
+		s.observe()
+		s.fault(ctx, &users)
+	}
+	stop()
+	users.Wait()
+	s.verify(s.heal())
+}
+
+func (s *simulation) addMachine() { s.add(string(rune('a' + len(s.machines)))) }
+
+func (s *simulation) anyMachine() (m *machine) {
+	s.locked(func() { m = s.machines[s.random.IntN(len(s.machines))] })
+	return m
+}
+
+func (s *simulation) use(ctx context.Context, user int) {
+	for i := 0; ctx.Err() == nil; i++ {
+		// Users wake on a common beat, so that they race.
+		time.Sleep(time.Until(time.Now().Truncate(250 * time.Millisecond).Add(250*time.Millisecond + s.upTo(10*time.Millisecond))))
+		m := s.anyMachine()
+		l := s.lifeOf(m)
+		if l == nil {
+			continue
+		}
+		stillUp := func() bool { return s.lifeOf(m) == l }
+		newest := int(s.keys.Load())
+		in := input{key: fmt.Sprint("k", max(0, newest+1-s.intN(3))), token: fmt.Sprintf("<%d.%d>", user, i)}
+		switch choice := s.intN(16); {
+		case choice < 1:
+			in.key = fmt.Sprint("k", s.keys.Add(1))
+			s.history.run(l.Store, in, true, stillUp)
+		case choice < 2:
+			s.sent[user]++
+			if failed := l.AddTallies(ctx, []Tally{{Key: "clicks", Origin: uint64(user + 1), Total: s.sent[user]}}); failed == nil && stillUp() {
+				s.synced[user] = s.sent[user]
+			}
+		case choice < 4:
+			s.history.lookup(l.Store, fmt.Sprint("k", s.intN(newest+1)))
+		case choice < 6:
+			s.history.run(l.Store, input{verb: read, key: fmt.Sprint("k", s.intN(newest+1))}, false, stillUp)
+		default:
+			in.verb = []verb{create, create, edit, edit, edit, remove, read}[s.intN(7)]
+			s.history.run(l.Store, in, false, stillUp)
+		}
+	}
+}
+
+func (s *simulation) fault(ctx context.Context, operators *sync.WaitGroup) {
+	m, other := s.anyMachine(), s.anyMachine()
+	l := s.lifeOf(m)
+	staying := 0
+	for candidate := range s.admitted {
+		if !s.removing[candidate] {
+			staying++
+		}
+	}
+	switch choice := s.intN(16); {
+	case l == nil:
+		s.powerOn(m)
+	case choice < 2:
+		s.powerOff(m)
+	case choice < 4:
+		s.powerOff(m)
+		s.powerOn(m)
+	case choice < 5:
+		s.locked(func() { s.cuts[[2]*machine{m, other}] = m != other })
+	case choice < 6:
+		s.split()
+	case choice < 9:
+		s.locked(func() { clear(s.cuts) })
+	case choice < 11:
+		l.jump(s.upTo(6*time.Minute) - time.Minute)
+	case choice < 13 && len(s.machines) < mostMachines:
+		s.addMachine()
+	case choice < 14 && s.wiped == nil && staying >= 3 && m.name != "a":
+		// One disk at a time, and not the one that the others join: more would need an operator.
+		s.wipe(m)
+		s.wiped = m
+		s.total.wipes++
+	case staying >= 4 && other.name != "a" && other != s.wiped:
+		s.removing[other] = true
+		operators.Go(func() { _ = l.Remove(ctx, other.name) }) // refusing is one of its right answers
+	}
+}
+
+func (s *simulation) split() {
+	s.locked(func() {
+		sides := s.random.Uint64()
+		for i, from := range s.machines {
+			for j, to := range s.machines {
+				s.cuts[[2]*machine{from, to}] = sides>>i&1 != sides>>j&1
+			}
+		}
+	})
+}
+
+// observe checks that all nodes agree on the cluster and on every roster, and notes who is a member.
+func (s *simulation) observe() {
+	for _, m := range s.machines {
+		l := s.lifeOf(m)
+		if l == nil || l.disk.View().Fresh() {
+			continue
+		}
+		view := l.disk.View()
+		if s.cluster != 0 && s.cluster != view.Charter.Cluster {
+			s.t.Fatalf("two clusters were founded\n%s", s.describe())
+		}
+		if known, seen := s.rosters[view.Roster.Number]; seen && fmt.Sprint(known) != fmt.Sprint(view.Roster) {
+			s.t.Fatalf("two rosters have one number: %+v and %+v", known, view.Roster)
+		}
+		s.cluster, s.rosters[view.Roster.Number] = view.Charter.Cluster, view.Roster
+		if view.Admitted() {
+			if s.admitted[m] = true; s.wiped == m {
+				s.wiped = nil
+			}
+		}
+	}
+}
+
+// heal ends the faults, and returns the members once they have had their 30 seconds.
+func (s *simulation) heal() (members []*life) {
+	s.locked(func() { clear(s.cuts); s.lossy = false })
+	for _, m := range s.machines {
+		if s.lifeOf(m) == nil {
+			s.powerOn(m)
+		}
+	}
+	s.await("one stable roster", 5*time.Minute, func() bool {
+		s.observe()
+		members = nil
+		for _, m := range s.machines {
+			if l := s.lifeOf(m); !l.disk.View().Self.Removed {
+				members = append(members, l)
+			}
+		}
+		return !slices.ContainsFunc(members, func(l *life) bool {
+			view := l.disk.View()
+			return !view.Admitted() || view.Roster.Joint() || len(view.Roster.Members) != len(members) || view.Roster.Number != members[0].disk.View().Roster.Number
+		})
+	})
+	s.await("replicas converge", 30*time.Second, func() bool { return converged(members) })
+	return members
+}
+
+func converged(members []*life) bool {
+	digests := map[int]uint64{}
+	for _, l := range members {
+		if open, err := l.disk.OpenKeys(disk.OpenKey{}, 1); err != nil || len(open) > 0 {
+			return false
+		}
+		for partition, summary := range l.disk.Summaries() {
+			if !l.disk.View().Holds(partition) {
+				continue
+			}
+			if digest, seen := digests[partition]; seen && digest != summary.Digest {
+				return false
+			}
+			digests[partition] = summary.Digest
+		}
+	}
+	return true
+}
+
+func (s *simulation) verify(members []*life) {
+	ctx, t, reader := context.Background(), s.t, members[0]
+	time.Sleep(7 * time.Second) // the latest message lands, and may open a round
+	final := map[string]string{}
+	for i := range s.keys.Load() + 2 {
+		key := fmt.Sprint("k", i)
+		if err := reader.caller.Close(ctx, key); err != nil {
+			t.Fatal(err)
+		}
+		value, err := reader.Read(ctx, key)
+		if err != nil {
+			t.Fatal(err)
+		}
+		final[key] = string(value.Data)
+	}
+	acknowledged := s.history.check(t, final)
+	s.total.acknowledged += acknowledged
+	s.total.unknown += len(s.history.operations) - acknowledged
+	s.await("replicas converge again", 30*time.Second, func() bool { return converged(members) })
+	s.verifyCopies(members, final)
+	tallies, err := reader.Tallies(ctx, "clicks")
+	var totals [simulatedUsers]uint64
+	for _, tally := range tallies {
+		totals[tally.Origin-1] = tally.Total
+	}
+	for user, total := range totals {
+		if err != nil || total < s.synced[user] || total > s.sent[user] {
+			t.Fatalf("totals %v, %v; %v were acknowledged and %v sent", totals, err, s.synced, s.sent)
+		}
+	}
+	for number, roster := range s.rosters {
+		if next, seen := s.rosters[number+1]; seen && roster.Joint() {
+			if slices.Equal(next.Members, roster.Old) {
+				s.total.aborted++
+			} else {
+				s.total.finished++
+			}
+		}
+	}
+	s.total.removals += len(s.machines) - len(members)
+}
+
+// verifyCopies looks at each disk, and at the index.
+func (s *simulation) verifyCopies(members []*life, final map[string]string) {
+	for _, l := range members {
+		view, count := l.disk.View(), uint64(0)
+		for key, want := range final {
+			if !view.Holds(view.Table.Partition(key)) {
+				want = ""
+			}
+			if want != "" {
+				count++
+			}
+			if state, err := l.disk.Register(view, key); err != nil || string(state.Committed.Data) != want {
+				s.t.Fatalf("%s holds %+v, %v for %s; want %q", l.machine.name, state, err, key, want)
+			}
+		}
+		if l.disk.Count() != count {
+			s.t.Fatalf("%s counts %d and holds %d", l.machine.name, l.disk.Count(), count)
+		}
+	}
+	maps.DeleteFunc(final, func(_, data string) bool { return data == "" })
+	if listed := scanAll(s.t, members[0].Store, Query{Limit: 5}); !maps.Equal(listed, final) {
+		s.t.Fatalf("the index lists %v; want %v", listed, final)
+	}
+}
+
+func scanAll(t *testing.T, store *Store, query Query) map[string]string {
+	t.Helper()
+	listed := map[string]string{}
+	for {
+		page, err := store.Scan(context.Background(), query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, entry := range page.Entries {
+			if _, twice := listed[entry.Key]; twice {
+				t.Fatalf("%s is listed twice", entry.Key)
+			}
+			listed[entry.Key] = string(entry.Data)
+		}
+		if query.After = page.Next; page.Next == "" {
+			return listed
+		}
+	}
+}
