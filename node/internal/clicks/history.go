@@ -8,11 +8,11 @@ import (
 	"github.com/slugring/slugring/kv"
 )
 
-// A folded history is bounded by these, to about 700 KiB at worst. Only one
+// A folded history is bounded by these, and by what a tally holds. Only one
 // that passes them loses detail, oldest first, and no total ever changes.
 const (
 	maxPoints  = 400 * quartersPerDay
-	maxPeriods = 64
+	maxPeriods = 128
 )
 
 // History is all that is known of a link's visits.
@@ -65,17 +65,22 @@ func (h *History) add(at quarter, added counts) {
 	h.periods[len(h.periods)-1].traits.addShares(added.shares)
 }
 
-// shrink brings a history within its bounds.
-func (h *History) shrink() {
+// fold brings a history within its bounds, and returns its stored form.
+func (h *History) fold() []byte {
 	h.points = coarsen(h.points, maxPoints, func(p *point) quarter { return p.quarter }, func(into, next *point) {
 		into.sum = into.plus(next.sum)
 	})
-	h.periods = coarsen(h.periods, maxPeriods, func(p *period) quarter { return p.first }, func(into, next *period) {
-		into.last = next.last
-		into.traits.addPart(next.traits, 1, 1)
-	})
-	for _, period := range h.periods {
-		period.traits.trim()
+	for limit := maxPeriods; ; limit /= 2 {
+		h.periods = coarsen(h.periods, limit, func(p *period) quarter { return p.first }, func(into, next *period) {
+			into.last = next.last
+			into.traits.addPart(next.traits, 1, 1)
+		})
+		for _, period := range h.periods {
+			period.traits.trim()
+		}
+		if detail := h.encode(); len(detail) <= kv.MaxDataBytes || limit == 1 {
+			return detail
+		}
 	}
 }
 

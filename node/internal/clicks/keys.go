@@ -63,6 +63,9 @@ func (g group) key() string {
 	return string(binary.BigEndian.AppendUint16([]byte{groupKeyPrefix}, uint16(g)))
 }
 
+// IsPackKey reports whether a tally's key is that of packs. A copy of the cluster must take those first, as Read does.
+func IsPackKey(key string) bool { return len(key) > 0 && key[0] == groupKeyPrefix }
+
 func linkKey(link uint64) string {
 	return string(binary.BigEndian.AppendUint64([]byte{linkKeyPrefix}, link))
 }

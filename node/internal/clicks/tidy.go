@@ -101,7 +101,6 @@ func fold(ctx context.Context, store *kv.Store, now time.Time) error {
 			// A merge cannot refuse. Better to lose these hours than a history that a newer build wrote.
 			return tallies[0].Detail
 		}
-		past.shrink()
-		return past.encode()
+		return past.fold()
 	})
 }
