@@ -179,10 +179,9 @@ func (w *world) describe() (text string) {
 func (w *world) carry(from, to *life, arrive, fail func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delay := time.Duration(1 + w.random.IntN(int(2*time.Millisecond)))
-	chance := 100
+	delay, chance := time.Millisecond, 100
 	if w.lossy {
-		chance = w.random.IntN(100)
+		delay, chance = time.Duration(1+w.random.IntN(int(2*time.Millisecond))), w.random.IntN(100)
 	}
 	switch {
 	case from.machine.life != from:
