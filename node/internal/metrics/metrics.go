@@ -24,6 +24,7 @@ var openAPI string
 type Sources struct {
 	Store    func() kv.Metrics
 	Cache    func() resolve.Stats
+	Clicks   func() (unsent, dropped uint64)
 	Requests *Requests
 	// These two are nil when their feature is off.
 	CertificateExpires func() time.Time
@@ -56,11 +57,14 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	cache, build := c.Cache(), version.Current()
+	unsent, dropped := c.Clicks()
 	samples := append(storeSamples(c.Store()),
-		counter("cache_hits_total", "Visits answered from the link cache.", cache.Hits),
-		counter("cache_misses_total", "Visits that needed the store or a peer.", cache.Misses),
+		counter("cache_hits_total", "Lookups that the link cache answered.", cache.Hits),
+		counter("cache_misses_total", "Lookups that needed the store or a peer.", cache.Misses),
 		gauge("cache_entries", "Links in the cache.", cache.Entries),
 		gauge("cache_bytes", "Estimate of the link cache's memory.", cache.Bytes),
+		gauge("click_totals_unsent", "Click totals that the last flush could not deliver.", unsent),
+		counter("clicks_dropped_total", "Visits left uncounted for lack of memory.", dropped),
 		prometheus.MustNewConstMetric(
 			prometheus.NewDesc(prefix+"build_info", "Always 1; the label names the build.", nil, prometheus.Labels{"version": build.Version}),
 			prometheus.GaugeValue, 1),

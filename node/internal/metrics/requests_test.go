@@ -16,7 +16,8 @@ import (
 func scrape(store kv.Metrics, requests *Requests) string {
 	answer := httptest.NewRecorder()
 	Handler(&Sources{
-		Store: func() kv.Metrics { return store }, Cache: func() resolve.Stats { return resolve.Stats{} }, Requests: requests,
+		Store: func() kv.Metrics { return store }, Cache: func() resolve.Stats { return resolve.Stats{} },
+		Clicks: func() (uint64, uint64) { return 0, 0 }, Requests: requests,
 	}).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return answer.Body.String()
 }

@@ -114,7 +114,7 @@ func (n *Node) openAccessLog(config OperateConfig) error {
 
 // wireOperate runs last, so that it sees every other route.
 func (n *Node) wireOperate() error {
-	sources := &metrics.Sources{Store: n.store.Metrics, Cache: n.resolver.Stats}
+	sources := &metrics.Sources{Store: n.store.Metrics, Cache: n.resolver.Stats, Clicks: n.clicks.counter.Backlog}
 	if files := n.operate.certificate; files != nil {
 		sources.CertificateExpires = files.Expires
 	}
