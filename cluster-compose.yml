@@ -32,6 +32,8 @@ x-environment: &environment
   # Founding waits for every address here, so it names only the first three nodes.
   SLUGRING_JOIN: node1:7946,node2:7946,node3:7946
   SLUGRING_BOOTSTRAP_EXPECT: "3"
+  # Every caller comes from this machine, so a limit for each address would be one limit for all.
+  SLUGRING_RATE_LIMIT: "0"
   # Long enough for the load balancer to see /readyz fail before the port closes.
   SLUGRING_SHUTDOWN_DELAY: 2s
 

@@ -66,6 +66,9 @@ resource "aws_instance" "node" {
   lifecycle {
     # Each of these would stop every node at once. Replace nodes one by one to apply them.
     ignore_changes = [ami, instance_type, user_data, associate_public_ip_address]
+
+    # User data names the volume, and runs only at first boot.
+    replace_triggered_by = [aws_ebs_volume.data[count.index].id]
   }
 
   depends_on = [

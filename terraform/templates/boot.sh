@@ -23,7 +23,7 @@ END
 # Another first-boot job may hold the package database for a moment.
 until dnf install -y -q amazon-cloudwatch-agent logrotate; do sleep 5; done
 systemctl enable --now logrotate.timer
-amazon-cloudwatch-agent-ctl -a fetch-config -m ec2 -s -c file:/opt/slugring/cloudwatch.json
+/opt/aws/amazon-cloudwatch-agent/bin/amazon-cloudwatch-agent-ctl -a fetch-config -m ec2 -s -c file:/opt/slugring/cloudwatch.json
 
 device=/dev/disk/by-id/nvme-Amazon_Elastic_Block_Store_${volume}
 until [ -e "$device" ]; do

@@ -2,6 +2,7 @@
 # Makes this release the running one. It restarts the node only while all nodes
 # are healthy, and goes back to the last release if the node does not come up.
 set -euo pipefail
+umask 022
 exec > >(tee -a /var/log/slugring-install.log) 2>&1
 export AWS_DEFAULT_REGION=${region}
 
