@@ -105,7 +105,7 @@ func createAll(ctx context.Context, store *kv.Store, entries []kv.Entry) (api.Re
 			break
 		}
 		creates.Go(func() error {
-			held, err := store.Create(ctx, entry.Key, entry.Data)
+			held, err := create(ctx, store, entry)
 			mu.Lock()
 			defer mu.Unlock()
 			switch {
@@ -125,6 +125,20 @@ func createAll(ctx context.Context, store *kv.Store, entries []kv.Entry) (api.Re
 		return restored, err
 	}
 	return restored, ctx.Err()
+}
+
+// create is kv's Create, which tells no node of the new value. That suits a link,
+// whose absence nobody caches, but each node keeps the blocklist and the keys in memory.
+func create(ctx context.Context, store *kv.Store, entry kv.Entry) (kv.Value, error) {
+	if _, isLink := link.SlugOf(entry.Key); isLink {
+		return store.Create(ctx, entry.Key, entry.Data)
+	}
+	return store.Update(ctx, entry.Key, func(current kv.Value) ([]byte, error) {
+		if current.Version > 0 {
+			return nil, kv.ErrTaken
+		}
+		return entry.Data, nil
+	})
 }
 
 func describe(key string) string {

@@ -73,10 +73,7 @@ func refuseClusterInUse(ctx context.Context, store *kv.Store) error {
 	}
 	inUse := problem.New(http.StatusConflict, "the cluster is in use: it holds links, API keys or a blocklist. "+
 		"Restore into a new cluster, or pass --merge to add only what this one lacks")
-	return store.Walk(ctx, withoutMarker(kv.Visitor{
-		Entry: func(kv.Entry) error { return inUse },
-		Tally: func(kv.Tally) error { return nil },
-	}))
+	return store.Walk(ctx, withoutMarker(kv.Visitor{Entry: func(kv.Entry) error { return inUse }}))
 }
 
 // markerOf returns the state of the restore with that id, if it is the one that the marker names.

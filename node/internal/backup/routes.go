@@ -69,9 +69,7 @@ func (h handlers) backup(r *route.Request) error {
 			case <-ctx.Done():
 			}
 		}()
-		err := archive.Write(longAnswer{body, conn}, origin, func(visit kv.Visitor) error {
-			return h.store.Walk(ctx, withoutMarker(visit))
-		})
+		err := archive.Write(longAnswer{body, conn}, origin, func(visit kv.Visitor) error { return walk(ctx, h.store.Walk, visit) })
 		if err != nil {
 			h.log.Warn("a backup was not completed", "error", err)
 		} else {

@@ -39,6 +39,7 @@ type importReport struct {
 	DryRun   bool         `json:"dryRun"`
 	Complete bool         `json:"complete"` // the whole file was handled
 	Added    int          `json:"added"`
+	NewSlugs int          `json:"newSlugs"` // of those added, how many had none in the file
 	Present  int          `json:"present"`
 	LeftOut  int          `json:"leftOut"`
 	Problems []leftOutRow `json:"problems"`
@@ -95,6 +96,9 @@ func (r *importReport) add(outcome importer.Outcome) {
 		r.Present++
 	case outcome.Link != nil:
 		r.Added++
+		if outcome.Given.Slug == "" {
+			r.NewSlugs++
+		}
 	default:
 		if r.LeftOut++; r.LeftOut <= maxProblems {
 			r.Problems = append(r.Problems, leftOutRow{outcome.Line, outcome.Given.Slug, outcome.Reason})
@@ -118,21 +122,25 @@ func (cmd *importCommand) print(c *console, report importReport) error {
 	if cmd.JSON {
 		return c.printJSON(report)
 	}
-	format := "Added %s; %s there already; %s left out.\n"
+	format, added := "Added %s; %s there already; %s left out.\n", counted(report.Added, "link")
 	if cmd.DryRun {
 		format = "Would add %s; %s there already; %s left out. Nothing was written.\n"
 	}
-	_, err := fmt.Fprintf(c.stdout, format, counted(report.Added, "link"), humanize.Comma(int64(report.Present)), humanize.Comma(int64(report.LeftOut)))
+	if report.NewSlugs > 0 {
+		added += " (" + counted(report.NewSlugs, "new slug") + ")"
+	}
+	_, err := fmt.Fprintf(c.stdout, format, added, humanize.Comma(int64(report.Present)), humanize.Comma(int64(report.LeftOut)))
 	return err
 }
 
 func (cmd *importCommand) verdict(report importReport, stopped error) error {
-	const again = "Importing the file again adds nothing twice."
 	switch {
 	case stopped != nil:
-		return fmt.Errorf("the import of %s stopped near line %d: %w\n%s", cmd.File, report.lastLine, stopped, again)
+		return fmt.Errorf("the import stopped near line %d, and running it again adds nothing twice: %w", report.lastLine, stopped)
 	case report.LeftOut > 0:
-		return fmt.Errorf("%s of %s cannot be imported, for the reasons above. %s", counted(report.LeftOut, "row"), cmd.File, again)
+		first := report.Problems[0]
+		return fmt.Errorf("%s left out, the first at line %d: %s. Mend the file and import it again; that adds nothing twice",
+			counted(report.LeftOut, "link"), first.Line, first.Reason)
 	}
 	return nil
 }

@@ -108,8 +108,11 @@ type record [fieldCount]string
 func (l layout) record(cells []string) (values record) {
 	for f, column := range l {
 		if column >= 0 && column < len(cells) {
-			values[f] = strings.TrimSpace(cells[column])
+			values[f] = strings.TrimFunc(cells[column], isPadding)
 		}
 	}
 	return values
 }
+
+// isPadding takes in the NULs that fixed-width exports leave.
+func isPadding(r rune) bool { return r == 0 || unicode.IsSpace(r) }

@@ -33,8 +33,8 @@ func (r *reading) tableOrList(source *lines) error {
 		return r.table(source, found)
 	}
 	if !isList(top) {
-		return fmt.Errorf("found neither a list of URLs nor a header with a column of destinations; the file begins %.80q. "+
-			"Give it a header such as slug,destination (that column may also be called longUrl, target or url)", top[0].text)
+		return fmt.Errorf("found neither JSON, a list of URLs nor a header with a column of destinations; the file begins %.80q. "+
+			"JSON must begin with { or [, and a table needs a header such as slug,destination (that column may also be called longUrl, target or url)", top[0].text)
 	}
 	source.putBack(top)
 	return r.list(source)

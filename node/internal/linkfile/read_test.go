@@ -94,6 +94,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 	}
 	for _, change := range [][2]string{
 		{"\n", "\r\n"}, {"\n", "\r"}, {"\n", ",\n"}, {",", ";"}, {",", "\t"}, {",", "|"}, {",", " , "}, {"Café", ` "Café"`},
+		{"Café", "Ca\u0081fé"}, {".test", ".test\x00\x00"},
 		{"1204", `"1,204" `}, {"1204", "1.204"}, {"1204", "1\u202f204"}, {"1204", "1'204"}, {"1204", "1204.0"},
 		{"1204", `"1.204,00"`}, {"1204", "1.204E+03"}, {"1204", "１２０４"}, {",0\n", ",NULL\n"}, {",0\n", "\n"},
 	} {
@@ -185,9 +186,10 @@ func TestAFailedReadGivesNoHalfRow(t *testing.T) {
 
 func TestNotes(t *testing.T) {
 	for file, want := range map[string]string{
-		"keyword,url,ip\n":                    `columns that are not imported: ["ip"]`,
-		"url,title\n":                         "no column holds slugs",
-		`{"total":30,"data":[{"url":"a.b"}]}`: "holds 1 of the 30 links",
+		"keyword,url,ip\n":                                     `columns that are not imported: ["ip"]`,
+		"slug,url,title\na,a.test,x\x1by":                      "line 2: control characters are dropped",
+		"url,title\n":                                          "no column holds slugs",
+		`{"total":30,"data":[{"url":"a.b"}]}`:                  "holds 1 of the 30 links",
 		"slug,url,title\na,a.test," + strings.Repeat("é", 600): "line 2: the title is cut to 512",
 	} {
 		if _, notes := summarize(strings.NewReader(file), ""); len(notes) != 1 || !strings.Contains(notes[0], want) {

@@ -26,10 +26,7 @@ func (r *reading) links(line int, values record) error {
 	if err = cmp.Or(slugErr, values.restriction(), err); err != nil {
 		return r.visit(Row{Line: line, Link: api.BatchLink{Create: api.Create{Slug: slugs[0]}}, Problem: err})
 	}
-	if utf8.RuneCountInString(link.Title) > input.MaxTitleLength { // a link matters more than the end of its title
-		link.Title = string([]rune(link.Title)[:input.MaxTitleLength])
-		r.Note(fmt.Sprintf("line %d: the title is cut to %d characters", line, input.MaxTitleLength))
-	}
+	link.Title = r.mendTitle(line, link.Title)
 	for _, link.Slug = range slugs {
 		if err := r.visit(Row{Line: line, Link: link}); err != nil {
 			return err
@@ -37,6 +34,25 @@ func (r *reading) links(line int, values record) error {
 		link.Clicks = 0 // the total is the row's, so only its first link takes it
 	}
 	return nil
+}
+
+// mendTitle gives up what the server would refuse, since a link matters more than
+// its title. Shorteners take titles from pages as they come.
+func (r *reading) mendTitle(line int, title string) string {
+	mended := strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) && !unicode.IsSpace(c) {
+			return -1
+		}
+		return c
+	}, title)
+	if mended != title {
+		r.Note(fmt.Sprintf("line %d: control characters are dropped from the title", line))
+	}
+	if utf8.RuneCountInString(mended) > input.MaxTitleLength {
+		r.Note(fmt.Sprintf("line %d: the title is cut to %d characters", line, input.MaxTitleLength))
+		return string([]rune(mended)[:input.MaxTitleLength])
+	}
+	return mended
 }
 
 // link returns all of a row but its slug.

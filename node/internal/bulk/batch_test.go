@@ -1,0 +1,103 @@
+package bulk_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/testcluster"
+)
+
+func post(node *testcluster.Node, token, body string) testcluster.Answer {
+	return node.Do(testcluster.Request{Method: http.MethodPost, Path: "/api/v1/batch", Token: token, Body: body})
+}
+
+func expect(t *testing.T, answer testcluster.Answer, want ...int) []api.BatchResult {
+	t.Helper()
+	var body api.BatchResults
+	answer.Decode(t, &body)
+	explained := func(result api.BatchResult, status int) bool {
+		return result.Status == status && (result.Link != nil) == (status < 300) && (result.Detail != "") == (status >= 300)
+	}
+	if !slices.EqualFunc(body.Results, want, explained) {
+		t.Fatalf("want %v, got %d %.3000s", want, answer.Status, answer.Body)
+	}
+	return body.Results
+}
+
+func TestEachLinkHasItsOwnResultAndADryRunForeseesIt(t *testing.T) {
+	node := testcluster.Start(t, 1).Nodes[0]
+	node.Create("", api.Create{Slug: "taken", Destination: "https://example.com/t"})
+	node.Create(testcluster.AdminToken, api.Create{Destination: "https://example.com/r", Reuse: true})
+	links := `[
+		{"destination": "https://example.com/g"}, {"destination": "https://example.com/c", "slug": "custom"},
+		{"destination": "https://example.com/r", "reuse": true}, {"destination": "https://example.com/t", "slug": "taken"},
+		{"destination": "https://example.com", "expires": "2090-01-01"}, {"destination": "https://example.com", "expiresAt": "2001-01-01"},
+		{"destination": "https://example.com", "clicks": 5}, null, 7, {"destination": "` + strings.Repeat("x", 200<<10) + `"}]`
+	want := []int{201, 201, 200, 409, 400, 400, 400, 400, 400, 413}
+
+	expect(t, post(node, testcluster.AdminToken, `{"dryRun": true, "links": `+links+`}`), want...)
+	if status := node.Visit("custom").Status; status != http.StatusNotFound {
+		t.Errorf("after a dry run its link gives %d", status)
+	}
+	results := expect(t, post(node, testcluster.AdminToken, links), want...)
+	if leadsTo := node.Visit(results[0].Link.Slug).Location(); leadsTo != "https://example.com/g" || !strings.Contains(results[4].Detail, `"expires"`) {
+		t.Errorf("the first link leads to %q, and the misspelt field gives %q", leadsTo, results[4].Detail)
+	}
+}
+
+func TestTheFirstOfABatchGetsASlug(t *testing.T) {
+	node := testcluster.Start(t, 3).Nodes[0]
+	var links []string
+	var want []int
+	for i := range 100 {
+		for place, spelling := range []string{"é%d", "e\u0301%d", " é%d"} {
+			links = append(links, fmt.Sprintf(`{"slug": "`+spelling+`", "destination": "https://example.com/%d"}`, i, place))
+		}
+		want = append(want, 201, 409, 409)
+	}
+	expect(t, post(node, testcluster.AdminToken, "["+strings.Join(links, ",")+"]"), want...)
+}
+
+func TestAnImportNeitherShowsNorChangesAnotherOwnersLink(t *testing.T) {
+	node := testcluster.Start(t, 1).Nodes[0]
+	node.Create(testcluster.AdminToken, api.Create{Slug: "theirs", Destination: "https://example.com/secret", Title: "secret"})
+	key, err := node.Admin().CreateKey(t.Context(), "team")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, dryRun := range []bool{true, false} {
+		answer := post(node, key.Token, fmt.Sprintf(`{"import": true, "dryRun": %t, "links": [
+			{"slug": "theirs", "destination": "https://example.com/secret", "clicks": 9}, {"slug": "theirs", "destination": "https://example.com/x"}]}`, dryRun))
+		if expect(t, answer, 409, 409); strings.Contains(answer.Body, "secret") {
+			t.Errorf("the answer tells of the link: %s", answer.Body)
+		}
+	}
+	if page, err := node.Client(key.Token).Export(t.Context(), ""); err != nil || len(page.Links) != 0 {
+		t.Errorf("the key exports %+v, %v", page, err)
+	}
+	if page, err := node.Admin().Export(t.Context(), ""); err != nil || len(page.Links) != 1 || page.Links[0].Clicks != 0 {
+		t.Errorf("the admin exports %+v, %v", page, err)
+	}
+}
+
+func TestBatchesThatAreRefusedWhole(t *testing.T) {
+	node := testcluster.Start(t, 1).Nodes[0]
+	const link = `{"slug": "a", "destination": "https://example.com"}`
+	for body, want := range map[string]int{
+		"[" + strings.Repeat(link+",", api.MaxBatchLinks) + link + "]": 413,
+		"[" + link:                               400,
+		`{"links": []}`:                          400,
+		`{"dry": true, "links": [` + link + `]}`: 400,
+	} {
+		if answer := post(node, testcluster.AdminToken, body); answer.Status != want {
+			t.Errorf("%.60s: %d %s, want %d", body, answer.Status, answer.Body, want)
+		}
+	}
+	if anonymous, visit := post(node, "", "["+link+"]"), node.Visit("a"); anonymous.Status != 401 || visit.Status != 404 {
+		t.Errorf("an anonymous batch gives %d, and the link %d", anonymous.Status, visit.Status)
+	}
+}
