@@ -96,7 +96,7 @@ func (s *Store) nodeStatus(view *disk.View, member ring.Member, told *wire.Statu
 	node := NodeStatus{
 		Name: member.Name, Zone: member.Zone, State: "member", Self: member.ID == view.Self.ID, Alive: told != nil,
 		Count: told.GetCount(), DiskLow: told.GetDiskLow(), FreeBytes: told.GetFreeBytes(),
-		Copied: int(told.GetCopied()), ToCopy: int(told.GetToCopy()), Received: told.GetReceived(),
+		Copied: int(told.GetCopied()), ToCopy: int(told.GetToCopy()), Received: told.GetTransferRecords() + told.GetRepairRecords(),
 	}
 	if _, stays := ring.Find(view.Roster.Members, member.ID); !stays {
 		node.State = "leaving"

@@ -13,6 +13,10 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/slugring/slugring/kv/internal/peer"
+	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
 )
 
 // These tests run whole nodes over real sockets, TLS, gossip and disks.
@@ -289,4 +293,40 @@ func (testSchema) Index(_ string, data []byte) ([]string, bool) {
 
 func (testSchema) Matches(filter []byte, key string, _ []byte) bool {
 	return strings.Contains(key, string(filter))
+}
+
+func TestNodesThatMetAClusterNeverFoundAnother(t *testing.T) {
+	t.Parallel()
+	secret := rand.Text()
+	keys, err := peer.DeriveKeys([]string{secret})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A member whose peer port answers nothing.
+	mute, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer mute.Close()
+	member, err := ring.StartGossip(ring.GossipConfig{
+		Self: ring.Peer{ID: 1, Name: "member", Cluster: 7}, Listen: "127.0.0.1:0", PeerAddr: mute.Addr().(*net.TCPAddr).AddrPort(),
+		Keys: keys.Gossip, Logger: slog.New(slog.DiscardHandler),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	seed := mustOpen(t, loopbackConfig(t, "seed", secret, 3))
+	if err := member.Join(t.Context(), seed.GossipAddr()); err != nil {
+		t.Fatal(err)
+	}
+	fresh := []*Store{mustOpen(t, loopbackConfig(t, "n1", secret, 3, seed.GossipAddr())), mustOpen(t, loopbackConfig(t, "n2", secret, 3, seed.GossipAddr()))}
+	blamesTheCluster := func() bool {
+		return strings.Contains(fresh[0].Status(t.Context()).Waiting, "a member of cluster 0000000000000007")
+	}
+	eventually(t, "the cluster is met", blamesTheCluster)
+	member.Close()
+	eventually(t, "the member is gone", func() bool { return len(fresh[0].network.Peers()) == 3 })
+	if reply := fresh[0].agent.Vote(&wire.Vote{Proposer: 1, Cluster: 2}); reply.Code == wire.Reply_OK || !blamesTheCluster() {
+		t.Errorf("it would found a second cluster: %v", reply)
+	}
 }

@@ -177,3 +177,12 @@ func TestBelowTheFloorWritesAreRefusedAndReadsGoOn(t *testing.T) {
 		t.Errorf("past the limit: %v", err)
 	}
 }
+
+func TestAFoldLargerThanAPageIsReadOnce(t *testing.T) {
+	scripted(t, "abc", "", func(s *script) {
+		s.node("a").AddTallies(s.ctx, []Tally{{"key", 5, 0, 9, make([]byte, 700<<10)}, {"key", 6, 1, 1, nil}})
+		if tallies, err := s.node("b").Tallies(s.ctx, "key"); err != nil || len(tallies) != 2 {
+			s.t.Errorf("%d tallies, %v", len(tallies), err)
+		}
+	})
+}

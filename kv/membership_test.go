@@ -221,3 +221,69 @@ func TestIdleRepairCostsTheSameWhateverIsStored(t *testing.T) {
 		t.Errorf("bytes per pass: %v", costs)
 	}
 }
+
+func TestAJoinerThatNobodyCanCallIsNotAdmitted(t *testing.T) {
+	running(t, "a", 1, func(s *script) {
+		s.route(func(_, to string, _ *wire.Request) fate {
+			if to == "b" {
+				return lost
+			}
+			return delivered
+		})
+		s.add("b")
+		time.Sleep(time.Minute)
+		if s.node("a").Metrics().Roster != 1 || !strings.Contains(s.node("b").agent.Waiting(), "can reach") {
+			s.t.Fatal(s.describe())
+		}
+		s.only("ab")
+		s.awaitMembers("ab")
+	})
+}
+
+func TestARemovalInDoubtTakesEffectNowOrNever(t *testing.T) {
+	running(t, "abcd", 1, func(s *script) {
+		s.route(func(from, _ string, request *wire.Request) fate {
+			if from == "a" && request.GetAccept() != nil {
+				return unanswered
+			}
+			return delivered
+		})
+		ctx, cancel := context.WithTimeout(s.ctx, 20*time.Millisecond)
+		defer cancel()
+		if err := s.node("a").Remove(ctx, "d"); !errors.Is(err, ErrUnavailable) {
+			s.t.Fatal(err)
+		}
+		s.only("abcd")
+		s.awaitMembers("abc")
+	})
+}
+
+func TestAFullNodeTakesNoLinksAndAJoinerRelievesAFullCluster(t *testing.T) {
+	running(t, "abc", 100, func(s *script) {
+		fill := func(name string) {
+			s.machine(name).free.Store(0)
+			time.Sleep(2 * time.Second)
+		}
+		fill("c")
+		s.create("a", "more", "link")
+		if time.Sleep(10 * time.Second); s.node("c").disk.Count() != 100 {
+			s.t.Errorf("the full node holds %d", s.node("c").disk.Count())
+		}
+		fill("b")
+		if _, err := s.node("a").Create(s.ctx, "refused", nil); !errors.Is(err, ErrDiskFull) {
+			s.t.Errorf("a create that nobody accepted: %v", err)
+		}
+		if _, err := s.node("a").Claim(s.ctx, "in doubt", nil); !errors.Is(err, ErrUnavailable) || errors.Is(err, ErrDiskFull) {
+			s.t.Errorf("a claim that one replica accepted: %v", err)
+		}
+		fill("a")
+		s.add("d")
+		s.awaitMembers("abcd")
+		if held := s.node("a").disk.Count(); held >= 100 {
+			s.t.Errorf("a still holds %d", held)
+		}
+		if err := s.node("a").Remove(s.ctx, "d"); !errors.Is(err, ErrUnsafe) || !strings.Contains(err.Error(), "low on disk") {
+			s.t.Errorf("a removal onto full disks: %v", err)
+		}
+	})
+}

@@ -106,7 +106,7 @@ func (s *Store) Local(key string) (value Value, ok, sole bool) {
 	}
 	replicas := view.Replicas(key).All
 	sole = len(replicas) == 1 && replicas[0] == view.Self.ID
-	if !sole && !s.freshness.Vouches(view, key) {
+	if !sole && !s.freshness.Vouches(key) {
 		return Value{}, false, false
 	}
 	state, err := s.disk.Register(view, key)

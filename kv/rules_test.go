@@ -2,6 +2,8 @@ package kv
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -135,8 +137,10 @@ func TestRuleAReplicaThatIsBehindStoresTheRosterFirst(t *testing.T) {
 		if len(reply.GetPage().GetRecords()) != 1 {
 			s.t.Fatalf("the pull missed a call under the older roster: %v", reply)
 		}
-		s.powerCut("b")
-		if reply := s.call("b", 1, acceptCall(key, 3, "behind the transfer's back")); reply.Code != wire.Reply_AHEAD {
+		// On c no other write syncs the roster by chance.
+		s.call("c", 2, &wire.Request{RosterDocument: wire.EncodeRoster(joint), Call: &wire.Request_Pull{Pull: pull}})
+		s.powerCut("c")
+		if reply := s.call("c", 1, acceptCall(key, 3, "behind the transfer's back")); reply.Code != wire.Reply_AHEAD {
 			s.t.Fatalf("a call under the older roster got %v", reply)
 		}
 	})
@@ -205,7 +209,7 @@ func TestRuleADropIsPartOfStoringTheRoster(t *testing.T) {
 		s.create("a", key, "link")
 		s.adopt(joint, "abcd")
 		s.transfer("abcd")
-		s.adopt(joint.Finish(), "abcd")
+		s.adopt(joint.Finish(), "bcda")
 		s.powerCut("a")
 		if state := s.stored("a", key); !state.Empty() || s.node("a").disk.Count() != 0 {
 			s.t.Fatalf("a has the roster and still holds %+v: a drop made later could take what it is given next", state)
@@ -332,4 +336,79 @@ func TestARefusedEditBuriesWhatItOffered(t *testing.T) {
 	if plan, err := operation.Plan(committed); err != nil || !plan.Needed || string(plan.Value.Data) != "old" {
 		t.Fatalf("got %+v, %v", plan, err)
 	}
+}
+
+func TestASoleReplicaShowsNothingBeforeItIsSynced(t *testing.T) {
+	scripted(t, "a", "", func(s *script) {
+		for i := range 20 {
+			a, key := s.node("a"), fmt.Sprint("key", i)
+			go func() { _, _ = a.Claim(s.ctx, key, []byte("link")) }() // the power is cut under it
+			for _, seen, _ := a.Local(key); !seen; _, seen, _ = a.Local(key) {
+				time.Sleep(100 * time.Microsecond)
+			}
+			s.powerCut("a")
+			s.wantRead("a", key, "link")
+		}
+	})
+}
+
+func TestANewReplicaDoesNotVouchBeforeItIsRepaired(t *testing.T) {
+	scripted(t, "abc", "d", func(s *script) {
+		s.create("a", "key", "old")
+		joint, d := s.joint("d", "a"), s.node("d")
+		s.adopt(joint, "abcd")
+		s.transfer("bcd")
+		s.only("abc")
+		s.must(s.append("b", "key", "+new"))
+		s.only("abcd")
+		d.repairer.Pass(s.ctx, d.disk.View())
+		s.adopt(joint.Finish(), "abcd")
+		if value, ok, _ := d.Local("key"); ok {
+			s.t.Errorf("it vouches for %q", value.Data)
+		}
+	})
+}
+
+func TestOnlyAMajoritySaysThatAKeyIsDeleted(t *testing.T) {
+	scripted(t, "abc", "", func(s *script) {
+		s.create("a", "key", "live")
+		s.node("c").repairer.Pass(s.ctx, s.node("c").disk.View())
+		s.only("ab")
+		s.must(s.append("a", "key", tombstone))
+		s.settle()
+		// b makes it again, and a accepts but is not told of the commit. c has missed both.
+		s.route(func(from, to string, request *wire.Request) fate {
+			if request.GetCommit() != nil || from == "b" && to == "c" || from == "a" && to == "b" && request.GetRead() != nil {
+				return lost
+			}
+			return delivered
+		})
+		s.must(s.append("b", "key", "again"))
+		value, err := s.node("a").Lookup(s.ctx, "key", func(value Value) bool { return !strings.HasSuffix(string(value.Data), tombstone) })
+		if err != nil || value.Version != 3 {
+			s.t.Errorf("got %q, %v", value.Data, err)
+		}
+	})
+}
+
+func TestALookupAsksItsOwnZoneFirst(t *testing.T) {
+	scripted(t, "abcdef", "", func(s *script) {
+		members := s.members("abcdef")
+		for i := range members {
+			members[i].Zone = fmt.Sprint("zone", i/2)
+		}
+		s.adopt(ring.Roster{Number: 2, Members: members, NextLane: 6}, "abcdef")
+		s.node("b").repairer.Pass(s.ctx, s.node("b").disk.View())
+		key := s.keyOn(s.roster, "bce", "bce")
+		s.create("c", key, "link")
+		s.route(func(_, to string, _ *wire.Request) fate {
+			if to != "b" {
+				s.t.Errorf("a asked %s", to)
+			}
+			return delivered
+		})
+		if value, err := s.node("a").Lookup(s.ctx, key, func(Value) bool { return true }); err != nil || string(value.Data) != "link" {
+			s.t.Errorf("got %q, %v", value.Data, err)
+		}
+	})
 }

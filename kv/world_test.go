@@ -51,7 +51,8 @@ const (
 type machine struct {
 	name string
 	disk *vfs.MemFS
-	life *life // nil while it is down
+	free atomic.Uint64 // bytes; the floor is 1
+	life *life         // nil while it is down
 }
 
 // life is a machine from one start to the next power cut. It is the node's network, gossip and clock.
@@ -101,6 +102,7 @@ func (w *world) upTo(d time.Duration) time.Duration { return time.Duration(1 + w
 
 func (w *world) add(name string) *machine {
 	m := &machine{name: name, disk: vfs.NewCrashableMem()}
+	m.free.Store(1)
 	w.locked(func() { w.machines = append(w.machines, m) })
 	w.powerOn(m)
 	return m
@@ -114,7 +116,7 @@ func (w *world) powerOn(m *machine) {
 		}
 		return nil
 	})
-	config := Config{Dir: "/data", FS: errorfs.Wrap(m.disk, slow), Name: m.name, Partitions: w.partitions, Schema: testSchema{}}.withDefaults()
+	config := Config{Dir: "/data", FS: shrinkingDisk{errorfs.Wrap(m.disk, slow), &m.free}, MinFreeBytes: 1, Name: m.name, Partitions: w.partitions, Schema: testSchema{}}.withDefaults()
 	var err error
 	if l.Store, err = openDisk(config); err != nil {
 		w.t.Fatalf("%s does not start: %v", m.name, err)

@@ -65,6 +65,7 @@ type Disk struct {
 	fence     atomic.Uint64        // the newest roster number that the writer has begun to store
 	adopting  chan struct{}        // holds a token while Adopt runs
 	freeBytes atomic.Uint64
+	unsynced  [1 << 14]atomic.Int32 // counts Withhold calls, by a hash of the key
 
 	summariesMu sync.Mutex
 	summaries   []Summary // by partition, as readers see the store

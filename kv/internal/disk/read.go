@@ -23,7 +23,7 @@ func (d *Disk) get(key []byte) ([]byte, error) {
 }
 
 // each visits the keys that start with prefix, less the prefix, while visit says
-// to go on. It starts after the given rest, if there is one. visit's arguments are
+// to go on. It starts after the given rest, unless that is nil. visit's arguments are
 // valid until it returns, and it must not use the store: see eachWith.
 func (d *Disk) each(prefix, after []byte, visit func(rest, value []byte) (bool, error)) (err error) {
 	if err := d.enter(); err != nil {
@@ -36,7 +36,7 @@ func (d *Disk) each(prefix, after []byte, visit func(rest, value []byte) (bool, 
 // eachWith is each for a caller that has entered, and so may read inside visit.
 func eachWith(reader pebble.Reader, prefix, after []byte, visit func(rest, value []byte) (bool, error)) (err error) {
 	start := prefix
-	if len(after) > 0 {
+	if after != nil {
 		start = slices.Concat(prefix, after, []byte{0})
 	}
 	iterator, err := reader.NewIter(&pebble.IterOptions{LowerBound: start, UpperBound: successor(prefix)})
@@ -55,10 +55,10 @@ func eachWith(reader pebble.Reader, prefix, after []byte, visit func(rest, value
 // resume turns a position into each's after, for a prefix that the position
 // need not start with. It reports false if the position is past the whole prefix.
 func resume(prefix, position []byte) (after []byte, within bool) {
-	if after, found := bytes.CutPrefix(position, prefix); found {
-		return after, true
+	if len(position) > 0 && bytes.HasPrefix(position, prefix) {
+		return position[len(prefix):], true // not nil even if empty: the prefix can itself be a key
 	}
-	return nil, bytes.Compare(position, prefix) < 0
+	return nil, bytes.Compare(position, prefix) <= 0
 }
 
 // LoadLocal returns what SaveLocal stored under a name, or nil.

@@ -5,6 +5,9 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"sync/atomic"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/slugring/slugring/kv/internal/register"
 	"github.com/slugring/slugring/kv/internal/wire"
@@ -58,14 +61,30 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) (chan
 	return true, nil
 }
 
-// Register returns a key's register, without waiting for the writer. The caller
+// Register returns a key's register, as a rule without waiting for the writer. The caller
 // must then check Still.
 func (d *Disk) Register(view *View, key string) (register.State, error) {
 	stored, err := d.get(registerKey(view.Table.Partition(key), key))
+	if err == nil && d.withheld(key).Load() > 0 {
+		err = d.Write(false, func(*Txn) error { return nil }) // answered after the batches before it
+	}
 	if err != nil {
 		return register.State{}, err
 	}
 	return register.Decode(stored)
+}
+
+// Withhold makes readers of a key wait until this job's batch is synced. Pebble shows
+// a write before its fsync ends, and a value that is committed by being on this
+// one disk is not committed until then.
+func (t *Txn) Withhold(key string) {
+	count := t.disk.withheld(key)
+	count.Add(1)
+	t.withheld = append(t.withheld, count)
+}
+
+func (d *Disk) withheld(key string) *atomic.Int32 {
+	return &d.unsynced[xxhash.Sum64String(key)%uint64(len(d.unsynced))]
 }
 
 // OpenKey is a register with a value that is accepted but not known to be committed.

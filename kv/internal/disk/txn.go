@@ -3,6 +3,7 @@ package disk
 import (
 	"bytes"
 	"errors"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -20,6 +21,7 @@ type Txn struct {
 	failure   error
 	summaries map[int]Summary // those that the batch changes
 	edits     []edit
+	withheld  []*atomic.Int32
 	dropped   bool
 }
 
@@ -48,16 +50,13 @@ func (t *Txn) seal() error {
 // publish follows the batch becoming visible.
 func (t *Txn) publish() {
 	t.disk.publishSummaries(t.view.Charter.Partitions, t.summaries)
-	for _, edit := range t.edits {
-		t.disk.options.Edited(edit.key, edit.value)
-	}
 	if t.dropped {
 		// Range deletions slow every read for as long as they are in the memtable.
 		_, err := t.disk.db.AsyncFlush()
 		t.disk.check(err)
 	}
 	clear(t.summaries)
-	t.edits, t.dropped = nil, false
+	t.edits, t.withheld, t.dropped = nil, nil, false
 }
 
 // find returns a copy of a key's value, or nil.

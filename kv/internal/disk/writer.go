@@ -2,6 +2,7 @@ package disk
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -26,6 +27,9 @@ type applied struct {
 	sync  bool
 	jobs  []job
 	view  *View
+
+	edits    []edit
+	withheld []*atomic.Int32
 }
 
 // Submit queues run for the writer, without blocking. done, which may be nil and
@@ -88,7 +92,7 @@ func (d *Disk) apply(txn *Txn, next job) applied {
 			more = false
 		}
 	}
-	result.view = txn.view
+	result.view, result.edits, result.withheld = txn.view, txn.edits, txn.withheld
 	d.check(txn.seal())
 	if result.sync {
 		// Sync even when nothing changed: "I already have that" may rest on an
@@ -108,6 +112,12 @@ func (d *Disk) answer(result applied) {
 	d.check(result.batch.Close())
 	if old := d.view.Swap(result.view); old != result.view {
 		close(old.outdated)
+	}
+	for _, count := range result.withheld {
+		count.Add(-1)
+	}
+	for _, edit := range result.edits {
+		d.options.Edited(edit.key, edit.value)
 	}
 	for _, job := range result.jobs {
 		job.done(job.err)

@@ -29,7 +29,8 @@ func newWatch(now time.Time) watch { return watch{joinersSeen: now, advanced: no
 // drive finishes or aborts a joint roster when it is time, and says what a joiner waits for.
 func (a *Agent) drive(ctx context.Context, view *disk.View) (waiting string) {
 	answered := a.Caller.Statuses(ctx, view, ring.IDs(view.Roster.Everyone()))
-	if next, due := a.watch.verdict(view, answered, a.Clock.Now()); due && a.Disk.View() == view {
+	// Only a member judges: a joiner would find itself reachable even if nobody can call it.
+	if next, due := a.watch.verdict(view, answered, a.Clock.Now()); due && view.Admitted() && a.Disk.View() == view {
 		if err := a.decide(ctx, view, next); err != nil {
 			a.Logger.Debug("cannot end the change of the roster yet", "error", err)
 		}
@@ -52,7 +53,7 @@ func (w *watch) verdict(view *disk.View, answered statuses, now time.Time) (next
 		status := answered[member.ID]
 		work += uint64(status.GetCopied())
 		if status != nil && !status.Transferred {
-			work += status.Received
+			work += status.TransferRecords
 			everyoneDone = false
 		}
 		if _, old := ring.Find(view.Roster.Old, member.ID); !old && (status == nil || status.DiskLow) {
@@ -80,9 +81,9 @@ func transferred(table *ring.Table, answered statuses) bool {
 	})
 }
 
-// rank counts the live nodes listed before this one. Those further down look less often, so few drive at once.
+// rank counts the live members listed before this one. Those further down look less often, so few drive at once.
 func (a *Agent) rank(view *disk.View) (rank int) {
-	for _, member := range view.Roster.Everyone() {
+	for _, member := range view.Roster.Voters() {
 		if member.ID == a.Self.ID {
 			break
 		}

@@ -19,7 +19,7 @@ import (
 
 const (
 	busyInterval = 100 * time.Millisecond
-	idleInterval = 500 * time.Millisecond
+	idleInterval = 250 * time.Millisecond
 	// A wait is logged once it has lasted this long, and again now and then.
 	logWaitAfter = time.Second
 	logWaitEvery = 30 * time.Second
@@ -61,6 +61,7 @@ type Agent struct {
 	// Only Run's goroutine uses these.
 	watch    watch
 	seenAt   time.Time // when it first saw the current roster
+	joinerAt time.Time // since when it has seen a node that is not in the roster
 	loggedAt time.Time
 	logged   string
 }
@@ -117,8 +118,10 @@ func (a *Agent) Run(ctx context.Context) error {
 		case view.Roster.Joint():
 			waiting, interval = a.drive(ctx, view), busyInterval*time.Duration(1+a.rank(view))
 		case !view.Admitted():
-			waiting = a.seekAdmission(ctx, view)
+			waiting, interval = a.awaitAdmission(ctx, view), idleInterval
 		default:
+			a.finishProposal(ctx, view)
+			a.admit(ctx, view)
 			interval = idleInterval
 		}
 		a.report(waiting)
@@ -130,7 +133,7 @@ func (a *Agent) Run(ctx context.Context) error {
 
 func (a *Agent) announce(view *disk.View) {
 	a.seenAt = a.Clock.Now()
-	a.watch = newWatch(a.seenAt)
+	a.watch, a.joinerAt = newWatch(a.seenAt), time.Time{}
 	if view.Fresh() {
 		return
 	}

@@ -1,6 +1,7 @@
 package membership
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,6 +38,7 @@ type Seeker struct {
 	// Only one goroutine at a time uses these.
 	addresses map[ring.ID]string
 	failures  map[string]string // of each seed, as last logged
+	met       ring.ID           // a cluster that some peer has belonged to
 }
 
 // NewSeeker returns a seeker that has dialled nobody yet.
@@ -59,10 +61,7 @@ func (s *Seeker) Unanswered() string { return *s.unanswered.Load() }
 func (s *Seeker) Run(ctx context.Context, dialled chan<- struct{}) error {
 	err := s.seek(ctx)
 	close(dialled)
-	if errors.Is(err, ring.ErrOtherCluster) && len(s.disk.View().Roster.Everyone()) == 1 {
-		return fmt.Errorf("%w. Check --join, or start with an empty --data-dir to join as a new node", err)
-	}
-	for last := time.Now(); ; {
+	for last := time.Now(); err == nil; {
 		view, interval := s.disk.View(), seekMissing
 		if view.Fresh() {
 			interval = seekFresh
@@ -71,13 +70,13 @@ func (s *Seeker) Run(ctx context.Context, dialled chan<- struct{}) error {
 			return nil
 		}
 		if missing := s.remember(); missing || view.Fresh() || time.Since(last) > seekWhole {
-			_ = s.seek(ctx) // it logs its failures
-			last = time.Now()
+			err, last = s.seek(ctx), time.Now()
 		}
 	}
+	return err
 }
 
-// seek dials the seeds, and the members that do not look alive.
+// seek dials the seeds, and the members that do not look alive. It logs the failures that it does not return.
 func (s *Seeker) seek(ctx context.Context) error {
 	targets := slices.Clone(s.seeds)
 	for id, addr := range s.addresses {
@@ -91,7 +90,7 @@ func (s *Seeker) seek(ctx context.Context) error {
 		joins.Go(func() { failures[i] = s.Join(ctx, addr) })
 	}
 	joins.Wait()
-	var all error
+	var foreign error
 	unanswered := ""
 	for i, seed := range s.seeds {
 		if failures[i] == nil {
@@ -104,11 +103,21 @@ func (s *Seeker) seek(ctx context.Context) error {
 			s.logger.Warn("cannot join; will keep trying", "addr", seed, "cause", failures[i])
 		}
 		if errors.Is(failures[i], ring.ErrOtherCluster) {
-			all = fmt.Errorf("cannot join %s: %w", seed, failures[i])
+			foreign = fmt.Errorf("cannot join %s: %w", seed, failures[i])
 		}
 	}
+	// A node that has met a cluster must never found one, even if its members then go away.
+	for _, other := range s.Peers() {
+		s.met = cmp.Or(s.met, other.Cluster)
+	}
+	if s.met != 0 && unanswered == "" {
+		unanswered = fmt.Sprintf("a member of cluster %s to answer on its peer port", s.met)
+	}
 	s.unanswered.Store(&unanswered)
-	return all
+	if foreign == nil || len(s.disk.View().Roster.Everyone()) != 1 {
+		return nil
+	}
+	return fmt.Errorf("%w. Check --join, or start with an empty --data-dir to join as a new node", foreign)
 }
 
 // remember stores where the members are, and reports whether one does not look alive.

@@ -77,16 +77,17 @@ func (c *Caller) Lookup(ctx context.Context, key string, suffices func(register.
 		limit = fallbackPatience()
 	}
 	value, err := c.read(ctx, key, limit, vouched)
-	if err == nil {
-		return known.Commit(value).Committed, nil
-	}
 	if value = known.Commit(value).Committed; usable(value) {
 		return value, nil
+	}
+	if err == nil && value.Version > 0 {
+		// The read may have stopped at one replica's word, and then that of another outranked it.
+		return c.Read(ctx, key)
 	}
 	return register.Value{}, err
 }
 
-// firstChoice reads this node's copy if it has one, or else the first live replica's.
+// firstChoice reads this node's copy if it has one, or else that of a live replica, in its own zone if there is one.
 func (c *Caller) firstChoice(ctx context.Context, view *disk.View, key string, vouched func(*wire.Reply) bool) (state register.State, final bool) {
 	replicas := view.Replicas(key)
 	if slices.Contains(replicas.Old, view.Self.ID) {
@@ -96,6 +97,13 @@ func (c *Caller) firstChoice(ctx context.Context, view *disk.View, key string, v
 	owner, alive := c.Owner(replicas)
 	if !alive {
 		return state, false
+	}
+	if self, _ := ring.Find(view.Roster.Voters(), view.Self.ID); self.Zone != "" {
+		for _, id := range slices.Backward(replicas.Old) {
+			if replica, _ := ring.Find(view.Roster.Voters(), id); replica.Zone == self.Zone && c.Alive(id) {
+				owner = id
+			}
+		}
 	}
 	timeout := hedgeAfter
 	if !replicas.Quorum(c.Alive) {

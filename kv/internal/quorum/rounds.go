@@ -3,6 +3,7 @@ package quorum
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -107,6 +108,10 @@ func (c *Caller) propose(ctx context.Context, p *proposal) (register.Value, erro
 			return err
 		})
 	})
+	if errors.Is(err, ErrDiskFull) && p.Offered() {
+		// Not a refusal: a replica with room may hold the value, and it may yet commit.
+		err = fmt.Errorf("%w: %s", ErrUnavailable, err.Error())
+	}
 	if err != nil {
 		return register.Value{}, err
 	}

@@ -1,7 +1,9 @@
 package quorum
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -24,9 +26,12 @@ func MergePages(fetch func(after []byte) ([]*wire.Page, error), visit func(disk.
 		if err != nil {
 			return err
 		}
-		var items []disk.Item
-		if items, after, err = mergePage(pages); err != nil {
+		items, next, err := mergePage(pages)
+		if err != nil {
 			return err
+		}
+		if len(next) > 0 && bytes.Compare(next, after) <= 0 {
+			return errors.New("a replica's pages do not advance")
 		}
 		for _, item := range items {
 			if item.IsTally && item.Tally.IsFold() {
@@ -38,7 +43,7 @@ func MergePages(fetch func(after []byte) ([]*wire.Page, error), visit func(disk.
 				return err
 			}
 		}
-		if len(after) == 0 {
+		if after = next; len(after) == 0 {
 			return nil
 		}
 	}

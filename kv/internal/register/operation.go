@@ -15,6 +15,9 @@ type Operation struct {
 	lowestEdit uint64 // the lowest later version that it offered, if any
 }
 
+// Offered reports whether the operation has planned a value of its own.
+func (o *Operation) Offered() bool { return o.first.Version != 0 || o.lowestEdit != 0 }
+
 // Plan is what a round does after its prepare phase.
 type Plan struct {
 	Value  Value // to be accepted
@@ -44,7 +47,7 @@ func (o *Operation) Plan(seen State) (Plan, error) {
 	data, refusal := o.Change(current)
 	if refusal != nil {
 		// What we offered before may linger on a minority. A higher ballot buries it.
-		keep.Needed = keep.Needed || o.first.Version != 0 || o.lowestEdit != 0
+		keep.Needed = keep.Needed || o.Offered()
 		keep.Refusal = refusal
 		return keep, nil
 	}

@@ -57,7 +57,9 @@ func (r *Repairer) pull(ctx context.Context, view *disk.View, from ring.ID, part
 		return err
 	}
 	for {
-		if _, low := r.Disk.Space(); low {
+		// A replica that stays needs little, and adding a node is how a full cluster gets room.
+		stays := traffic == &r.Transferred && slices.Contains(view.Table.Partitions[partition].Old, view.Self.ID)
+		if _, low := r.Disk.Space(); low && !stays {
 			return quorum.ErrDiskFull
 		}
 		reply, err := r.call(ctx, view, from, &wire.Request{Call: &wire.Request_Pull{Pull: pull}}, quorum.BulkTimeout, traffic)

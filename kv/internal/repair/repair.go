@@ -59,7 +59,7 @@ func (r *Repairer) Pass(ctx context.Context, view *disk.View) (caughtUp bool) {
 			return false
 		}
 	}
-	r.Freshness.CaughtUp(start)
+	r.Freshness.CaughtUp(view, start)
 	return true
 }
 

@@ -28,7 +28,7 @@ type progress struct {
 
 // Progress reports on the transfer under a roster.
 func (r *Repairer) Progress(roster uint64) *wire.Status {
-	status := &wire.Status{Received: r.Repaired.Records.Load() + r.Transferred.Records.Load()}
+	status := &wire.Status{TransferRecords: r.Transferred.Records.Load(), RepairRecords: r.Repaired.Records.Load()}
 	if p := r.progress.Load(); p != nil && p.roster == roster {
 		status.Transferred, status.Copied, status.ToCopy = p.synced.Load(), uint32(p.copied.Load()), uint32(p.toCopy)
 	}

@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"cmp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -18,7 +17,12 @@ const trustedFor = 15 * time.Second
 type Freshness struct {
 	clock    clock.Clock
 	started  time.Time
-	caughtUp atomic.Pointer[time.Time] // nil until the first time after a start
+	caughtUp atomic.Pointer[catchUp] // nil until the first time after a start
+}
+
+type catchUp struct {
+	asOf time.Time
+	view *disk.View // says which partitions were compared
 }
 
 // NewFreshness returns the freshness of a node that has just started, and may have missed anything.
@@ -26,15 +30,20 @@ func NewFreshness(clock clock.Clock) *Freshness {
 	return &Freshness{clock: clock, started: clock.Now()}
 }
 
-// CaughtUp records that the node has everything that was committed before a time.
-func (f *Freshness) CaughtUp(asOf time.Time) { f.caughtUp.Store(&asOf) }
+// CaughtUp records that the node has all that was committed before a time, in
+// the partitions of which it was a full replica under a view.
+func (f *Freshness) CaughtUp(view *disk.View, asOf time.Time) { f.caughtUp.Store(&catchUp{asOf, view}) }
 
 // Age returns how long ago the node was last caught up, or else started.
 func (f *Freshness) Age() time.Duration {
-	return f.clock.Now().Sub(*cmp.Or(f.caughtUp.Load(), &f.started))
+	if last := f.caughtUp.Load(); last != nil {
+		return f.clock.Now().Sub(last.asOf)
+	}
+	return f.clock.Now().Sub(f.started)
 }
 
 // Vouches reports whether this node's committed value for a key is recent enough to use without a majority.
-func (f *Freshness) Vouches(view *disk.View, key string) bool {
-	return f.caughtUp.Load() != nil && f.Age() < trustedFor && slices.Contains(view.Replicas(key).Old, view.Self.ID)
+func (f *Freshness) Vouches(key string) bool {
+	last := f.caughtUp.Load()
+	return last != nil && f.clock.Now().Sub(last.asOf) < trustedFor && slices.Contains(last.view.Replicas(key).Old, last.view.Self.ID)
 }

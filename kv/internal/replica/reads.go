@@ -53,7 +53,7 @@ func (r *Replica) register(view *disk.View, key string) (encoded []byte, caughtU
 	if err != nil || state.Empty() {
 		return nil, false, err
 	}
-	return state.Encode(), r.Freshness.Vouches(view, key), nil
+	return state.Encode(), r.Freshness.Vouches(key), nil
 }
 
 func (r *Replica) page(view *disk.View, pull *wire.Pull) (page *wire.Page, err error) {

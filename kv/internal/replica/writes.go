@@ -67,6 +67,9 @@ func (r *Replica) vote(request *wire.Request, call *wire.Register, reply func(*w
 		if _, low := r.Disk.Space(); low && key != wire.RosterKey {
 			return &wire.Reply{Code: wire.Reply_DISK_FULL}, nil
 		}
+		if call.GetDecisive() {
+			txn.Withhold(key)
+		}
 		_, err = txn.Change(key, func(state register.State) register.State {
 			state, result = rule(state, offered, call)
 			return state
@@ -89,9 +92,15 @@ func (r *Replica) commit(call *wire.Register) {
 	}
 	if holdsKey(r.Disk.View(), key) {
 		r.Disk.Submit(false, func(txn *disk.Txn) (err error) {
-			if holdsKey(txn.View(), key) {
-				_, err = txn.Change(key, func(state register.State) register.State { return state.Commit(told.Committed) })
+			if !holdsKey(txn.View(), key) {
+				return nil
 			}
+			_, err = txn.Change(key, func(state register.State) register.State {
+				if _, low := r.Disk.Space(); low && state.Empty() {
+					return state // the accept was refused, and this must not fill the disk in its place
+				}
+				return state.Commit(told.Committed)
+			})
 			return err
 		}, nil)
 	}

@@ -1037,12 +1037,13 @@ type Status struct {
 	DiskLow   bool                   `protobuf:"varint,3,opt,name=disk_low,json=diskLow,proto3" json:"disk_low,omitempty"`
 	Removed   bool                   `protobuf:"varint,4,opt,name=removed,proto3" json:"removed,omitempty"`
 	// The transfer under the request's roster.
-	Transferred   bool   `protobuf:"varint,5,opt,name=transferred,proto3" json:"transferred,omitempty"`
-	Copied        uint32 `protobuf:"varint,6,opt,name=copied,proto3" json:"copied,omitempty"`
-	ToCopy        uint32 `protobuf:"varint,7,opt,name=to_copy,json=toCopy,proto3" json:"to_copy,omitempty"`
-	Received      uint64 `protobuf:"varint,8,opt,name=received,proto3" json:"received,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Transferred     bool   `protobuf:"varint,5,opt,name=transferred,proto3" json:"transferred,omitempty"`
+	Copied          uint32 `protobuf:"varint,6,opt,name=copied,proto3" json:"copied,omitempty"`
+	ToCopy          uint32 `protobuf:"varint,7,opt,name=to_copy,json=toCopy,proto3" json:"to_copy,omitempty"`
+	TransferRecords uint64 `protobuf:"varint,8,opt,name=transfer_records,json=transferRecords,proto3" json:"transfer_records,omitempty"` // since the node started
+	RepairRecords   uint64 `protobuf:"varint,9,opt,name=repair_records,json=repairRecords,proto3" json:"repair_records,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Status) Reset() {
@@ -1124,9 +1125,16 @@ func (x *Status) GetToCopy() uint32 {
 	return 0
 }
 
-func (x *Status) GetReceived() uint64 {
+func (x *Status) GetTransferRecords() uint64 {
 	if x != nil {
-		return x.Received
+		return x.TransferRecords
+	}
+	return 0
+}
+
+func (x *Status) GetRepairRecords() uint64 {
+	if x != nil {
+		return x.RepairRecords
 	}
 	return 0
 }
@@ -1324,7 +1332,7 @@ const file_wire_proto_rawDesc = "" +
 	"\x06prefix\x18\x01 \x01(\fR\x06prefix\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\fR\x05after\x12\x16\n" +
 	"\x06filter\x18\x03 \x01(\fR\x06filter\x12\x14\n" +
-	"\x05limit\x18\x04 \x01(\rR\x05limit\"\xe1\x01\n" +
+	"\x05limit\x18\x04 \x01(\rR\x05limit\"\x97\x02\n" +
 	"\x06Status\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x04R\x05count\x12\x1d\n" +
 	"\n" +
@@ -1333,8 +1341,9 @@ const file_wire_proto_rawDesc = "" +
 	"\aremoved\x18\x04 \x01(\bR\aremoved\x12 \n" +
 	"\vtransferred\x18\x05 \x01(\bR\vtransferred\x12\x16\n" +
 	"\x06copied\x18\x06 \x01(\rR\x06copied\x12\x17\n" +
-	"\ato_copy\x18\a \x01(\rR\x06toCopy\x12\x1a\n" +
-	"\breceived\x18\b \x01(\x04R\breceived\"f\n" +
+	"\ato_copy\x18\a \x01(\rR\x06toCopy\x12)\n" +
+	"\x10transfer_records\x18\b \x01(\x04R\x0ftransferRecords\x12%\n" +
+	"\x0erepair_records\x18\t \x01(\x04R\rrepairRecords\"f\n" +
 	"\x05Hello\x12\x18\n" +
 	"\acharter\x18\x01 \x01(\fR\acharter\x12'\n" +
 	"\x0froster_document\x18\x02 \x01(\fR\x0erosterDocument\x12\x1a\n" +
