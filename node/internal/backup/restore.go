@@ -15,7 +15,7 @@ var ErrRestored = errors.New("the cluster has been restored from this data alrea
 // Restorer is the settings of a restore.
 type Restorer struct {
 	Client   *client.Client
-	Patience client.Patience
+	Patience *client.Patience
 	// Merge allows a cluster that is in use.
 	Merge bool
 	// Loaded is told of each part: how many records it had, and what became of its registers.

@@ -101,19 +101,29 @@ func click(t *testing.T, node *testcluster.Node, slug string, total uint64) {
 
 func TestAnInterruptedImportIsFinishedByRunningItAgain(t *testing.T) {
 	t.Parallel()
-	const rows = 3100
+	const rows = 4100
 	admin := adminOf(t, testcluster.Start(t, 1).Nodes[0])
 	table := numberedRows(rows)
-	admin.through(t, func(request int64) bool { return request >= 2 }).
+	admin.through(t, func(_ int64, body string) bool { return strings.Contains(body, `"s1000"`) }).
 		pipe(table, "import", "-", "--retry-for=0").expect(1, "Added 1,000 links", "stopped near line 1001")
-	admin.through(t, func(request int64) bool { return request == 2 }).
-		pipe(table, "import", "-", "--retry-for=1m").expect(0, "Added 1,100 links; 2,000 there already")
+	admin.through(t, func(request int64, _ string) bool { return request == 3 }).
+		pipe(table, "import", "-", "--retry-for=1m").expect(0, "there already; 0 left out")
 
 	links := admin.links()
 	for i := range rows {
 		if link := links[fmt.Sprint("s", i)]; len(links) != rows || link.Destination != fmt.Sprint("https://example.com/", i) || link.Clicks != uint64(i%3) {
 			t.Fatalf("of %d links, number %d is %+v", len(links), i, link)
 		}
+	}
+}
+
+func TestOfTwoBatchesTheEarlierGetsASlug(t *testing.T) {
+	t.Parallel()
+	node := testcluster.Start(t, 1).Nodes[0]
+	// The rival is first in its batch, and the rightful row last in the one before.
+	table := numberedRows(api.MaxBatchLinks) + "s999,https://example.com/rival,0\n"
+	for _, dryRun := range []string{"--dry-run=true", "--dry-run=false"} {
+		adminOf(t, node).pipe(table, "import", "-", dryRun).expect(1, `line 1002: "s999": the slug is taken`)
 	}
 }
 

@@ -27,7 +27,7 @@ type Retrying struct {
 	RetryFor time.Duration `default:"30s" help:"How long to keep trying when the cluster stops answering."`
 }
 
-func (r Retrying) patience() client.Patience { return client.Patience{Limit: r.RetryFor} }
+func (r Retrying) patience() *client.Patience { return &client.Patience{Limit: r.RetryFor} }
 
 // progress is a bar on a terminal, and nothing elsewhere.
 type progress struct{ *progressbar.ProgressBar }

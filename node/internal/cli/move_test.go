@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -72,7 +73,7 @@ func (o operator) links() map[string]api.BatchLink {
 }
 
 // through returns an operator whose requests all arrive, but whose answers are lost when lose says so.
-func (o operator) through(t *testing.T, lose func(request int64) bool) operator {
+func (o operator) through(t *testing.T, lose func(request int64, body string) bool) operator {
 	target, err := url.Parse(o.url)
 	if err != nil {
 		t.Fatal(err)
@@ -80,7 +81,9 @@ func (o operator) through(t *testing.T, lose func(request int64) bool) operator 
 	var requests atomic.Int64
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if lose(requests.Add(1)) {
+		body, _ := io.ReadAll(r.Body) // a client that has gone needs no answer
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if lose(requests.Add(1), string(body)) {
 			proxy.ServeHTTP(httptest.NewRecorder(), r)
 			panic(http.ErrAbortHandler)
 		}

@@ -4,18 +4,19 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/slugring/slugring/node/internal/problem"
 )
 
 // Patience carries a long job through a node's restart or a lost majority.
-// It is for one goroutine, and for calls that are harmless to repeat.
+// It is for calls that are harmless to repeat.
 type Patience struct {
 	// Limit is how long one call may go on failing.
 	Limit time.Duration
 	// answered is false while a mistyped --url is the likelier cause of silence.
-	answered bool
+	answered atomic.Bool
 }
 
 // Do repeats call until it succeeds, fails for good, or has failed for Limit.
@@ -37,8 +38,8 @@ func (p *Patience) Do(ctx context.Context, call func() error) error {
 func (p *Patience) mayPass(err error) bool {
 	why, refused := errors.AsType[*problem.Problem](err)
 	if err != nil && !refused {
-		return p.answered
+		return p.answered.Load()
 	}
-	p.answered = true
+	p.answered.Store(true)
 	return refused && (why.Status == http.StatusTooManyRequests || http.StatusBadGateway <= why.Status && why.Status <= http.StatusGatewayTimeout)
 }

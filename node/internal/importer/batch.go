@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/input"
 	"github.com/slugring/slugring/node/internal/linkfile"
 )
 
@@ -15,14 +16,29 @@ const batchTextBytes = api.MaxBatchBytes / 8
 type batch struct {
 	rows  []linkfile.Row
 	notes []string
+	slugs map[string]bool // as the server will spell them
 	bytes int
 	last  bool
 	err   error // why the file was not read to its end
 }
 
+func newBatch() batch { return batch{slugs: map[string]bool{}} }
+
+func (b *batch) sharesSlug(other batch) bool {
+	for slug := range other.slugs {
+		if b.slugs[slug] {
+			return true
+		}
+	}
+	return false
+}
+
 func (b *batch) add(row linkfile.Row) (full bool) {
 	link := row.Link
 	b.rows = append(b.rows, row)
+	if slug, err := input.Slug(link.Slug); err == nil {
+		b.slugs[slug] = true
+	}
 	b.bytes += len(link.Slug) + len(link.Destination) + len(link.Title) + len(link.CreatedAt) + len(link.ExpiresAt)
 	for _, tag := range link.Tags {
 		b.bytes += len(tag) + 1
@@ -31,11 +47,11 @@ func (b *batch) add(row linkfile.Row) (full bool) {
 }
 
 func readBatches(ctx context.Context, file io.Reader, order linkfile.DateOrder, batches chan<- batch) {
-	var next batch
+	next := newBatch()
 	handOver := func() error {
 		select {
 		case batches <- next:
-			next = batch{}
+			next = newBatch()
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()

@@ -3,6 +3,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -16,7 +17,7 @@ import (
 // Importer is the settings of an import. Run calls its functions on its own goroutine, in the file's order.
 type Importer struct {
 	Client    *client.Client
-	Patience  client.Patience
+	Patience  *client.Patience
 	DateOrder linkfile.DateOrder
 	DryRun    bool
 
@@ -37,51 +38,75 @@ type Outcome struct {
 func (im *Importer) Run(ctx context.Context, file io.Reader) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	// The next batch is read while one is sent. Only one is sent at a time, so
-	// that of two rows that want a slug the first gets it.
 	batches := make(chan batch)
 	go readBatches(ctx, file, im.DateOrder, batches)
 	planned := plan{}
+	var earlier *flight
 	for {
+		var next batch
 		select {
 		case <-ctx.Done():
-			return context.Cause(ctx)
-		case next := <-batches:
-			for _, note := range next.notes {
-				im.Note(note)
-			}
-			outcomes, err := im.send(ctx, next.rows)
-			for _, outcome := range outcomes {
-				if im.DryRun {
-					planned.revise(&outcome)
-				}
-				if outcome.settled() {
-					im.Report(outcome)
-				}
-			}
-			if err != nil {
+			return cmp.Or(im.land(earlier, planned), context.Cause(ctx))
+		case next = <-batches:
+		}
+		// Two batches travel together, to keep the cluster busy, unless they want one slug: the first row must get it.
+		if earlier != nil && earlier.sharesSlug(next) {
+			if err := im.land(earlier, planned); err != nil {
 				return err
 			}
-			if next.last {
-				return next.err
-			}
+			earlier = nil
+		}
+		later := im.launch(ctx, next)
+		if err := im.land(earlier, planned); err != nil {
+			return err
+		}
+		if next.last {
+			return cmp.Or(im.land(later, planned), next.err)
+		}
+		earlier = later
+	}
+}
+
+// flight is a batch that has been sent.
+type flight struct {
+	batch
+	outcomes []Outcome // for the sender alone, until done yields
+	done     chan error
+}
+
+func (im *Importer) launch(ctx context.Context, next batch) *flight {
+	f := &flight{batch: next, outcomes: make([]Outcome, len(next.rows)), done: make(chan error, 1)}
+	for i, row := range next.rows {
+		f.outcomes[i] = Outcome{Line: row.Line, Given: row.Link}
+		if row.Problem != nil {
+			f.outcomes[i].Reason = row.Problem.Error()
 		}
 	}
+	go func() { f.done <- im.Patience.Do(ctx, func() error { return im.settle(ctx, f.outcomes) }) }()
+	return f
+}
+
+// land waits for a flight, if there is one, and reports the outcomes that are known.
+func (im *Importer) land(f *flight, planned plan) error {
+	if f == nil {
+		return nil
+	}
+	err := <-f.done
+	for _, note := range f.notes {
+		im.Note(note)
+	}
+	for _, outcome := range f.outcomes {
+		if im.DryRun {
+			planned.revise(&outcome)
+		}
+		if outcome.settled() {
+			im.Report(outcome)
+		}
+	}
+	return err
 }
 
 func (o *Outcome) settled() bool { return o.Link != nil || o.Reason != "" }
-
-// send returns an outcome for each row. After an error some are not settled.
-func (im *Importer) send(ctx context.Context, rows []linkfile.Row) ([]Outcome, error) {
-	outcomes := make([]Outcome, len(rows))
-	for i, row := range rows {
-		outcomes[i] = Outcome{Line: row.Line, Given: row.Link}
-		if row.Problem != nil {
-			outcomes[i].Reason = row.Problem.Error()
-		}
-	}
-	return outcomes, im.Patience.Do(ctx, func() error { return im.settle(ctx, outcomes) })
-}
 
 // settle sends the links whose outcome is not known yet, and fails if one stays unknown.
 func (im *Importer) settle(ctx context.Context, outcomes []Outcome) error {

@@ -33,7 +33,7 @@ const (
 func (f field) aliases() []string {
 	return strings.Fields([fieldCount]string{
 		destination:    "destination destinationurl longurl originalurl targeturl target longlink url urls",
-		slug:           "slug shortcode keyword customslug backhalf alias key code source address",
+		slug:           "slug shortcode keyword customslug backhalf alias key source address",
 		shortLink:      "shorturl shortlink bitlink link",
 		customLinks:    "customlink customlinks custombitlink custombitlinks",
 		title:          "title description",
@@ -65,6 +65,10 @@ func layoutOf(names []string) layout {
 				break
 			}
 		}
+	}
+	// These mean the slug only opposite a target. Elsewhere they are a campaign's source or a visitor's address.
+	if columns.has(slug) && slices.Contains([]string{"source", "address"}, plain[columns[slug]]) && !slices.Contains(plain, "target") {
+		columns[slug] = -1
 	}
 	return columns
 }

@@ -64,6 +64,7 @@ func TestOtherShorteners(t *testing.T) {
 	expect(t, "source,target,hits\r\n/wiki/,https://a.test,6\r\n/007/,https://b.test,0\r\n", "wiki > https://a.test clicks=6", "007 > https://b.test")
 	expect(t, "keyword,url,title,timestamp,ip,clicks\nshop,https://a.test,Shop,2018-05-06 07:08:09,192.0.2.9,2500\n",
 		"shop > https://a.test title=Shop created=2018-05-06 07:08:09 clicks=2500")
+	expect(t, "url,source\nhttps://a.test,newsletter\n", " > https://a.test")
 	// Dub
 	expect(t, "Short link,Destination URL,Clicks,Tags\nhttps://go.test/caf%C3%A9,https://a.test,3,\"red, dark blue\"\nhttps://go.test,https://b.test,,\n",
 		"café > https://a.test tags=red+dark blue clicks=3", `line 3: the short link "https://go.test" has no slug`)
