@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/ring"
 )
 
@@ -226,10 +225,10 @@ func (s *simulation) heal() (members []*life) {
 func converged(members []*life) bool {
 	digests := map[int]uint64{}
 	for _, l := range members {
-		if open, err := l.disk.OpenKeys(disk.OpenKey{}, 1); err != nil || len(open) > 0 {
-			return false
-		}
 		for partition, summary := range l.disk.Summaries() {
+			if open, err := l.disk.OpenKeys(partition, 1); err != nil || len(open) > 0 || summary.Open > 0 {
+				return false
+			}
 			if !l.disk.View().Holds(partition) {
 				continue
 			}

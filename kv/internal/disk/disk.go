@@ -67,6 +67,7 @@ type Disk struct {
 	freeBytes atomic.Uint64
 	unsynced  [1 << 14]atomic.Int32 // counts Withhold calls, by a hash of the key
 
+	journalPage uint64 // the last one written; it belongs to the writer
 	summariesMu sync.Mutex
 	summaries   []Summary // by partition, as readers see the store
 }

@@ -20,9 +20,8 @@ const (
 	indexSpace    = 'i' // term, key → the key's length
 	localSpace    = 'l' // name → the application's own bytes
 	metaSpace     = 'm' // one of the names below
-	openSpace     = 'o' // partition, key → nothing; the register has a pending value
 	registerSpace = 'r' // partition, key → register
-	summarySpace  = 's' // partition → Summary
+	summarySpace  = 's' // slot → a page of the summaries' journal
 	tallySpace    = 't' // partition, slot → tally
 
 	viewKey           = string(metaSpace) + "view"

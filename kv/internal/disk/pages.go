@@ -91,7 +91,7 @@ func (d *Disk) eachRecord(partition int, prefix, position []byte, visit func(key
 }
 
 // Merge stores what a peer's copy of a record adds to this node's.
-func (t *Txn) Merge(item Item) (changed bool, err error) {
+func (t *Txn) Merge(item Item) error {
 	if item.IsTally {
 		return t.AddTally(item.Tally)
 	}

@@ -1,8 +1,6 @@
 package disk
 
 import (
-	"encoding/binary"
-	"errors"
 	"slices"
 
 	"github.com/slugring/slugring/ring"
@@ -14,28 +12,9 @@ type Summary struct {
 	Digest  uint64 // of committed versions and tallies' totals
 	Records uint64
 	Counted uint64 // committed values that the schema counts
-}
-
-const summaryBytes = 24
-
-func (s Summary) encode() []byte {
-	encoded := make([]byte, 0, summaryBytes)
-	for _, number := range []uint64{s.Digest, s.Records, s.Counted} {
-		encoded = binary.BigEndian.AppendUint64(encoded, number)
-	}
-	return encoded
-}
-
-func (d *Disk) loadSummaries() error {
-	d.summaries = make([]Summary, d.View().Charter.Partitions)
-	return d.each([]byte{summarySpace}, nil, func(key, value []byte) (bool, error) {
-		if len(key) != 2 || len(value) != summaryBytes || int(binary.BigEndian.Uint16(key)) >= len(d.summaries) {
-			return false, errors.New("damaged partition summary")
-		}
-		number := func(i int) uint64 { return binary.BigEndian.Uint64(value[8*i:]) }
-		d.summaries[binary.BigEndian.Uint16(key)] = Summary{Digest: number(0), Records: number(1), Counted: number(2)}
-		return true, nil
-	})
+	Open    uint64 // registers with a value that is not known to be committed
+	// Lulls counts the times that Open fell to zero. It is not stored.
+	Lulls uint64
 }
 
 // Summaries returns every partition's summary.

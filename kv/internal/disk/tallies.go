@@ -12,23 +12,23 @@ import (
 func tallyKey(partition int, slot []byte) []byte { return partitionKey(tallySpace, partition, slot) }
 
 // AddTally stores a tally unless the store has one as high, or a fold that covers it.
-func (t *Txn) AddTally(added tally.Tally) (changed bool, err error) {
+func (t *Txn) AddTally(added tally.Tally) error {
 	partition := t.view.Table.Partition(added.Key)
 	if !added.IsFold() {
 		fold, found, err := t.findTally(tallyKey(partition, tally.Prefix(added.Key)))
 		if err != nil || found && fold.Covers(added) {
-			return false, err
+			return err
 		}
 	}
 	storeKey := tallyKey(partition, added.Slot())
 	old, found, err := t.findTally(storeKey)
 	if err != nil || found && !added.Beats(old) {
-		return false, err
+		return err
 	}
 	var covered []tally.Tally
 	if added.IsFold() {
 		if covered, err = t.coveredBy(storeKey, added); err != nil {
-			return false, err
+			return err
 		}
 	}
 	summary := t.summary(partition)
@@ -46,7 +46,7 @@ func (t *Txn) AddTally(added tally.Tally) (changed bool, err error) {
 	summary.Digest += fingerprint(storeKey, added.Bucket, added.Total)
 	summary.Records++
 	t.summaries[partition] = summary
-	return true, nil
+	return nil
 }
 
 func (t *Txn) findTally(storeKey []byte) (stored tally.Tally, found bool, err error) {

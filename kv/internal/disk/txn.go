@@ -41,8 +41,8 @@ func (t *Txn) seal() error {
 		_ = t.finder.Close() // a failed read was reported to its job
 		t.finder = nil
 	}
-	for partition, summary := range t.summaries {
-		t.set(partitionKey(summarySpace, partition, ""), summary.encode())
+	if len(t.summaries) > 0 {
+		t.journalSummaries()
 	}
 	return t.failure
 }
@@ -111,7 +111,7 @@ func (t *Txn) drop(partition int) {
 	if t.summary(partition).Records == 0 {
 		return
 	}
-	for _, space := range []byte{registerSpace, tallySpace, openSpace} {
+	for _, space := range []byte{registerSpace, tallySpace} {
 		start := partitionKey(space, partition, "")
 		t.note(t.batch.DeleteRange(start, successor(start), nil))
 	}

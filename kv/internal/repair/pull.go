@@ -93,7 +93,7 @@ func (r *Repairer) merge(view *disk.View, records []*wire.Record) error {
 			return quorum.ErrRosterMoved // the partition may have been dropped
 		}
 		for _, item := range items {
-			if _, err := txn.Merge(item); err != nil {
+			if err := txn.Merge(item); err != nil {
 				return err
 			}
 		}

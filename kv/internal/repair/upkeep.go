@@ -2,57 +2,53 @@ package repair
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/slugring/slugring/kv/internal/clock"
-	"github.com/slugring/slugring/kv/internal/disk"
 )
 
 const (
 	// abandonedAfter is how long a round stays open before its proposer is taken to be gone.
-	abandonedAfter = 2 * time.Second
-	openPerPass    = 2048
-	parallelRounds = 32
+	abandonedAfter   = 2 * time.Second
+	openPerPartition = 1024
+	parallelRounds   = 32
 )
 
 // RunRounds finishes the rounds that were left open on this node, until ctx ends.
 // Until then their values are missing from lists, and every read of them costs a round.
+// Ordinary rounds come and go, so only a partition that is never without one is searched.
 func (r *Repairer) RunRounds(ctx context.Context) {
-	for after := (disk.OpenKey{}); ; {
-		before := r.openKeys(after)
+	for {
+		before := r.Disk.Summaries()
 		if !clock.Wait(ctx, r.Clock, abandonedAfter, nil) {
 			return
 		}
-		if len(before) > 0 {
-			r.closeRounds(ctx, before, r.openKeys(after))
+		var rounds errgroup.Group
+		rounds.SetLimit(parallelRounds)
+		for partition, was := range before {
+			if was.Open == 0 || r.Disk.Summary(partition).Lulls != was.Lulls {
+				continue
+			}
+			for _, key := range r.openKeys(ctx, partition) {
+				rounds.Go(func() error { return r.Caller.Close(ctx, key) })
+			}
 		}
-		after = disk.OpenKey{}
-		if len(before) == openPerPass {
-			after = before[len(before)-1]
-		}
+		_ = rounds.Wait() // one that failed is still open next time
 	}
 }
 
-func (r *Repairer) openKeys(after disk.OpenKey) []disk.OpenKey {
-	open, err := r.Disk.OpenKeys(after, openPerPass)
-	if err != nil {
+// openKeys returns a partition's open keys, if there is a quorum to close them with.
+func (r *Repairer) openKeys(ctx context.Context, partition int) (keys []string) {
+	if !r.Disk.View().Table.Partitions[partition].Quorum(r.Caller.Alive) {
+		return nil
+	}
+	err := r.Pacer.Do(ctx, func() (err error) { keys, err = r.Disk.OpenKeys(partition, openPerPartition); return err })
+	if err != nil && ctx.Err() == nil {
 		r.Logger.Error("cannot list open rounds", "error", err)
 	}
-	return open
-}
-
-func (r *Repairer) closeRounds(ctx context.Context, before, now []disk.OpenKey) {
-	var rounds errgroup.Group
-	rounds.SetLimit(parallelRounds)
-	for _, open := range now {
-		if _, abandoned := slices.BinarySearchFunc(before, open, disk.OpenKey.Compare); abandoned && ctx.Err() == nil {
-			rounds.Go(func() error { return r.Caller.Close(ctx, open.Key) })
-		}
-	}
-	_ = rounds.Wait() // one that failed is still open next time
+	return keys
 }
 
 // RunSweeps clears the index of dropped partitions after each roster, until ctx ends.

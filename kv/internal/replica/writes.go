@@ -70,7 +70,7 @@ func (r *Replica) vote(request *wire.Request, call *wire.Register, reply func(*w
 		if call.GetDecisive() {
 			txn.Withhold(key)
 		}
-		_, err = txn.Change(key, func(state register.State) register.State {
+		err = txn.Change(key, func(state register.State) register.State {
 			state, result = rule(state, offered, call)
 			return state
 		})
@@ -95,7 +95,7 @@ func (r *Replica) commit(call *wire.Register) {
 			if !holdsKey(txn.View(), key) {
 				return nil
 			}
-			_, err = txn.Change(key, func(state register.State) register.State {
+			err = txn.Change(key, func(state register.State) register.State {
 				if _, low := r.Disk.Space(); low && state.Empty() {
 					return state // the accept was refused, and this must not fill the disk in its place
 				}
@@ -127,7 +127,7 @@ func (r *Replica) addTallies(request *wire.Request, call *wire.Records, reply fu
 			if !txn.View().Holds(txn.View().Table.Partition(added.Key)) {
 				return nil, errNotReplica
 			}
-			if _, err := txn.AddTally(added); err != nil {
+			if err := txn.AddTally(added); err != nil {
 				return nil, err
 			}
 		}
