@@ -90,9 +90,9 @@ func (f *flags) settings() (scenario.Settings, error) {
 }
 
 func (f *flags) method() string {
-	method := fmt.Sprintf("%d connections, %d rounds", f.Connections, f.Rounds)
+	method := fmt.Sprintf("connections: %d, rounds: %d", f.Connections, f.Rounds)
 	if f.Duration > 0 {
-		method += fmt.Sprint(", turns of ", f.Duration)
+		method += fmt.Sprint(", duration: ", f.Duration)
 	}
 	return strings.Join(append([]string{method}, f.ServerFlag...), ", ")
 }

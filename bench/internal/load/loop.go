@@ -147,7 +147,7 @@ func (l *loop) send(c *conn, due, now time.Duration) {
 	c.waiting, c.due, c.sentAt = true, due, now
 	l.requestBuffer = c.dialogue.request(l.requestBuffer[:0])
 	// A request is far smaller than an empty socket buffer, so a short write is a fault.
-	if n, _ := unix.Write(c.fd, l.requestBuffer); n != len(l.requestBuffer) {
+	if n, _ := c.write(l.requestBuffer); n != len(l.requestBuffer) {
 		l.replace(c, Disconnected)
 	}
 }
@@ -157,7 +157,7 @@ func (l *loop) receive(c *conn) {
 		return
 	}
 	c.unread = slices.Grow(c.unread, 2048)
-	n, err := unix.Read(c.fd, c.unread[len(c.unread):cap(c.unread)])
+	n, err := c.read(c.unread[len(c.unread):cap(c.unread)])
 	if errors.Is(err, unix.EAGAIN) {
 		return
 	}

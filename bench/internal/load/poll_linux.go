@@ -2,6 +2,7 @@ package load
 
 import (
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -43,6 +44,19 @@ func (p *poller) wait(timeout time.Duration) ([]int, error) {
 		p.ready = append(p.ready, int(event.Fd))
 	}
 	return p.ready, err
+}
+
+func (s socket) read(buf []byte) (int, error)  { return s.transfer(unix.SYS_RECVFROM, buf) }
+func (s socket) write(buf []byte) (int, error) { return s.transfer(unix.SYS_SENDTO, buf) }
+
+// transfer cannot block, so it skips Go's scheduler; and these two calls skip
+// the file layer that read and write go through.
+func (s socket) transfer(call uintptr, buf []byte) (int, error) {
+	n, _, errno := unix.RawSyscall6(call, uintptr(s.fd), uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)), 0, 0, 0)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), nil
 }
 
 // sharpenTimers stops Linux from waking this thread up to 50 µs late, which is

@@ -50,4 +50,7 @@ func (p *poller) wait(timeout time.Duration) ([]int, error) {
 	return p.ready, nil
 }
 
+func (s socket) read(buf []byte) (int, error)  { return unix.Read(s.fd, buf) }
+func (s socket) write(buf []byte) (int, error) { return unix.Write(s.fd, buf) }
+
 func sharpenTimers() {}

@@ -53,7 +53,7 @@ func timelineChart(timeline Timeline) ([]byte, error) {
 		chart := charts.NewLineChartOptionWithData(values)
 		chart.Title.Text, chart.ValueFormatter = panel.Title, number
 		chart.Legend = charts.LegendOption{SeriesNames: names, Show: new(len(names) > 1), Offset: charts.OffsetRight}
-		chart.XAxis = charts.XAxisOption{Labels: seconds, LabelCount: min(len(seconds), 11), BoundaryGap: new(false)}
+		chart.XAxis = charts.XAxisOption{Labels: seconds, LabelCount: min(len(seconds), 8), BoundaryGap: new(false)}
 		chart.YAxis = []charts.YAxisOption{{Min: new(0.0), LabelCount: 5}}
 		chart.Symbol.Shape = charts.SymbolNone
 		box := charts.NewBox(0, i*panelHeight, chartWidth, (i+1)*panelHeight)

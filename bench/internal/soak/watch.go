@@ -77,7 +77,7 @@ func (w *watch) figures() (figures []report.Figure) {
 		n := len(series.Values)
 		third, fourth := median(series.Values[n/2:n*3/4]), median(series.Values[n*3/4:])
 		figure := report.Ratio(series.Name+", last quarter / third", fourth, third, report.AtMost(level))
-		figure.Note = fmt.Sprintf("%.0f, then %.0f", third, fourth)
+		figure.Note = fmt.Sprintf("%.1f, then %.1f", third, fourth)
 		figures = append(figures, figure)
 	}
 	return figures
