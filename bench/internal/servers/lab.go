@@ -38,7 +38,6 @@ func (l *Lab) binary(ctx context.Context) (string, error) {
 	l.Progress("building slugring")
 	path := filepath.Join(l.Scratch, "slugring")
 	build := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/slugring/slugring/node/cmd/slugring")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build slugring: %w\n%sRun this in the repository, or pass --binary", err, output)
 	}
