@@ -72,9 +72,9 @@ func (c Client) call(ctx context.Context, limit time.Duration, method, path stri
 	switch {
 	case err != nil:
 	case answer.Status == http.StatusServiceUnavailable:
-		err = fmt.Errorf("%w %.300s", errUnavailable, answer.Body)
+		err = fmt.Errorf("%w %.300s", errUnavailable, bytes.TrimSpace(answer.Body))
 	case answer.Status >= http.StatusBadRequest:
-		err = fmt.Errorf("%d %.300s", answer.Status, answer.Body)
+		err = fmt.Errorf("%d %.300s", answer.Status, bytes.TrimSpace(answer.Body))
 	default:
 		return answer.Body, nil
 	}
