@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/slugring/slugring/kv"
@@ -40,7 +41,7 @@ func Open(ctx context.Context, paths []string) (*Source, error) {
 		case err != nil:
 			return nil, err
 		case info.IsDir():
-			source.dirs = append(source.dirs, path)
+			source.dirs = append(source.dirs, filepath.Clean(path))
 		case len(paths) > 1:
 			return nil, errors.New("give one backup file, or only data directories; to use both, restore the directories and then the file with --merge")
 		case !info.Mode().IsRegular():
@@ -70,7 +71,7 @@ func (s *Source) Close() {
 
 func (s *Source) walk(ctx context.Context, visit kv.Visitor) error {
 	if s.file == nil {
-		found, err := kv.Salvage(ctx, slices.Sorted(slices.Values(s.dirs)), withoutMarker(visit))
+		found, err := kv.Salvage(ctx, slices.Compact(slices.Sorted(slices.Values(s.dirs))), withoutMarker(visit))
 		s.Coverage = &Coverage{Partitions: found.Partitions, Minority: found.Minority, Lost: found.Lost}
 		return err
 	}

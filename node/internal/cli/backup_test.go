@@ -97,19 +97,25 @@ func TestABackupOfFiveBusyNodesIsRestoredOnThree(t *testing.T) {
 // that a new slug key leaves to chance.
 func TestGeneratedSlugsPassOverRestoredOnes(t *testing.T) {
 	t.Parallel()
-	cluster := testcluster.Start(t, 1)
-	node, copied := cluster.Nodes[0], t.TempDir()
-	node.Stop()
-	if err := os.CopyFS(copied, os.DirFS(node.Dir)); err != nil {
-		t.Fatal(err)
+	node := testcluster.Start(t, 1).Nodes[0]
+	original := node.Dir
+	startTwin := func() {
+		node.Stop()
+		node.Dir = t.TempDir()
+		if err := os.CopyFS(node.Dir, os.DirFS(original)); err != nil {
+			t.Fatal(err)
+		}
+		node.Start()
 	}
-	node.Start()
+	startTwin()
 	first := node.Create("", api.Create{Destination: "https://example.com/old"})
 	file := savedAs(t, "links.backup", []byte(adminOf(t, node).run("backup", "-").expect(0, "1 link").stdout))
-	node.Stop()
+	startTwin()
+	if again := node.Create("", api.Create{Destination: "https://example.com/twin"}); again.Slug != first.Slug {
+		t.Fatalf("twins drew %s and %s, so this test forces no collision", first.Slug, again.Slug)
+	}
 
-	node.Dir = copied
-	node.Start()
+	startTwin()
 	adminOf(t, node).run("restore", file).expect(0)
 	second := node.Create("", api.Create{Destination: "https://example.com/new"})
 	if leadsTo := node.Visit(first.Slug).Location(); second.Slug == first.Slug || leadsTo != first.Destination {
@@ -233,7 +239,7 @@ func TestALostMajorityIsRestoredFromASurvivorAndAnOlderBackup(t *testing.T) {
 	survivor.Stop()
 
 	admin = adminOf(t, testcluster.Start(t, 1).Nodes[0])
-	whole := admin.run("restore", old.Nodes[1].Dir, old.Nodes[2].Dir, survivor.Dir, "--dry-run").expect(0, "hold 400 links")
+	whole := admin.run("restore", old.Nodes[1].Dir, old.Nodes[2].Dir, survivor.Dir, survivor.Dir+"/", "--dry-run").expect(0, "hold 400 links")
 	if whole.stderr != "" {
 		t.Errorf("three of four directories have a majority of each partition, but: %s", whole.stderr)
 	}

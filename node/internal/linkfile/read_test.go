@@ -17,10 +17,6 @@ func summarize(file io.Reader, order DateOrder) (rows, notes []string) {
 	options := Options{DateOrder: order, Note: func(note string) { notes = append(notes, note) }}
 	err := Read(file, options, func(row Row) error {
 		link := row.Link
-		if row.Problem != nil {
-			rows = append(rows, fmt.Sprintf("line %d: %v", row.Line, row.Problem))
-			return nil
-		}
 		summary := link.Slug + " > " + link.Destination
 		for _, detail := range [][2]string{
 			{"title", link.Title}, {"tags", strings.Join(link.Tags, "+")}, {"created", link.CreatedAt},
@@ -29,6 +25,9 @@ func summarize(file io.Reader, order DateOrder) (rows, notes []string) {
 			if detail[1] != "" {
 				summary += " " + detail[0] + "=" + detail[1]
 			}
+		}
+		if row.Problem != nil {
+			summary = fmt.Sprintf("line %d: %v", row.Line, row.Problem)
 		}
 		rows = append(rows, summary)
 		return nil
