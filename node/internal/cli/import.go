@@ -107,7 +107,7 @@ func (r *importReport) add(outcome importer.Outcome) {
 }
 
 // show prints what the file does not tell its user: why a link was left out, or which slug it got.
-func (cmd *importCommand) show(c *console, bar progress, outcome importer.Outcome) {
+func (cmd *importCommand) show(c *console, bar *progress, outcome importer.Outcome) {
 	switch slug := outcome.Given.Slug; {
 	case outcome.Link == nil && slug == "":
 		bar.printf(c.stderr, "line %d: %s", outcome.Line, outcome.Reason)
