@@ -39,12 +39,7 @@ func (s *Store) Walk(ctx context.Context, visit Visitor) error {
 	if view.Fresh() {
 		return ErrUnavailable
 	}
-	for partition := range view.Charter.Partitions {
-		if err := s.caller.Walk(ctx, partition, visit.item); err != nil {
-			return fmt.Errorf("partition %d of %d: %w", partition+1, view.Charter.Partitions, err)
-		}
-	}
-	return nil
+	return s.caller.Walk(ctx, view.Charter.Partitions, visit.item)
 }
 
 // Salvaged says how much of a cluster the salvaged directories covered.

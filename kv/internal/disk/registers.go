@@ -11,14 +11,22 @@ import (
 	"github.com/slugring/slugring/kv/internal/wire"
 )
 
+const (
+	maxMidRound      = 8192
+	maxMidRoundBytes = 1 << 10
+)
+
 // Change applies a rule to a register, and stores the result with all that
 // follows from it: the index and the summary.
 func (t *Txn) Change(key string, rule func(register.State) register.State) error {
 	partition := t.view.Table.Partition(key)
 	storeKey := registerKey(partition, key)
-	stored, err := t.find(storeKey)
-	if err != nil {
-		return err
+	stored, midRound := t.midRound[key]
+	if !midRound {
+		var err error
+		if stored, err = t.find(storeKey); err != nil {
+			return err
+		}
 	}
 	old, err := register.Decode(stored)
 	if err != nil {
@@ -33,6 +41,7 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 	if key == wire.RosterKey {
 		return nil
 	}
+	t.remember(key, state, encoded)
 	summary := t.summary(partition)
 	if stored == nil {
 		summary.Records++
@@ -57,6 +66,19 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 	}
 	t.summaries[partition] = summary
 	return nil
+}
+
+// remember keeps a register that is in the middle of a round. The round's next
+// step comes within milliseconds, and a lookup in Pebble is most of a step's cost.
+func (t *Txn) remember(key string, state register.State, encoded []byte) {
+	if midRound := state.Open() || state.Promised != state.Accepted; !midRound || len(encoded) > maxMidRoundBytes {
+		delete(t.midRound, key)
+		return
+	}
+	if len(t.midRound) >= maxMidRound {
+		clear(t.midRound)
+	}
+	t.midRound[key] = encoded
 }
 
 // Register returns a key's register, as a rule without waiting for the writer. The caller

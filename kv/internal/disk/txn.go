@@ -13,8 +13,9 @@ import (
 // Txn is the writer's batch in the making. It sees its own writes, and is valid
 // only inside a job.
 type Txn struct {
-	disk *Disk
-	view *View
+	disk     *Disk
+	view     *View
+	midRound map[string][]byte // some registers as they are stored; it outlives the batch
 
 	batch     *pebble.Batch
 	finder    *pebble.Iterator // nil until the batch's first lookup
@@ -93,6 +94,7 @@ func (t *Txn) note(err error) {
 func (t *Txn) setView(view *View) {
 	view.outdated = make(chan struct{})
 	t.view = view
+	clear(t.midRound) // their partitions may be dropped
 	t.set([]byte(viewKey), view.encode())
 }
 

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/slugring/slugring/kv/internal/disk"
@@ -76,8 +78,41 @@ func mergePage(pages []*wire.Page) (items []disk.Item, next []byte, err error) {
 	return items, next, nil
 }
 
-// Walk visits a partition as a quorum holds it. Every register that it passes on is settled.
-func (c *Caller) Walk(ctx context.Context, partition int, visit func(disk.Item) error) error {
+// Walk visits the partitions in order, as a quorum holds each. Every register that
+// it passes on is settled. It reads a few ahead, or the network's delay would set its pace.
+func (c *Caller) Walk(ctx context.Context, partitions int, visit func(disk.Item) error) error {
+	type reading struct {
+		items chan disk.Item
+		err   error // set before items is closed
+	}
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	readings := make([]*reading, partitions)
+	for started, partition := 0, 0; partition < partitions; partition++ {
+		for ; started < min(partitions, partition+parallelReads); started++ {
+			r, ahead := &reading{items: make(chan disk.Item, 16)}, started
+			readings[ahead] = r
+			readers.Go(func() {
+				defer close(r.items)
+				r.err = c.walkPartition(ctx, ahead, r.items)
+			})
+		}
+		for item := range readings[partition].items {
+			if err := visit(item); err != nil {
+				return err
+			}
+		}
+		if err := readings[partition].err; err != nil {
+			return fmt.Errorf("partition %d of %d: %w", partition+1, partitions, err)
+		}
+		readings[partition] = nil
+	}
+	return nil
+}
+
+func (c *Caller) walkPartition(ctx context.Context, partition int, items chan<- disk.Item) error {
 	fetch := c.pages(ctx, partition, nil, patience{total: 3 * BulkTimeout, failures: 8}, BulkTimeout)
 	return MergePages(fetch, func(item disk.Item) error {
 		if item.Register.Open() {
@@ -87,7 +122,12 @@ func (c *Caller) Walk(ctx context.Context, partition int, visit func(disk.Item) 
 			}
 			item.Register = register.State{Committed: value}
 		}
-		return visit(item)
+		select {
+		case items <- item:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	})
 }
 
