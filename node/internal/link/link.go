@@ -1,5 +1,5 @@
 // Package link is the stored form of a link: its fields, its bytes, its key and
-// its index terms. It does no I/O, and imports only kv.
+// its index terms. It does no I/O, and imports only kv and input.
 package link
 
 import (

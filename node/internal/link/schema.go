@@ -3,9 +3,12 @@ package link
 import (
 	"encoding/binary"
 	"math"
+	"net/url"
 	"strings"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/input"
+	"golang.org/x/net/idna"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
@@ -56,13 +59,24 @@ func (Schema) Matches(filter []byte, key string, data []byte) bool {
 	if !ok {
 		return false
 	}
-	text := fold(l.Slug + " " + l.Destination + " " + l.Title + " " + strings.Join(l.Tags, " "))
+	text := fold(l.Slug + " " + l.Destination + " " + asTyped(l.Destination) + " " + l.Title + " " + strings.Join(l.Tags, " "))
 	for word := range strings.FieldsSeq(string(filter)) {
 		if !strings.Contains(text, word) {
 			return false
 		}
 	}
 	return true
+}
+
+// asTyped undoes the encoding that a destination got when it was stored, or returns "" if it has none.
+func asTyped(destination string) string {
+	if !strings.Contains(destination, "%") && !strings.Contains(destination, "xn--") {
+		return ""
+	}
+	// A part that does not decode is still searched as it is stored.
+	host, _ := idna.ToUnicode(input.Host(destination))
+	unescaped, _ := url.PathUnescape(destination)
+	return host + " " + unescaped
 }
 
 func decodeLive(key string, data []byte) (Link, bool) {

@@ -44,6 +44,9 @@ func setIf[T any](set bool, field *T, value T) {
 
 // checkEdit returns the edit's values in the form to store.
 func (s *Service) checkEdit(edit api.Edit, requestHost string) (given link.Link, err error) {
+	if edit.IsEmpty() {
+		return given, problem.BadRequest("the edit names no field; send destination, expiresAt, title, tags, redirectStatus or forwardQuery")
+	}
 	if edit.Destination.Set {
 		if given.Destination, err = s.destination(edit.Destination.Value, requestHost); err != nil {
 			return given, err

@@ -51,7 +51,7 @@ func (s *Service) List(ctx context.Context, viewer link.Owner, query Query) (Pag
 			if err != nil {
 				return Page{}, err
 			}
-			// A forged cursor must not reach into another owner's part of the index.
+			// The index that found it may be a version behind.
 			if !l.Deleted && (viewer == link.Admin || viewer == l.Owner) {
 				page.Links = append(page.Links, l)
 			}
@@ -77,9 +77,10 @@ func (q Query) scan(viewer link.Owner) (scan kv.Query, err error) {
 			return scan, err
 		}
 	}
+	prefix := link.ListPrefix(viewer, tag)
 	after, err := base64.RawURLEncoding.DecodeString(q.Cursor)
-	if err != nil {
-		return scan, problem.BadRequest("the cursor is not a nextCursor of this list")
+	if err != nil || len(after) > 0 && (len(after) > kv.MaxKeyBytes || !strings.HasPrefix(string(after), prefix)) {
+		return scan, problem.BadRequest("the cursor is not a nextCursor of this list; keep the token and tag the same from page to page")
 	}
-	return kv.Query{Prefix: link.ListPrefix(viewer, tag), After: string(after), Filter: link.Filter(q.Text)}, nil
+	return kv.Query{Prefix: prefix, After: string(after), Filter: link.Filter(q.Text)}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/dustin/go-humanize"
 	"github.com/slugring/slugring/keyspace"
 )
@@ -17,6 +18,9 @@ import (
 type Config struct {
 	DataDir string `default:"./slugring-data" placeholder:"DIR" help:"Holds the links and this node's identity (default: ${default})."`
 	Listen  string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address of the HTTP server (default: ${default})."`
+
+	// FS is the store's file system, for tests that cut the power. nil is the real disk.
+	FS vfs.FS `kong:"-"`
 
 	Cluster  ClusterConfig `embed:"" group:"Cluster"`
 	Settings `embed:""`

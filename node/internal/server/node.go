@@ -106,7 +106,7 @@ func (n *Node) open() (err error) {
 func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 	cluster := n.config.Cluster
 	return kv.Config{
-		Dir: n.config.DataDir, CacheBytes: int64(n.config.CacheSize / 2), MinFreeBytes: uint64(n.config.MinFreeDisk),
+		Dir: n.config.DataDir, FS: n.config.FS, CacheBytes: int64(n.config.CacheSize / 2), MinFreeBytes: uint64(n.config.MinFreeDisk),
 		Name: cluster.Name, Zone: cluster.Zone, Secrets: flags.secrets,
 		GossipListen: cluster.GossipListen, PeerListen: cluster.PeerListen, Advertise: cluster.Advertise,
 		Join: cluster.Join, BootstrapExpect: cluster.BootstrapExpect,

@@ -33,22 +33,31 @@ type Cluster struct {
 // flags are those of `slugring serve`.
 func Start(t testing.TB, size int, flags ...string) *Cluster {
 	t.Helper()
-	return found(t, launchInProcess, size, append([]string{"--partitions=64", "--cache-size=16MiB"}, flags...))
+	c := New(t, size, flags...)
+	c.Restart()
+	return c
+}
+
+// New is Start that leaves the nodes to be started.
+func New(t testing.TB, size int, flags ...string) *Cluster {
+	t.Helper()
+	return newCluster(t, launchInProcess, size, append([]string{"--partitions=64", "--cache-size=16MiB"}, flags...))
 }
 
 // StartProcesses is Start with a process of the real binary for each node.
 func StartProcesses(t testing.TB, size int, flags ...string) *Cluster {
 	t.Helper()
-	return found(t, launchProcess, size, flags)
+	c := newCluster(t, launchProcess, size, flags)
+	c.Restart()
+	return c
 }
 
-func found(t testing.TB, launch launcher, size int, flags []string) *Cluster {
+func newCluster(t testing.TB, launch launcher, size int, flags []string) *Cluster {
 	t.Helper()
 	c := &Cluster{Secret: rand.Text(), t: t, flags: flags, launch: launch}
 	for range size {
 		c.NewNode(fmt.Sprint("--bootstrap-expect=", size))
 	}
-	c.Restart()
 	return c
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,14 +26,15 @@ type run struct {
 	err       error // set before done is closed
 }
 
-type launcher func(t testing.TB, flags []string, log io.Writer) (*run, error)
+type launcher func(n *Node, flags []string) (*run, error)
 
-func launchInProcess(_ testing.TB, flags []string, log io.Writer) (*run, error) {
+func launchInProcess(n *Node, flags []string) (*run, error) {
 	config, err := server.ParseConfig(flags...)
 	if err != nil {
 		return nil, err
 	}
-	node, err := server.Start(config, log)
+	config.FS = n.FS
+	node, err := server.Start(config, &n.log)
 	if err != nil {
 		return nil, err
 	}
@@ -54,9 +54,9 @@ func launchInProcess(_ testing.TB, flags []string, log io.Writer) (*run, error) 
 	return r, nil
 }
 
-func launchProcess(t testing.TB, flags []string, log io.Writer) (*run, error) {
-	command := exec.Command(Binary(t), append([]string{"serve"}, flags...)...)
-	command.Stdout, command.Stderr = log, log
+func launchProcess(n *Node, flags []string) (*run, error) {
+	command := exec.Command(Binary(n.cluster.t), append([]string{"serve"}, flags...)...)
+	command.Stdout, command.Stderr = &n.log, &n.log
 	if err := command.Start(); err != nil {
 		return nil, err
 	}

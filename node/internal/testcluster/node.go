@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/slugring/slugring/node/internal/client"
 	"github.com/slugring/slugring/node/internal/server"
 )
@@ -20,9 +21,10 @@ import (
 // Node is one node of a test cluster. It keeps its addresses and its data across restarts.
 type Node struct {
 	Name, URL, GossipAddr string
-	// Dir and Flags may be changed before a start. Flags come last, so they override the helper's own.
+	// These may be changed before a start. Flags come last, so they override the helper's own.
 	Dir   string
 	Flags []string
+	FS    vfs.FS // for a node in this process; nil is the real disk
 
 	listen, peerAddr string
 	cluster          *Cluster
@@ -38,11 +40,11 @@ func (n *Node) Launch() {
 	for _, other := range n.cluster.Nodes {
 		seeds = append(seeds, other.GossipAddr)
 	}
-	run, err := n.cluster.launch(n.cluster.t, slices.Concat([]string{
+	run, err := n.cluster.launch(n, slices.Concat([]string{
 		"--name", n.Name, "--data-dir", n.Dir, "--listen", n.listen, "--min-free-disk=1MiB",
 		"--gossip-listen", n.GossipAddr, "--peer-listen", n.peerAddr, "--advertise=127.0.0.1",
 		"--cluster-secret", n.cluster.Secret, "--admin-token", AdminToken, "--join", strings.Join(seeds, ","),
-	}, n.Flags), &n.log)
+	}, n.Flags))
 	if err != nil {
 		n.cluster.t.Fatalf("start %s: %v", n.Name, err)
 	}

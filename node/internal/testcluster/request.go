@@ -3,6 +3,8 @@ package testcluster
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -85,4 +87,47 @@ func (n *Node) Create(token string, create api.Create) api.Link {
 	var link api.Link
 	answer.Decode(t, &link)
 	return link
+}
+
+// Expect marks the test as failed unless the answer has the status, and its body each of the texts.
+func (a Answer) Expect(t testing.TB, status int, texts ...string) Answer {
+	t.Helper()
+	if a.Status != status {
+		t.Errorf("got %d %.300s, want %d", a.Status, a.Body, status)
+		return a
+	}
+	for _, text := range texts {
+		if !strings.Contains(a.Body, text) {
+			t.Errorf("the %d answer %.300s lacks %q", a.Status, a.Body, text)
+		}
+	}
+	return a
+}
+
+// Leads returns an error unless a visit to slug is redirected to destination.
+func (n *Node) Leads(slug, destination string) error {
+	answer, err := n.Try(Request{Path: api.ShortURL("", slug)})
+	if err == nil && (answer.Status/100 != 3 || answer.Location() != destination) {
+		err = fmt.Errorf("/%s on %s: got %d %.200q %s, want a redirect to %.200q", slug, n.Name, answer.Status, answer.Location(), answer.Body, destination)
+	}
+	return err
+}
+
+// Answers returns an error unless a visit to slug gets the status.
+func (n *Node) Answers(slug string, status int) error {
+	answer, err := n.Try(Request{Path: api.ShortURL("", slug)})
+	if err == nil && answer.Status != status {
+		err = fmt.Errorf("/%s on %s: got %d, want %d", slug, n.Name, answer.Status, status)
+	}
+	return err
+}
+
+// Each returns the errors of check on every running node.
+func (c *Cluster) Each(check func(*Node) error) (err error) {
+	for _, n := range c.Nodes {
+		if n.Running() {
+			err = errors.Join(err, check(n))
+		}
+	}
+	return err
 }

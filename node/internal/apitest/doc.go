@@ -1,0 +1,2 @@
+// Package apitest tests the HTTP API as its users meet it, on whole clusters.
+package apitest

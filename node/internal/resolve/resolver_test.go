@@ -1,0 +1,223 @@
+package resolve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/link"
+)
+
+// peers is a store that holds no replica, and whose lookups a test can delay or fail.
+type peers struct {
+	mu      sync.Mutex
+	value   kv.Value
+	err     error
+	delay   time.Duration // between reading the value and answering
+	lookups int
+}
+
+func (*peers) Local(string) (kv.Value, bool, bool) { return kv.Value{}, false, false }
+
+func (p *peers) Lookup(context.Context, string, func(kv.Value) bool) (kv.Value, error) {
+	p.mu.Lock()
+	value, err, delay := p.value, p.err, p.delay
+	p.lookups++
+	p.mu.Unlock()
+	time.Sleep(delay)
+	return value, err
+}
+
+func (p *peers) set(value kv.Value, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.value, p.err = value, err
+}
+
+func (p *peers) count() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.lookups
+}
+
+func version(n uint64) kv.Value {
+	return kv.Value{Version: n, Data: (&link.Link{Destination: fmt.Sprint("v", n)}).Encode()}
+}
+
+func tombstone(n uint64) kv.Value {
+	return kv.Value{Version: n, Data: (&link.Link{Deleted: true}).Encode()}
+}
+
+// expect resolves the slug "s". want is a destination, "deleted", "unknown" or "unavailable".
+func expect(t *testing.T, r *Resolver, want string) {
+	t.Helper()
+	var got string
+	switch target, err := r.Resolve("s", time.Now()); {
+	case errors.Is(err, kv.ErrUnavailable):
+		got = "unavailable"
+	case err != nil:
+		got = err.Error()
+	case target == nil:
+		got = "unknown"
+	case target.Deleted:
+		got = "deleted"
+	default:
+		got = target.Destination
+	}
+	if got != want {
+		t.Errorf("resolved to %s, want %s", got, want)
+	}
+}
+
+func scenario(t *testing.T, store *peers, script func(*testing.T, *Resolver)) {
+	synctest.Test(t, func(t *testing.T) {
+		r := New(store, 1<<20)
+		go r.Run(t.Context())
+		script(t, r)
+	})
+}
+
+func TestConcurrentLookupsShareOneCall(t *testing.T) {
+	store := &peers{value: version(1), delay: time.Second}
+	scenario(t, store, func(t *testing.T, r *Resolver) {
+		var visits sync.WaitGroup
+		for range 100 {
+			visits.Go(func() { expect(t, r, "v1") })
+		}
+		visits.Wait()
+		expect(t, r, "v1")
+		if store.count() != 1 {
+			t.Errorf("%d lookups", store.count())
+		}
+	})
+}
+
+func TestNoRequestTakesAbsenceFromAnEarlierCall(t *testing.T) {
+	for want, before := range map[string]kv.Value{"unknown": {}, "deleted": tombstone(2)} {
+		store := &peers{value: before, delay: time.Second}
+		scenario(t, store, func(t *testing.T, r *Resolver) {
+			go expect(t, r, want)
+			synctest.Wait()
+			store.set(version(3), nil)
+			expect(t, r, "v3")
+		})
+	}
+}
+
+func TestMissesAreNotCached(t *testing.T) {
+	store := &peers{}
+	scenario(t, store, func(t *testing.T, r *Resolver) {
+		expect(t, r, "unknown")
+		if stats := r.Stats(); stats.Entries != 0 {
+			t.Errorf("a miss left %+v", stats)
+		}
+		store.set(version(1), nil)
+		expect(t, r, "v1")
+	})
+}
+
+func TestSlowFillLosesToAnEdit(t *testing.T) {
+	for _, evicted := range []bool{false, true} {
+		store := &peers{value: version(1), delay: time.Second}
+		scenario(t, store, func(t *testing.T, r *Resolver) {
+			var fill sync.WaitGroup
+			fill.Go(func() { _, _ = r.Resolve("s", time.Now()) })
+			synctest.Wait()
+			store.set(version(2), nil)
+			r.Changed(link.Key("s"), version(2))
+			if evicted {
+				r.cache.targets.Invalidate("s")
+			}
+			fill.Wait()
+			expect(t, r, "v2")
+		})
+	}
+}
+
+func TestLaggingReplicaCannotUndoAChange(t *testing.T) {
+	for want, notice := range map[string]kv.Value{"v2": version(2), "deleted": tombstone(2)} {
+		scenario(t, &peers{value: version(1)}, func(t *testing.T, r *Resolver) {
+			r.Changed(link.Key("s"), notice)
+			expect(t, r, want)
+			time.Sleep(time.Hour)
+			expect(t, r, want)
+		})
+	}
+}
+
+func TestLateNoticeIsNotTakenForTheNewest(t *testing.T) {
+	scenario(t, &peers{value: version(3)}, func(t *testing.T, r *Resolver) {
+		r.Changed(link.Key("s"), version(2))
+		expect(t, r, "v3")
+		r.Changed(link.Key("s"), version(2))
+		expect(t, r, "v3")
+	})
+}
+
+func TestLostNoticeIsMadeGood(t *testing.T) {
+	store := &peers{value: version(1)}
+	scenario(t, store, func(t *testing.T, r *Resolver) {
+		expect(t, r, "v1")
+		store.set(version(2), nil)
+		time.Sleep(freshFor)
+		expect(t, r, "v2")
+	})
+}
+
+func TestHotLinkNeverWaits(t *testing.T) {
+	store := &peers{value: version(1), delay: time.Second}
+	scenario(t, store, func(t *testing.T, r *Resolver) {
+		expect(t, r, "v1")
+		store.set(version(2), nil)
+		for range 600 {
+			time.Sleep(100 * time.Millisecond)
+			if r.Cached("s", time.Now()) == nil {
+				t.Fatal("a hot link went stale")
+			}
+		}
+		expect(t, r, "v2")
+		if store.count() > 10 {
+			t.Errorf("%d lookups in a minute", store.count())
+		}
+		time.Sleep(store.delay)
+	})
+}
+
+func TestCutOffNodeServesWhatItKnew(t *testing.T) {
+	store := &peers{value: version(1)}
+	scenario(t, store, func(t *testing.T, r *Resolver) {
+		expect(t, r, "v1")
+		store.set(kv.Value{}, kv.ErrUnavailable)
+		time.Sleep(time.Hour)
+		expect(t, r, "v1")
+		expect(t, r, "v1")
+		if store.count() != 2 {
+			t.Errorf("%d lookups: each visit waited for the cluster", store.count())
+		}
+		store.set(tombstone(2), nil)
+		time.Sleep(staleFor)
+		expect(t, r, "deleted")
+		store.set(kv.Value{}, kv.ErrUnavailable)
+		expect(t, r, "unavailable")
+	})
+}
+
+func TestCacheIsBoundedInBytes(t *testing.T) {
+	const limit = 1 << 20
+	r := New(&peers{value: kv.Value{Version: 1, Data: (&link.Link{Destination: strings.Repeat("x", 10_000)}).Encode()}}, limit)
+	for i := range 1000 {
+		if _, err := r.Resolve(fmt.Sprint("s", i), time.Now()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r.cache.targets.CleanUp()
+	if stats := r.Stats(); stats.Bytes > limit || stats.Entries > limit/10_000 || stats.Entries == 0 || stats.Misses != 1000 {
+		t.Errorf("got %+v", stats)
+	}
+}
