@@ -1,0 +1,82 @@
+package web
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"io/fs"
+	"mime"
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/route"
+	"github.com/valyala/fasthttp"
+)
+
+//go:embed static
+var staticFiles embed.FS
+
+// assets are served under a hash of them all, so browsers keep them until an upgrade changes one.
+type assets struct {
+	version string
+	files   map[string]asset // by path below static/
+}
+
+type asset struct {
+	contentType    string
+	plain, gzipped []byte
+}
+
+func loadAssets() (*assets, error) {
+	names, err := fs.Glob(staticFiles, "static/*/*")
+	if err != nil {
+		return nil, err
+	}
+	files, hash := map[string]asset{}, sha256.New()
+	for _, name := range names {
+		data, err := staticFiles.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		hash.Write([]byte(name))
+		hash.Write(data)
+		files[strings.TrimPrefix(name, "static/")] = asset{mime.TypeByExtension(path.Ext(name)), data, fasthttp.AppendGzipBytes(nil, data)}
+	}
+	return &assets{version: hex.EncodeToString(hash.Sum(nil)[:6]), files: files}, nil
+}
+
+func (a *assets) url(name string) string { return "/assets/" + a.version + "/" + name }
+
+func (a *assets) serve(r *route.Request) error {
+	// During a rolling upgrade a page may come from a node of another version. It
+	// gets this node's file, which no cache may keep under that version's name.
+	cacheControl := "no-store"
+	if r.Param("version") == a.version {
+		cacheControl = "public, max-age=31536000, immutable"
+	}
+	return a.send(r, r.Param("kind")+"/"+r.Param("name"), cacheControl)
+}
+
+func (a *assets) serveIcon(r *route.Request) error {
+	return a.send(r, "img/icon.svg", "public, max-age=86400")
+}
+
+func (a *assets) send(r *route.Request, name, cacheControl string) error {
+	file, ok := a.files[name]
+	if !ok {
+		return problem.New(http.StatusNotFound, "there is no such asset")
+	}
+	header, body := &r.HTTP.Response.Header, file.plain
+	if r.HTTP.Request.Header.HasAcceptEncoding("gzip") {
+		body = file.gzipped
+		header.SetContentEncoding("gzip")
+	}
+	header.SetContentType(file.contentType)
+	header.Set(fasthttp.HeaderCacheControl, cacheControl)
+	header.Set(fasthttp.HeaderVary, fasthttp.HeaderAcceptEncoding)
+	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
+	r.HTTP.Response.SetBodyRaw(body)
+	return nil
+}

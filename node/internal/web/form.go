@@ -1,0 +1,86 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/links"
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/route"
+	"github.com/valyala/fasthttp"
+)
+
+// form is the home page's form as a browser without JavaScript sent it, and why it was refused.
+type form struct {
+	values            *fasthttp.Args
+	Error, ErrorField string
+}
+
+// field is one input with its label, hint and error.
+type field struct{ ID, Name, Type, Label, Hint, Placeholder, Value, Error string }
+
+// Field describes an input. Its texts have keys that start with field.NAME.
+func (p page) Field(formID, name, inputType string) (f field, err error) {
+	key := "field." + name
+	f = field{ID: formID + "-" + name, Name: name, Type: inputType, Hint: p.Texts[key+".hint"], Placeholder: p.Texts[key+".example"]}
+	if formID == "create" && p.Form.values != nil {
+		f.Value = string(p.Form.values.Peek(name))
+		if p.Form.ErrorField == name {
+			f.Error = p.Form.Error
+		}
+	}
+	f.Label, err = p.T(key)
+	return f, err
+}
+
+func (s *site) shorten(r *route.Request) error {
+	if !strings.HasPrefix(string(r.HTTP.Request.Header.ContentType()), "application/x-www-form-urlencoded") {
+		return problem.New(http.StatusUnsupportedMediaType, "this path takes the home page's form; programs use POST /api/v1/links")
+	}
+	values := map[string]string{"destination": "", "slug": "", "expiresAt": "", "title": "", "tags": ""}
+	for name, value := range r.HTTP.PostArgs().All() {
+		if _, known := values[string(name)]; !known {
+			return problem.BadRequest("unknown field %.100q; programs use POST /api/v1/links", name)
+		}
+		values[string(name)] = string(value)
+	}
+	created, err := s.Links.Create(r.Context(), r.Caller, links.Draft{Host: r.Host(), Create: api.Create{
+		Destination: values["destination"], Slug: values["slug"], ExpiresAt: values["expiresAt"],
+		Title: values["title"], Tags: []string{values["tags"]},
+	}})
+	if err != nil {
+		why := problem.From(err)
+		if why.Status == http.StatusInternalServerError {
+			return err
+		}
+		route.SetProblemHeaders(r.HTTP, why)
+		s.refuseForm(r, why)
+		return nil
+	}
+	p := s.newPage(r.HTTP, "home")
+	p.Created = api.NewLink(r.BaseURL(), created.Link)
+	p.Created.ManageToken = created.ManageToken
+	r.HTTP.SetStatusCode(http.StatusCreated)
+	return s.send(r.HTTP, p)
+}
+
+// refuseForm shows a browser the form again, with all that was typed.
+func (s *site) refuseForm(r *route.Request, why *problem.Problem) {
+	p := s.newPage(r.HTTP, "home")
+	p.Form = form{values: r.HTTP.PostArgs(), Error: p.explain(why)}
+	if !wantsPage(r.HTTP) || s.send(r.HTTP, p) != nil {
+		route.WriteProblem(r.HTTP, why)
+	}
+}
+
+// explain words a problem as explain in static/js/api.js does.
+func (c catalogue) explain(why *problem.Problem) string {
+	text := cmp.Or(c.Texts["problem."+strconv.Itoa(why.Status)], c.Texts["problem.other"])
+	first, size := utf8.DecodeRuneInString(why.Detail)
+	return strings.Replace(text, "{detail}", string(unicode.ToUpper(first))+why.Detail[size:], 1)
+}

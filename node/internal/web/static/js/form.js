@@ -1,0 +1,67 @@
+// Sending a form, and putting each error beside its field.
+
+import { Problem } from "./api.js";
+import { $ } from "./dom.js";
+import { t, timeZone } from "./text.js";
+
+export function clearErrors(form) {
+  for (const error of form.querySelectorAll("[data-error]")) error.textContent = "";
+  for (const input of form.elements) input.removeAttribute("aria-invalid");
+}
+
+function showError(form, { field, message }) {
+  const input = field && form.elements.namedItem(field);
+  const place = (input && $(`[data-error="${field}"]`, form)) || $('[data-error=""]', form);
+  place.textContent = message;
+  if (!input) return;
+  input.closest("details")?.setAttribute("open", "");
+  input.setAttribute("aria-invalid", "true");
+  input.focus();
+}
+
+/** Runs send for each submit, one at a time, and shows what it throws. */
+export function onSubmit(form, send) {
+  form.noValidate = true;
+  form.oninput = ({ target }) => target.hasAttribute("aria-invalid") && clearErrors(form);
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    if (form.hasAttribute("aria-busy")) return;
+    clearErrors(form);
+    form.setAttribute("aria-busy", "true");
+    try {
+      await send(form.elements);
+    } catch (problem) {
+      showError(form, problem);
+    } finally {
+      form.removeAttribute("aria-busy");
+    }
+  };
+}
+
+export const refusal = (input, key) => new Problem({ field: input.name, message: t(key) });
+
+export function readDestination(input) {
+  if (!input.value.trim()) throw refusal(input, "form.noDestination");
+  return input.value;
+}
+
+/** Returns the instant in a datetime-local input, or null if it is blank. */
+export function readExpiry(input) {
+  // A date without its time reads as blank, and must not make a permanent link.
+  if (input.validity.badInput) throw refusal(input, "form.partialExpiry");
+  if (!input.value) return null;
+  const moment = new Date(input.value);
+  if (Number.isNaN(moment.getTime())) throw refusal(input, "form.partialExpiry");
+  if (moment <= Date.now()) throw refusal(input, "form.pastExpiry");
+  return moment.toISOString();
+}
+
+export function localTime(instant) {
+  const moment = new Date(instant);
+  return new Date(moment - moment.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+// Without JavaScript an expiry is in UTC, as the page says until here.
+for (const hint of document.querySelectorAll(".field-expiresAt .hint")) {
+  hint.textContent = t("form.expiryZone", { zone: timeZone.replaceAll("_", " ") });
+}

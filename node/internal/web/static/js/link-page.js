@@ -1,0 +1,89 @@
+import { shortName } from "./address.js";
+import { readLink, readStatistics } from "./api.js";
+import { $, h, icon } from "./dom.js";
+import { askToDelete, askToEdit } from "./link-dialogs.js";
+import { facts, hasExpired } from "./link-row.js";
+import { copy, qrFigure } from "./share.js";
+import { start } from "./shell.js";
+import { failure, live, loading, signInState, state } from "./states.js";
+import { rangeQuery, statisticsView } from "./statistics.js";
+import { ownLink, rememberLink, session } from "./storage.js";
+import { t } from "./text.js";
+
+const refreshMs = 3000;
+const slug = decodeURIComponent(location.pathname.split("/")[3]);
+const view = $("#view");
+let stopStatistics;
+
+function showLink(link) {
+  const button = (symbol, key, onclick, kind = "") => h("button", { class: `button ${kind}`, "data-action": symbol, onclick }, icon(symbol), t(key));
+  const manageToken = ownLink(slug)?.manageToken;
+  const copyManageLink = (event) => copy(`${location.origin}${location.pathname}#${manageToken}`, event.currentTarget, t("link.manageCopied"));
+  const edited = (next) => {
+    showLink(next);
+    $('[data-action="edit"]').focus();
+  };
+  view.replaceChildren(h("section", { class: "card link-head" },
+    h("div", {},
+      link.title !== "" && h("p", { class: "link-title clip" }, h("bdi", {}, link.title)),
+      h("h1", {}, h("a", { href: link.shortUrl }, shortName(link))),
+      h("p", { class: "link-destination" }, icon("arrow"), h("span", { class: "clip", title: link.destination }, link.destination)),
+      facts(link),
+      h("div", { class: "buttons" },
+        button("copy", "action.copy", (event) => copy(link.shortUrl, event.currentTarget), "primary"),
+        button("edit", "action.edit", () => askToEdit(slug, edited)),
+        h("a", { class: "button", href: `/app/preview/${encodeURIComponent(slug)}` }, icon("eye"), t("action.preview")),
+        manageToken && button("key", "link.manageLink", copyManageLink),
+        button("delete", "action.delete", () => askToDelete(slug, () => showState(gone("dead.deleted")))))),
+    !hasExpired(link) && qrFigure(slug)));
+}
+
+function showStatistics(link) {
+  stopStatistics?.();
+  $("#statistics").hidden = false;
+  const load = async () => {
+    // The range's ends move with the clock, and alone are no reason to redraw.
+    const { from, to, ...stats } = await readStatistics(slug, rangeQuery($("#range :checked").value, link.createdAt));
+    return stats;
+  };
+  stopStatistics = live($("#figures"), refreshMs, load, statisticsView);
+}
+
+function showState(card) {
+  stopStatistics?.();
+  $("#statistics").hidden = true;
+  view.replaceChildren(card);
+}
+
+const gone = (key) => state("search", key, h("a", { class: "button", href: "/app/links" }, t("home.all")));
+
+// A manage link carries its token in the fragment, which browsers send to no server.
+async function adoptManageLink() {
+  const manageToken = location.hash.slice(1);
+  if (!manageToken.startsWith("srm_")) return;
+  const { etag, ...link } = await readLink(slug, manageToken);
+  if (rememberLink({ ...link, manageToken })) history.replaceState(null, "", location.pathname);
+}
+
+async function load() {
+  const asker = session;
+  showState(loading());
+  try {
+    await adoptManageLink();
+    const link = await readLink(slug);
+    if (asker !== session) return;
+    showLink(link);
+    showStatistics(link);
+    $("#range").onchange = () => showStatistics(link);
+  } catch (problem) {
+    if (asker !== session) return;
+    if (problem.status === 403) showState(signInState("link.notYours"));
+    else if (problem.status === 404) showState(gone("dead.unknown"));
+    else if (problem.status === 410) showState(gone("link.gone"));
+    else showState(failure(problem, load));
+  }
+}
+
+document.title = `${slug} · slugring`;
+addEventListener("hashchange", () => location.hash.startsWith("#srm_") && load());
+start(load);

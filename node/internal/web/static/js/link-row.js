@@ -1,0 +1,61 @@
+// A link in a list.
+
+import { pageOf, prefixOf, withoutScheme } from "./address.js";
+import { $, h, icon } from "./dom.js";
+import { askToDelete, askToEdit } from "./link-dialogs.js";
+import { copy } from "./share.js";
+import { date, dateTime, t } from "./text.js";
+
+export const hasExpired = (link) => Boolean(link.expiresAt) && new Date(link.expiresAt) <= Date.now();
+
+/** A link's date, expiry and tags. */
+export function facts(link) {
+  return h("p", { class: "facts" },
+    h("time", { datetime: link.createdAt, title: dateTime(link.createdAt) }, date(link.createdAt)),
+    hasExpired(link) && h("span", { class: "badge bad" }, t("link.expired")),
+    link.expiresAt && !hasExpired(link) && h("span", { class: "badge warning" }, t("link.expires", { when: dateTime(link.expiresAt) })),
+    link.tags.map((tag) => h("a", { class: "badge good tag", href: `/app/links?${new URLSearchParams({ tag })}` }, tag)));
+}
+
+// A site's own icon would tell that site who is looking, so its initial stands in.
+function initial(destination) {
+  const site = withoutScheme(destination).replace(/^www\./i, "").split(/[/?#]/)[0];
+  const hue = [...site].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 360, 0);
+  return h("span", { class: "initial", "--hue": hue, "aria-hidden": true }, site.charAt(0));
+}
+
+/** Returns a row that redraws itself after an edit and leaves after a delete. It reports both to changed. */
+export function linkRow(link, changed) {
+  const { slug } = link;
+  const named = (key) => ({ class: "button bare", title: t(key), "aria-label": `${t(key)}: ${slug}` });
+  const action = (name, onclick) => h("button", { ...named(`action.${name}`), "data-action": name, onclick }, icon(name));
+
+  function edited(next) {
+    const redrawn = linkRow(next, changed);
+    row.replaceWith(redrawn);
+    $('[data-action="edit"]', redrawn).focus();
+    changed(slug, next);
+  }
+
+  function deleted() {
+    const neighbour = row.nextElementSibling ?? row.previousElementSibling;
+    row.remove();
+    (neighbour ? $("a", neighbour) : $("#main")).focus();
+    changed(slug, null);
+  }
+
+  const row = h("li", { class: "row", "data-slug": slug },
+    initial(link.destination),
+    h("div", {},
+      h("p", { class: "row-name" },
+        h("a", { class: "clip", href: pageOf(slug) }, h("span", {}, prefixOf(link)), slug),
+        link.title !== "" && h("span", { class: "clip row-title", dir: "auto" }, link.title)),
+      h("p", { class: "row-destination muted clip" }, withoutScheme(link.destination)),
+      facts(link)),
+    h("div", { class: "row-actions" },
+      action("copy", (event) => copy(link.shortUrl, event.currentTarget)),
+      h("a", { ...named("action.stats"), href: pageOf(slug) }, icon("chart")),
+      action("edit", () => askToEdit(slug, edited)),
+      action("delete", () => askToDelete(slug, deleted))));
+  return row;
+}
