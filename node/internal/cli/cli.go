@@ -30,23 +30,27 @@ Examples:
 Each flag is also an environment variable: --data-dir is SLUGRING_DATA_DIR.`
 
 type commands struct {
-	Serve serveCommand `cmd:"" group:"Run" help:"Run a node."`
-	Dev   devCommand   `cmd:"" group:"Run" help:"Run a cluster on this machine, to try it."`
+	Serve   serveCommand   `cmd:"" group:"Run" help:"Run a node."`
+	Dev     devCommand     `cmd:"" group:"Run" help:"Run a cluster on this machine, to try it."`
+	Health  healthCommand  `cmd:"" group:"Run" help:"Exit with 0 if the node on this machine is ready."`
+	Version versionCommand `cmd:"" group:"Run" help:"Print this build's version."`
 
 	Shorten shortenCommand `cmd:"" group:"Links" help:"Create a link."`
 	List    listCommand    `cmd:"" group:"Links" help:"List and search your links, newest first."`
 	Show    showCommand    `cmd:"" group:"Links" help:"Show a link."`
 	Edit    editCommand    `cmd:"" group:"Links" help:"Change a link."`
 	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete a link."`
+	Stats   statsCommand   `cmd:"" group:"Links" help:"Show a link's clicks."`
+	Top     topCommand     `cmd:"" group:"Links" help:"Show the most clicked links of the last day or hour."`
 
 	Cluster clusterCommands `cmd:"" group:"Admin" help:"Show the cluster's state, or remove a node."`
 	Key     keyCommands     `cmd:"" group:"Admin" help:"Create, list, rotate and revoke API keys."`
 	Block   blockCommands   `cmd:"" group:"Admin" help:"Keep links from leading to some hosts."`
 
-	Clicks  clicksCommands  `embed:""`
-	Move    moveCommands    `embed:""`
-	Web     webCommands     `embed:""`
-	Operate operateCommands `embed:""`
+	Import  importCommand  `cmd:"" group:"Data" help:"Bring in links from a file or another shortener's export."`
+	Export  exportCommand  `cmd:"" group:"Data" help:"Write every link to standard output."`
+	Backup  backupCommand  `cmd:"" group:"Data" help:"Save the whole cluster to one file, while it serves."`
+	Restore restoreCommand `cmd:"" group:"Data" help:"Load a backup, or surviving data directories, into a new cluster."`
 }
 
 // console is what a command runs in. Results go to stdout, and all else to stderr.

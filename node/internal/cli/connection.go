@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/slugring/slugring/node/internal/client"
 )
@@ -37,3 +38,10 @@ func (c *Connection) AfterApply() error {
 }
 
 func (c *Connection) client() *client.Client { return client.New(c.URL, c.Token) }
+
+// Retrying is the flag of commands that run long enough to meet a restart.
+type Retrying struct {
+	RetryFor time.Duration `default:"30s" help:"How long to keep trying when the cluster stops answering."`
+}
+
+func (r Retrying) patience() *client.Patience { return &client.Patience{Limit: r.RetryFor} }

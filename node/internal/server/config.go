@@ -1,17 +1,13 @@
 package server
 
 import (
-	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"strings"
+	"log/slog"
 	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/dustin/go-humanize"
-	"github.com/slugring/slugring/keyspace"
 )
 
 // Config is the flags of `slugring serve`.
@@ -61,9 +57,22 @@ type Settings struct {
 	ReadTimeout    time.Duration `group:"Resources" default:"10s" help:"How long a client has to send a request."`
 	ShutdownDelay  time.Duration `group:"Resources" default:"0s" help:"On a stop, how long to keep serving while /readyz fails, for load balancers to notice."`
 
-	Clicks  ClicksConfig  `embed:""`
-	Operate OperateConfig `embed:""`
-	Web     WebConfig     `embed:""`
+	CountryDB     string `group:"Statistics" name:"country-db" placeholder:"FILE" help:"A MaxMind DB file, such as GeoLite2-Country.mmdb, to count clicks by country."`
+	CountryHeader string `group:"Statistics" placeholder:"NAME" help:"Header in which a trusted proxy names the visitor's country, such as CF-IPCountry."`
+
+	ViralWebhook    string        `group:"Statistics" placeholder:"URL" help:"Gets one signed POST when a link passes --viral-rate."`
+	ViralSecret     string        `group:"Statistics" placeholder:"SECRET" help:"Signs those alerts."`
+	ViralSecretFile string        `group:"Statistics" placeholder:"FILE" help:"Read that secret from a file."`
+	ViralRate       uint64        `group:"Statistics" default:"1000" help:"Visits to one link in a minute, across the cluster, that raise an alert."`
+	ViralQuiet      time.Duration `group:"Statistics" default:"1h" help:"How long after its alert a link raises no other."`
+
+	TLSCert string `group:"HTTPS" placeholder:"FILE" help:"Serve HTTPS on --listen with this PEM certificate chain. It is reloaded when it changes."`
+	TLSKey  string `group:"HTTPS" placeholder:"FILE" help:"The certificate's PEM key."`
+
+	MetricsListen string     `group:"Monitoring" placeholder:"ADDR" help:"Also serve /metrics on this private address, with no token."`
+	LogFormat     string     `group:"Monitoring" default:"text" enum:"text,json" help:"text or json."`
+	LogLevel      slog.Level `group:"Monitoring" default:"info" help:"debug, info, warn or error."`
+	AccessLog     string     `group:"Monitoring" placeholder:"FILE" help:"Append a JSON line for each request, with the visitor's address, to this file; - is standard output."`
 }
 
 // Bytes is a size such as 256MiB or 1GB.
@@ -86,95 +95,4 @@ func ParseConfig(flags ...string) (config Config, err error) {
 		_, err = parser.Parse(flags)
 	}
 	return config, err
-}
-
-const minCacheSize = 1 << 20
-
-func (s *Settings) check() error {
-	switch {
-	case s.SlugLength < keyspace.MinLength || s.SlugLength > keyspace.MaxLength:
-		return fmt.Errorf("--slug-length is %d; use %d to %d", s.SlugLength, keyspace.MinLength, keyspace.MaxLength)
-	case s.Replicas < 1:
-		return fmt.Errorf("--replicas is %d; use 1 or more, and 3 to survive the loss of a node", s.Replicas)
-	case s.CacheSize < minCacheSize:
-		return fmt.Errorf("--cache-size is %d bytes; use 1MiB or more, and name the unit", s.CacheSize)
-	case s.RateLimit < 0:
-		return errors.New("--rate-limit is negative; use 0 for no limit")
-	case s.MaxConnections < 1:
-		return errors.New("--max-connections must be 1 or more")
-	case s.ReadTimeout <= 0:
-		return errors.New("--read-timeout must be more than 0, such as 10s")
-	}
-	return nil
-}
-
-// baseURL returns --base-url with a scheme and no trailing slash.
-func (s *Settings) baseURL() (string, error) {
-	base := strings.TrimRight(strings.TrimSpace(s.BaseURL), "/")
-	if base == "" {
-		return "", nil
-	}
-	if !strings.Contains(base, "://") {
-		base = "https://" + base
-	}
-	parsed, err := url.Parse(base)
-	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" ||
-		parsed.User != nil || strings.ContainsAny(base, "?#") {
-		return "", fmt.Errorf("--base-url is %q; use a URL such as https://s.example.com", s.BaseURL)
-	}
-	return base, nil
-}
-
-func (s *Settings) adminToken() (string, error) {
-	tokens, err := readSecrets("--admin-token", s.AdminToken, s.AdminTokenFile)
-	if err != nil || tokens == nil {
-		return "", err
-	}
-	if len(tokens) > 1 {
-		return "", fmt.Errorf("--admin-token-file: %s has %d lines; it must hold only the token", s.AdminTokenFile, len(tokens))
-	}
-	return tokens[0], nil
-}
-
-// secrets returns the cluster secrets, the one to use first.
-func (c *ClusterConfig) secrets() ([]string, error) {
-	secrets, err := readSecrets("--cluster-secret", c.ClusterSecret, c.ClusterSecretFile)
-	if err != nil {
-		return nil, err
-	}
-	if secrets == nil && (len(c.Join) > 0 || c.BootstrapExpect > 1 || len(c.AcceptSecret) > 0) {
-		return nil, errors.New("--join, --bootstrap-expect and --accept-secret need --cluster-secret. Give every node the same one, such as the output of `openssl rand -hex 32`")
-	}
-	for _, secret := range c.AcceptSecret {
-		secrets = append(secrets, nonBlankLines(secret)...)
-	}
-	return secrets, nil
-}
-
-// readSecrets returns the value of a flag, or the lines of the file that its -file twin names.
-func readSecrets(flag, value, file string) ([]string, error) {
-	if file == "" {
-		return nonBlankLines(value), nil
-	}
-	if value != "" {
-		return nil, fmt.Errorf("both %[1]s and %[1]s-file are set, by flag or environment; keep one", flag)
-	}
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s-file: %w", flag, err)
-	}
-	lines := nonBlankLines(strings.TrimPrefix(string(text), "\ufeff"))
-	if lines == nil {
-		return nil, fmt.Errorf("%s-file: %s is empty", flag, file)
-	}
-	return lines, nil
-}
-
-func nonBlankLines(text string) (lines []string) {
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
 }

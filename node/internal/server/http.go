@@ -1,14 +1,18 @@
 package server
 
 import (
+	"context"
+	"crypto/tls"
 	_ "embed"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
+	"github.com/slugring/slugring/node/internal/certificate"
 	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/route"
 	"github.com/valyala/fasthttp"
@@ -19,6 +23,8 @@ const (
 	writeTimeout   = 30 * time.Second
 	// idleTimeout is longer than load balancers', so that they close first and lose no request.
 	idleTimeout = 2 * time.Minute
+
+	certificateCheckInterval = time.Second
 )
 
 //go:embed health.yaml
@@ -33,6 +39,27 @@ func (n *Node) newHTTPServer() *fasthttp.Server {
 		// Its messages are of clients' faults, and without this they quote headers, tokens included.
 		SecureErrorLogMessage: true, Logger: debugLogger{n.log},
 	}
+}
+
+func (n *Node) openTLS() error {
+	if n.config.TLSCert == "" && n.config.TLSKey == "" {
+		return nil
+	}
+	if n.config.TLSCert == "" || n.config.TLSKey == "" {
+		return errors.New("HTTPS needs both --tls-cert and --tls-key; they may name the same file")
+	}
+	files, err := certificate.Load(n.config.TLSCert, n.config.TLSKey)
+	if err != nil {
+		return err
+	}
+	n.certificate, n.listener = files, tls.NewListener(n.listener, files.Config())
+
+	// This is not one of the tasks, because those wait for the node to join.
+	ctx, stop := context.WithCancel(context.Background())
+	var following sync.WaitGroup
+	following.Go(func() { files.Follow(ctx, certificateCheckInterval, n.log) })
+	n.onClose(func() { stop(); following.Wait() })
+	return nil
 }
 
 // refuseUnreadable answers a request that never reached a handler.

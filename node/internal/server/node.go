@@ -1,5 +1,5 @@
 // Package server puts one node together: its store, its services, its routes and
-// the order in which they start and stop. Each feature has one file of wiring here.
+// the order in which they start and stop.
 package server
 
 import (
@@ -15,12 +15,15 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/access"
+	"github.com/slugring/slugring/node/internal/accesslog"
 	"github.com/slugring/slugring/node/internal/blocklist"
+	"github.com/slugring/slugring/node/internal/certificate"
+	"github.com/slugring/slugring/node/internal/clicks"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/links"
-	"github.com/slugring/slugring/node/internal/redirect"
 	"github.com/slugring/slugring/node/internal/resolve"
 	"github.com/slugring/slugring/node/internal/route"
+	"github.com/slugring/slugring/node/internal/version"
 	"github.com/valyala/fasthttp"
 )
 
@@ -29,29 +32,29 @@ const drainTimeout = 20 * time.Second
 
 // Node is one running member of a cluster.
 type Node struct {
-	config    Config
-	log       *slog.Logger
-	logOutput io.Writer
+	config Config
+	log    *slog.Logger
 
-	store     *kv.Store
-	links     *links.Service
-	resolver  *resolve.Resolver
-	redirects *redirect.Handler
-	keys      *access.Keys
-	blocked   *blocklist.List
-	guard     *route.Guard
-	routes    *route.Table
-	listener  net.Listener // wiring may wrap it
-	scheme    string
-	http      *fasthttp.Server
+	store    *kv.Store
+	links    *links.Service
+	resolver *resolve.Resolver
+	counter  *clicks.Counter
+	keys     *access.Keys
+	blocked  *blocklist.List
+	guard    *route.Guard
+	routes   *route.Table
+	listener net.Listener
+	http     *fasthttp.Server
 
-	// answer replies to kv.Store.Ask. Wiring may set it.
-	answer  func(question []byte) []byte
-	clicks  clicksParts
-	operate operateParts
+	// Each of these is nil unless its flag is set.
+	certificate     *certificate.Files
+	accessLog       *accesslog.Log
+	metricsListener net.Listener
 
 	// wired is set once the fields above are, since kv calls back as soon as it is open.
-	wired    atomic.Bool
+	wired atomic.Bool
+	// tasks run from when the node has joined. Their context ends after the last
+	// request has finished, and the store stays open until they return.
 	tasks    []func(context.Context)
 	closers  []func()
 	cancel   context.CancelFunc
@@ -65,7 +68,7 @@ type Node struct {
 // Start opens the data directory and the ports, and returns while the node may
 // still be looking for its cluster.
 func Start(config Config, logOutput io.Writer) (*Node, error) {
-	n := &Node{config: config, logOutput: logOutput, scheme: "http", ready: make(chan struct{}), ended: make(chan error, 1)}
+	n := &Node{config: config, log: config.newLogger(logOutput), ready: make(chan struct{}), ended: make(chan error, 1)}
 	if err := n.open(); err != nil {
 		return nil, errors.Join(err, n.close())
 	}
@@ -79,14 +82,8 @@ func Start(config Config, logOutput io.Writer) (*Node, error) {
 	return n, nil
 }
 
-func (n *Node) open() (err error) {
-	if err = n.config.check(); err != nil {
-		return err
-	}
-	if n.log, err = newLogger(n.config.Operate, n.logOutput); err != nil {
-		return err
-	}
-	// Flags and the port are checked first, so that a mistake founds no cluster.
+// open checks the flags, ports and files before it opens the store, so that a mistake founds no cluster.
+func (n *Node) open() error {
 	flags, err := n.config.parse()
 	if err != nil {
 		return err
@@ -94,13 +91,17 @@ func (n *Node) open() (err error) {
 	if n.listener, err = net.Listen("tcp", n.config.Listen); err != nil {
 		return fmt.Errorf("cannot listen for HTTP: %w. Stop what holds that address, or choose another with --listen", err)
 	}
-	if err = n.openOperate(); err != nil {
+	n.log.Info("starting", "version", version.Current().Version)
+	if err = errors.Join(n.openTLS(), n.openMetricsListener(), n.openAccessLog()); err != nil {
 		return err
 	}
 	if n.store, err = kv.Open(n.storeConfig(flags)); err != nil {
 		return err
 	}
-	return n.wire(flags)
+	if err = n.openServices(flags); err != nil {
+		return err
+	}
+	return n.addRoutes(flags.visitors)
 }
 
 func (n *Node) storeConfig(flags parsedFlags) kv.Config {
@@ -121,17 +122,13 @@ func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 			}
 		},
 		Answer: func(question []byte) []byte {
-			if n.wired.Load() && n.answer != nil {
-				return n.answer(question)
+			if n.wired.Load() {
+				return n.counter.Answer(question)
 			}
 			return nil
 		},
 	}
 }
-
-// background runs a task from when the node has joined. Its context ends after the
-// last request has finished, and the store stays open until it returns.
-func (n *Node) background(task func(ctx context.Context)) { n.tasks = append(n.tasks, task) }
 
 // onClose runs release after the tasks have returned and before the store closes, or when Start fails.
 func (n *Node) onClose(release func()) { n.closers = append(n.closers, release) }
@@ -147,7 +144,12 @@ func (n *Node) end(err error) {
 }
 
 // URL returns the node's own address, with its scheme.
-func (n *Node) URL() string { return n.scheme + "://" + n.listener.Addr().String() }
+func (n *Node) URL() string {
+	if n.certificate != nil {
+		return "https://" + n.listener.Addr().String()
+	}
+	return "http://" + n.listener.Addr().String()
+}
 
 // Store returns the node's registers.
 func (n *Node) Store() *kv.Store { return n.store }

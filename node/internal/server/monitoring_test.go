@@ -132,6 +132,8 @@ func TestAMistakeInTheseFlagsFoundsNoCluster(t *testing.T) {
 		"may have been switched":        {"--tls-cert", key, "--tls-key", cert},
 		"--metrics-listen":              {"--metrics-listen", busy},
 		"--access-log":                  {"--access-log", dir},
+		"--country-db":                  {"--country-db", cert},
+		"needs --viral-secret":          {"--viral-webhook", "http://" + busy},
 	} {
 		data := filepath.Join(dir, "data")
 		config, err := server.ParseConfig(append(flags, "--data-dir", data, "--listen", busy)...)

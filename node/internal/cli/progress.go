@@ -12,23 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
-
-	"github.com/slugring/slugring/node/internal/client"
 )
-
-type moveCommands struct {
-	Import  importCommand  `cmd:"" group:"Data" help:"Bring in links from a file or another shortener's export."`
-	Export  exportCommand  `cmd:"" group:"Data" help:"Write every link to standard output."`
-	Backup  backupCommand  `cmd:"" group:"Data" help:"Save the whole cluster to one file, while it serves."`
-	Restore restoreCommand `cmd:"" group:"Data" help:"Load a backup, or surviving data directories, into a new cluster."`
-}
-
-// Retrying is the flag of commands that run long enough to meet a restart.
-type Retrying struct {
-	RetryFor time.Duration `default:"30s" help:"How long to keep trying when the cluster stops answering."`
-}
-
-func (r Retrying) patience() *client.Patience { return &client.Patience{Limit: r.RetryFor} }
 
 // progress is a bar on a terminal, and nothing elsewhere.
 type progress struct {

@@ -1,0 +1,115 @@
+package server
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/slugring/slugring/node/internal/accesslog"
+	"github.com/slugring/slugring/node/internal/metrics"
+	"github.com/slugring/slugring/node/internal/profiling"
+	"github.com/slugring/slugring/node/internal/route"
+	"github.com/valyala/fasthttp"
+)
+
+func (s *Settings) newLogger(output io.Writer) *slog.Logger {
+	options := &slog.HandlerOptions{Level: s.LogLevel}
+	if s.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(output, options))
+	}
+	return slog.New(slog.NewTextHandler(output, options))
+}
+
+func (n *Node) openMetricsListener() error {
+	if n.config.MetricsListen == "" {
+		return nil
+	}
+	listener, err := net.Listen("tcp", n.config.MetricsListen)
+	if err != nil {
+		return fmt.Errorf("cannot listen for metrics: %w. Stop what holds that address, or choose another with --metrics-listen", err)
+	}
+	n.metricsListener = listener
+	n.onClose(func() { _ = listener.Close() })
+	return nil
+}
+
+func (n *Node) openAccessLog() error {
+	switch n.config.AccessLog {
+	case "":
+	case "-":
+		n.accessLog = accesslog.New(os.Stdout, n.log)
+		n.onClose(n.accessLog.Close)
+	default:
+		file, err := os.OpenFile(n.config.AccessLog, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o640)
+		if err != nil {
+			return fmt.Errorf("--access-log: %w", err)
+		}
+		n.accessLog = accesslog.New(file, n.log)
+		n.onClose(func() { n.accessLog.Close(); _ = file.Close() })
+	}
+	return nil
+}
+
+// addMonitoring runs last, so that it sees every other route.
+func (n *Node) addMonitoring() {
+	sources := &metrics.Sources{Store: n.store.Metrics, Cache: n.resolver.Stats, Clicks: n.counter.Backlog}
+	if files := n.certificate; files != nil {
+		sources.CertificateExpires = files.Expires
+	}
+	if log := n.accessLog; log != nil {
+		sources.AccessLogDropped = log.Dropped
+	}
+	scrapes := metrics.Handler(sources)
+	metrics.AddRoute(n.routes, scrapes)
+	profiling.Add(n.routes)
+	sources.Requests = n.observeRequests()
+	if n.metricsListener != nil {
+		n.servePrivately(scrapes)
+	}
+}
+
+func (n *Node) observeRequests() *metrics.Requests {
+	var names []string
+	for _, route := range n.routes.Routes() {
+		names = append(names, route.Method+" "+route.Path)
+	}
+	requests, log := metrics.NewRequests(names), n.accessLog
+	n.routes.Observe = func(request *fasthttp.RequestCtx, route *route.Route, elapsed time.Duration) {
+		requests.Observe(request.ConnID(), route.Index, request.Response.StatusCode(), elapsed)
+		if log != nil {
+			client, _ := n.guard.Proxies.Client(request)
+			log.Record(request, names[route.Index], client, elapsed)
+		}
+	}
+	return requests
+}
+
+func (n *Node) servePrivately(scrapes http.Handler) {
+	// A scrape reads the store, so the last one must end before the store closes.
+	var open sync.RWMutex
+	closed := false
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		open.RLock()
+		defer open.RUnlock()
+		if !closed {
+			scrapes.ServeHTTP(w, r)
+		}
+	})
+	private := &http.Server{
+		Handler: mux, ReadTimeout: n.config.ReadTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		ErrorLog: slog.NewLogLogger(n.log.Handler(), slog.LevelDebug),
+	}
+	go func() { _ = private.Serve(n.metricsListener) }() // it ends when the listener is closed
+	n.onClose(func() {
+		_ = private.Close()
+		open.Lock()
+		defer open.Unlock()
+		closed = true
+	})
+}
