@@ -121,10 +121,10 @@ func (s *Service) createCustom(ctx context.Context, caller access.Caller, l link
 	case l.Shared && holder.Shared && pointerKey(holder) == pointerKey(l):
 		return Created{Link: holder, Reused: true}, nil
 	case holder.Deleted:
-		return Created{Link: holder}, problem.New(http.StatusConflict,
-			"the slug %q belonged to a deleted link, and only its owner may use it again; choose another", l.Slug)
+		return Created{Link: holder}, problem.InField("slug", problem.New(http.StatusConflict,
+			"the slug %q belonged to a deleted link, and only its owner may use it again; choose another", l.Slug))
 	default:
-		return Created{Link: holder}, problem.New(http.StatusConflict, "the slug %q is taken; choose another", l.Slug)
+		return Created{Link: holder}, problem.InField("slug", problem.New(http.StatusConflict, "the slug %q is taken; choose another", l.Slug))
 	}
 }
 

@@ -34,27 +34,27 @@ func (s *Service) Check(draft Draft) (l link.Link, err error) {
 		ForwardQuery: draft.ForwardQuery, Shared: draft.Reuse,
 	}
 	if l.Destination, err = s.destination(draft.Destination, draft.Host); err != nil {
-		return l, err
+		return l, problem.InField("destination", err)
 	}
 	if strings.TrimSpace(draft.Slug) != "" {
 		if l.Slug, err = input.Slug(draft.Slug); err != nil {
-			return l, err
+			return l, problem.InField("slug", err)
 		}
 	}
 	if l.ExpiresAt, err = expiry(draft.ExpiresAt); err != nil {
-		return l, err
+		return l, problem.InField("expiresAt", err)
 	}
 	if l.Expired(now()) && !draft.PastExpiry {
 		return l, pastExpiry(l.ExpiresAt)
 	}
 	if l.Title, err = input.Title(draft.Title); err != nil {
-		return l, err
+		return l, problem.InField("title", err)
 	}
 	if l.Tags, err = input.Tags(draft.Tags); err != nil {
-		return l, err
+		return l, problem.InField("tags", err)
 	}
 	l.RedirectStatus, err = redirectStatus(draft.RedirectStatus)
-	return l, err
+	return l, problem.InField("redirectStatus", err)
 }
 
 func (s *Service) destination(given, requestHost string) (string, error) {
@@ -84,7 +84,7 @@ func expiry(given string) (time.Time, error) {
 }
 
 func pastExpiry(moment time.Time) error {
-	return problem.BadRequest("the expiry %s is in the past", moment.Format(time.RFC3339))
+	return problem.InField("expiresAt", problem.BadRequest("the expiry %s is in the past", moment.Format(time.RFC3339)))
 }
 
 func redirectStatus(given int) (int, error) {

@@ -49,20 +49,20 @@ func (s *Service) checkEdit(edit api.Edit, requestHost string) (given link.Link,
 	}
 	if edit.Destination.Set {
 		if given.Destination, err = s.destination(edit.Destination.Value, requestHost); err != nil {
-			return given, err
+			return given, problem.InField("destination", err)
 		}
 	}
 	if given.ExpiresAt, err = expiry(edit.ExpiresAt.Value); err != nil {
-		return given, err
+		return given, problem.InField("expiresAt", err)
 	}
 	if given.Title, err = input.Title(edit.Title.Value); err != nil {
-		return given, err
+		return given, problem.InField("title", err)
 	}
 	if given.Tags, err = input.Tags(edit.Tags.Value); err != nil {
-		return given, err
+		return given, problem.InField("tags", err)
 	}
 	given.RedirectStatus, err = redirectStatus(edit.RedirectStatus.Value)
-	return given, err
+	return given, problem.InField("redirectStatus", err)
 }
 
 // Delete leaves a tombstone in place of a link that the caller is known to own.

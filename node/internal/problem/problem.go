@@ -20,6 +20,8 @@ type Problem struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
 	Detail string `json:"detail"`
+	// Field is the one field of a link that was refused, for a form to mark.
+	Field string `json:"field,omitempty"`
 	// RetryAfter is in seconds. A 429 or 503 that leaves it zero is sent with 1.
 	RetryAfter int `json:"-"`
 }
@@ -34,6 +36,16 @@ func New(status int, format string, args ...any) *Problem {
 // BadRequest returns a problem with the caller's input.
 func BadRequest(format string, args ...any) *Problem {
 	return New(http.StatusBadRequest, format, args...)
+}
+
+// InField returns the refusal of a field's value as a problem that names the field. nil stays nil.
+func InField(field string, refusal error) error {
+	if refusal == nil {
+		return nil
+	}
+	why := *From(refusal)
+	why.Field = field
+	return &why
 }
 
 // From returns what a user is told of err. An error that is not a Problem, an

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"strings"
 
 	"github.com/slugring/slugring/node/internal/access"
 	"github.com/slugring/slugring/node/internal/links"
@@ -44,6 +45,9 @@ func (g *Guard) admit(r *Request) (err error) {
 		if !r.Caller.HasToken() && !g.Anonymous {
 			return refuse(anyToken)
 		}
+		if !r.Caller.HasToken() && fromAnotherSite(r) {
+			return problem.New(http.StatusForbidden, "a page of another site cannot create links without a token")
+		}
 		return g.limit(r)
 	case Token:
 		if !r.Caller.HasToken() {
@@ -67,6 +71,22 @@ func (g *Guard) admit(r *Request) (err error) {
 		return fmt.Errorf("the route %s has no access rule", r.route.Path)
 	}
 	return nil
+}
+
+// fromAnotherSite reports a request that a foreign page made a browser send. It would spend
+// the visitor's rate limit, and could plant links on a network that only the visitor reaches.
+func fromAnotherSite(r *Request) bool {
+	header := &r.HTTP.Request.Header
+	if site := string(header.Peek("Sec-Fetch-Site")); site != "" {
+		return site != "same-origin" && site != "none"
+	}
+	// Over plain HTTP a browser sends only Origin. Programs send none, and extensions a scheme of their own.
+	origin := strings.ToLower(string(header.Peek(fasthttp.HeaderOrigin)))
+	scheme, host, _ := strings.Cut(origin, "://")
+	if scheme != "http" && scheme != "https" {
+		return origin == "null"
+	}
+	return !strings.EqualFold(host, r.Host()) && !strings.EqualFold(origin, r.BaseURL())
 }
 
 func (g *Guard) limit(r *Request) error {

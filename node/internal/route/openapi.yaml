@@ -55,3 +55,4 @@ components:
         title: {type: string}
         status: {type: integer}
         detail: {type: string, description: "The cause, and the next step if there is one."}
+        field: {type: string, description: "The field of a link that was refused, if one was."}

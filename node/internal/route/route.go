@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/valyala/fasthttp"
 )
 
 // Access is who may call a route. It has no default, so that no route is open by oversight.
@@ -38,6 +41,8 @@ type Route struct {
 	Access Access
 	// Handle answers, or returns an error for problem.From.
 	Handle func(*Request) error
+	// ErrorPage, if set, may replace a problem document with a page. The status and Retry-After are set already.
+	ErrorPage func(*fasthttp.RequestCtx, *problem.Problem)
 
 	// MaxBody and Timeout raise the limits on the body's size, and on the time to
 	// read it and to write the answer, for a caller with a token, under /api/.

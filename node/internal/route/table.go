@@ -112,6 +112,9 @@ func (t *Table) fail(request *fasthttp.RequestCtx, route *Route, err error) {
 		t.log.Error("a request failed", "method", route.Method, "route", route.Path, "error", err)
 	}
 	WriteProblem(request, why)
+	if route.ErrorPage != nil {
+		route.ErrorPage(request, why)
+	}
 }
 
 func match(candidates []*Route, method string, segments []string) *Route {

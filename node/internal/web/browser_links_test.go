@@ -192,8 +192,13 @@ func (w world) errorsBesideFields(t *testing.T) {
 	}
 
 	refused("destination", "Enter the address")
+	b.fill("#create-destination", "javascript:1")
+	refused("destination", "The scheme")
 	b.fill("#create-destination", w.site)
 	b.click("#create summary")
+	b.fill("#create-slug", "api")
+	refused("slug", "The slug")
+	b.checkLayout("home-error")
 	b.fill("#create-slug", "größe🎉")
 	b.fill("#create-tags", "One, two")
 	evaluate[chromedp.Void](b, `document.querySelector("#create-expiresAt").focus()`)

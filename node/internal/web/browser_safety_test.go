@@ -70,10 +70,8 @@ func (w world) anotherSite(t *testing.T) {
 			fetch("%[1]s/api/v1/blocklist", {method: "POST", credentials: "include", mode: "no-cors", body: '{"hosts": ["127.0.0.1"]}'}),
 		])`, node.URL, w.site))
 		b.click("button")
-		b.waitVisible("#sign-out")
+		b.see("#create .error", "You are not allowed to do this.")
 	}
 	w.waitForVisit(t, "kept", http.StatusFound, w.site+"/kept")
-	if owner := w.read(t, "forged-form").Owner; owner != "" {
-		t.Errorf("another site made a link for %s", owner)
-	}
+	w.waitForVisit(t, "forged-form", http.StatusNotFound, "")
 }

@@ -54,13 +54,7 @@ func (s *site) shorten(r *route.Request) error {
 		Title: values["title"], Tags: []string{values["tags"]},
 	}})
 	if err != nil {
-		why := problem.From(err)
-		if why.Status == http.StatusInternalServerError {
-			return err
-		}
-		route.SetProblemHeaders(r.HTTP, why)
-		s.refuseForm(r, why)
-		return nil
+		return err
 	}
 	p := s.newPage(r.HTTP, "home")
 	p.Created = api.NewLink(r.BaseURL(), created.Link)
@@ -70,17 +64,22 @@ func (s *site) shorten(r *route.Request) error {
 }
 
 // refuseForm shows a browser the form again, with all that was typed.
-func (s *site) refuseForm(r *route.Request, why *problem.Problem) {
-	p := s.newPage(r.HTTP, "home")
-	p.Form = form{values: r.HTTP.PostArgs(), Error: p.explain(why)}
-	if !wantsPage(r.HTTP) || s.send(r.HTTP, p) != nil {
-		route.WriteProblem(r.HTTP, why)
+func (s *site) refuseForm(request *fasthttp.RequestCtx, why *problem.Problem) {
+	if !wantsPage(request) {
+		return
 	}
+	p := s.newPage(request, "home")
+	p.Form = form{Error: p.explain(why), ErrorField: why.Field}
+	// Another site's values would be one click from being sent as the visitor's own.
+	if why.Status != http.StatusForbidden {
+		p.Form.values = request.PostArgs()
+	}
+	_ = s.send(request, p) // failing that, the problem document stays
 }
 
 // explain words a problem as explain in static/js/api.js does.
 func (c catalogue) explain(why *problem.Problem) string {
-	text := cmp.Or(c.Texts["problem."+strconv.Itoa(why.Status)], c.Texts["problem.other"])
+	text := cmp.Or(c.Texts["problem."+strconv.Itoa(why.Status)], c.Texts["problem."+why.Field], c.Texts["problem.other"])
 	first, size := utf8.DecodeRuneInString(why.Detail)
 	return strings.Replace(text, "{detail}", string(unicode.ToUpper(first))+why.Detail[size:], 1)
 }

@@ -3,6 +3,7 @@ package web_test
 import (
 	"fmt"
 	"html"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -20,10 +21,10 @@ func getPage(node *testcluster.Node, path, language string) testcluster.Answer {
 	return node.Do(testcluster.Request{Path: path, Header: map[string]string{"Accept": "text/html,*/*;q=0.8", "Accept-Language": language}})
 }
 
-func postForm(node *testcluster.Node, form url.Values) testcluster.Answer {
-	return node.Do(testcluster.Request{
-		Method: http.MethodPost, Path: "/", Body: form.Encode(), Header: map[string]string{"Accept": "text/html", "Content-Type": formType},
-	})
+func postForm(node *testcluster.Node, form url.Values, extra map[string]string) testcluster.Answer {
+	header := map[string]string{"Accept": "text/html", "Content-Type": formType}
+	maps.Copy(header, extra)
+	return node.Do(testcluster.Request{Method: http.MethodPost, Path: "/", Body: form.Encode(), Header: header})
 }
 
 // checkPage checks what every page must have, and that its markup holds each of parts.
@@ -125,7 +126,7 @@ func TestPreview(t *testing.T) {
 func TestFormWithoutJavaScript(t *testing.T) {
 	node := testcluster.Start(t, 1).Nodes[0]
 	form := url.Values{"destination": {"example.com/a?b=1&c"}, "slug": {"sale"}, "expiresAt": {"2999-01-31T09:30"}, "title": {`"><b>`}, "tags": {"News, spring"}}
-	answer := postForm(node, form)
+	answer := postForm(node, form, nil)
 	wantPage(t, answer, 201, node.URL+"/sale", "/api/v1/links/sale/qr.svg")
 
 	var link api.Link
@@ -135,8 +136,56 @@ func TestFormWithoutJavaScript(t *testing.T) {
 		t.Errorf("with the page's token the link is %s, want %s", got, want)
 	}
 
-	wantPage(t, postForm(node, form), 409, `role="alert">That slug is taken`, `value="&#34;&gt;&lt;b&gt;"`)
-	wantPage(t, postForm(node, url.Values{"destination": {"javascript:1"}}), 400, `role="alert">The scheme`)
+	wantPage(t, postForm(node, form, nil), 409, `<details open>`, `data-error="slug" role="alert">That slug is taken`, `value="&#34;&gt;&lt;b&gt;"`)
+	for field, value := range map[string]string{
+		"destination": "javascript:1", "slug": "a/b", "expiresAt": "2001-01-01T00:00", "title": strings.Repeat("x", 513), "tags": strings.Repeat("x", 65),
+	} {
+		refused := url.Values{"destination": {"example.com"}}
+		refused.Set(field, value)
+		wantPage(t, postForm(node, refused, nil), 400, `data-error="`+field+`" role="alert">The `)
+	}
+}
+
+func TestFormComesBackWhenItsSenderMayNotCreate(t *testing.T) {
+	form, visitor := url.Values{"destination": {"example.com/typed"}}, map[string]string{"X-Forwarded-For": "192.0.2.7"}
+	limited := testcluster.Start(t, 1, "--rate-limit=1", "--trusted-proxies=127.0.0.1").Nodes[0]
+	wantPage(t, postForm(limited, form, visitor), 201)
+	answer := postForm(limited, form, visitor)
+	wantPage(t, answer, 429, `role="alert">Too many links`, `value="example.com/typed"`)
+	if answer.Header.Get("Retry-After") == "" {
+		t.Error("the page has no Retry-After")
+	}
+
+	closed := testcluster.Start(t, 1, "--anonymous=false").Nodes[0]
+	wantPage(t, postForm(closed, form, nil), 401, `role="alert">Sign in`, `value="example.com/typed"`)
+}
+
+func TestAnotherSiteCannotCreateLinks(t *testing.T) {
+	node := testcluster.Start(t, 1, "--base-url=https://s.example.com").Nodes[0]
+	form := url.Values{"destination": {"example.com/planted"}}
+	for _, c := range []struct {
+		site, origin, token string
+		status              int
+	}{
+		{"same-origin", "https://proxied.example", "", 201},
+		{"none", "chrome-extension://id", "", 201},
+		{"", "moz-extension://id", "", 201},
+		{"", node.URL, "", 201},
+		{"", "https://s.example.com", "", 201},
+		{"cross-site", "https://other.example", testcluster.AdminToken, 201},
+		{"cross-site", "https://other.example", "", 403},
+		{"same-site", "https://www.example.com", "", 403},
+		{"", "http://other.example", "", 403},
+		{"", "null", "", 403},
+	} {
+		header := map[string]string{"Sec-Fetch-Site": c.site, "Origin": c.origin, "Accept": "text/html", "Content-Type": formType}
+		for _, path := range []string{"/", "/api/v1/links"} {
+			answer := node.Do(testcluster.Request{Method: http.MethodPost, Path: path, Token: c.token, Body: form.Encode(), Header: header})
+			if answer.Status != c.status || strings.Contains(answer.Body, "planted") != (c.status == 201) {
+				t.Errorf("%+v at %s: %d %.200s", c, path, answer.Status, answer.Body)
+			}
+		}
+	}
 }
 
 func TestAssetsAreKeptOnlyUnderTheirOwnVersion(t *testing.T) {

@@ -47,7 +47,7 @@ func Add(table *route.Table, config Config) (err error) {
 	}
 	table.Add("",
 		get("/", s.show("home")),
-		route.Route{Method: http.MethodPost, Path: "/", Access: route.Creator, Handle: s.shorten, Undocumented: true},
+		route.Route{Method: http.MethodPost, Path: "/", Access: route.Creator, Handle: s.shorten, ErrorPage: s.refuseForm, Undocumented: true},
 		get("/app", goHome),
 		get("/index.html", goHome),
 		get("/app/links", s.show("links")),
