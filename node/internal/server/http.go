@@ -6,9 +6,11 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -73,6 +75,27 @@ func (n *Node) refuseUnreadable(request *fasthttp.RequestCtx, err error) {
 		why = problem.New(http.StatusRequestTimeout, "the request did not arrive within %v", n.config.ReadTimeout)
 	}
 	route.WriteProblem(request, why)
+	if why.Status == http.StatusRequestEntityTooLarge || why.Status == http.StatusRequestHeaderFieldsTooLarge {
+		n.answerAndLinger(request)
+	}
+}
+
+// answerAndLinger sends the answer now, and discards the rest of the request. Closing with bytes
+// unread resets the connection, and a client that sends all before it reads would see only that.
+func (n *Node) answerAndLinger(request *fasthttp.RequestCtx) {
+	conn, ok := request.Conn().(interface {
+		net.Conn
+		CloseWrite() error
+	})
+	if !ok || conn.SetDeadline(time.Now().Add(n.config.ReadTimeout)) != nil {
+		return
+	}
+	request.SetConnectionClose()
+	_, err := request.Response.WriteTo(conn)
+	// This also keeps fasthttp from sending the answer again.
+	if errors.Join(err, conn.CloseWrite()) == nil {
+		_, _ = io.Copy(io.Discard, conn) // until the client closes, or the deadline
+	}
 }
 
 func (n *Node) addHealthRoutes() {
@@ -98,4 +121,13 @@ func (n *Node) addHealthRoutes() {
 
 type debugLogger struct{ log *slog.Logger }
 
-func (d debugLogger) Printf(format string, args ...any) { d.log.Debug(fmt.Sprintf(format, args...)) }
+// Printf cuts an error where it begins to quote. Even with SecureErrorLogMessage
+// fasthttp quotes a header that it cannot read, which may hold a token.
+func (d debugLogger) Printf(format string, args ...any) {
+	for i, arg := range args {
+		if err, ok := arg.(error); ok {
+			args[i], _, _ = strings.Cut(err.Error(), `"`)
+		}
+	}
+	d.log.Debug(fmt.Sprintf(format, args...))
+}
