@@ -97,7 +97,11 @@ func (n *Node) Stop() {
 }
 
 // Terminate begins a graceful stop, and does not wait for it.
-func (n *Node) Terminate() { n.run.terminate() }
+func (n *Node) Terminate() {
+	// A stop gives a connection that was opened, and never used, five seconds to speak.
+	n.transport.CloseIdleConnections()
+	n.run.terminate()
+}
 
 // Kill is kill -9, for a node that is a process.
 func (n *Node) Kill() {

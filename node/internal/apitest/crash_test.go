@@ -1,0 +1,184 @@
+package apitest
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+
+	"github.com/slugring/slugring/node/internal/testcluster"
+)
+
+var crashSeed = flag.Uint64("seed", 0, "repeats the choices of the crash tests; 0 is random")
+
+func seeded(t *testing.T) *rand.Rand {
+	seed := *crashSeed
+	if seed == 0 {
+		seed = rand.Uint64()
+	}
+	t.Logf("-seed=%d", seed)
+	return rand.New(rand.NewPCG(seed, 0))
+}
+
+// ledger is the links that a cluster has acknowledged, in all its lives.
+type ledger struct {
+	t       *testing.T
+	cluster *testcluster.Cluster
+
+	mu           sync.Mutex
+	destinations map[string]string // by slug
+	sent         int
+	closed       bool
+}
+
+func newLedger(t *testing.T, c *testcluster.Cluster) *ledger {
+	return &ledger{t: t, cluster: c, destinations: map[string]string{}}
+}
+
+// close ends the load. Answers that are still on their way count for nothing.
+func (l *ledger) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
+}
+
+// crashUnderLoad calls crash once that many more links are acknowledged, with creates in flight on every node.
+func (l *ledger) crashUnderLoad(links int, crash func()) {
+	const callersPerNode = 8
+	var callers sync.WaitGroup
+	defer callers.Wait()
+	defer l.close()
+	goal := len(l.destinations) + links
+	l.closed = false
+	for _, n := range slices.Repeat(l.cluster.Nodes, callersPerNode) {
+		callers.Go(func() {
+			for l.create(n) {
+			}
+		})
+	}
+	testcluster.Eventually(l.t, func() error {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if len(l.destinations) < goal {
+			return fmt.Errorf("%d of %d links are acknowledged", len(l.destinations), goal)
+		}
+		return nil
+	})
+	crash()
+}
+
+// create makes a link in one of the three ways, and reports whether to go on.
+func (l *ledger) create(n *node) bool {
+	l.mu.Lock()
+	l.sent++
+	number := l.sent
+	l.mu.Unlock()
+	destination := fmt.Sprint("https://example.com/", number)
+	options := []string{"", "", fmt.Sprintf(`,"slug":"custom-%d"`, number), `,"reuse":true`}[number%4]
+	got, err := n.Try(request{Method: http.MethodPost, Path: linksPath, Body: fmt.Sprintf(`{"destination":%q%s}`, destination, options)})
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err != nil || l.closed {
+		return false
+	}
+	if got.Status == http.StatusServiceUnavailable {
+		return true
+	}
+	slug := linkIn(l.t, got.Expect(l.t, http.StatusCreated)).Slug
+	if earlier, issued := l.destinations[slug]; issued {
+		l.t.Errorf("%q was issued for %s and again for %s", slug, earlier, destination)
+	}
+	l.destinations[slug] = destination
+	return !l.t.Failed()
+}
+
+// check visits every link on every node.
+func (l *ledger) check() {
+	slugs := slices.Collect(maps.Keys(l.destinations))
+	testcluster.Parallel(len(slugs), 16, func(i int) {
+		if l.t.Failed() {
+			return
+		}
+		if err := l.cluster.Each(leadsTo(slugs[i], l.destinations[slugs[i]])); err != nil {
+			l.t.Error(err)
+		}
+	})
+	l.t.Logf("%d of %d creates were acknowledged", len(slugs), l.sent)
+}
+
+const crashes = 5
+
+func TestKillingEveryNodeLosesNoLink(t *testing.T) {
+	t.Parallel()
+	random, c := seeded(t), testcluster.StartProcesses(t, 3)
+	links := newLedger(t, c)
+	for range crashes {
+		links.crashUnderLoad(1+random.IntN(400), func() {
+			for _, i := range random.Perm(len(c.Nodes)) {
+				c.Nodes[i].Kill()
+			}
+		})
+		c.Restart()
+	}
+	links.check()
+}
+
+func TestCuttingThePowerOfEveryNodeLosesNoLink(t *testing.T) {
+	t.Parallel()
+	// A lone node has no replica to hide a write that it failed to sync.
+	for _, size := range []int{1, 3} {
+		t.Run(fmt.Sprint(size, " nodes"), func(t *testing.T) {
+			t.Parallel()
+			random, c := seeded(t), testcluster.New(t, size)
+			// Every disk waits while the copies are taken. Otherwise a later copy could
+			// hold the effects of a write that an earlier one lacks, as no power cut can.
+			var cutting sync.RWMutex
+			wait := errorfs.InjectorFunc(func(errorfs.Op) error {
+				cutting.RLock()
+				defer cutting.RUnlock()
+				return nil
+			})
+			disks := make([]*vfs.MemFS, size)
+			for i := range disks {
+				disks[i] = vfs.NewCrashableMem()
+			}
+			powerOn := func() {
+				for i, n := range c.Nodes {
+					n.FS = errorfs.Wrap(disks[i], wait)
+				}
+				c.Restart()
+			}
+			powerOn()
+			links := newLedger(t, c)
+			for range crashes {
+				links.crashUnderLoad(1+random.IntN(400), func() {
+					cutting.Lock()
+					defer cutting.Unlock()
+					links.close()
+					for i, disk := range disks {
+						// The copy draws a varying amount, which must not shift the later choices.
+						own := rand.New(rand.NewPCG(random.Uint64(), 0))
+						disks[i] = disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50 * random.IntN(2), RNG: own})
+					}
+				})
+				// What they write as they stop goes to the disks that are left behind.
+				for _, n := range c.Nodes {
+					n.Terminate()
+				}
+				for _, n := range c.Nodes {
+					must(t, n.Wait())
+				}
+				powerOn()
+			}
+			links.check()
+		})
+	}
+}
