@@ -86,10 +86,11 @@ func TestImportingAgainAddsNothing(t *testing.T) {
 	}
 }
 
+const browser = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
+
 // click visits a link as a browser does, and waits until it has that many clicks.
 func click(t *testing.T, node *testcluster.Node, slug string, total uint64) {
 	t.Helper()
-	const browser = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
 	node.Do(testcluster.Request{Path: "/" + slug, Header: map[string]string{"User-Agent": browser}})
 	testcluster.Eventually(t, func() error {
 		if clicks := adminOf(t, node).links()[slug].Clicks; clicks != total {

@@ -1,0 +1,106 @@
+package cli_test
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/cli"
+	"github.com/slugring/slugring/node/internal/testcluster"
+)
+
+func TestServeNamesWhatIsInItsWayAndHarmsNothing(t *testing.T) {
+	t.Parallel()
+	// A process, since a lock within one process is not the system's.
+	running := testcluster.StartProcesses(t, 1).Nodes[0]
+	link := running.Create("", api.Create{Destination: "https://example.com/"})
+	untouched, newer := filepath.Join(t.TempDir(), "data"), filepath.Dir(savedAs(t, "FORMAT", []byte("slugring data format 999\n")))
+	free, busy := testcluster.FreeAddr(t), strings.TrimPrefix(running.URL, "http://")
+	for _, c := range []struct{ listen, dir, cause, nextStep string }{
+		{busy, untouched, busy, "another with --listen"},
+		{free, running.Dir, "in use by another slugring", "another --data-dir"},
+		{free, newer, "newer format 999", "Run a newer slugring"},
+		{free, savedAs(t, "file", nil), "not a directory", "data directory"},
+	} {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		var stdout, stderr strings.Builder
+		status := cli.Run(ctx, []string{"serve", "--listen", c.listen, "--data-dir", c.dir}, nil, &stdout, &stderr)
+		cancel()
+		expectEqual(t, transcript{t, status, stdout.String(), stderr.String()}.expect(1, c.cause, c.nextStep).stdout, "")
+	}
+	if _, err := os.Stat(untouched); err == nil {
+		t.Error("a node that could not listen made a data directory")
+	}
+	if files, err := os.ReadDir(newer); len(files) != 1 {
+		t.Errorf("the newer directory was changed: %v, %v", files, err)
+	}
+	running.Stop()
+	running.Start()
+	must(t, running.Leads(link.Slug, link.Destination))
+}
+
+// freePorts returns the first of three free ports in a row, below those of testcluster.
+func freePorts(t *testing.T) int {
+	for first := 9000 + os.Getpid()%300*3; first < 10_000; first += 3 {
+		var taken error
+		for port := first; port < first+3; port++ {
+			listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+			if err == nil {
+				err = listener.Close()
+			}
+			taken = errors.Join(taken, err)
+		}
+		if taken == nil {
+			return first
+		}
+	}
+	t.Fatal("found no free ports")
+	return 0
+}
+
+func TestTheLinesThatDevPrintsWork(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("curl"); err != nil {
+		t.Skip("needs curl")
+	}
+	binary, temporary := testcluster.Binary(t), t.TempDir()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	dev := exec.CommandContext(ctx, binary, "dev", fmt.Sprint("--port=", freePorts(t)))
+	dev.Env, dev.Stderr = append(os.Environ(), "TMPDIR="+temporary), t.Output()
+	welcome, err := dev.StdoutPipe()
+	must(t, err)
+	must(t, dev.Start())
+
+	var output []byte
+	for lines := bufio.NewScanner(welcome); lines.Scan() && !strings.Contains(lines.Text(), "Ctrl-C"); {
+		if line := strings.TrimSpace(lines.Text()); strings.HasPrefix(line, "curl ") || strings.HasPrefix(line, "slugring ") {
+			shell := exec.CommandContext(ctx, "sh", "-c", line)
+			shell.Env = []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}
+			printed, err := shell.Output()
+			if err != nil {
+				t.Errorf("%s: %v", line, err)
+			}
+			output = append(output, printed...)
+		}
+	}
+	for _, want := range []string{`"slug":"hello"`, "302 Found", "Location: https://example.com/\r\n", "Copies of each link: 3."} {
+		if !strings.Contains(string(output), want) {
+			t.Errorf("the lines printed no %q:\n%s", want, output)
+		}
+	}
+	must(t, errors.Join(dev.Process.Signal(syscall.SIGINT), dev.Wait()))
+	if left, err := os.ReadDir(temporary); err != nil || len(left) > 0 {
+		t.Errorf("dev left %v behind: %v", left, err)
+	}
+}
