@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
@@ -38,6 +39,9 @@ func (d *devCommand) Run(c *console) (err error) {
 	if d.Nodes < 1 || d.Nodes > maxDevNodes {
 		return fmt.Errorf("--nodes is %d; use 1 to %d", d.Nodes, maxDevNodes)
 	}
+	if last := math.MaxUint16 - d.Nodes + 1; d.Port < 1 || d.Port > last {
+		return fmt.Errorf("--port is %d; use 1 to %d", d.Port, last)
+	}
 	dir := d.DataDir
 	if dir == "" {
 		if dir, err = os.MkdirTemp("", "slugring-dev-"); err != nil {
@@ -50,24 +54,34 @@ func (d *devCommand) Run(c *console) (err error) {
 	if err != nil {
 		return err
 	}
-	failed := watch(c, nodes)
+	if members := nodes[0].Store().Metrics().Members; members > d.Nodes {
+		return fmt.Errorf("the cluster in %s has %d members; pass --nodes %[2]d, or another --data-dir", dir, members)
+	}
+	ended := watch(c, nodes)
 	for _, node := range nodes {
 		select {
 		case <-node.Ready():
-		case err := <-failed:
-			return err
+		case end := <-ended:
+			return fmt.Errorf("%s: %w", filepath.Join(dir, devName(end.node)), end.why)
 		case <-c.ctx.Done():
 			return nil
 		}
 	}
 	d.printWelcome(c, nodes, dir)
-	select {
-	case err := <-failed:
-		return err
-	case <-c.ctx.Done():
-		return nil
+	for {
+		select {
+		case end := <-ended:
+			if !errors.Is(end.why, kv.ErrRemoved) {
+				return end.why
+			}
+			_ = nodes[end.node].Stop() // stopAll reports it
+		case <-c.ctx.Done():
+			return nil
+		}
 	}
 }
+
+func devName(node int) string { return fmt.Sprint("node", node+1) }
 
 func (d *devCommand) start(c *console, dir string) (nodes []*server.Node, err error) {
 	config := server.Config{Settings: d.Settings, Cluster: server.ClusterConfig{
@@ -75,7 +89,7 @@ func (d *devCommand) start(c *console, dir string) (nodes []*server.Node, err er
 		GossipListen: loopback + ":0", PeerListen: loopback + ":0",
 	}}
 	for i := range d.Nodes {
-		config.Cluster.Name = fmt.Sprint("node", i+1)
+		config.Cluster.Name = devName(i)
 		config.DataDir = filepath.Join(dir, config.Cluster.Name)
 		config.Listen = net.JoinHostPort(loopback, strconv.Itoa(d.Port+i))
 		node, err := server.Start(config, c.stderr)
@@ -85,28 +99,30 @@ func (d *devCommand) start(c *console, dir string) (nodes []*server.Node, err er
 			return nodes, err
 		}
 		nodes = append(nodes, node)
+		config.MetricsListen = "" // only one node can hold the address
 		config.Cluster.Join = append(config.Cluster.Join, node.Store().GossipAddr())
 	}
 	return nodes, nil
 }
 
-// watch stops each node that is removed from the cluster, and yields any other reason why one ends.
-func watch(c *console, nodes []*server.Node) <-chan error {
-	failed := make(chan error, len(nodes))
-	for _, node := range nodes {
+type ending struct {
+	node int
+	why  error
+}
+
+// watch yields each node that cannot go on.
+func watch(c *console, nodes []*server.Node) <-chan ending {
+	ended := make(chan ending, len(nodes))
+	for i, node := range nodes {
 		go func() {
 			select {
-			case err := <-node.Ended():
-				if errors.Is(err, kv.ErrRemoved) {
-					_ = node.Stop() // stopAll reports it
-				} else {
-					failed <- err
-				}
+			case why := <-node.Ended():
+				ended <- ending{i, why}
 			case <-c.ctx.Done():
 			}
 		}()
 	}
-	return failed
+	return ended
 }
 
 func stopAll(nodes []*server.Node) error {
@@ -122,10 +138,10 @@ func stopAll(nodes []*server.Node) error {
 func (d *devCommand) printWelcome(c *console, nodes []*server.Node, dir string) {
 	fmt.Fprint(c.stdout, "\nThe cluster is ready:\n\n")
 	for i, node := range nodes {
-		fmt.Fprintf(c.stdout, "    node%d  %s\n", i+1, node.URL())
+		fmt.Fprintf(c.stdout, "    %s  %s\n", devName(i), node.URL())
 	}
 	first, last := nodes[0].URL(), nodes[len(nodes)-1].URL()
-	token := "--token-file " + cmp.Or(d.AdminTokenFile, filepath.Join(dir, "node1", server.AdminTokenFile))
+	token := "--token-file " + cmp.Or(d.AdminTokenFile, filepath.Join(dir, devName(0), server.AdminTokenFile))
 	if d.AdminToken != "" {
 		token = "--token TOKEN"
 	}

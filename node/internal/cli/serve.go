@@ -44,7 +44,7 @@ func (s *serveCommand) Run(c *console) error {
 		waitUnlessSignalled(s.ShutdownDelay)
 	}
 	if removed {
-		fmt.Fprintf(c.stderr, "slugring: %v. To add it again, start it with an empty --data-dir.\n", err)
+		fmt.Fprintf(c.stderr, "slugring: %v\n", err)
 		err = nil
 	}
 	return errors.Join(err, node.Stop())

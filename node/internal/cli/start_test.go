@@ -28,6 +28,7 @@ func TestServeNamesWhatIsInItsWayAndHarmsNothing(t *testing.T) {
 	free, busy := testcluster.FreeAddr(t), strings.TrimPrefix(running.URL, "http://")
 	for _, c := range []struct{ listen, dir, cause, nextStep string }{
 		{busy, untouched, busy, "another with --listen"},
+		{"8080", untouched, "missing port", "such as 127.0.0.1:8080"},
 		{free, running.Dir, "in use by another slugring", "another --data-dir"},
 		{free, newer, "newer format 999", "Run a newer slugring"},
 		{free, savedAs(t, "file", nil), "not a directory", "data directory"},
@@ -103,4 +104,42 @@ func TestTheLinesThatDevPrintsWork(t *testing.T) {
 	if left, err := os.ReadDir(temporary); err != nil || len(left) > 0 {
 		t.Errorf("dev left %v behind: %v", left, err)
 	}
+}
+
+// Not parallel, since freePorts gives every caller the same ports.
+func TestDevSaysWhyItCannotRunAKeptCluster(t *testing.T) {
+	port, dir := freePorts(t), t.TempDir()
+	dev := func(ctx context.Context, flags ...string) transcript {
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		var stdout, stderr strings.Builder
+		args := []string{"dev", fmt.Sprint("--port=", port), "--data-dir", dir, "--admin-token=admin", "--log-level=error"}
+		status := cli.Run(ctx, append(args, flags...), nil, &stdout, &stderr)
+		return transcript{t, status, stdout.String(), stderr.String()}
+	}
+	dev(t.Context(), "--port=0").expect(1, "--port is 0")
+
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	first, metrics := make(chan transcript, 1), testcluster.FreeAddr(t)
+	go func() { first <- dev(ctx, "--metrics-listen", metrics) }()
+	awaitHealth := func(node, want int) {
+		testcluster.Eventually(t, func() error {
+			var output strings.Builder
+			if status := cli.Run(ctx, []string{"health", fmt.Sprint("--listen=:", port+node)}, nil, &output, &output); status != want {
+				return errors.New(output.String())
+			}
+			return nil
+		})
+	}
+	for node := range 3 {
+		awaitHealth(node, 0)
+	}
+	operator{t, fmt.Sprint(":", port), "admin"}.run("cluster", "remove", "node3").expect(0)
+	awaitHealth(2, 1)
+	stop()
+	(<-first).expect(0, "The cluster is ready")
+
+	dev(t.Context(), "--nodes=1").expect(1, "has 2 members; pass --nodes 2")
+	dev(t.Context()).expect(1, filepath.Join(dir, "node3"), "was removed")
 }

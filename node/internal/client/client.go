@@ -4,6 +4,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/slugring/slugring/node/internal/problem"
@@ -30,6 +32,9 @@ type Client struct {
 
 // New returns a client of the node at baseURL, whose scheme is http unless it has one. token may be empty.
 func New(baseURL, token string) *Client {
+	if strings.HasPrefix(baseURL, ":") {
+		baseURL = "127.0.0.1" + baseURL // spelt as for --listen
+	}
 	if !strings.Contains(baseURL, "://") {
 		baseURL = "http://" + baseURL
 	}
@@ -81,13 +86,24 @@ func (c *Client) Stream(ctx context.Context, method, path, contentType string, b
 	}
 	response, err := c.http.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("cannot reach %s: %w. Start a node with `slugring serve`, or name one with --url", c.baseURL, failure.Err)
+		return nil, fmt.Errorf("cannot reach %s: %w. %s", c.baseURL, failure.Err, nextStep(failure.Err))
 	}
 	if response.StatusCode/100 != 2 {
 		defer response.Body.Close()
 		return nil, c.refusal(response)
 	}
 	return response.Body, nil
+}
+
+// nextStep says what to do about a request that got no answer.
+func nextStep(cause error) string {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](cause); untrusted {
+		return "Use the name on the node's certificate in --url, and make this system trust its issuer"
+	}
+	if errors.Is(cause, io.EOF) || errors.Is(cause, syscall.ECONNRESET) || errors.Is(cause, http.ErrSchemeMismatch) {
+		return "Check that the node runs, and that --url has its scheme, http:// or https://"
+	}
+	return "Start a node with `slugring serve`, or name one with --url"
 }
 
 func (c *Client) refusal(response *http.Response) error {

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/slugring/slugring/node/internal/certificate"
@@ -31,6 +32,18 @@ const (
 
 //go:embed health.yaml
 var healthOpenAPI string
+
+// listen opens the address that a flag gave.
+func listen(flag, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return nil, fmt.Errorf("%w. Stop what holds that address, or choose another with %s", err, flag)
+	case err != nil:
+		return nil, fmt.Errorf("%w. Give %s an address that this process may bind, such as 127.0.0.1:8080 or :8080", err, flag)
+	}
+	return listener, nil
+}
 
 func (n *Node) newHTTPServer() *fasthttp.Server {
 	return &fasthttp.Server{

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"sync"
@@ -29,9 +28,9 @@ func (n *Node) openMetricsListener() error {
 	if n.config.MetricsListen == "" {
 		return nil
 	}
-	listener, err := net.Listen("tcp", n.config.MetricsListen)
+	listener, err := listen("--metrics-listen", n.config.MetricsListen)
 	if err != nil {
-		return fmt.Errorf("cannot listen for metrics: %w. Stop what holds that address, or choose another with --metrics-listen", err)
+		return err
 	}
 	n.metricsListener = listener
 	n.onClose(func() { _ = listener.Close() })

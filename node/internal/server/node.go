@@ -5,7 +5,6 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"net"
@@ -88,8 +87,8 @@ func (n *Node) open() error {
 	if err != nil {
 		return err
 	}
-	if n.listener, err = net.Listen("tcp", n.config.Listen); err != nil {
-		return fmt.Errorf("cannot listen for HTTP: %w. Stop what holds that address, or choose another with --listen", err)
+	if n.listener, err = listen("--listen", n.config.Listen); err != nil {
+		return err
 	}
 	n.log.Info("starting", "version", version.Current().Version)
 	if err = errors.Join(n.openTLS(), n.openMetricsListener(), n.openAccessLog()); err != nil {
