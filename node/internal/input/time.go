@@ -15,10 +15,10 @@ const maxTimeBytes = 100
 var (
 	dateAndClock = regexp.MustCompile(`^(.*?\d)(?:T|,? |,? AT )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([AP]M)?(.*)$`)
 	compactTime  = regexp.MustCompile(`^(\d{8}T\d\d)(\d\d)(\d\d)`)
-	zoneOffset = regexp.MustCompile(`^(?:UTC|GMT)?([+-]?)(\d\d?)(?::?(\d\d))?(?: [A-Z]+| \(.*\)|\[.*\])?$`)
-	yearLast   = regexp.MustCompile(`^(\d\d?)([/-])(\d\d?)[/-](\d{4})$`)
-	unixTime   = regexp.MustCompile(`^\d{10}(\d{3})?$`)
-	dateFiller = regexp.MustCompile(`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? |(\d)(?:ST|ND|RD|TH)\b|,`)
+	zoneOffset   = regexp.MustCompile(`^(?:UTC|GMT)?([+-]?)(\d\d?)(?::?(\d\d))?(?: [A-Z]+| \(.*\)|\[.*\])?$`)
+	yearLast     = regexp.MustCompile(`^(\d\d?)([/-])(\d\d?)[/-](\d{4})$`)
+	unixTime     = regexp.MustCompile(`^\d{10}(\d{3})?$`)
+	dateFiller   = regexp.MustCompile(`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? |(\d)(?:ST|ND|RD|TH)\b|,`)
 )
 
 // Time reads RFC 3339 and the other usual spellings that have one meaning, and
