@@ -119,7 +119,7 @@ func TestBadCreatesNameTheirCause(t *testing.T) {
 		"{\"destination\":\"a.example/\xff\"}": "UTF-8",
 		`{"destination":5}`:                    "destination has a JSON number",
 		`{"destination":"javascript:x()"}`:     "javascript",
-		`{"destination":"` + n.URL + `/a"}`:    "own",
+		`{"destination":"` + n.URL + `/a"}`:    "a short link of this service",
 		with(`"expires":"2090-01-01"`):         `\"expires\"`,
 		with(`"expiresAt":"2001-01-01"`):       "in the past",
 		with(`"expiresAt":"0001-01-01T00:00:00Z"`): "",
