@@ -66,7 +66,7 @@ func (l *ledger) crashUnderLoad(links int, crash func()) {
 	testcluster.Eventually(l.t, func() error {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if len(l.destinations) < goal {
+		if len(l.destinations) < goal && !l.t.Failed() {
 			return fmt.Errorf("%d of %d links are acknowledged", len(l.destinations), goal)
 		}
 		return nil

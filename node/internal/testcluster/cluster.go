@@ -105,14 +105,17 @@ func (c *Cluster) WaitStable() {
 		running := slices.DeleteFunc(slices.Clone(c.Nodes), func(n *Node) bool { return !n.Running() })
 		for _, n := range running {
 			status, err := n.Admin().Cluster(context.Background())
+			if err != nil {
+				return fmt.Errorf("ask %s: %w", n.Name, err)
+			}
 			alive := 0
 			for _, member := range status.Nodes {
 				if member.Alive {
 					alive++
 				}
 			}
-			if err != nil || !status.Stable || alive != len(running) {
-				return fmt.Errorf("%s sees %+v, %v", n.Name, status, err)
+			if !status.Stable || alive != len(running) {
+				return fmt.Errorf("%s sees %+v", n.Name, status)
 			}
 		}
 		return nil
