@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/register"
 	"github.com/slugring/slugring/kv/internal/wire"
 )
@@ -96,17 +98,32 @@ func (s *Store) Read(ctx context.Context, key string) (Value, error) {
 	return valueOf(value), nil
 }
 
+// CaughtUp reports whether this node is a replica of the key, and Local would
+// trust its copy. Config.Changed is told of every change to that copy.
+func (s *Store) CaughtUp(key string) bool {
+	caughtUp, _ := s.caughtUp(s.disk.View(), key)
+	return caughtUp
+}
+
+func (s *Store) caughtUp(view *disk.View, key string) (caughtUp, sole bool) {
+	if view.Fresh() || key == wire.RosterKey {
+		return false, false
+	}
+	replicas := view.Replicas(key)
+	if !slices.Contains(replicas.Old, view.Self.ID) {
+		return false, false
+	}
+	sole = len(replicas.All) == 1
+	return sole || s.freshness.Vouches(key), sole
+}
+
 // Local returns this node's own committed copy without touching the network,
 // if it has one and is caught up with its peers. With sole true this node is the
 // key's only replica, and the answer is final even when it is version 0.
 func (s *Store) Local(key string) (value Value, ok, sole bool) {
 	view := s.disk.View()
-	if view.Fresh() || key == wire.RosterKey {
-		return Value{}, false, false
-	}
-	replicas := view.Replicas(key).All
-	sole = len(replicas) == 1 && replicas[0] == view.Self.ID
-	if !sole && !s.freshness.Vouches(key) {
+	caughtUp, sole := s.caughtUp(view, key)
+	if !caughtUp {
 		return Value{}, false, false
 	}
 	state, err := s.disk.Register(view, key)

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	memtableBytes = 32 << 20
+	memtableBytes = 8 << 20
 	maxQueuedJobs = 1 << 14
 )
 
@@ -102,7 +102,7 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 		MemTableStopWritesThreshold: 3,
 		L0CompactionThreshold:       4,
 		L0StopWritesThreshold:       24,
-		LBaseMaxBytes:               256 << 20,
+		LBaseMaxBytes:               64 << 20,
 		Logger:                      pebbleLogger{d.options.Logger},
 	}
 	options.TargetFileSizes[0] = 8 << 20

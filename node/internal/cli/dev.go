@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/heap"
 	"github.com/slugring/slugring/node/internal/server"
 )
 
@@ -49,6 +50,7 @@ func (d *devCommand) Run(c *console) (err error) {
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	}
+	go heap.Pace(c.ctx)
 	nodes, err := d.start(c, dir)
 	defer func() { err = errors.Join(err, stopAll(nodes)) }()
 	if err != nil {

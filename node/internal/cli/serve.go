@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/heap"
 	"github.com/slugring/slugring/node/internal/server"
 )
 
@@ -30,6 +31,7 @@ func (*serveCommand) Help() string {
 }
 
 func (s *serveCommand) Run(c *console) error {
+	go heap.Pace(c.ctx)
 	node, err := server.Start(s.Config, c.stderr)
 	if err != nil {
 		return err

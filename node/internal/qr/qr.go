@@ -41,11 +41,11 @@ func Add(table *route.Table, visits *redirect.Handler) {
 }
 
 func (h handlers) encode(r *route.Request) (*goqr.QrCode, error) {
-	target, why := h.visits.Find(r.Param("slug"), r.HTTP.Time())
+	slug, _, why := h.visits.Find(r.Param("slug"), r.HTTP.Time())
 	if why != nil {
 		return nil, why
 	}
-	code, err := goqr.EncodeText(api.ShortURL(r.BaseURL(), target.Slug), goqr.Medium)
+	code, err := goqr.EncodeText(api.ShortURL(r.BaseURL(), slug), goqr.Medium)
 	if err != nil {
 		return nil, problem.BadRequest("the short URL is too long for a QR code")
 	}

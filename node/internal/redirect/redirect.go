@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -23,14 +24,15 @@ const maxAge = 5 * time.Minute
 // Handler answers visits. Set its hooks before it serves.
 type Handler struct {
 	// Record is told of each GET that was redirected. It must neither block nor
-	// keep any of the request's bytes.
-	Record func(request *fasthttp.RequestCtx, target *resolve.Target)
+	// keep slug or any of the request's bytes.
+	Record func(request *fasthttp.RequestCtx, slug string, id uint64)
 	// DeadPage may answer a visit that leads nowhere (404, 410, 503) with a page,
 	// and reports whether it did. The status and Retry-After are set already.
 	DeadPage func(request *fasthttp.RequestCtx, why *problem.Problem) bool
 
 	resolver *resolve.Resolver
 	blocked  *blocklist.List
+	targets  sync.Pool
 	// The answers that a scan of slugs can provoke are encoded once.
 	notFound, deleted, expired, barred, unknowable refusal
 }
@@ -44,7 +46,7 @@ type refusal struct {
 func NewHandler(resolver *resolve.Resolver, blocked *blocklist.List) *Handler {
 	encode := func(why *problem.Problem) refusal { return refusal{why, route.EncodeJSON(why)} }
 	return &Handler{
-		resolver: resolver, blocked: blocked,
+		resolver: resolver, blocked: blocked, targets: sync.Pool{New: func() any { return new(resolve.Target) }},
 		notFound: encode(links.NotFound()), deleted: encode(links.Deleted()),
 		expired: encode(links.Expired()), barred: encode(links.Blocked()),
 		unknowable: encode(problem.New(http.StatusServiceUnavailable,
@@ -54,75 +56,80 @@ func NewHandler(resolver *resolve.Resolver, blocked *blocklist.List) *Handler {
 
 // Serve answers GET and HEAD /{slug}. For a cached link it allocates nothing.
 func (h *Handler) Serve(request *fasthttp.RequestCtx) {
-	path, now := request.Path()[1:], request.Time()
-	// The string is a view of the request's buffer, and the resolver does not keep it.
-	target, refused := h.find(unsafe.String(unsafe.SliceData(path), len(path)), now)
+	target, now := h.targets.Get().(*resolve.Target), request.Time()
+	defer h.targets.Put(target)
+	slug, refused := h.find(view(request.Path()[1:]), now, target)
 	if refused != nil {
 		h.refuse(request, refused)
 		return
 	}
 	header := &request.Response.Header
 	header.SetStatusCode(int(target.Status))
-	location := target.Destination
 	if query := request.URI().QueryString(); target.ForwardQuery && len(query) > 0 {
 		var buffer [512]byte
-		header.SetBytesV(fasthttp.HeaderLocation, withQuery(buffer[:0], location, query))
+		header.SetCanonical([]byte(fasthttp.HeaderLocation), withQuery(buffer[:0], view(target.Destination), query))
 	} else {
-		header.Set(fasthttp.HeaderLocation, location)
+		header.SetCanonical([]byte(fasthttp.HeaderLocation), target.Destination)
 	}
-	if target.Status == http.StatusMovedPermanently || target.Status == http.StatusPermanentRedirect {
-		var buffer [32]byte
-		seconds := int64(target.Lifetime(now, maxAge) / time.Second)
-		header.SetBytesV(fasthttp.HeaderCacheControl, strconv.AppendInt(append(buffer[:0], "public, max-age="...), seconds, 10))
-	} else {
-		header.Set(fasthttp.HeaderCacheControl, "no-store")
-	}
+	var buffer [32]byte
+	header.SetCanonical([]byte(fasthttp.HeaderCacheControl), appendCacheControl(buffer[:0], target, now))
 	if h.Record != nil && request.IsGet() {
-		h.Record(request, target)
+		h.Record(request, slug, target.ID)
 	}
+}
+
+// view is a string that lasts only as long as its bytes stay as they are.
+func view(bytes []byte) string { return unsafe.String(unsafe.SliceData(bytes), len(bytes)) }
+
+func appendCacheControl(value []byte, target *resolve.Target, now time.Time) []byte {
+	if target.Status != http.StatusMovedPermanently && target.Status != http.StatusPermanentRedirect {
+		return append(value, "no-store"...)
+	}
+	return strconv.AppendInt(append(value, "public, max-age="...), int64(target.Lifetime(now, maxAge)/time.Second), 10)
 }
 
 // Find returns the live link that a visit to path means, or why it leads nowhere.
 // path is decoded and has no leading slash.
-func (h *Handler) Find(path string, now time.Time) (*resolve.Target, *problem.Problem) {
-	target, refused := h.find(path, now)
+func (h *Handler) Find(path string, now time.Time) (slug, destination string, why *problem.Problem) {
+	var target resolve.Target
+	slug, refused := h.find(path, now, &target)
 	if refused != nil {
-		return nil, refused.why
+		return "", "", refused.why
 	}
-	return target, nil
+	return slug, string(target.Destination), nil
 }
 
-func (h *Handler) find(path string, now time.Time) (*resolve.Target, *refusal) {
-	target := h.resolver.Cached(path, now)
-	if target == nil {
-		var err error
-		if target, err = h.resolveSpellings(path, now); err != nil {
-			return nil, &h.unknowable
+// find sets target, and returns the slug that path means. That may be a part of path.
+func (h *Handler) find(path string, now time.Time, target *resolve.Target) (slug string, _ *refusal) {
+	if slug = path; !h.resolver.Cached(slug, now, target) {
+		var refused *refusal
+		if slug, refused = h.resolveSpellings(path, now, target); refused != nil {
+			return "", refused
 		}
 	}
 	switch {
-	case target == nil:
-		return nil, &h.notFound
 	case target.Deleted:
-		return nil, &h.deleted
+		return "", &h.deleted
 	case target.Lifetime(now, maxAge) <= 0:
-		return nil, &h.expired
+		return "", &h.expired
 	}
-	if _, blocked := h.blocked.Blocks(target.Destination); blocked {
-		return nil, &h.barred
+	if _, blocked := h.blocked.Blocks(view(target.Destination)); blocked {
+		return "", &h.barred
 	}
-	return target, nil
+	return slug, nil
 }
 
 // resolveSpellings goes on to a spelling only when those before it are known not to exist.
-func (h *Handler) resolveSpellings(path string, now time.Time) (*resolve.Target, error) {
+func (h *Handler) resolveSpellings(path string, now time.Time, target *resolve.Target) (string, *refusal) {
 	var buffer [input.MaxSpellings]string
 	for _, slug := range input.Spellings(buffer[:0], path) {
-		if target, err := h.resolver.Resolve(slug, now); target != nil || err != nil {
-			return target, err
+		if found, err := h.resolver.Resolve(slug, now, target); err != nil {
+			return "", &h.unknowable
+		} else if found {
+			return slug, nil
 		}
 	}
-	return nil, nil
+	return "", &h.notFound
 }
 
 func (h *Handler) refuse(request *fasthttp.RequestCtx, refused *refusal) {

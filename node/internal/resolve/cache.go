@@ -1,101 +1,121 @@
 package resolve
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/maypok86/otter/v2"
+
+	"github.com/slugring/slugring/node/internal/arena"
 )
 
-// entryOverhead is the memory of an entry besides its two strings: the Target,
-// otter's node, and its share of otter's table and sketch.
-const entryOverhead = 200
+// second is a time on the cache's clock. That is monotonic, so setting the time of day back keeps nothing fresh.
+type second uint32
 
 // cache keeps the highest version that it has seen of each slug.
 type cache struct {
-	targets *otter.Cache[string, *Target]
-	started time.Time
-	// changes counts the notices for the slugs that hash to each stripe.
-	changes      [1024]atomic.Uint32
+	records      *arena.Arena
+	started      time.Time
+	stripes      [1024]stripe
 	hits, misses atomic.Uint64
 }
 
+// stripe serves the slugs that hash to it.
+type stripe struct {
+	changes    atomic.Uint32 // counts notices
+	refreshing atomic.Bool
+
+	mu   sync.Mutex // held from reading an entry to replacing it
+	held Target     // guarded by mu; room to read that entry
+}
+
+// maxKeptBytes bounds the room that a stripe keeps for the next time.
+const maxKeptBytes = 1 << 10
+
 func newCache(maxBytes uint64) *cache {
-	return &cache{started: time.Now(), targets: otter.Must(&otter.Options[string, *Target]{
-		MaximumWeight: max(1, maxBytes),
-		Weigher: func(slug string, target *Target) uint32 {
-			return uint32(entryOverhead + len(slug) + len(target.Destination))
-		},
-	})}
+	return &cache{started: time.Now(), records: arena.New(maxBytes)}
 }
 
-// clock is monotonic, so that setting the time of day back keeps nothing fresh.
-func (c *cache) clock(now time.Time) time.Duration { return now.Sub(c.started) }
+func (c *cache) clock(now time.Time) second { return second(max(0, now.Sub(c.started)) / time.Second) }
 
-func (c *cache) get(slug string) *Target {
-	target, _ := c.targets.GetIfPresent(slug)
-	return target
+func (c *cache) get(slug string, into *Target) bool {
+	record, found := c.records.Get(into.record[:0], slug)
+	if found {
+		into.parse(record)
+	}
+	return found
 }
 
-// peek is get that does not count as a use.
-func (c *cache) peek(slug string) *Target {
-	entry, _ := c.targets.GetEntryQuietly(slug)
-	return entry.Value
+func (c *cache) stripe(slug string) *stripe {
+	return &c.stripes[xxhash.Sum64String(slug)%uint64(len(c.stripes))]
 }
 
-func (c *cache) stripe(slug string) *atomic.Uint32 {
-	return &c.changes[xxhash.Sum64String(slug)%uint64(len(c.changes))]
+// put stores target, or first makes it a higher version that is held. amend sees which, and may change it.
+func (c *cache) put(slug string, target *Target, amend func(*Target)) {
+	s := c.stripe(slug)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c.get(slug, &s.held) && s.held.version >= target.version {
+		target.copyFrom(&s.held)
+	}
+	if cap(s.held.record) > maxKeptBytes {
+		s.held = Target{}
+	}
+	amend(target)
+	c.records.Set(slug, target.record)
 }
 
 // raise takes notice of a version. It is stored as already stale, because a
 // late notice may not be of the newest version: it serves as a floor for the next fill.
-func (c *cache) raise(target *Target) {
-	c.stripe(target.Slug).Add(1)
-	c.targets.Compute(target.Slug, func(held *Target, found bool) (*Target, otter.ComputeOp) {
-		if found && held.version >= target.version {
-			return held, otter.CancelOp
-		}
-		return target, otter.WriteOp
-	})
+func (c *cache) raise(slug string, target *Target) {
+	c.stripe(slug).changes.Add(1)
+	c.put(slug, target, func(*Target) {})
 }
 
-// fill is a read of kv whose result is to be cached.
+// spoil takes notice of a version that cannot be stored.
+func (c *cache) spoil(slug string) {
+	c.stripe(slug).changes.Add(1)
+	if held := new(Target); c.get(slug, held) {
+		c.put(slug, held, func(newest *Target) { newest.freshen(0, false) })
+	}
+}
+
+// extend keeps the slug's entry fresh for longer if it still is this node's own, and sets target to it.
+func (c *cache) extend(slug string, target *Target, until second) bool {
+	s := c.stripe(slug)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !c.get(slug, target) || !target.own {
+		return false
+	}
+	target.freshen(until, true)
+	c.records.Set(slug, target.record)
+	return true
+}
+
+// fill is a read whose result is to be cached.
 type fill struct {
 	cache   *cache
-	stripe  *atomic.Uint32
+	slug    string
 	changes uint32
 }
 
-func (c *cache) beginFill(slug string) fill {
-	stripe := c.stripe(slug)
-	return fill{c, stripe, stripe.Load()}
-}
+func (c *cache) beginFill(slug string) fill { return fill{c, slug, c.stripe(slug).changes.Load()} }
 
-// finish caches what was read, and returns it or a higher version that came meanwhile.
-func (f fill) finish(read *Target, freshFor time.Duration) *Target {
-	newest := read
-	f.cache.targets.Compute(read.Slug, func(held *Target, found bool) (*Target, otter.ComputeOp) {
-		if found && held.version >= read.version {
-			newest = held
-		}
+// finish caches what was read, and makes that a higher version if one came meanwhile.
+func (f fill) finish(read *Target, until second, own bool) {
+	f.cache.put(f.slug, read, func(newest *Target) {
 		// A notice that came during the read may be of this slug, and evicted already.
-		undisturbed := f.stripe.Load() == f.changes
+		undisturbed := f.cache.stripe(f.slug).changes.Load() == f.changes
 		// A tombstone is never fresh: only a majority can say that a link is deleted.
 		if undisturbed && !newest.Deleted {
-			newest.freshUntil.Store(int64(f.cache.clock(time.Now()) + freshFor))
+			newest.freshen(until, own)
 		}
-		if newest == held {
-			return held, otter.CancelOp
-		}
-		return newest, otter.WriteOp
 	})
-	return newest
 }
 
 func (c *cache) stats() Stats {
-	return Stats{
-		Hits: c.hits.Load(), Misses: c.misses.Load(),
-		Entries: uint64(c.targets.EstimatedSize()), Bytes: c.targets.WeightedSize(),
-	}
+	entries, bytes := c.records.Size()
+	return Stats{Hits: c.hits.Load(), Misses: c.misses.Load(), Entries: entries, Bytes: bytes}
 }

@@ -1,5 +1,5 @@
 // Package resolve finds where a slug leads, as quickly as is safe: the cache,
-// then this node's store, then a peer. It imports only kv and link.
+// then this node's store, then a peer. It imports only kv, link and arena.
 package resolve
 
 import (
@@ -16,85 +16,93 @@ import (
 const (
 	// An entry is served for freshFor. One that is visited in the last
 	// refreshWithin of that is refreshed in the background, so a hot link never waits.
-	freshFor      = 10 * time.Second
-	refreshWithin = 3 * time.Second
+	freshFor      second = 10
+	refreshWithin second = 3
 	// staleFor is how long an entry that kv could not confirm is served before kv is waited for again.
-	staleFor = 5 * time.Second
+	staleFor second = 5
 
-	refreshers     = 8
-	refreshBacklog = 4096
+	refreshers = 8
 )
 
 // Store is the part of kv.Store that visits read.
 type Store interface {
+	CaughtUp(key string) bool
 	Local(key string) (value kv.Value, ok, sole bool)
 	Lookup(ctx context.Context, key string, suffices func(kv.Value) bool) (kv.Value, error)
 }
 
-// Resolver answers visits.
+// Resolver answers visits. Its methods do not keep the slugs that they are given.
 type Resolver struct {
 	store   Store
 	cache   *cache
 	lookups singleflight.Group
-	due     chan *Target
+	due     chan string // has room for a slug of each stripe
 }
 
 // New returns a resolver whose cache takes at most cacheBytes of memory.
 func New(store Store, cacheBytes uint64) *Resolver {
-	return &Resolver{store: store, cache: newCache(cacheBytes), due: make(chan *Target, refreshBacklog)}
+	cache := newCache(cacheBytes)
+	return &Resolver{store: store, cache: cache, due: make(chan string, len(cache.stripes))}
 }
 
-// Cached returns the slug's target if the cache has a fresh one. It allocates
-// nothing and does not keep slug.
-func (r *Resolver) Cached(slug string, now time.Time) *Target {
-	target := r.cache.get(slug)
-	if target == nil {
-		return nil
+// Cached sets target if the cache has a fresh one. It reads no disk, and allocates only to refresh the entry.
+func (r *Resolver) Cached(slug string, now time.Time, target *Target) bool {
+	if !r.cache.get(slug, target) {
+		return false
 	}
-	left := time.Duration(target.freshUntil.Load()) - r.cache.clock(now)
-	if left <= 0 {
-		return nil
-	}
-	if left < refreshWithin && !target.refreshing.Load() && target.refreshing.CompareAndSwap(false, true) {
-		select {
-		case r.due <- target:
-		default:
-			target.refreshing.Store(false)
+	if clock := r.cache.clock(now); target.freshUntil <= clock+refreshWithin && !r.renew(slug, clock, target) {
+		if target.freshUntil <= clock {
+			return false
+		}
+		if refreshing := &r.cache.stripe(slug).refreshing; !refreshing.Load() && refreshing.CompareAndSwap(false, true) {
+			r.due <- strings.Clone(slug)
 		}
 	}
 	r.cache.hits.Add(1)
-	return target
+	return true
 }
 
-// Resolve returns the slug's target, which may be deleted or expired, or nil if
-// the slug is known not to exist. An error means that this node cannot know.
-// It does not keep slug.
-func (r *Resolver) Resolve(slug string, now time.Time) (*Target, error) {
-	if target := r.Cached(slug, now); target != nil {
-		return target, nil
+// renew refreshes an entry that came from this node's own copy, without reading
+// that again: had it changed, the notice would have replaced the entry.
+func (r *Resolver) renew(slug string, clock second, target *Target) bool {
+	if !target.own || !r.store.CaughtUp(link.Key(slug)) {
+		return false
+	}
+	return r.cache.extend(slug, target, clock+freshFor)
+}
+
+// Resolve sets target, which may be deleted or expired, unless the slug is known
+// not to exist. An error means that this node cannot know.
+func (r *Resolver) Resolve(slug string, now time.Time, target *Target) (found bool, err error) {
+	if r.Cached(slug, now, target) {
+		return true, nil
 	}
 	r.cache.misses.Add(1)
-	return r.fetch(slug)
+	return r.fetch(slug, now, target)
 }
 
-func (r *Resolver) fetch(slug string) (*Target, error) {
+func (r *Resolver) fetch(slug string, now time.Time, target *Target) (found bool, err error) {
 	key := link.Key(slug)
 	slug, _ = link.SlugOf(key) // a copy, for free
 	fill := r.cache.beginFill(slug)
 	value, ok, sole := r.store.Local(key)
 	if sole && value.Version == 0 {
-		return nil, nil
+		return false, nil
 	}
 	if ok || sole {
-		target, err := newTarget(slug, value)
-		if err != nil {
-			return nil, err
+		if err := target.read(value); err != nil {
+			return false, err
 		}
 		if sole || !target.Deleted {
-			return fill.finish(target, freshFor), nil
+			fill.finish(target, r.cache.clock(now)+freshFor, true)
+			return true, nil
 		}
 	}
-	return r.share(key, slug)
+	shared, err := r.share(key, slug)
+	if shared != nil {
+		target.copyFrom(shared)
+	}
+	return shared != nil, err
 }
 
 // share makes one call for all the concurrent lookups of a slug.
@@ -115,30 +123,36 @@ func (r *Resolver) share(key, slug string) (*Target, error) {
 }
 
 func (r *Resolver) lookup(key, slug string) (*Target, error) {
-	fill := r.cache.beginFill(slug)
+	fill, target, lasts := r.cache.beginFill(slug), &Target{}, freshFor
 	value, err := r.store.Lookup(context.Background(), key, link.IsLive)
-	if err != nil {
-		if stale := r.cache.peek(slug); stale != nil && !stale.Deleted {
-			return fill.finish(stale, staleFor), nil
+	switch {
+	case err != nil:
+		if !r.cache.get(slug, target) || target.Deleted {
+			return nil, err
 		}
-		return nil, err
-	}
-	if value.Version == 0 {
+		lasts = staleFor
+	case value.Version == 0:
 		return nil, nil
+	default:
+		if err := target.read(value); err != nil {
+			return nil, err
+		}
 	}
-	target, err := newTarget(slug, value)
-	if err != nil {
-		return nil, err
-	}
-	return fill.finish(target, freshFor), nil
+	fill.finish(target, r.cache.clock(time.Now())+lasts, false)
+	return target, nil
 }
 
 // Changed takes a notice from kv.Config.Changed, for any key.
 func (r *Resolver) Changed(key string, value kv.Value) {
-	if slug, ok := link.SlugOf(key); ok {
-		if target, err := newTarget(strings.Clone(slug), value); err == nil {
-			r.cache.raise(target)
-		}
+	slug, ok := link.SlugOf(key)
+	if !ok {
+		return
+	}
+	var target Target
+	if target.read(value) == nil {
+		r.cache.raise(slug, &target)
+	} else {
+		r.cache.spoil(slug) // a newer release wrote it, and the next visit meets the error
 	}
 }
 
@@ -147,11 +161,12 @@ func (r *Resolver) Run(ctx context.Context) {
 	var workers sync.WaitGroup
 	for range refreshers {
 		workers.Go(func() {
+			var target Target
 			for {
 				select {
-				case target := <-r.due:
-					_, _ = r.fetch(target.Slug) // if it fails, the entry goes stale and a visit meets the error
-					target.refreshing.Store(false)
+				case slug := <-r.due:
+					_, _ = r.fetch(slug, time.Now(), &target) // if it fails, the entry goes stale and a visit meets the error
+					r.cache.stripe(slug).refreshing.Store(false)
 				case <-ctx.Done():
 					return
 				}

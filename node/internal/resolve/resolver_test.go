@@ -11,19 +11,34 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/arena"
 	"github.com/slugring/slugring/node/internal/link"
 )
 
-// peers is a store that holds no replica, and whose lookups a test can delay or fail.
+// peers is a store whose lookups a test can delay or fail.
 type peers struct {
 	mu      sync.Mutex
 	value   kv.Value
 	err     error
 	delay   time.Duration // between reading the value and answering
 	lookups int
+
+	own   kv.Value // set while the node is a replica that is caught up
+	reads int
 }
 
-func (*peers) Local(string) (kv.Value, bool, bool) { return kv.Value{}, false, false }
+func (p *peers) CaughtUp(string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.own.Version > 0
+}
+
+func (p *peers) Local(string) (kv.Value, bool, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.reads++
+	return p.own, p.own.Version > 0, false
+}
 
 func (p *peers) Lookup(context.Context, string, func(kv.Value) bool) (kv.Value, error) {
 	p.mu.Lock()
@@ -58,17 +73,18 @@ func tombstone(n uint64) kv.Value {
 func expect(t *testing.T, r *Resolver, want string) {
 	t.Helper()
 	var got string
-	switch target, err := r.Resolve("s", time.Now()); {
+	var target Target
+	switch found, err := r.Resolve("s", time.Now(), &target); {
 	case errors.Is(err, kv.ErrUnavailable):
 		got = "unavailable"
 	case err != nil:
 		got = err.Error()
-	case target == nil:
+	case !found:
 		got = "unknown"
 	case target.Deleted:
 		got = "deleted"
 	default:
-		got = target.Destination
+		got = string(target.Destination)
 	}
 	if got != want {
 		t.Errorf("resolved to %s, want %s", got, want)
@@ -127,12 +143,12 @@ func TestSlowFillLosesToAnEdit(t *testing.T) {
 		store := &peers{value: version(1), delay: time.Second}
 		scenario(t, store, func(t *testing.T, r *Resolver) {
 			var fill sync.WaitGroup
-			fill.Go(func() { _, _ = r.Resolve("s", time.Now()) })
+			fill.Go(func() { _, _ = r.Resolve("s", time.Now(), new(Target)) })
 			synctest.Wait()
 			store.set(version(2), nil)
 			r.Changed(link.Key("s"), version(2))
 			if evicted {
-				r.cache.targets.Invalidate("s")
+				r.cache.records = arena.New(1 << 20)
 			}
 			fill.Wait()
 			expect(t, r, "v2")
@@ -165,7 +181,7 @@ func TestLostNoticeIsMadeGood(t *testing.T) {
 	scenario(t, store, func(t *testing.T, r *Resolver) {
 		expect(t, r, "v1")
 		store.set(version(2), nil)
-		time.Sleep(freshFor)
+		time.Sleep(time.Duration(freshFor) * time.Second)
 		expect(t, r, "v2")
 	})
 }
@@ -177,7 +193,7 @@ func TestHotLinkNeverWaits(t *testing.T) {
 		store.set(version(2), nil)
 		for range 600 {
 			time.Sleep(100 * time.Millisecond)
-			if r.Cached("s", time.Now()) == nil {
+			if !r.Cached("s", time.Now(), new(Target)) {
 				t.Fatal("a hot link went stale")
 			}
 		}
@@ -201,7 +217,7 @@ func TestCutOffNodeServesWhatItKnew(t *testing.T) {
 			t.Errorf("%d lookups: each visit waited for the cluster", store.count())
 		}
 		store.set(tombstone(2), nil)
-		time.Sleep(staleFor)
+		time.Sleep(time.Duration(staleFor) * time.Second)
 		expect(t, r, "deleted")
 		store.set(kv.Value{}, kv.ErrUnavailable)
 		expect(t, r, "unavailable")
@@ -212,12 +228,63 @@ func TestCacheIsBoundedInBytes(t *testing.T) {
 	const limit = 1 << 20
 	r := New(&peers{value: kv.Value{Version: 1, Data: (&link.Link{Destination: strings.Repeat("x", 10_000)}).Encode()}}, limit)
 	for i := range 1000 {
-		if _, err := r.Resolve(fmt.Sprint("s", i), time.Now()); err != nil {
+		if _, err := r.Resolve(fmt.Sprint("s", i), time.Now(), new(Target)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	r.cache.targets.CleanUp()
 	if stats := r.Stats(); stats.Bytes > limit || stats.Entries > limit/10_000 || stats.Entries == 0 || stats.Misses != 1000 {
 		t.Errorf("got %+v", stats)
+	}
+}
+
+func TestOwnCopyIsReadAgainOnlyAfterANoticeOrFallingBehind(t *testing.T) {
+	store := &peers{own: version(1)}
+	scenario(t, store, func(t *testing.T, r *Resolver) {
+		for range 10 {
+			expect(t, r, "v1")
+			time.Sleep(time.Minute)
+		}
+		if store.reads != 1 {
+			t.Errorf("%d reads of a link that did not change", store.reads)
+		}
+		store.own = version(2)
+		r.Changed(link.Key("s"), store.own)
+		expect(t, r, "v2")
+
+		store.own, store.value = kv.Value{}, tombstone(3)
+		time.Sleep(time.Duration(freshFor) * time.Second)
+		expect(t, r, "deleted")
+	})
+}
+
+func TestAVersionOfANewerFormatEndsTheCachedOne(t *testing.T) {
+	store := &peers{own: version(1)}
+	scenario(t, store, func(t *testing.T, r *Resolver) {
+		expect(t, r, "v1")
+		store.own = version(2)
+		store.own.Data[0]++
+		r.Changed(link.Key("s"), store.own)
+		if _, err := r.Resolve("s", time.Now(), new(Target)); !errors.Is(err, link.ErrCorrupt) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestEveryFieldComesBackFromTheCache(t *testing.T) {
+	now := time.Now().Truncate(time.Second)
+	for i, status := range link.RedirectStatuses() {
+		l := link.Link{
+			ID: 1<<63 + uint64(i), Destination: strings.Repeat("x", 1+i*10_000), RedirectStatus: status,
+			ForwardQuery: i%2 == 0, ExpiresAt: now.Add(time.Duration(i) * time.Hour),
+		}
+		r := New(&peers{value: kv.Value{Version: 1 << (20 * i), Data: l.Encode()}}, 1<<20)
+		var got Target
+		if _, err := r.Resolve("s", now, new(Target)); err != nil || !r.Cached("s", now, &got) {
+			t.Fatalf("not cached: %v", err)
+		}
+		if got.ID != l.ID || string(got.Destination) != l.Destination || int(got.Status) != status || got.Deleted ||
+			got.ForwardQuery != l.ForwardQuery || got.Lifetime(now, 9*time.Hour) != time.Duration(i)*time.Hour {
+			t.Errorf("link %d came back as %.300v", i, fmt.Sprintf("%+v", got))
+		}
 	}
 }

@@ -1,41 +1,29 @@
 package resolve
 
 import (
-	"sync/atomic"
+	"encoding/binary"
+	"net/http"
 	"time"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/link"
 )
 
-// Target is the part of a link that a visit needs. It is shared and never
-// changes, so its strings are safe to keep.
+// Target is the part of a link that a visit needs. One that is used again and again stops allocating.
 type Target struct {
-	Slug, Destination string
-	ID                uint64 // as link.Link.ID
-	Status            uint16
-	ForwardQuery      bool
-	Deleted           bool
+	Destination  []byte // until the target is used again
+	ID           uint64 // as link.Link.ID
+	Status       uint16
+	ForwardQuery bool
+	Deleted      bool
 
-	refreshing atomic.Bool
 	expiresAt  int64 // in Unix microseconds; 0 is never
 	version    uint64
-	freshUntil atomic.Int64 // on the cache's clock
-}
+	freshUntil second
+	// own means that it was at least as new as this node's own copy, whose every change is noticed.
+	own bool
 
-func newTarget(slug string, value kv.Value) (*Target, error) {
-	l, err := link.Decode(slug, value)
-	if err != nil {
-		return nil, err
-	}
-	target := &Target{
-		Slug: slug, Destination: l.Destination, ID: l.ID, Status: uint16(l.RedirectStatus),
-		ForwardQuery: l.ForwardQuery, Deleted: l.Deleted, version: l.Version,
-	}
-	if !l.ExpiresAt.IsZero() {
-		target.expiresAt = max(1, l.ExpiresAt.UnixMicro())
-	}
-	return target, nil
+	record []byte // as cached
 }
 
 // Lifetime returns how long the link has left, up to limit. It has expired if that is not positive.
@@ -44,4 +32,58 @@ func (t *Target) Lifetime(now time.Time, limit time.Duration) time.Duration {
 		return limit
 	}
 	return min(limit, time.UnixMicro(t.expiresAt).Sub(now))
+}
+
+// read makes t the stale target of a register's value.
+func (t *Target) read(value kv.Value) error {
+	l, err := link.Decode("", value)
+	if err != nil {
+		return err
+	}
+	var expiresAt int64
+	if !l.ExpiresAt.IsZero() {
+		expiresAt = max(1, l.ExpiresAt.UnixMicro())
+	}
+	flags := byte(l.RedirectStatus-http.StatusMultipleChoices) | flag(forwardsQuery, l.ForwardQuery) | flag(isDeleted, l.Deleted)
+	record := append(t.record[:0], flags, 0, 0, 0, 0)
+	record = binary.LittleEndian.AppendUint64(record, l.ID)
+	record = binary.AppendVarint(binary.AppendUvarint(record, l.Version), expiresAt)
+	t.parse(append(record, l.Destination...))
+	return nil
+}
+
+// A record never leaves the process. It is a byte of these flags, freshUntil, the
+// ID, the version, the expiry and the destination.
+const (
+	statusBits    = 1<<4 - 1 // less 300
+	forwardsQuery = 1 << 4
+	isDeleted     = 1 << 5
+	isOwn         = 1 << 6
+)
+
+func flag(bit byte, set bool) byte {
+	if set {
+		return bit
+	}
+	return 0
+}
+
+func (t *Target) parse(record []byte) {
+	flags, rest := record[0], record[13:]
+	version, versionSize := binary.Uvarint(rest)
+	expiresAt, expirySize := binary.Varint(rest[versionSize:])
+	*t = Target{
+		Destination: rest[versionSize+expirySize:], ID: binary.LittleEndian.Uint64(record[5:]),
+		Status:       http.StatusMultipleChoices + uint16(flags&statusBits),
+		ForwardQuery: flags&forwardsQuery != 0, Deleted: flags&isDeleted != 0, own: flags&isOwn != 0,
+		expiresAt: expiresAt, version: version, freshUntil: second(binary.LittleEndian.Uint32(record[1:])), record: record,
+	}
+}
+
+func (t *Target) copyFrom(other *Target) { t.parse(append(t.record[:0], other.record...)) }
+
+func (t *Target) freshen(until second, own bool) {
+	t.freshUntil, t.own = until, own
+	t.record[0] = t.record[0]&^isOwn | flag(isOwn, own)
+	binary.LittleEndian.PutUint32(t.record[1:], uint32(until))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/slugring/slugring/node/internal/blocklist"
 	"github.com/slugring/slugring/node/internal/certificate"
 	"github.com/slugring/slugring/node/internal/clicks"
+	"github.com/slugring/slugring/node/internal/deadline"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/links"
 	"github.com/slugring/slugring/node/internal/resolve"
@@ -90,6 +91,7 @@ func (n *Node) open() error {
 	if n.listener, err = listen("--listen", n.config.Listen); err != nil {
 		return err
 	}
+	n.listener = deadline.Listener(n.listener)
 	n.log.Info("starting", "version", version.Current().Version)
 	if err = errors.Join(n.openTLS(), n.openMetricsListener(), n.openAccessLog()); err != nil {
 		return err
@@ -106,7 +108,7 @@ func (n *Node) open() error {
 func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 	cluster := n.config.Cluster
 	return kv.Config{
-		Dir: n.config.DataDir, FS: n.config.FS, CacheBytes: int64(n.config.CacheSize / 2), MinFreeBytes: uint64(n.config.MinFreeDisk),
+		Dir: n.config.DataDir, FS: n.config.FS, CacheBytes: int64(n.config.blockCacheSize()), MinFreeBytes: uint64(n.config.MinFreeDisk),
 		Name: cluster.Name, Zone: cluster.Zone, Secrets: flags.secrets,
 		GossipListen: cluster.GossipListen, PeerListen: cluster.PeerListen, Advertise: cluster.Advertise,
 		Join: cluster.Join, BootstrapExpect: cluster.BootstrapExpect,

@@ -34,8 +34,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 		return err
 	}
 	n.links = links.NewService(n.store, flags.rules, n.blocked)
-	// The link cache has half of --cache-size, and the collector lets a heap grow to twice what is live.
-	n.resolver = resolve.New(n.store, uint64(n.config.CacheSize/4))
+	n.resolver = resolve.New(n.store, uint64(n.config.CacheSize-n.config.blockCacheSize()))
 	n.guard = &route.Guard{
 		Tokens: access.NewAuthenticator(n.keys), Links: n.links, Proxies: flags.proxies,
 		Limiter: access.NewLimiter(n.config.RateLimit), Anonymous: n.config.Anonymous, BaseURL: flags.baseURL,
@@ -62,10 +61,10 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 
 func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	redirects := redirect.NewHandler(n.resolver, n.blocked)
-	redirects.Record = func(request *fasthttp.RequestCtx, target *resolve.Target) {
+	redirects.Record = func(request *fasthttp.RequestCtx, slug string, id uint64) {
 		var buffer [visitor.MaxTraitsBytes]byte
 		traits, bot := visitors.Describe(buffer[:0], request)
-		n.counter.Record(clicks.Visit{Link: target.ID, Slug: target.Slug, At: request.Time(), Bot: bot, Traits: traits})
+		n.counter.Record(clicks.Visit{Link: id, Slug: slug, At: request.Time(), Bot: bot, Traits: traits})
 	}
 	n.routes = route.NewTable(n.guard, redirects.Serve, n.log)
 	n.addHealthRoutes()

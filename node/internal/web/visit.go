@@ -93,17 +93,17 @@ func ownPrefix(r *route.Request, prefix string) bool {
 
 // preview looks a link up as a visit does, and counts no click.
 func (s *site) preview(r *route.Request, slug string) error {
-	target, why := s.Visits.Find(slug, r.HTTP.Time())
+	slug, destination, why := s.Visits.Find(slug, r.HTTP.Time())
 	if why != nil {
 		route.SetProblemHeaders(r.HTTP, why)
 		return s.sendDead(r.HTTP, deadReason(why))
 	}
 	p := s.newPage(r.HTTP, "preview")
 	p.Preview = preview{
-		ShortURL: api.ShortURL(r.BaseURL(), target.Slug), Destination: target.Destination, Href: template.URL(target.Destination),
+		ShortURL: api.ShortURL(r.BaseURL(), slug), Destination: destination, Href: template.URL(destination),
 	}
 	// The host is the one that a browser would go to, however it is spelt.
-	if parsed, err := whatwg.Parse(target.Destination); err == nil {
+	if parsed, err := whatwg.Parse(destination); err == nil {
 		p.Preview.Host, p.Preview.Unencrypted = parsed.Host(), parsed.Scheme() == "http"
 	}
 	return s.send(r.HTTP, p)

@@ -1,0 +1,148 @@
+// Package arena is the memory of the link cache: a map of a fixed size in bytes
+// that forgets its oldest entries. An entry costs 6 bytes and a slot of 8, and
+// the collector has nothing to scan. That holds about twice the links of a general
+// cache, and a miss costs more than all the rest of a redirect. It imports nothing of this module.
+package arena
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math"
+	"sync"
+)
+
+const (
+	minShardBytes = 1 << 20
+	maxShards     = 256
+	// There is a slot for this many bytes of ring, which is less than a usual entry takes.
+	bytesPerSlot = 64
+	slotBytes    = 8
+	headBytes    = 6 // of an entry: the lengths of its key and value
+)
+
+// Arena is safe for concurrent use. Its memory becomes resident as it fills.
+type Arena struct {
+	seed   maphash.Seed
+	shards []shard
+}
+
+// shard writes entries one after another round a ring. Nothing is ever evicted:
+// an entry is gone once the ring has gone round, or a newer one has taken its slot.
+type shard struct {
+	mu      sync.RWMutex // guards all that follows
+	ring    []byte
+	end     uint64 // the position of the next entry; positions only grow
+	buckets []bucket
+}
+
+// bucket is one line of the processor's cache.
+type bucket [8]slot
+
+// slot is an entry's position, above 16 bits of its key's hash. Position 0 is long gone.
+type slot uint64
+
+func (s slot) position() uint64 { return uint64(s >> 16) }
+
+// New returns an arena that takes size bytes, a few KiB at least.
+func New(size uint64) *Arena {
+	a := &Arena{seed: maphash.MakeSeed(), shards: make([]shard, min(max(size/minShardBytes, 1), maxShards))}
+	slots := size / uint64(len(a.shards)) / (bytesPerSlot + slotBytes)
+	for i := range a.shards {
+		ring := make([]byte, slots*bytesPerSlot)
+		a.shards[i] = shard{ring: ring, end: uint64(len(ring)) + 1, buckets: make([]bucket, slots/uint64(len(bucket{})))}
+	}
+	return a
+}
+
+func (a *Arena) locate(key string) (*shard, *bucket, uint16) {
+	hash := maphash.String(a.seed, key)
+	s := &a.shards[(hash>>16&math.MaxUint16)*uint64(len(a.shards))>>16]
+	return s, &s.buckets[(hash>>32)*uint64(len(s.buckets))>>32], uint16(hash)
+}
+
+// Get appends a key's value to into.
+func (a *Arena) Get(into []byte, key string) (_ []byte, found bool) {
+	s, bucket, tag := a.locate(key)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	held, value := s.find(bucket, tag, key)
+	return append(into, value...), held != nil
+}
+
+// Set replaces a key's value. One that takes over a quarter of a shard only removes the old.
+func (a *Arena) Set(key string, value []byte) {
+	s, bucket, tag := a.locate(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	held, old := s.find(bucket, tag, key)
+	quarter := uint64(len(s.ring)) / 4
+	if held != nil {
+		// An entry that is about to go is written anew, so one that is set often stays.
+		if len(old) == len(value) && s.end-held.position() < 3*quarter {
+			copy(old, value)
+			return
+		}
+		*held = 0
+	}
+	if size := uint64(headBytes + len(key) + len(value)); size <= quarter && len(key) <= math.MaxUint16 {
+		*bucket.oldest() = slot(s.write(key, value, size)<<16) | slot(tag)
+	}
+}
+
+func (s *shard) holds(entry slot) bool { return s.end-entry.position() <= uint64(len(s.ring)) }
+
+func (s *shard) find(bucket *bucket, tag uint16, key string) (held *slot, value []byte) {
+	for i := range bucket {
+		if uint16(bucket[i]) != tag || !s.holds(bucket[i]) {
+			continue
+		}
+		entry := s.ring[bucket[i].position()%uint64(len(s.ring)):]
+		keyEnd := headBytes + int(binary.LittleEndian.Uint16(entry))
+		if string(entry[headBytes:keyEnd]) == key {
+			return &bucket[i], entry[keyEnd:][:binary.LittleEndian.Uint32(entry[2:])]
+		}
+	}
+	return nil, nil
+}
+
+func (s *shard) write(key string, value []byte, size uint64) (position uint64) {
+	length := uint64(len(s.ring))
+	if left := length - s.end%length; left < size {
+		s.end += left // an entry lies in one piece
+	}
+	position = s.end
+	s.end += size
+	entry := s.ring[position%length:]
+	binary.LittleEndian.PutUint16(entry, uint16(len(key)))
+	binary.LittleEndian.PutUint32(entry[2:], uint32(len(value)))
+	copy(entry[headBytes+copy(entry[headBytes:], key):], value)
+	return position
+}
+
+func (b *bucket) oldest() *slot {
+	oldest := &b[0]
+	for i := range b {
+		if b[i] < *oldest {
+			oldest = &b[i]
+		}
+	}
+	return oldest
+}
+
+// Size returns how many entries there are, and how much of the rings has been written. It reads every slot.
+func (a *Arena) Size() (entries, bytes uint64) {
+	for i := range a.shards {
+		s := &a.shards[i]
+		s.mu.RLock()
+		bytes += min(s.end-uint64(len(s.ring))-1, uint64(len(s.ring)))
+		for _, bucket := range s.buckets {
+			for _, entry := range bucket {
+				if s.holds(entry) {
+					entries++
+				}
+			}
+		}
+		s.mu.RUnlock()
+	}
+	return entries, bytes
+}

@@ -1,0 +1,94 @@
+package arena
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"sync"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// The arena is so small that its ring goes round and its buckets overflow.
+func TestAKeyHasItsLastValueOrNone(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		a, last := New(rapid.Uint64Range(600, 4000).Draw(t, "size")), map[string][]byte{}
+		for step := range 500 {
+			key := strconv.Itoa(rapid.IntRange(0, 40).Draw(t, "key"))
+			length := rapid.OneOf(rapid.IntRange(0, 3), rapid.IntRange(0, 100), rapid.IntRange(0, 1200)).Draw(t, "length")
+			last[key] = bytes.Repeat([]byte{byte(step)}, length)
+			a.Set(key, last[key])
+			if _, found := a.Get(nil, key); !found && length <= 100 {
+				t.Fatalf("%s is gone as soon as it is set", key)
+			}
+			var held uint64
+			for key, want := range last {
+				if got, found := a.Get(nil, key); found {
+					if held++; !bytes.Equal(got, want) {
+						t.Fatalf("%s is %v, want %v", key, got, want)
+					}
+				}
+			}
+			if entries, _ := a.Size(); entries != held {
+				t.Fatalf("%d entries are counted and %d found", entries, held)
+			}
+		}
+	})
+}
+
+func TestKeysWithOneTagAreToldApart(t *testing.T) {
+	a := New(600) // one bucket
+	a.Set("first", []byte("1"))
+	_, _, tag := a.locate("first")
+	for i := 0; ; i++ {
+		twin := strconv.Itoa(i)
+		if _, _, other := a.locate(twin); other == tag {
+			if got, found := a.Get(nil, twin); found {
+				t.Errorf("%s has another key's value %q", twin, got)
+			}
+			return
+		}
+	}
+}
+
+func TestUsualLinksFillMostOfIt(t *testing.T) {
+	const size, entry = 4 << 20, 7 + 95
+	a := New(size)
+	for i := range 3 * size / entry {
+		a.Set(fmt.Sprintf("%07d", i), make([]byte, entry-7))
+	}
+	if entries, bytes := a.Size(); entries*entry < size*8/10 || bytes > size {
+		t.Errorf("%d entries of %d bytes take %d bytes of %d", entries, entry, bytes, size)
+	}
+}
+
+func TestAnEntryThatIsSetOftenOutlivesTheRing(t *testing.T) {
+	a := New(1 << 20)
+	a.Set("hot", []byte("value"))
+	for i := range 1000 {
+		a.Set(strconv.Itoa(i), make([]byte, 10_000))
+		if _, found := a.Get(nil, "hot"); !found {
+			t.Fatalf("it is gone after %d others", i)
+		}
+		a.Set("hot", []byte("value"))
+	}
+}
+
+func TestReadersNeverSeeHalfAValue(t *testing.T) {
+	a := New(4000)
+	var users sync.WaitGroup
+	for user := range 4 {
+		users.Go(func() {
+			for i := range 20_000 {
+				key := strconv.Itoa(i % 50)
+				a.Set(key, bytes.Repeat([]byte{byte(user)}, 100))
+				if got, found := a.Get(nil, key); found && bytes.Count(got, got[:1]) != 100 {
+					t.Errorf("read %v", got)
+					return
+				}
+			}
+		})
+	}
+	users.Wait()
+}

@@ -1,0 +1,46 @@
+// Package heap paces the garbage collector of a process that serves. By default a
+// heap may double between collections. Most of a node's is caches that hold no
+// pointers: doubling those would double its memory, and spare the collector nothing.
+package heap
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	// minGarbageBytes keeps a small heap from being collected many times a second.
+	minGarbageBytes = 32 << 20
+	checkInterval   = 250 * time.Millisecond
+)
+
+// Pace lets the heap grow by as much as the collector has to scan, until ctx ends. It does nothing if GOGC is set.
+func Pace(ctx context.Context) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	ticker := time.NewTicker(checkInterval)
+	defer ticker.Stop()
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
+	for current := 0; ; {
+		metrics.Read(samples)
+		// Setting it stops the world, so small changes are let pass.
+		if wanted := percent(samples[0].Value.Uint64(), samples[1].Value.Uint64()); 10*max(wanted-current, current-wanted) > current {
+			current = wanted
+			debug.SetGCPercent(current)
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// percent returns the GOGC for a heap. Before its first collection nothing is known to be live.
+func percent(live, scanned uint64) int {
+	return int(max(1, 100*max(scanned, minGarbageBytes)/max(live, minGarbageBytes)))
+}
