@@ -20,7 +20,7 @@ import (
 type Config struct {
 	Dir          string
 	FS           vfs.FS // nil is the real disk
-	CacheBytes   int64  // Pebble's block cache
+	CacheBytes   int64  // Pebble's block cache, and a filter of the keys
 	MinFreeBytes uint64 // writes are refused below it
 
 	// Name and Zone count only until the node is admitted. An empty Name is the

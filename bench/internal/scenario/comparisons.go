@@ -55,7 +55,7 @@ func comparisons() []comparison {
 		workload: mixed, links: usualLinks, nodes: []int{1, 3}, sweep: true, writes: true,
 	}, {
 		name: "uniform-2m", summary: "uniform redirects over 2M links", long: true,
-		workload: uniform, links: 2_000_000, nodes: []int{1}, warmup: 20 * time.Second,
+		workload: uniform, links: 2_000_000, nodes: []int{1}, sweep: true, warmup: 10 * time.Second,
 		ratios: []ratio{{rate, one, servers.Empty, report.AtLeast(0.5)}, {rate, one, servers.Pebble, nil}},
 	}}
 }

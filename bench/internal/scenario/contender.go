@@ -20,8 +20,7 @@ import (
 
 const (
 	requestTimeout = 10 * time.Second
-	// sweptLinks bounds the time that a sweep takes; these are the most visited.
-	sweptLinks = 200_000
+	sweepTimeout   = 5 * time.Minute
 	// saturated is the share of its processors at which a side can give no more.
 	saturated = 0.9
 )
@@ -72,8 +71,8 @@ func (c *contender) warm(ctx context.Context, sweep bool, duration time.Duration
 	var plans []load.Plan
 	if sweep && !servers.IsBaseline(c.Name) {
 		for _, node := range c.URLs() {
-			plan := c.plan(time.Minute)
-			plan.Servers, plan.Workload, plan.Requests = []*url.URL{node}, load.Sweep(c.Links), min(c.Links.Len(), sweptLinks)
+			plan := c.plan(sweepTimeout)
+			plan.Servers, plan.Workload, plan.Requests = []*url.URL{node}, load.Sweep(c.Links), c.Links.Len()
 			plans = append(plans, plan)
 		}
 	}

@@ -85,6 +85,7 @@ func cacheSize(flags []string) (uint64, error) {
 // join times a new node from its start until the roster is stable again, then
 // asks it for the links.
 func join(ctx context.Context, r *Runner) error {
+	const checkedLinks = 200_000
 	count, layout := cmp.Or(r.Links, 1_000_000), r.layout(true)
 	cluster, err := r.Lab.Cluster(ctx, servers.ClusterSpec{Nodes: max(r.nodes(3), 2), Links: count, CPUs: layout.Servers})
 	if err != nil {
@@ -99,7 +100,7 @@ func join(ctx context.Context, r *Runner) error {
 	r.add(report.Figure{Name: atLinks("time to join", count), Value: time.Since(start).Seconds(), Unit: "s", Target: report.AtMost(60)})
 
 	plan := r.contender(cluster.System, uniform, layout).plan(time.Minute)
-	plan.Servers, plan.Requests = plan.Servers[len(plan.Servers)-1:], min(count, sweptLinks)
+	plan.Servers, plan.Requests = plan.Servers[len(plan.Servers)-1:], min(count, checkedLinks)
 	result, err := load.Run(ctx, plan)
 	if err == nil && len(result.Failures) > 0 {
 		err = fmt.Errorf("redirects from the new node failed: %v", result.Failures)

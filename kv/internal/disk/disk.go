@@ -22,6 +22,8 @@ import (
 const (
 	memtableBytes = 8 << 20
 	maxQueuedJobs = 1 << 14
+	// The filter takes one part in filterShare of Options.CacheBytes, and the block cache the rest.
+	filterShare = 4
 )
 
 var (
@@ -55,6 +57,7 @@ type Disk struct {
 	options Options
 	lock    *pebble.Lock
 	db      *pebble.DB
+	filter  *filter
 
 	jobs    chan job
 	stopped sync.WaitGroup
@@ -75,6 +78,7 @@ type Disk struct {
 // Open opens a data directory, making it and the node's id if it is new.
 func Open(options Options) (*Disk, error) {
 	d := &Disk{options: options, jobs: make(chan job, maxQueuedJobs), adopting: make(chan struct{}, 1)}
+	d.filter = newFilter(options.CacheBytes / filterShare)
 	var err error
 	if d.lock, err = claimDirectory(options); err != nil {
 		return nil, err
@@ -97,7 +101,7 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 		ReadOnly:           d.options.ReadOnly,
 		FormatMajorVersion: pebble.FormatTableFormatV6, // pinned: upgrades are one-way
 		// Pebble takes its memtables out of the block cache.
-		CacheSize:                   d.options.CacheBytes + memtableBytes,
+		CacheSize:                   d.options.CacheBytes - d.options.CacheBytes/filterShare + memtableBytes,
 		MemTableSize:                memtableBytes,
 		MemTableStopWritesThreshold: 3,
 		L0CompactionThreshold:       4,

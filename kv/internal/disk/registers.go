@@ -22,10 +22,12 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 	partition := t.view.Table.Partition(key)
 	storeKey := registerKey(partition, key)
 	stored, midRound := t.midRound[key]
-	if !midRound {
+	if !midRound && !t.disk.filter.lacks(partition, key) {
 		var err error
 		if stored, err = t.find(storeKey); err != nil {
 			return err
+		} else if stored == nil {
+			t.disk.missed(partition, t.summary(partition).Records)
 		}
 	}
 	old, err := register.Decode(stored)
@@ -44,6 +46,7 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 	t.remember(key, state, encoded)
 	summary := t.summary(partition)
 	if stored == nil {
+		t.disk.filter.add(key)
 		summary.Records++
 	}
 	switch {
@@ -84,7 +87,14 @@ func (t *Txn) remember(key string, state register.State, encoded []byte) {
 // Register returns a key's register, as a rule without waiting for the writer. The caller
 // must then check Still.
 func (d *Disk) Register(view *View, key string) (register.State, error) {
-	stored, err := d.get(registerKey(view.Table.Partition(key), key))
+	partition := view.Table.Partition(key)
+	if d.filter.lacks(partition, key) {
+		return register.State{}, nil
+	}
+	stored, err := d.get(registerKey(partition, key))
+	if stored == nil && err == nil {
+		d.missed(partition, d.Summary(partition).Records)
+	}
 	if err == nil && d.withheld(key).Load() > 0 {
 		err = d.Write(false, func(*Txn) error { return nil }) // answered after the batches before it
 	}

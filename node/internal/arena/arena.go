@@ -32,6 +32,7 @@ type shard struct {
 	mu      sync.RWMutex // guards all that follows
 	ring    []byte
 	end     uint64 // the position of the next entry; positions only grow
+	// The index grows as it fills. A few entries spread over all its pages would each miss the TLB.
 	buckets []bucket
 }
 
@@ -49,32 +50,34 @@ func New(size uint64) *Arena {
 	slots := size / uint64(len(a.shards)) / (bytesPerSlot + slotBytes)
 	for i := range a.shards {
 		ring := make([]byte, slots*bytesPerSlot)
-		a.shards[i] = shard{ring: ring, end: uint64(len(ring)) + 1, buckets: make([]bucket, slots/uint64(len(bucket{})))}
+		a.shards[i] = shard{ring: ring, end: uint64(len(ring)) + 1, buckets: make([]bucket, 1)}
 	}
 	return a
 }
 
-func (a *Arena) locate(key string) (*shard, *bucket, uint16) {
+// locate returns a key's shard and hash. The hash's lowest 16 bits are the tag, and its highest 32 choose the bucket.
+func (a *Arena) locate(key string) (*shard, uint64) {
 	hash := maphash.String(a.seed, key)
-	s := &a.shards[(hash>>16&math.MaxUint16)*uint64(len(a.shards))>>16]
-	return s, &s.buckets[(hash>>32)*uint64(len(s.buckets))>>32], uint16(hash)
+	return &a.shards[(hash>>16&math.MaxUint16)*uint64(len(a.shards))>>16], hash
 }
+
+func (s *shard) bucket(hash uint64) *bucket { return &s.buckets[(hash>>32)*uint64(len(s.buckets))>>32] }
 
 // Get appends a key's value to into.
 func (a *Arena) Get(into []byte, key string) (_ []byte, found bool) {
-	s, bucket, tag := a.locate(key)
+	s, hash := a.locate(key)
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	held, value := s.find(bucket, tag, key)
+	held, value := s.find(hash, key)
 	return append(into, value...), held != nil
 }
 
 // Set replaces a key's value. One that takes over a quarter of a shard only removes the old.
 func (a *Arena) Set(key string, value []byte) {
-	s, bucket, tag := a.locate(key)
+	s, hash := a.locate(key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	held, old := s.find(bucket, tag, key)
+	held, old := s.find(hash, key)
 	quarter := uint64(len(s.ring)) / 4
 	if held != nil {
 		// An entry that is about to go is written anew, so one that is set often stays.
@@ -85,24 +88,49 @@ func (a *Arena) Set(key string, value []byte) {
 		*held = 0
 	}
 	if size := uint64(headBytes + len(key) + len(value)); size <= quarter && len(key) <= math.MaxUint16 {
-		*bucket.oldest() = slot(s.write(key, value, size)<<16) | slot(tag)
+		if s.holds(*s.bucket(hash).oldest()) {
+			s.grow(a.seed)
+		}
+		*s.bucket(hash).oldest() = slot(s.write(key, value, size)<<16) | slot(uint16(hash))
+	}
+}
+
+// grow doubles the index, up to its share of the shard.
+func (s *shard) grow(seed maphash.Seed) {
+	old, limit := s.buckets, len(s.ring)/bytesPerSlot/len(bucket{})
+	if len(old) >= limit {
+		return
+	}
+	s.buckets = make([]bucket, min(2*len(old), limit))
+	for i := range old {
+		for _, entry := range old[i] {
+			if s.holds(entry) {
+				key, _ := s.read(entry)
+				*s.bucket(maphash.Bytes(seed, key)).oldest() = entry
+			}
+		}
 	}
 }
 
 func (s *shard) holds(entry slot) bool { return s.end-entry.position() <= uint64(len(s.ring)) }
 
-func (s *shard) find(bucket *bucket, tag uint16, key string) (held *slot, value []byte) {
+func (s *shard) find(hash uint64, key string) (held *slot, value []byte) {
+	bucket := s.bucket(hash)
 	for i := range bucket {
-		if uint16(bucket[i]) != tag || !s.holds(bucket[i]) {
+		if uint16(bucket[i]) != uint16(hash) || !s.holds(bucket[i]) {
 			continue
 		}
-		entry := s.ring[bucket[i].position()%uint64(len(s.ring)):]
-		keyEnd := headBytes + int(binary.LittleEndian.Uint16(entry))
-		if string(entry[headBytes:keyEnd]) == key {
-			return &bucket[i], entry[keyEnd:][:binary.LittleEndian.Uint32(entry[2:])]
+		if heldKey, value := s.read(bucket[i]); string(heldKey) == key {
+			return &bucket[i], value
 		}
 	}
 	return nil, nil
+}
+
+func (s *shard) read(held slot) (key, value []byte) {
+	entry := s.ring[held.position()%uint64(len(s.ring)):]
+	keyEnd := headBytes + int(binary.LittleEndian.Uint16(entry))
+	return entry[headBytes:keyEnd], entry[keyEnd:][:binary.LittleEndian.Uint32(entry[2:])]
 }
 
 func (s *shard) write(key string, value []byte, size uint64) (position uint64) {

@@ -40,10 +40,10 @@ func TestAKeyHasItsLastValueOrNone(t *testing.T) {
 func TestKeysWithOneTagAreToldApart(t *testing.T) {
 	a := New(600) // one bucket
 	a.Set("first", []byte("1"))
-	_, _, tag := a.locate("first")
+	_, hash := a.locate("first")
 	for i := 0; ; i++ {
 		twin := strconv.Itoa(i)
-		if _, _, other := a.locate(twin); other == tag {
+		if _, other := a.locate(twin); uint16(other) == uint16(hash) {
 			if got, found := a.Get(nil, twin); found {
 				t.Errorf("%s has another key's value %q", twin, got)
 			}
@@ -60,6 +60,23 @@ func TestUsualLinksFillMostOfIt(t *testing.T) {
 	}
 	if entries, bytes := a.Size(); entries*entry < size*8/10 || bytes > size {
 		t.Errorf("%d entries of %d bytes take %d bytes of %d", entries, entry, bytes, size)
+	}
+}
+
+func TestTheIndexGrowsWithoutLosingEntries(t *testing.T) {
+	const count = 5000
+	a := New(16 << 20)
+	for i := range count {
+		a.Set(strconv.Itoa(i), []byte(strconv.Itoa(-i)))
+	}
+	found := 0
+	for i := range count {
+		if got, _ := a.Get(nil, strconv.Itoa(i)); string(got) == strconv.Itoa(-i) {
+			found++
+		}
+	}
+	if found < count*99/100 { // a doubling can leave one bucket as full as it was
+		t.Errorf("%d of %d entries are left", found, count)
 	}
 }
 

@@ -33,6 +33,14 @@ func (c *conn) SetReadDeadline(t time.Time) error  { return c.read.set(t) }
 func (c *conn) SetWriteDeadline(t time.Time) error { return c.write.set(t) }
 func (c *conn) SetDeadline(t time.Time) error      { return errors.Join(c.read.set(t), c.write.set(t)) }
 
+// CloseWrite is that of a TCP connection.
+func (c *conn) CloseWrite() error {
+	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+		return tcp.CloseWrite()
+	}
+	return errors.ErrUnsupported
+}
+
 func (c *conn) Read(buffer []byte) (int, error) {
 	for {
 		n, err := c.Conn.Read(buffer)
