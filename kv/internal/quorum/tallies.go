@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	// A call's tallies are one job for the writer, and users' writes wait behind it.
 	talliesPerCall = 256
 	tallyCallBytes = 512 << 10
 	parallelCalls  = 4

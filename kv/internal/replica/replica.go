@@ -93,7 +93,7 @@ func (r *Replica) dispatch(request *wire.Request, reply func(*wire.Reply)) {
 	case *wire.Request_Accept:
 		r.vote(request, call.Accept, reply, accept)
 	case *wire.Request_AddTallies:
-		r.addTallies(request, call.AddTallies, reply)
+		r.Spawn(reply, func() { reply(r.addTallies(request, call.AddTallies.GetRecords())) })
 	default:
 		r.Spawn(reply, func() { reply(r.read(request)) })
 	}

@@ -1,19 +1,17 @@
 package replica
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/register"
-	"github.com/slugring/slugring/kv/internal/tally"
 	"github.com/slugring/slugring/kv/internal/wire"
 )
 
-// write runs a call on the writer, in order with changes of the roster, and replies once it is synced.
-func (r *Replica) write(request *wire.Request, reply func(*wire.Reply), run func(*disk.Txn) (*wire.Reply, error)) {
+// write runs a call on the writer, in order with changes of the roster, and with sync replies once it is on disk.
+func (r *Replica) write(sync bool, request *wire.Request, reply func(*wire.Reply), run func(*disk.Txn) (*wire.Reply, error)) {
 	var result *wire.Reply
-	r.Disk.Submit(true, func(txn *disk.Txn) (err error) {
+	r.Disk.Submit(sync, func(txn *disk.Txn) (err error) {
 		if result = gate(txn.View(), request); result == nil {
 			result, err = run(txn)
 		}
@@ -59,7 +57,7 @@ func (r *Replica) vote(request *wire.Request, call *wire.Register, reply func(*w
 		reply(wire.Failure(err))
 		return
 	}
-	r.write(request, reply, func(txn *disk.Txn) (result *wire.Reply, err error) {
+	r.write(true, request, reply, func(txn *disk.Txn) (result *wire.Reply, err error) {
 		if !holdsKey(txn.View(), key) {
 			return nil, errNotReplica
 		}
@@ -107,30 +105,4 @@ func (r *Replica) commit(call *wire.Register) {
 	if call.Announce {
 		r.Announced(key, told.Committed)
 	}
-}
-
-func (r *Replica) addTallies(request *wire.Request, call *wire.Records, reply func(*wire.Reply)) {
-	tallies := make([]tally.Tally, len(call.GetRecords()))
-	for i, record := range call.GetRecords() {
-		item, err := disk.DecodeRecord(record)
-		if err != nil || !item.IsTally {
-			reply(wire.Failure(errors.Join(errors.New("not a tally"), err)))
-			return
-		}
-		tallies[i] = item.Tally
-	}
-	r.write(request, reply, func(txn *disk.Txn) (*wire.Reply, error) {
-		if _, low := r.Disk.Space(); low {
-			return &wire.Reply{Code: wire.Reply_DISK_FULL}, nil
-		}
-		for _, added := range tallies {
-			if !txn.View().Holds(txn.View().Table.Partition(added.Key)) {
-				return nil, errNotReplica
-			}
-			if err := txn.AddTally(added); err != nil {
-				return nil, err
-			}
-		}
-		return &wire.Reply{}, nil
-	})
 }

@@ -18,6 +18,10 @@ const (
 	journalBytesPerTick = 16 << 10
 	maxTicksPerFlush    = 10
 	lastFlushTimeout    = 5 * time.Second
+
+	// A processor polls the network only when it has nothing to run, so a large drain rests between pages.
+	rowsBeforeRest = 32
+	rest           = 2 * time.Millisecond
 )
 
 // Counter is one node's part in counting.
@@ -122,6 +126,9 @@ func (c *Counter) drain() {
 	c.journal.drain(func(rows []row) {
 		c.dropped.Add(c.outbox.add(rows))
 		busiest.add(rows)
+		if len(rows) >= rowsBeforeRest {
+			time.Sleep(rest)
+		}
 	})
 	c.trends.add(c.now(), busiest.links)
 }

@@ -20,7 +20,7 @@ const (
 	maxOutboxBytes = 64 << 20
 
 	sendBytes   = 2 << 20
-	sendTallies = 4096
+	sendTallies = 1024
 )
 
 // outbox holds the packs that this node may add to or has yet to deliver. One goroutine uses it.
