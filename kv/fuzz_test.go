@@ -17,7 +17,7 @@ import (
 // FuzzPeerCall feeds a node whatever decodes as a call. It must answer, and keep what it holds readable.
 func FuzzPeerCall(f *testing.F) {
 	for _, request := range []*wire.Request{
-		prepareCall("key", 3), acceptCall("key", 3, "link"), {},
+		prepareCall(3), acceptCall("key", 3, "link"), {},
 		{Call: &wire.Request_Commit{Commit: &wire.Register{Key: []byte("key"), State: register.State{Committed: register.Value{}.Next(1, []byte("x"))}.Encode()}}},
 		{Call: &wire.Request_Read{Read: &wire.Register{Key: []byte("key")}}},
 		{Call: &wire.Request_AddTallies{AddTallies: &wire.Records{Records: []*wire.Record{disk.TallyRecord(tally.Tally{Key: "key", Bucket: 2, Total: 3})}}}},

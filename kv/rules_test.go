@@ -47,8 +47,8 @@ func TestRuleAReplacementUnderTheSameNameIsAChange(t *testing.T) {
 func TestRuleAClaimThatDidNotWinIsSettled(t *testing.T) {
 	scripted(t, "abc", "", func(s *script) {
 		// Both peers have promised, and so refuse the claim that only its own node accepts.
-		s.call("b", 1, prepareCall("key", 2))
-		s.call("c", 1, prepareCall("key", 2))
+		s.call("b", 1, prepareCall(2))
+		s.call("c", 1, prepareCall(2))
 		if _, err := s.node("a").Claim(s.ctx, "key", []byte("mine")); err != nil {
 			s.t.Fatalf("the claim gave up with %v, and its value can still commit beside the next one drawn", err)
 		}
@@ -75,9 +75,9 @@ func TestRuleAnEditThatMayHaveLandedIsNotAppliedAgain(t *testing.T) {
 			return delivered
 		})
 		outcome := make(chan error, 1)
-		go func() { outcome <- s.append("a", "key", "a") }()
+		go func() { outcome <- s.append("a", "a") }()
 		s.settle()
-		s.must(s.append("b", "key", "b"))
+		s.must(s.append("b", "b"))
 		s.only("abc")
 		if err := <-outcome; !errors.Is(err, ErrUnavailable) {
 			s.t.Errorf("the edit ended with %v, and cannot know", err)
@@ -188,8 +188,8 @@ func TestRuleReplicasThatStayCopyToo(t *testing.T) {
 
 func TestRuleTransferCarriesPromises(t *testing.T) {
 	scripted(t, "abc", "d", func(s *script) {
-		s.call("a", 1, prepareCall("key", 9))
-		s.call("b", 1, prepareCall("key", 9))
+		s.call("a", 1, prepareCall(9))
+		s.call("b", 1, prepareCall(9))
 		joint := s.joint("d", "a")
 		s.adopt(joint, "abcd")
 		s.transfer("bcd")
@@ -260,8 +260,8 @@ func TestOneBallotOnAMajorityIsNotCommitted(t *testing.T) {
 	scripted(t, "abc", "", func(s *script) {
 		s.call("a", 1, acceptCall("key", 2, "loser"))
 		// A rival prepared on b and c and saw nothing. Then b got a copy of a's record.
-		s.call("b", 1, prepareCall("key", 3))
-		s.call("c", 1, prepareCall("key", 3))
+		s.call("b", 1, prepareCall(3))
+		s.call("c", 1, prepareCall(3))
 		s.only("ab")
 		s.adopt(s.joint("", "c"), "abc")
 		s.transfer("b")
@@ -309,7 +309,7 @@ func TestANodeThatWasAwayDoesNotServeAnOldValue(t *testing.T) {
 			s.t.Fatal("a node that is caught up does not use its own copy")
 		}
 		s.only("ab")
-		s.must(s.append("a", "key", "+new"))
+		s.must(s.append("a", "+new"))
 		time.Sleep(15 * time.Second)
 		s.only("abc")
 		if value, ok, _ := c.Local("key"); ok {
@@ -359,7 +359,7 @@ func TestANewReplicaDoesNotVouchBeforeItIsRepaired(t *testing.T) {
 		s.adopt(joint, "abcd")
 		s.transfer("bcd")
 		s.only("abc")
-		s.must(s.append("b", "key", "+new"))
+		s.must(s.append("b", "+new"))
 		s.only("abcd")
 		d.repairer.Pass(s.ctx, d.disk.View())
 		s.adopt(joint.Finish(), "abcd")
@@ -374,7 +374,7 @@ func TestOnlyAMajoritySaysThatAKeyIsDeleted(t *testing.T) {
 		s.create("a", "key", "live")
 		s.node("c").repairer.Pass(s.ctx, s.node("c").disk.View())
 		s.only("ab")
-		s.must(s.append("a", "key", tombstone))
+		s.must(s.append("a", tombstone))
 		s.settle()
 		// b makes it again, and a accepts but is not told of the commit. c has missed both.
 		s.route(func(from, to string, request *wire.Request) fate {
@@ -383,7 +383,7 @@ func TestOnlyAMajoritySaysThatAKeyIsDeleted(t *testing.T) {
 			}
 			return delivered
 		})
-		s.must(s.append("b", "key", "again"))
+		s.must(s.append("b", "again"))
 		value, err := s.node("a").Lookup(s.ctx, "key", func(value Value) bool { return !strings.HasSuffix(string(value.Data), tombstone) })
 		if err != nil || value.Version != 3 {
 			s.t.Errorf("got %q, %v", value.Data, err)

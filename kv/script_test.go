@@ -135,9 +135,10 @@ func (s *script) call(name string, roster uint64, request *wire.Request) *wire.R
 	return <-replies
 }
 
-func prepareCall(key string, round uint64) *wire.Request {
+// prepareCall is a prepare of "key".
+func prepareCall(round uint64) *wire.Request {
 	state := register.State{Promised: register.Ballot{Round: round, Proposer: 1}}
-	return &wire.Request{Call: &wire.Request_Prepare{Prepare: &wire.Register{Key: []byte(key), State: state.Encode()}}}
+	return &wire.Request{Call: &wire.Request_Prepare{Prepare: &wire.Register{Key: []byte("key"), State: state.Encode()}}}
 }
 
 func acceptCall(key string, round uint64, data string) *wire.Request {
@@ -152,8 +153,9 @@ func (s *script) create(name, key, data string) {
 	s.settle()
 }
 
-func (s *script) append(name, key, token string) error {
-	_, err := s.node(name).Update(s.ctx, key, func(current Value) ([]byte, error) { return slices.Concat(current.Data, []byte(token)), nil })
+// append edits "key".
+func (s *script) append(name, token string) error {
+	_, err := s.node(name).Update(s.ctx, "key", func(current Value) ([]byte, error) { return slices.Concat(current.Data, []byte(token)), nil })
 	return err
 }
 

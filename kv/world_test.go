@@ -100,12 +100,11 @@ func (w *world) intN(n int) (drawn int) {
 
 func (w *world) upTo(d time.Duration) time.Duration { return time.Duration(1 + w.intN(int(d))) }
 
-func (w *world) add(name string) *machine {
+func (w *world) add(name string) {
 	m := &machine{name: name, disk: vfs.NewCrashableMem()}
 	m.free.Store(1)
 	w.locked(func() { w.machines = append(w.machines, m) })
 	w.powerOn(m)
-	return m
 }
 
 func (w *world) powerOn(m *machine) {

@@ -17,10 +17,15 @@ import (
 // user reuses no connection, since Go would hide the failure of a reused one by sending the request again.
 type user struct{ token string }
 
-func (u user) send(method, addr, target, body string, header http.Header) (*http.Response, string, error) {
+type answer struct {
+	status         int
+	location, body string
+}
+
+func (u user) send(method, addr, target, body string, header http.Header) (answer, error) {
 	request, err := http.NewRequest(method, "http://"+addr+target, strings.NewReader(body))
 	if err != nil {
-		return nil, "", err
+		return answer{}, err
 	}
 	if header != nil {
 		request.Header = header
@@ -30,33 +35,33 @@ func (u user) send(method, addr, target, body string, header http.Header) (*http
 	}
 	response, err := (&http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: time.Minute}).RoundTrip(request)
 	if err != nil {
-		return nil, "", err
+		return answer{}, err
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	return response, string(answer), err
+	text, err := io.ReadAll(response.Body)
+	return answer{response.StatusCode, response.Header.Get("Location"), string(text)}, err
 }
 
 func (u user) get(addr, target string) (string, error) {
-	response, body, err := u.send(http.MethodGet, addr, target, "", nil)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("GET %s: %s %s", target, response.Status, body)
+	got, err := u.send(http.MethodGet, addr, target, "", nil)
+	if err == nil && got.status != http.StatusOK {
+		err = fmt.Errorf("GET %s: %d %s", target, got.status, got.body)
 	}
-	return body, err
+	return got.body, err
 }
 
 func (u user) shorten(addr, destination string) (shortURL string, err error) {
-	response, body, err := u.send(http.MethodPost, addr, "/api/v1/links", fmt.Sprintf(`{"destination": %q}`, destination), http.Header{"Accept": {"text/plain"}})
-	if err == nil && response.StatusCode != http.StatusCreated {
-		err = fmt.Errorf("create: %s %s", response.Status, body)
+	got, err := u.send(http.MethodPost, addr, "/api/v1/links", fmt.Sprintf(`{"destination": %q}`, destination), http.Header{"Accept": {"text/plain"}})
+	if err == nil && got.status != http.StatusCreated {
+		err = fmt.Errorf("create: %d %s", got.status, got.body)
 	}
-	return strings.TrimSpace(body), err
+	return strings.TrimSpace(got.body), err
 }
 
 func visit(addr, shortURL, destination string, header http.Header) error {
-	response, body, err := user{}.send(http.MethodGet, addr, "/"+path.Base(shortURL), "", header)
-	if err == nil && (response.StatusCode != http.StatusFound || response.Header.Get("Location") != destination) {
-		err = fmt.Errorf("visit %s: %s to %.80q %s", shortURL, response.Status, response.Header.Get("Location"), body)
+	got, err := user{}.send(http.MethodGet, addr, "/"+path.Base(shortURL), "", header)
+	if err == nil && (got.status != http.StatusFound || got.location != destination) {
+		err = fmt.Errorf("visit %s: %d to %.80q %s", shortURL, got.status, got.location, got.body)
 	}
 	return err
 }

@@ -118,10 +118,14 @@ func collectTallies(fetch func([]byte) ([]*wire.Page, error)) ([]tally.Tally, er
 		if err != nil || pages == 1 {
 			return tallies, err
 		}
-		if len(previous) > 0 && len(tallies) > 0 && !(tallies[0].IsFold() && (!previous[0].IsFold() || tallies[0].Beats(previous[0]))) {
+		if len(previous) > 0 && len(tallies) > 0 && !isLaterFold(tallies[0], previous[0]) {
 			return previous, nil
 		}
 		previous = tallies
 	}
 	return nil, errors.Join(ErrUnavailable, errors.New("the tallies keep being folded"))
+}
+
+func isLaterFold(first, earlier tally.Tally) bool {
+	return first.IsFold() && (!earlier.IsFold() || first.Beats(earlier))
 }

@@ -29,9 +29,9 @@ type Arena struct {
 // shard writes entries one after another round a ring. Nothing is ever evicted:
 // an entry is gone once the ring has gone round, or a newer one has taken its slot.
 type shard struct {
-	mu      sync.RWMutex // guards all that follows
-	ring    []byte
-	end     uint64 // the position of the next entry; positions only grow
+	mu   sync.RWMutex // guards all that follows
+	ring []byte
+	end  uint64 // the position of the next entry; positions only grow
 	// The index grows as it fills. A few entries spread over all its pages would each miss the TLB.
 	buckets []bucket
 }

@@ -61,7 +61,7 @@ func TestEveryDeliveredVisitIsCountedOnce(t *testing.T) {
 			"wait": func(t *rapid.T) {
 				r.clock = r.clock.Add(time.Duration(rapid.IntRange(1, 40).Draw(t, "minutes")) * time.Minute)
 			},
-			"settle on a node whose clock is ahead": func(t *rapid.T) {
+			"settle on a node whose clock is ahead": func(*rapid.T) {
 				r.must(settle(ctx, r.store, groupOf(base), r.clock.Add(time.Hour)))
 			},
 			"settle halfway": func(t *rapid.T) {

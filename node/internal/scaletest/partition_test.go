@@ -124,14 +124,17 @@ func raceAcrossTheCut(t *testing.T, admins []*client.Client, round int) (granted
 func whole(t *testing.T, admins []*client.Client) error {
 	for node, admin := range admins {
 		status, err := admin.Cluster(t.Context())
+		if err != nil {
+			return fmt.Errorf("node %d: %w", node, err)
+		}
 		alive := 0
 		for _, member := range status.Nodes {
 			if member.Alive {
 				alive++
 			}
 		}
-		if err != nil || alive != len(admins) {
-			return fmt.Errorf("node %d sees %d alive, %v", node, alive, err)
+		if alive != len(admins) {
+			return fmt.Errorf("node %d sees %d alive", node, alive)
 		}
 	}
 	return nil
