@@ -186,3 +186,17 @@ func TestAFoldLargerThanAPageIsReadOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestACallOfManyTalliesOutlivesAPowerCutWhole(t *testing.T) {
+	scripted(t, "a", "", func(s *script) {
+		tallies := make([]Tally, 100)
+		for i := range tallies {
+			tallies[i] = Tally{Key: "key", Bucket: uint64(i), Origin: 1, Total: 7}
+		}
+		if failed := s.node("a").AddTallies(s.ctx, tallies); len(failed) > 0 {
+			s.t.Fatalf("tallies %v failed", failed)
+		}
+		s.powerCut("a")
+		s.wantTallies("a", "key", tallies...)
+	})
+}

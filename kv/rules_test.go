@@ -305,14 +305,14 @@ func TestANodeThatWasAwayDoesNotServeAnOldValue(t *testing.T) {
 		s.create("a", "key", "old")
 		c := s.node("c")
 		c.repairer.Pass(s.ctx, c.disk.View())
-		if _, ok, _ := c.Local("key"); !ok {
+		if _, ok, _ := c.Local("key"); !ok || !c.CaughtUp("key") {
 			s.t.Fatal("a node that is caught up does not use its own copy")
 		}
 		s.only("ab")
 		s.must(s.append("a", "+new"))
 		time.Sleep(15 * time.Second)
 		s.only("abc")
-		if value, ok, _ := c.Local("key"); ok {
+		if value, ok, _ := c.Local("key"); ok || c.CaughtUp("key") {
 			s.t.Errorf("it vouches for %q", value.Data)
 		}
 		if value, err := c.Lookup(s.ctx, "key", func(Value) bool { return true }); err != nil || string(value.Data) != "old+new" {
@@ -363,7 +363,7 @@ func TestANewReplicaDoesNotVouchBeforeItIsRepaired(t *testing.T) {
 		s.only("abcd")
 		d.repairer.Pass(s.ctx, d.disk.View())
 		s.adopt(joint.Finish(), "abcd")
-		if value, ok, _ := d.Local("key"); ok {
+		if value, ok, _ := d.Local("key"); ok || d.CaughtUp("key") {
 			s.t.Errorf("it vouches for %q", value.Data)
 		}
 	})

@@ -104,7 +104,7 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 		CacheSize:                   d.options.CacheBytes - d.options.CacheBytes/filterShare + memtableBytes,
 		MemTableSize:                memtableBytes,
 		MemTableStopWritesThreshold: 3,
-		L0CompactionThreshold:       4,
+		L0CompactionThreshold:       10, // five sublevels: few reads look through them, and each merge rewrites the level below
 		L0StopWritesThreshold:       24,
 		LBaseMaxBytes:               64 << 20,
 		Logger:                      pebbleLogger{d.options.Logger},

@@ -3,6 +3,7 @@ package replica
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/slugring/slugring/kv/internal/disk"
@@ -17,23 +18,25 @@ const (
 	loneProcessorRest = 4 * time.Millisecond
 )
 
-// addTallies stores a call in parts, and syncs the last. Storing only some is harmless, since tallies may be sent again.
+// addTallies stores a call in parts, and syncs the last. Storing only some is harmless, since tallies
+// may be sent again. No part waits for the one before, which may be queued behind a slow fsync.
 func (r *Replica) addTallies(request *wire.Request, records []*wire.Record) *wire.Reply {
-	replies := make(chan *wire.Reply, 1)
-	for {
-		part := records[:min(len(records), talliesPerJob)]
-		records = records[len(part):]
-		last := len(records) == 0
-		r.write(last, request, func(reply *wire.Reply) { replies <- reply }, func(txn *disk.Txn) (*wire.Reply, error) {
-			return r.storeTallies(txn, part)
-		})
-		if reply := <-replies; last || reply.Code != wire.Reply_OK {
-			return reply
-		}
-		if runtime.GOMAXPROCS(0) == 1 {
+	parts := slices.Collect(slices.Chunk(records, talliesPerJob))
+	replies := make(chan *wire.Reply, len(parts))
+	for i, part := range parts {
+		if i > 0 && runtime.GOMAXPROCS(0) == 1 {
 			time.Sleep(loneProcessorRest)
 		}
+		r.write(i == len(parts)-1, request, func(reply *wire.Reply) { replies <- reply }, func(txn *disk.Txn) (*wire.Reply, error) {
+			return r.storeTallies(txn, part)
+		})
 	}
+	for range parts {
+		if reply := <-replies; reply.Code != wire.Reply_OK {
+			return reply
+		}
+	}
+	return &wire.Reply{}
 }
 
 func (r *Replica) storeTallies(txn *disk.Txn, records []*wire.Record) (*wire.Reply, error) {
