@@ -2,6 +2,7 @@ package disk
 
 import (
 	"hash/maphash"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/slugring/slugring/kv/internal/wire"
@@ -9,8 +10,10 @@ import (
 
 const (
 	filterProbes = 5
-	// A scan reads this many records in the time of one lookup.
-	recordsPerLookup = 8
+	// A word with more bits set lets over a tenth of absent keys pass.
+	crowdedBits = 40
+	// A scan reads this many records in the time of one lookup that reads a block.
+	recordsPerLookup = 32
 	// maxFilteredRecords bounds the pause of a scan. No filter has room for many partitions of that size.
 	maxFilteredRecords = 1 << 14
 )
@@ -23,8 +26,8 @@ type filter struct {
 	seed       maphash.Seed
 	words      []atomic.Uint64 // a key's bits lie in one
 	partitions [MaxPartitions]struct {
-		misses             atomic.Uint32
-		scanning, complete atomic.Bool
+		misses                       atomic.Uint32
+		scanning, complete, tooLarge atomic.Bool
 	}
 }
 
@@ -32,17 +35,17 @@ func newFilter(bytes int64) *filter {
 	return &filter{seed: maphash.MakeSeed(), words: make([]atomic.Uint64, bytes/8+1)}
 }
 
-func (f *filter) locate(key string) (word *atomic.Uint64, bits uint64) {
+func (f *filter) locate(key string) (word *atomic.Uint64, mask uint64) {
 	hash := maphash.String(f.seed, key)
 	for probe := range filterProbes {
-		bits |= 1 << (hash >> (6 * probe) % 64)
+		mask |= 1 << (hash >> (6 * probe) % 64)
 	}
-	return &f.words[(hash>>32)%uint64(len(f.words))], bits
+	return &f.words[(hash>>32)%uint64(len(f.words))], mask
 }
 
 func (f *filter) add(key string) {
-	word, bits := f.locate(key)
-	word.Or(bits)
+	word, mask := f.locate(key)
+	word.Or(mask)
 }
 
 // lacks reports whether a key is sure to have no register.
@@ -50,13 +53,21 @@ func (f *filter) lacks(partition int, key string) bool {
 	if key == wire.RosterKey || !f.partitions[partition].complete.Load() {
 		return false
 	}
-	word, bits := f.locate(key)
-	return word.Load()&bits != bits
+	word, mask := f.locate(key)
+	return word.Load()&mask != mask
+}
+
+// overloaded reports that a key which the filter let pass may well be absent. Otherwise a
+// read skips the filters of Pebble's bottom level, which would fill its cache.
+func (f *filter) overloaded(partition int, key string) bool {
+	word, _ := f.locate(key)
+	return f.partitions[partition].tooLarge.Load() || bits.OnesCount64(word.Load()) > crowdedBits
 }
 
 // missed notes a lookup that found nothing in a partition of that many records.
 func (d *Disk) missed(partition int, records uint64) {
 	state := &d.filter.partitions[partition]
+	state.tooLarge.Store(records > maxFilteredRecords)
 	if records > maxFilteredRecords || uint64(state.misses.Add(1))*recordsPerLookup < records || state.scanning.Swap(true) {
 		return
 	}

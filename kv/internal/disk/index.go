@@ -128,7 +128,7 @@ func DecodeScanned(record *wire.Record) (term, key string, state register.State,
 
 // SweepIndex deletes the index entries of dropped partitions, if there are any.
 func (d *Disk) SweepIndex(ctx context.Context, pacer *clock.Pacer) error {
-	mark, err := d.get([]byte(sweepKey))
+	mark, err := d.get([]byte(sweepKey), true)
 	if mark == nil {
 		return err
 	}

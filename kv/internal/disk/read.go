@@ -9,12 +9,12 @@ import (
 )
 
 // get returns a copy of a key's value, or nil.
-func (d *Disk) get(key []byte) ([]byte, error) {
+func (d *Disk) get(key []byte, mayBeAbsent bool) ([]byte, error) {
 	if err := d.enter(); err != nil {
 		return nil, err
 	}
 	defer d.leave()
-	iterator, err := d.db.NewIter(&pebble.IterOptions{UseL6Filters: true})
+	iterator, err := d.db.NewIter(&pebble.IterOptions{UseL6Filters: mayBeAbsent})
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func resume(prefix, position []byte) (after []byte, within bool) {
 
 // LoadLocal returns what SaveLocal stored under a name, or nil.
 func (d *Disk) LoadLocal(name string) ([]byte, error) {
-	return d.get([]byte(string(localSpace) + name))
+	return d.get([]byte(string(localSpace)+name), true)
 }
 
 // SaveLocal syncs bytes that no other node gets.

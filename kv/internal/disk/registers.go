@@ -91,7 +91,7 @@ func (d *Disk) Register(view *View, key string) (register.State, error) {
 	if d.filter.lacks(partition, key) {
 		return register.State{}, nil
 	}
-	stored, err := d.get(registerKey(partition, key))
+	stored, err := d.get(registerKey(partition, key), d.filter.overloaded(partition, key))
 	if stored == nil && err == nil {
 		d.missed(partition, d.Summary(partition).Records)
 	}

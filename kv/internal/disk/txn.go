@@ -73,7 +73,7 @@ func (t *Txn) find(key []byte) ([]byte, error) {
 	return seek(t.finder, key)
 }
 
-// seek looks a key up through the Bloom filters of every level. Get would skip the bottom one's.
+// seek looks a key up through the iterator's Bloom filters. Get would always skip the bottom level's.
 func seek(iterator *pebble.Iterator, key []byte) ([]byte, error) {
 	if !iterator.SeekPrefixGE(key) {
 		return nil, iterator.Error()

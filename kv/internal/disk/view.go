@@ -100,7 +100,7 @@ func (d *Disk) Still(view *View) bool { return d.fence.Load() == view.Roster.Num
 
 func (d *Disk) load() error {
 	view := &View{Self: Identity{ID: NewID()}, outdated: make(chan struct{})}
-	stored, err := d.get([]byte(viewKey))
+	stored, err := d.get([]byte(viewKey), true)
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,5 @@
 // Package arena is the memory of the link cache: a map of a fixed size in bytes
-// that forgets its oldest entries. An entry costs 6 bytes and a slot of 8, and
+// that forgets its oldest entries. An entry costs 2 bytes or so and a slot of 8, and
 // the collector has nothing to scan. That holds about twice the links of a general
 // cache, and a miss costs more than all the rest of a redirect. It imports nothing of this module.
 package arena
@@ -17,7 +17,6 @@ const (
 	// There is a slot for this many bytes of ring, which is less than a usual entry takes.
 	bytesPerSlot = 64
 	slotBytes    = 8
-	headBytes    = 6 // of an entry: the lengths of its key and value
 )
 
 // Arena is safe for concurrent use. Its memory becomes resident as it fills.
@@ -87,11 +86,13 @@ func (a *Arena) Set(key string, value []byte) {
 		}
 		*held = 0
 	}
-	if size := uint64(headBytes + len(key) + len(value)); size <= quarter && len(key) <= math.MaxUint16 {
+	head := binary.AppendUvarint(make([]byte, 0, 2*binary.MaxVarintLen64), uint64(len(key)))
+	head = binary.AppendUvarint(head, uint64(len(value)))
+	if uint64(len(head)+len(key)+len(value)) <= quarter {
 		if s.holds(*s.bucket(hash).oldest()) {
 			s.grow(a.seed)
 		}
-		*s.bucket(hash).oldest() = slot(s.write(key, value, size)<<16) | slot(uint16(hash))
+		*s.bucket(hash).oldest() = slot(s.write(head, key, value)<<16) | slot(uint16(hash))
 	}
 }
 
@@ -129,21 +130,22 @@ func (s *shard) find(hash uint64, key string) (held *slot, value []byte) {
 
 func (s *shard) read(held slot) (key, value []byte) {
 	entry := s.ring[held.position()%uint64(len(s.ring)):]
-	keyEnd := headBytes + int(binary.LittleEndian.Uint16(entry))
-	return entry[headBytes:keyEnd], entry[keyEnd:][:binary.LittleEndian.Uint32(entry[2:])]
+	keyLength, first := binary.Uvarint(entry)
+	valueLength, second := binary.Uvarint(entry[first:])
+	entry = entry[first+second:]
+	return entry[:keyLength], entry[keyLength:][:valueLength]
 }
 
-func (s *shard) write(key string, value []byte, size uint64) (position uint64) {
-	length := uint64(len(s.ring))
+func (s *shard) write(head []byte, key string, value []byte) (position uint64) {
+	size, length := uint64(len(head)+len(key)+len(value)), uint64(len(s.ring))
 	if left := length - s.end%length; left < size {
 		s.end += left // an entry lies in one piece
 	}
 	position = s.end
 	s.end += size
 	entry := s.ring[position%length:]
-	binary.LittleEndian.PutUint16(entry, uint16(len(key)))
-	binary.LittleEndian.PutUint32(entry[2:], uint32(len(value)))
-	copy(entry[headBytes+copy(entry[headBytes:], key):], value)
+	entry = entry[copy(entry, head):]
+	copy(entry[copy(entry, key):], value)
 	return position
 }
 

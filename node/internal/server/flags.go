@@ -162,4 +162,4 @@ func nonBlankLines(text string) (lines []string) {
 
 // blockCacheSize is Pebble's part of --cache-size, which is mostly for its filters and
 // indexes: a link is served faster from the link cache, and the system caches the files too.
-func (s *Settings) blockCacheSize() Bytes { return s.CacheSize / 4 }
+func (s *Settings) blockCacheSize() Bytes { return s.CacheSize / 8 }
