@@ -39,7 +39,10 @@ func size(ctx context.Context, r *Runner) error {
 
 // sizeAt restarts a loaded node, then fills its caches with uniform redirects.
 func sizeAt(ctx context.Context, r *Runner, count int) error {
-	const memoryAllowance = 200 * mebibyte
+	const (
+		memoryAllowance = 200 * mebibyte
+		timeToFill      = 4 * time.Minute // the default cache takes 2M links, and a miss some 60 µs
+	)
 	cache, err := cacheSize(r.Lab.Flags)
 	if err != nil {
 		return err
@@ -59,7 +62,7 @@ func sizeAt(ctx context.Context, r *Runner, count int) error {
 
 	c := r.contender(node.System, uniform, layout)
 	r.Lab.Progress("%s: uniform redirects", c.Name)
-	if _, err := c.turn(ctx, cmp.Or(r.Duration, time.Minute)); err != nil {
+	if _, err := c.turn(ctx, cmp.Or(r.Duration, timeToFill)); err != nil {
 		return err
 	}
 	r.record(c)
