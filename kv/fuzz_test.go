@@ -25,6 +25,7 @@ func FuzzPeerCall(f *testing.F) {
 		{Call: &wire.Request_Compare{Compare: &wire.Compare{From: 1}}},
 		{Call: &wire.Request_Scan{Scan: &wire.Scan{Prefix: []byte{0xff}, Filter: []byte("k"), Limit: 5}}},
 		{Call: &wire.Request_Vote{Vote: &wire.Vote{Proposer: 1, Cluster: 2}}},
+		{Call: &wire.Request_EditsAfter{EditsAfter: 1}},
 		{Call: &wire.Request_Status{Status: &wire.Empty{}}},
 	} {
 		frame, _ := proto.Marshal(&wire.Requests{Requests: []*wire.Request{request}})

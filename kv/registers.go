@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/register"
@@ -104,6 +105,10 @@ func (s *Store) CaughtUp(key string) bool {
 	caughtUp, _ := s.caughtUp(s.disk.View(), key)
 	return caughtUp
 }
+
+// QuietSince returns a time after which a Lookup of the key need not be repeated: each
+// of its replicas has said, in the last 10 s, that it has changed no value near it since.
+func (s *Store) QuietSince(key string) (_ time.Time, known bool) { return s.watcher.QuietSince(key) }
 
 func (s *Store) caughtUp(view *disk.View, key string) (caughtUp, sole bool) {
 	if view.Fresh() || key == wire.RosterKey {

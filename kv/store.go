@@ -54,6 +54,7 @@ type Store struct {
 	replica   *replica.Replica
 	caller    *quorum.Caller
 	repairer  *repair.Repairer
+	watcher   *repair.Watcher
 	agent     *membership.Agent
 
 	gossipAddr string
@@ -109,6 +110,7 @@ func (s *Store) assemble(config Config, self ring.Member, network peer.Network, 
 	s.network, s.pacer, s.freshness = network, clock.NewPacer(now), replica.NewFreshness(now)
 	s.caller = quorum.New(s.disk, network, s.serve, now)
 	s.repairer = &repair.Repairer{Disk: s.disk, Caller: s.caller, Clock: now, Pacer: s.pacer, Freshness: s.freshness, Logger: config.Logger}
+	s.watcher = &repair.Watcher{Disk: s.disk, Caller: s.caller, Clock: now}
 	s.replica = replica.New(s.ctx, replica.Options{
 		Disk: s.disk, Pacer: s.pacer, Freshness: s.freshness,
 		Announced: config.changed, Progress: s.repairer.Progress, Answer: config.Answer,
@@ -123,6 +125,7 @@ func (s *Store) start() {
 	s.running.Go(func() { s.end(s.agent.Run(s.ctx)) })
 	for _, loop := range []func(context.Context){
 		s.repairer.RunTransfers, s.repairer.RunRepair, s.repairer.RunRounds, s.repairer.RunSweeps, s.repairer.RunSpaceChecks,
+		s.watcher.Run,
 	} {
 		s.running.Go(func() { loop(s.ctx) })
 	}

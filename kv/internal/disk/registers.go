@@ -64,6 +64,8 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 		summary.Digest += fingerprint(storeKey, state.Committed.Version, 0)
 		summary.Counted += uint64(t.reindex(key, old.Committed, state.Committed))
 		if state.Committed.Version > 1 {
+			t.lastEdit++
+			summary.LastEdit = t.lastEdit
 			t.edits = append(t.edits, edit{key, state.Committed})
 		}
 	}

@@ -15,6 +15,8 @@ type Summary struct {
 	Open    uint64 // registers with a value that is not known to be committed
 	// Lulls counts the times that Open fell to zero. It is not stored.
 	Lulls uint64
+	// LastEdit numbers the last committed value past version 1, among all since this start. It is not stored.
+	LastEdit uint64
 }
 
 // Summaries returns every partition's summary.
@@ -29,6 +31,18 @@ func (d *Disk) Summary(partition int) Summary {
 	d.summariesMu.Lock()
 	defer d.summariesMu.Unlock()
 	return d.summaries[partition]
+}
+
+// EditedAfter returns the partitions whose LastEdit is above a number, and the highest of all.
+func (d *Disk) EditedAfter(edit uint64) (partitions []uint32, last uint64) {
+	d.summariesMu.Lock()
+	defer d.summariesMu.Unlock()
+	for partition, summary := range d.summaries {
+		if last = max(last, summary.LastEdit); summary.LastEdit > edit {
+			partitions = append(partitions, uint32(partition))
+		}
+	}
+	return partitions, last
 }
 
 // Count returns how many committed values the schema counts.

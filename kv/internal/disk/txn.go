@@ -16,6 +16,7 @@ type Txn struct {
 	disk     *Disk
 	view     *View
 	midRound map[string][]byte // some registers as they are stored; it outlives the batch
+	lastEdit uint64            // so does this
 
 	batch     *pebble.Batch
 	finder    *pebble.Iterator // nil until the batch's first lookup

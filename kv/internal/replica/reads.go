@@ -29,6 +29,9 @@ func (r *Replica) read(request *wire.Request) *wire.Reply {
 		if _, digests, sum := r.Disk.Shared(view, ring.ID(call.Compare.GetFrom())); sum != call.Compare.GetSum() {
 			reply.Digests = digests
 		}
+	case *wire.Request_EditsAfter:
+		reply.Edits = &wire.Edits{Boot: view.Self.Boot}
+		reply.Edits.Partitions, reply.Edits.Last = r.Disk.EditedAfter(call.EditsAfter)
 	case *wire.Request_Status:
 		reply.Status = r.status(view)
 	case *wire.Request_Ask:

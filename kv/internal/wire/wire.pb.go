@@ -206,6 +206,7 @@ type Request struct {
 	//	*Request_Ask
 	//	*Request_Hello
 	//	*Request_Vote
+	//	*Request_EditsAfter
 	Call          isRequest_Call `protobuf_oneof:"call"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -377,6 +378,15 @@ func (x *Request) GetVote() *Vote {
 	return nil
 }
 
+func (x *Request) GetEditsAfter() uint64 {
+	if x != nil {
+		if x, ok := x.Call.(*Request_EditsAfter); ok {
+			return x.EditsAfter
+		}
+	}
+	return 0
+}
+
 type isRequest_Call interface {
 	isRequest_Call()
 }
@@ -429,6 +439,10 @@ type Request_Vote struct {
 	Vote *Vote `protobuf:"bytes,15,opt,name=vote,proto3,oneof"`
 }
 
+type Request_EditsAfter struct {
+	EditsAfter uint64 `protobuf:"varint,16,opt,name=edits_after,json=editsAfter,proto3,oneof"` // the last that the caller has heard of
+}
+
 func (*Request_Prepare) isRequest_Call() {}
 
 func (*Request_Accept) isRequest_Call() {}
@@ -453,6 +467,8 @@ func (*Request_Hello) isRequest_Call() {}
 
 func (*Request_Vote) isRequest_Call() {}
 
+func (*Request_EditsAfter) isRequest_Call() {}
+
 type Reply struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Code           Reply_Code             `protobuf:"varint,1,opt,name=code,proto3,enum=slugring.wire.Reply_Code" json:"code,omitempty"`
@@ -465,6 +481,7 @@ type Reply struct {
 	Status         *Status                `protobuf:"bytes,8,opt,name=status,proto3" json:"status,omitempty"`
 	Answer         []byte                 `protobuf:"bytes,9,opt,name=answer,proto3" json:"answer,omitempty"`
 	Hello          *Hello                 `protobuf:"bytes,10,opt,name=hello,proto3" json:"hello,omitempty"`
+	Edits          *Edits                 `protobuf:"bytes,11,opt,name=edits,proto3" json:"edits,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -565,6 +582,13 @@ func (x *Reply) GetAnswer() []byte {
 func (x *Reply) GetHello() *Hello {
 	if x != nil {
 		return x.Hello
+	}
+	return nil
+}
+
+func (x *Reply) GetEdits() *Edits {
+	if x != nil {
+		return x.Edits
 	}
 	return nil
 }
@@ -962,6 +986,67 @@ func (x *Compare) GetSum() uint64 {
 	return 0
 }
 
+// Edits names the partitions in which a committed value was replaced. A node numbers its edits anew at each start.
+type Edits struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Boot          uint64                 `protobuf:"varint,1,opt,name=boot,proto3" json:"boot,omitempty"`
+	Last          uint64                 `protobuf:"varint,2,opt,name=last,proto3" json:"last,omitempty"`
+	Partitions    []uint32               `protobuf:"varint,3,rep,packed,name=partitions,proto3" json:"partitions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Edits) Reset() {
+	*x = Edits{}
+	mi := &file_wire_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Edits) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Edits) ProtoMessage() {}
+
+func (x *Edits) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Edits.ProtoReflect.Descriptor instead.
+func (*Edits) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Edits) GetBoot() uint64 {
+	if x != nil {
+		return x.Boot
+	}
+	return 0
+}
+
+func (x *Edits) GetLast() uint64 {
+	if x != nil {
+		return x.Last
+	}
+	return 0
+}
+
+func (x *Edits) GetPartitions() []uint32 {
+	if x != nil {
+		return x.Partitions
+	}
+	return nil
+}
+
 type Scan struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Prefix        []byte                 `protobuf:"bytes,1,opt,name=prefix,proto3" json:"prefix,omitempty"`
@@ -974,7 +1059,7 @@ type Scan struct {
 
 func (x *Scan) Reset() {
 	*x = Scan{}
-	mi := &file_wire_proto_msgTypes[11]
+	mi := &file_wire_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -986,7 +1071,7 @@ func (x *Scan) String() string {
 func (*Scan) ProtoMessage() {}
 
 func (x *Scan) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[11]
+	mi := &file_wire_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -999,7 +1084,7 @@ func (x *Scan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scan.ProtoReflect.Descriptor instead.
 func (*Scan) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{11}
+	return file_wire_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Scan) GetPrefix() []byte {
@@ -1048,7 +1133,7 @@ type Status struct {
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_wire_proto_msgTypes[12]
+	mi := &file_wire_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1060,7 +1145,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[12]
+	mi := &file_wire_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1073,7 +1158,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{12}
+	return file_wire_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Status) GetCount() uint64 {
@@ -1151,7 +1236,7 @@ type Hello struct {
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_wire_proto_msgTypes[13]
+	mi := &file_wire_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1163,7 +1248,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[13]
+	mi := &file_wire_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1176,7 +1261,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{13}
+	return file_wire_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Hello) GetCharter() []byte {
@@ -1210,7 +1295,7 @@ type Vote struct {
 
 func (x *Vote) Reset() {
 	*x = Vote{}
-	mi := &file_wire_proto_msgTypes[14]
+	mi := &file_wire_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1222,7 +1307,7 @@ func (x *Vote) String() string {
 func (*Vote) ProtoMessage() {}
 
 func (x *Vote) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[14]
+	mi := &file_wire_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1235,7 +1320,7 @@ func (x *Vote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Vote.ProtoReflect.Descriptor instead.
 func (*Vote) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{14}
+	return file_wire_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Vote) GetProposer() uint64 {
@@ -1263,7 +1348,7 @@ const file_wire_proto_rawDesc = "" +
 	"\brequests\x18\x02 \x03(\v2\x16.slugring.wire.RequestR\brequests\"S\n" +
 	"\aReplies\x12\x18\n" +
 	"\anumbers\x18\x01 \x03(\x04R\anumbers\x12.\n" +
-	"\areplies\x18\x02 \x03(\v2\x14.slugring.wire.ReplyR\areplies\"\x98\x05\n" +
+	"\areplies\x18\x02 \x03(\v2\x14.slugring.wire.ReplyR\areplies\"\xbb\x05\n" +
 	"\aRequest\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\x06R\acluster\x12\x16\n" +
 	"\x06roster\x18\x02 \x01(\x04R\x06roster\x12'\n" +
@@ -1281,8 +1366,10 @@ const file_wire_proto_rawDesc = "" +
 	"\x06status\x18\f \x01(\v2\x14.slugring.wire.EmptyH\x00R\x06status\x12\x12\n" +
 	"\x03ask\x18\r \x01(\fH\x00R\x03ask\x12,\n" +
 	"\x05hello\x18\x0e \x01(\v2\x14.slugring.wire.EmptyH\x00R\x05hello\x12)\n" +
-	"\x04vote\x18\x0f \x01(\v2\x13.slugring.wire.VoteH\x00R\x04voteB\x06\n" +
-	"\x04call\"\xaf\x03\n" +
+	"\x04vote\x18\x0f \x01(\v2\x13.slugring.wire.VoteH\x00R\x04vote\x12!\n" +
+	"\vedits_after\x18\x10 \x01(\x04H\x00R\n" +
+	"editsAfterB\x06\n" +
+	"\x04call\"\xdb\x03\n" +
 	"\x05Reply\x12-\n" +
 	"\x04code\x18\x01 \x01(\x0e2\x19.slugring.wire.Reply.CodeR\x04code\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12\x1b\n" +
@@ -1294,7 +1381,8 @@ const file_wire_proto_rawDesc = "" +
 	"\x06status\x18\b \x01(\v2\x15.slugring.wire.StatusR\x06status\x12\x16\n" +
 	"\x06answer\x18\t \x01(\fR\x06answer\x12*\n" +
 	"\x05hello\x18\n" +
-	" \x01(\v2\x14.slugring.wire.HelloR\x05hello\"M\n" +
+	" \x01(\v2\x14.slugring.wire.HelloR\x05hello\x12*\n" +
+	"\x05edits\x18\v \x01(\v2\x14.slugring.wire.EditsR\x05edits\"M\n" +
 	"\x04Code\x12\x06\n" +
 	"\x02OK\x10\x00\x12\n" +
 	"\n" +
@@ -1327,7 +1415,13 @@ const file_wire_proto_rawDesc = "" +
 	"\x06wanted\x18\x03 \x03(\bR\x06wanted\"/\n" +
 	"\aCompare\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\x06R\x04from\x12\x10\n" +
-	"\x03sum\x18\x02 \x01(\x06R\x03sum\"b\n" +
+	"\x03sum\x18\x02 \x01(\x06R\x03sum\"O\n" +
+	"\x05Edits\x12\x12\n" +
+	"\x04boot\x18\x01 \x01(\x04R\x04boot\x12\x12\n" +
+	"\x04last\x18\x02 \x01(\x04R\x04last\x12\x1e\n" +
+	"\n" +
+	"partitions\x18\x03 \x03(\rR\n" +
+	"partitions\"b\n" +
 	"\x04Scan\x12\x16\n" +
 	"\x06prefix\x18\x01 \x01(\fR\x06prefix\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\fR\x05after\x12\x16\n" +
@@ -1365,7 +1459,7 @@ func file_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_wire_proto_goTypes = []any{
 	(Reply_Code)(0),  // 0: slugring.wire.Reply.Code
 	(*Requests)(nil), // 1: slugring.wire.Requests
@@ -1379,10 +1473,11 @@ var file_wire_proto_goTypes = []any{
 	(*Pull)(nil),     // 9: slugring.wire.Pull
 	(*Page)(nil),     // 10: slugring.wire.Page
 	(*Compare)(nil),  // 11: slugring.wire.Compare
-	(*Scan)(nil),     // 12: slugring.wire.Scan
-	(*Status)(nil),   // 13: slugring.wire.Status
-	(*Hello)(nil),    // 14: slugring.wire.Hello
-	(*Vote)(nil),     // 15: slugring.wire.Vote
+	(*Edits)(nil),    // 12: slugring.wire.Edits
+	(*Scan)(nil),     // 13: slugring.wire.Scan
+	(*Status)(nil),   // 14: slugring.wire.Status
+	(*Hello)(nil),    // 15: slugring.wire.Hello
+	(*Vote)(nil),     // 16: slugring.wire.Vote
 }
 var file_wire_proto_depIdxs = []int32{
 	3,  // 0: slugring.wire.Requests.requests:type_name -> slugring.wire.Request
@@ -1394,21 +1489,22 @@ var file_wire_proto_depIdxs = []int32{
 	8,  // 6: slugring.wire.Request.add_tallies:type_name -> slugring.wire.Records
 	9,  // 7: slugring.wire.Request.pull:type_name -> slugring.wire.Pull
 	11, // 8: slugring.wire.Request.compare:type_name -> slugring.wire.Compare
-	12, // 9: slugring.wire.Request.scan:type_name -> slugring.wire.Scan
+	13, // 9: slugring.wire.Request.scan:type_name -> slugring.wire.Scan
 	5,  // 10: slugring.wire.Request.status:type_name -> slugring.wire.Empty
 	5,  // 11: slugring.wire.Request.hello:type_name -> slugring.wire.Empty
-	15, // 12: slugring.wire.Request.vote:type_name -> slugring.wire.Vote
+	16, // 12: slugring.wire.Request.vote:type_name -> slugring.wire.Vote
 	0,  // 13: slugring.wire.Reply.code:type_name -> slugring.wire.Reply.Code
 	10, // 14: slugring.wire.Reply.page:type_name -> slugring.wire.Page
-	13, // 15: slugring.wire.Reply.status:type_name -> slugring.wire.Status
-	14, // 16: slugring.wire.Reply.hello:type_name -> slugring.wire.Hello
-	7,  // 17: slugring.wire.Records.records:type_name -> slugring.wire.Record
-	7,  // 18: slugring.wire.Page.records:type_name -> slugring.wire.Record
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	14, // 15: slugring.wire.Reply.status:type_name -> slugring.wire.Status
+	15, // 16: slugring.wire.Reply.hello:type_name -> slugring.wire.Hello
+	12, // 17: slugring.wire.Reply.edits:type_name -> slugring.wire.Edits
+	7,  // 18: slugring.wire.Records.records:type_name -> slugring.wire.Record
+	7,  // 19: slugring.wire.Page.records:type_name -> slugring.wire.Record
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_wire_proto_init() }
@@ -1429,6 +1525,7 @@ func file_wire_proto_init() {
 		(*Request_Ask)(nil),
 		(*Request_Hello)(nil),
 		(*Request_Vote)(nil),
+		(*Request_EditsAfter)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1436,7 +1533,7 @@ func file_wire_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wire_proto_rawDesc), len(file_wire_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

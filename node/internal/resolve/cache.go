@@ -77,19 +77,19 @@ func (c *cache) raise(slug string, target *Target) {
 func (c *cache) spoil(slug string) {
 	c.stripe(slug).changes.Add(1)
 	if held := new(Target); c.get(slug, held) {
-		c.put(slug, held, func(newest *Target) { newest.freshen(0, false) })
+		c.put(slug, held, func(newest *Target) { newest.freshen(0, unconfirmed) })
 	}
 }
 
-// extend keeps the slug's entry fresh for longer if it still is this node's own, and sets target to it.
+// extend keeps the slug's entry fresh for longer, unless it has changed since target was read from it. It sets target to it.
 func (c *cache) extend(slug string, target *Target, until second) bool {
-	s := c.stripe(slug)
+	s, basis, was := c.stripe(slug), target.basis, target.freshUntil
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !c.get(slug, target) || !target.own {
+	if !c.get(slug, target) || target.basis != basis || target.freshUntil < was {
 		return false
 	}
-	target.freshen(until, true)
+	target.freshen(until, basis)
 	c.records.Set(slug, target.record)
 	return true
 }
@@ -104,13 +104,13 @@ type fill struct {
 func (c *cache) beginFill(slug string) fill { return fill{c, slug, c.stripe(slug).changes.Load()} }
 
 // finish caches what was read, and makes that a higher version if one came meanwhile.
-func (f fill) finish(read *Target, until second, own bool) {
+func (f fill) finish(read *Target, until second, basis basis) {
 	f.cache.put(f.slug, read, func(newest *Target) {
 		// A notice that came during the read may be of this slug, and evicted already.
 		undisturbed := f.cache.stripe(f.slug).changes.Load() == f.changes
 		// A tombstone is never fresh: only a majority can say that a link is deleted.
 		if undisturbed && !newest.Deleted {
-			newest.freshen(until, own)
+			newest.freshen(until, basis)
 		}
 	})
 }

@@ -27,6 +27,7 @@ const (
 // Store is the part of kv.Store that visits read.
 type Store interface {
 	CaughtUp(key string) bool
+	QuietSince(key string) (_ time.Time, known bool)
 	Local(key string) (value kv.Value, ok, sole bool)
 	Lookup(ctx context.Context, key string, suffices func(kv.Value) bool) (kv.Value, error)
 }
@@ -62,13 +63,17 @@ func (r *Resolver) Cached(slug string, now time.Time, target *Target) bool {
 	return true
 }
 
-// renew refreshes an entry that came from this node's own copy, without reading
-// that again: had it changed, the notice would have replaced the entry.
+// renew refreshes an entry without a read, if this node would have heard of a change.
 func (r *Resolver) renew(slug string, clock second, target *Target) bool {
-	if !target.own || !r.store.CaughtUp(link.Key(slug)) {
-		return false
+	unchanged := false
+	switch target.basis {
+	case ownCopy:
+		unchanged = r.store.CaughtUp(link.Key(slug))
+	case lookedUp:
+		since, known := r.store.QuietSince(link.Key(slug))
+		unchanged = known && r.cache.clock(since)+freshFor < target.freshUntil
 	}
-	return r.cache.extend(slug, target, clock+freshFor)
+	return unchanged && r.cache.extend(slug, target, clock+freshFor)
 }
 
 // Resolve sets target, which may be deleted or expired, unless the slug is known
@@ -94,7 +99,7 @@ func (r *Resolver) fetch(slug string, now time.Time, target *Target) (found bool
 			return false, err
 		}
 		if sole || !target.Deleted {
-			fill.finish(target, r.cache.clock(now)+freshFor, true)
+			fill.finish(target, r.cache.clock(now)+freshFor, ownCopy)
 			return true, nil
 		}
 	}
@@ -123,14 +128,15 @@ func (r *Resolver) share(key, slug string) (*Target, error) {
 }
 
 func (r *Resolver) lookup(key, slug string) (*Target, error) {
-	fill, target, lasts := r.cache.beginFill(slug), &Target{}, freshFor
+	fill, target := r.cache.beginFill(slug), &Target{}
+	until, basis := r.cache.clock(time.Now())+freshFor, lookedUp
 	value, err := r.store.Lookup(context.Background(), key, link.IsLive)
 	switch {
 	case err != nil:
 		if !r.cache.get(slug, target) || target.Deleted {
 			return nil, err
 		}
-		lasts = staleFor
+		until, basis = r.cache.clock(time.Now())+staleFor, unconfirmed
 	case value.Version == 0:
 		return nil, nil
 	default:
@@ -138,7 +144,7 @@ func (r *Resolver) lookup(key, slug string) (*Target, error) {
 			return nil, err
 		}
 	}
-	fill.finish(target, r.cache.clock(time.Now())+lasts, false)
+	fill.finish(target, until, basis)
 	return target, nil
 }
 

@@ -25,6 +25,14 @@ type peers struct {
 
 	own   kv.Value // set while the node is a replica that is caught up
 	reads int
+
+	quietSince time.Time // set while all the replicas report
+}
+
+func (p *peers) QuietSince(string) (time.Time, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.quietSince, !p.quietSince.IsZero()
 }
 
 func (p *peers) CaughtUp(string) bool {
@@ -255,6 +263,45 @@ func TestOwnCopyIsReadAgainOnlyAfterANoticeOrFallingBehind(t *testing.T) {
 		time.Sleep(time.Duration(freshFor) * time.Second)
 		expect(t, r, "deleted")
 	})
+}
+
+func TestAnothersCopyIsReadAgainOnlyAfterAnEditNearItOrSilence(t *testing.T) {
+	store := &peers{value: version(1)}
+	scenario(t, store, func(t *testing.T, r *Resolver) {
+		store.quietSince = time.Now()
+		for range 10 {
+			time.Sleep(time.Minute)
+			expect(t, r, "v1")
+		}
+		if store.count() != 1 {
+			t.Errorf("%d lookups of a link that did not change", store.count())
+		}
+		store.value, store.quietSince = version(2), time.Now() // in the very second of a renewal
+		time.Sleep(time.Duration(freshFor) * time.Second)
+		expect(t, r, "v2")
+
+		store.value, store.quietSince = tombstone(3), time.Time{}
+		time.Sleep(time.Duration(freshFor) * time.Second)
+		expect(t, r, "deleted")
+	})
+}
+
+func TestAnEditReportedDuringALookupOrAnOutageEndsItsEntry(t *testing.T) {
+	for _, outage := range []bool{false, true} {
+		store := &peers{value: version(1), delay: 2 * time.Second}
+		scenario(t, store, func(t *testing.T, r *Resolver) {
+			store.quietSince = time.Now().Add(time.Second)
+			expect(t, r, "v1")
+			if outage {
+				store.set(kv.Value{}, kv.ErrUnavailable)
+				time.Sleep(time.Minute)
+				expect(t, r, "v1")
+			}
+			store.set(version(2), nil)
+			time.Sleep(time.Duration(freshFor) * time.Second)
+			expect(t, r, "v2")
+		})
+	}
 }
 
 func TestAVersionOfANewerFormatEndsTheCachedOne(t *testing.T) {

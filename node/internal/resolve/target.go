@@ -20,11 +20,21 @@ type Target struct {
 	expiresAt  int64 // in Unix microseconds; 0 is never
 	version    uint64
 	freshUntil second
-	// own means that it was at least as new as this node's own copy, whose every change is noticed.
-	own bool
+	basis      basis
 
 	record []byte // as cached
 }
+
+// basis is why an entry is fresh, and decides whether it can stay so without a read.
+type basis byte
+
+const (
+	unconfirmed basis = iota
+	// ownCopy is at least as new as this node's own copy, whose every change is noticed.
+	ownCopy
+	// lookedUp is what the replicas held freshFor before freshUntil.
+	lookedUp
+)
 
 // Lifetime returns how long the link has left, up to limit. It has expired if that is not positive.
 func (t *Target) Lifetime(now time.Time, limit time.Duration) time.Duration {
@@ -58,7 +68,7 @@ const (
 	statusBits    = 1<<4 - 1 // less 300
 	forwardsQuery = 1 << 4
 	isDeleted     = 1 << 5
-	isOwn         = 1 << 6
+	basisShift    = 6
 )
 
 func flag(bit byte, set bool) byte {
@@ -75,15 +85,15 @@ func (t *Target) parse(record []byte) {
 	*t = Target{
 		Destination: rest[versionSize+expirySize:], ID: binary.LittleEndian.Uint64(record[5:]),
 		Status:       http.StatusMultipleChoices + uint16(flags&statusBits),
-		ForwardQuery: flags&forwardsQuery != 0, Deleted: flags&isDeleted != 0, own: flags&isOwn != 0,
+		ForwardQuery: flags&forwardsQuery != 0, Deleted: flags&isDeleted != 0, basis: basis(flags >> basisShift),
 		expiresAt: expiresAt, version: version, freshUntil: second(binary.LittleEndian.Uint32(record[1:])), record: record,
 	}
 }
 
 func (t *Target) copyFrom(other *Target) { t.parse(append(t.record[:0], other.record...)) }
 
-func (t *Target) freshen(until second, own bool) {
-	t.freshUntil, t.own = until, own
-	t.record[0] = t.record[0]&^isOwn | flag(isOwn, own)
+func (t *Target) freshen(until second, basis basis) {
+	t.freshUntil, t.basis = until, basis
+	t.record[0] = t.record[0]&(1<<basisShift-1) | byte(basis)<<basisShift
 	binary.LittleEndian.PutUint32(t.record[1:], uint32(until))
 }

@@ -1,0 +1,104 @@
+package repair
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/slugring/slugring/kv/internal/clock"
+	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/kv/internal/quorum"
+	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
+)
+
+// heardFor is how long a replica's report stands for it.
+const heardFor = 10 * time.Second
+
+// Watcher asks every node which of its partitions it has edited, so that a
+// cache can keep what it read from the others without reading it again.
+type Watcher struct {
+	Disk   *disk.Disk
+	Caller *quorum.Caller
+	Clock  clock.Clock
+
+	mu         sync.RWMutex // guards the fields below
+	view       *disk.View   // of the reports
+	reports    map[ring.ID]report
+	quietSince []time.Time // by partition
+}
+
+type report struct {
+	asked          time.Time
+	boot, lastEdit uint64
+}
+
+// Run asks until ctx ends.
+func (w *Watcher) Run(ctx context.Context) {
+	for more := true; more; {
+		view := w.Disk.View()
+		if !view.Fresh() {
+			w.Pass(ctx, view)
+		}
+		more = clock.Wait(ctx, w.Clock, passInterval, view.Outdated())
+	}
+}
+
+// Pass asks each node once. One pass runs at a time.
+func (w *Watcher) Pass(ctx context.Context, view *disk.View) {
+	w.mu.Lock()
+	if w.view != view {
+		w.view, w.reports, w.quietSince = view, map[ring.ID]report{}, make([]time.Time, view.Charter.Partitions)
+	}
+	w.mu.Unlock()
+	var calls sync.WaitGroup
+	for _, node := range ring.IDs(view.Roster.Everyone()) {
+		calls.Go(func() { w.ask(ctx, view, node) })
+	}
+	calls.Wait()
+}
+
+func (w *Watcher) ask(ctx context.Context, view *disk.View, node ring.ID) {
+	w.mu.RLock()
+	last, asked := w.reports[node], w.Clock.Now()
+	w.mu.RUnlock()
+	reply, err := w.Caller.Call(ctx, view, node, &wire.Request{Call: &wire.Request_EditsAfter{EditsAfter: last.lastEdit}}, compareTimeout)
+	if err != nil || reply.Edits == nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// Read under the lock, this is later than any answer that QuietSince gave without the report.
+	now := w.Clock.Now()
+	if reply.Edits.Boot != last.boot { // what it edited before that start is forgotten
+		for partition := range w.quietSince {
+			if view.Table.Holds(node, partition) {
+				w.quietSince[partition] = now
+			}
+		}
+	}
+	for _, partition := range reply.Edits.Partitions {
+		if int(partition) < len(w.quietSince) {
+			w.quietSince[partition] = now
+		}
+	}
+	w.reports[node] = report{asked, reply.Edits.Boot, reply.Edits.Last}
+}
+
+// QuietSince returns a time since which no replica has reported an edit in a key's partition.
+// It takes a recent report from all of them, since a read may have come from any.
+func (w *Watcher) QuietSince(key string) (_ time.Time, known bool) {
+	view, now := w.Disk.View(), w.Clock.Now()
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	if w.view != view {
+		return time.Time{}, false
+	}
+	partition := view.Table.Partition(key)
+	for _, replica := range view.Table.Partitions[partition].All {
+		if now.Sub(w.reports[replica].asked) >= heardFor {
+			return time.Time{}, false
+		}
+	}
+	return w.quietSince[partition], true
+}
