@@ -110,7 +110,7 @@ func TestClustersOfEverySizeFoundAndServe(t *testing.T) {
 					t.Fatal(err)
 				}
 				for _, reader := range stores {
-					value, err := reader.Lookup(t.Context(), key, func(Value) bool { return true })
+					value, _, err := reader.Lookup(t.Context(), key, func(Value) bool { return true })
 					if err != nil || string(value.Data) != key {
 						t.Fatalf("lookup of %s: %q, %v", key, value.Data, err)
 					}

@@ -96,7 +96,7 @@ func (h *history) lookup(store *Store, key string) {
 	value, ok, sole := store.Local(key)
 	var err error
 	if !ok && !sole {
-		value, err = store.Lookup(context.Background(), key, func(Value) bool { return true })
+		value, _, err = store.Lookup(context.Background(), key, func(Value) bool { return true })
 	}
 	if err == nil {
 		h.mu.Lock()

@@ -106,8 +106,8 @@ func (s *Store) CaughtUp(key string) bool {
 	return caughtUp
 }
 
-// QuietSince returns a time after which a Lookup of the key need not be repeated: each
-// of its replicas has said, in the last 10 s, that it has changed no value near it since.
+// QuietSince returns a time, perhaps still to come, such that a confirmed Lookup of the key that began
+// later need not be repeated. Each of its replicas has said so in the last 10 s.
 func (s *Store) QuietSince(key string) (_ time.Time, known bool) { return s.watcher.QuietSince(key) }
 
 func (s *Store) caughtUp(view *disk.View, key string) (caughtUp, sole bool) {
@@ -141,11 +141,12 @@ func (s *Store) Local(key string) (value Value, ok, sole bool) {
 // Lookup is the quick read, for when Local had no final answer. It takes one
 // caught-up replica's word (the owner's, hedged) for a committed value that
 // passes suffices, and asks a majority otherwise. Cut off from a majority it
-// returns any committed value that it can find and that suffices, or ErrUnavailable.
-// The value is at most 15 s behind once faults have ended.
-func (s *Store) Lookup(ctx context.Context, key string, suffices func(Value) bool) (Value, error) {
+// returns any committed value that it can find and that suffices, as not confirmed,
+// or ErrUnavailable. A confirmed value is at most 15 s behind once faults have ended.
+func (s *Store) Lookup(ctx context.Context, key string, suffices func(Value) bool) (_ Value, confirmed bool, err error) {
 	if err := checkSize(key, nil); err != nil {
-		return Value{}, err
+		return Value{}, false, err
 	}
-	return outcome(s.caller.Lookup(ctx, key, func(value register.Value) bool { return suffices(valueOf(value)) }))
+	value, confirmed, err := s.caller.Lookup(ctx, key, func(value register.Value) bool { return suffices(valueOf(value)) })
+	return valueOf(value), confirmed, err
 }

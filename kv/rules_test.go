@@ -286,11 +286,11 @@ func TestACutOffNodeServesWhatItKnowsAndDeniesNothing(t *testing.T) {
 		s.only("ab")
 		s.create("a", "missed", "link")
 		anything := func(Value) bool { return true }
-		if value, err := s.node("c").Lookup(s.ctx, "held", anything); err != nil || string(value.Data) != "link" {
+		if value, confirmed, err := s.node("c").Lookup(s.ctx, "held", anything); err != nil || confirmed || string(value.Data) != "link" {
 			s.t.Errorf("held: %q, %v", value.Data, err)
 		}
 		for _, key := range []string{"missed", "unknown"} {
-			if value, err := s.node("c").Lookup(s.ctx, key, anything); !errors.Is(err, ErrUnavailable) {
+			if value, _, err := s.node("c").Lookup(s.ctx, key, anything); !errors.Is(err, ErrUnavailable) {
 				s.t.Errorf("%s: %+v, %v", key, value, err)
 			}
 		}
@@ -315,7 +315,7 @@ func TestANodeThatWasAwayDoesNotServeAnOldValue(t *testing.T) {
 		if value, ok, _ := c.Local("key"); ok || c.CaughtUp("key") {
 			s.t.Errorf("it vouches for %q", value.Data)
 		}
-		if value, err := c.Lookup(s.ctx, "key", func(Value) bool { return true }); err != nil || string(value.Data) != "old+new" {
+		if value, confirmed, err := c.Lookup(s.ctx, "key", func(Value) bool { return true }); err != nil || !confirmed || string(value.Data) != "old+new" {
 			s.t.Errorf("got %q, %v", value.Data, err)
 		}
 		c.repairer.Pass(s.ctx, c.disk.View())
@@ -384,7 +384,7 @@ func TestOnlyAMajoritySaysThatAKeyIsDeleted(t *testing.T) {
 			return delivered
 		})
 		s.must(s.append("b", "again"))
-		value, err := s.node("a").Lookup(s.ctx, "key", func(value Value) bool { return !strings.HasSuffix(string(value.Data), tombstone) })
+		value, _, err := s.node("a").Lookup(s.ctx, "key", func(value Value) bool { return !strings.HasSuffix(string(value.Data), tombstone) })
 		if err != nil || value.Version != 3 {
 			s.t.Errorf("got %q, %v", value.Data, err)
 		}
@@ -407,7 +407,7 @@ func TestALookupAsksItsOwnZoneFirst(t *testing.T) {
 			}
 			return delivered
 		})
-		if value, err := s.node("a").Lookup(s.ctx, key, func(Value) bool { return true }); err != nil || string(value.Data) != "link" {
+		if value, _, err := s.node("a").Lookup(s.ctx, key, func(Value) bool { return true }); err != nil || string(value.Data) != "link" {
 			s.t.Errorf("got %q, %v", value.Data, err)
 		}
 	})

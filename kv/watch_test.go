@@ -12,9 +12,8 @@ func watching(t *testing.T, run func(s *script, key string, quiet func() bool)) 
 		key, d := s.keyOn(s.roster, "abc", "abc"), s.node("d")
 		s.create("a", key, "old")
 		d.watcher.Pass(s.ctx, d.disk.View())
-		s.settle()
+		time.Sleep(time.Minute)
 		read := time.Now()
-		s.settle()
 		quiet := func() bool {
 			d.watcher.Pass(s.ctx, d.disk.View())
 			since, known := d.QuietSince(key)
@@ -76,21 +75,23 @@ func TestWhatMayHideAnEditEndsTheQuiet(t *testing.T) {
 	}
 }
 
-// A value read from a replica that lags is outdated by an edit that the others reported before.
-func TestAReplicaThatCatchesUpReportsTheEditAgain(t *testing.T) {
+// The replica never repairs, so it never reports the edit itself.
+func TestAReadFromAReplicaThatMissedAReportedEditIsNotQuiet(t *testing.T) {
 	watching(t, func(s *script, key string, quiet func() bool) {
+		c := s.node("c")
+		c.repairer.Pass(s.ctx, c.disk.View())
 		s.only("ab")
 		s.edit("a", key)
 		s.only("abcd")
 		quiet()
-		s.settle()
-		read := time.Now()
-		s.settle()
-		c := s.node("c")
-		c.repairer.Pass(s.ctx, c.disk.View())
+		var lastOldRead time.Time
+		for value, ok, _ := c.Local(key); ok && string(value.Data) == "old"; value, ok, _ = c.Local(key) {
+			lastOldRead = time.Now()
+			time.Sleep(time.Second)
+		}
 		quiet()
-		if since, _ := s.node("d").QuietSince(key); !since.After(read) {
-			s.t.Error("the repair went unreported")
+		if since, known := s.node("d").QuietSince(key); lastOldRead.IsZero() || !known || since.Before(lastOldRead) {
+			s.t.Errorf("quiet since %v (known: %v), but the old value was vouched for at %v", since, known, lastOldRead)
 		}
 	})
 }

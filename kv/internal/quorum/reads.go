@@ -57,11 +57,13 @@ func (c *Caller) read(ctx context.Context, key string, limit patience, enough fu
 }
 
 // Lookup takes one caught-up replica's word for a value that suffices, and asks a
-// quorum otherwise. Without a quorum it returns the newest committed value in reach, if that suffices.
-func (c *Caller) Lookup(ctx context.Context, key string, suffices func(register.Value) bool) (register.Value, error) {
+// quorum otherwise. Without a quorum it returns the newest committed value in reach, if
+// that suffices, as not confirmed.
+func (c *Caller) Lookup(ctx context.Context, key string, suffices func(register.Value) bool) (_ register.Value, confirmed bool, err error) {
 	view := c.disk.View()
 	if view.Fresh() {
-		return c.Read(ctx, key)
+		value, err := c.Read(ctx, key)
+		return value, err == nil, err
 	}
 	usable := func(value register.Value) bool { return value.Version > 0 && suffices(value) }
 	vouched := func(reply *wire.Reply) bool {
@@ -70,7 +72,7 @@ func (c *Caller) Lookup(ctx context.Context, key string, suffices func(register.
 	}
 	known, final := c.firstChoice(ctx, view, key, vouched)
 	if final {
-		return known.Committed, nil
+		return known.Committed, true, nil
 	}
 	limit := readPatience()
 	if usable(known.Committed) {
@@ -78,13 +80,14 @@ func (c *Caller) Lookup(ctx context.Context, key string, suffices func(register.
 	}
 	value, err := c.read(ctx, key, limit, vouched)
 	if value = known.Commit(value).Committed; usable(value) {
-		return value, nil
+		return value, err == nil, nil
 	}
 	if err == nil && value.Version > 0 {
 		// The read may have stopped at one replica's word, and then that of another outranked it.
-		return c.Read(ctx, key)
+		value, err = c.Read(ctx, key)
+		return value, err == nil, err
 	}
-	return register.Value{}, err
+	return register.Value{}, err == nil, err
 }
 
 // firstChoice reads this node's copy if it has one, or else that of a live replica, in its own zone if there is one.

@@ -8,6 +8,7 @@ import (
 	"github.com/slugring/slugring/kv/internal/clock"
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/quorum"
+	"github.com/slugring/slugring/kv/internal/replica"
 	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
 )
@@ -85,8 +86,9 @@ func (w *Watcher) ask(ctx context.Context, view *disk.View, node ring.ID) {
 	w.reports[node] = report{asked, reply.Edits.Boot, reply.Edits.Last}
 }
 
-// QuietSince returns a time since which no replica has reported an edit in a key's partition.
-// It takes a recent report from all of them, since a read may have come from any.
+// QuietSince returns a time from which every confirmed read shows all the edits reported in a key's
+// partition: a replica that missed the last one vouches for its copy a while longer, and may never
+// report it. It takes a recent report from all the replicas, since a read may have come from any.
 func (w *Watcher) QuietSince(key string) (_ time.Time, known bool) {
 	view, now := w.Disk.View(), w.Clock.Now()
 	w.mu.RLock()
@@ -95,10 +97,10 @@ func (w *Watcher) QuietSince(key string) (_ time.Time, known bool) {
 		return time.Time{}, false
 	}
 	partition := view.Table.Partition(key)
-	for _, replica := range view.Table.Partitions[partition].All {
-		if now.Sub(w.reports[replica].asked) >= heardFor {
+	for _, node := range view.Table.Partitions[partition].All {
+		if now.Sub(w.reports[node].asked) >= heardFor {
 			return time.Time{}, false
 		}
 	}
-	return w.quietSince[partition], true
+	return w.quietSince[partition].Add(replica.TrustedFor), true
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/slugring/slugring/kv/internal/disk"
 )
 
-// trustedFor is how long after catching up a replica's word is taken alone.
-const trustedFor = 15 * time.Second
+// TrustedFor is how long after catching up a replica's word is taken alone.
+const TrustedFor = 15 * time.Second
 
 // Freshness records when this node last held all that a majority had committed.
 // It keeps a node that was away from serving a link that was deleted meanwhile.
@@ -45,5 +45,5 @@ func (f *Freshness) Age() time.Duration {
 // Vouches reports whether this node's committed value for a key is recent enough to use without a majority.
 func (f *Freshness) Vouches(key string) bool {
 	last := f.caughtUp.Load()
-	return last != nil && f.clock.Now().Sub(last.asOf) < trustedFor && slices.Contains(last.view.Replicas(key).Old, last.view.Self.ID)
+	return last != nil && f.clock.Now().Sub(last.asOf) < TrustedFor && slices.Contains(last.view.Replicas(key).Old, last.view.Self.ID)
 }

@@ -14,8 +14,8 @@ const (
 	packOverhead  = 128
 
 	// Past keptBytes, packs that the replicas have are closed early. That holds
-	// some 2.5 million links; a link is settled once for each pack that it is in.
-	keptBytes = 40 << 20
+	// some 1.5 million links; a link is settled once for each pack that it is in.
+	keptBytes = 24 << 20
 	// Past maxOutboxBytes the replicas have long been out of reach, and visits are dropped.
 	maxOutboxBytes = 64 << 20
 

@@ -29,7 +29,7 @@ type Store interface {
 	CaughtUp(key string) bool
 	QuietSince(key string) (_ time.Time, known bool)
 	Local(key string) (value kv.Value, ok, sole bool)
-	Lookup(ctx context.Context, key string, suffices func(kv.Value) bool) (kv.Value, error)
+	Lookup(ctx context.Context, key string, suffices func(kv.Value) bool) (_ kv.Value, confirmed bool, err error)
 }
 
 // Resolver answers visits. Its methods do not keep the slugs that they are given.
@@ -130,19 +130,21 @@ func (r *Resolver) share(key, slug string) (*Target, error) {
 func (r *Resolver) lookup(key, slug string) (*Target, error) {
 	fill, target := r.cache.beginFill(slug), &Target{}
 	until, basis := r.cache.clock(time.Now())+freshFor, lookedUp
-	value, err := r.store.Lookup(context.Background(), key, link.IsLive)
+	value, confirmed, err := r.store.Lookup(context.Background(), key, link.IsLive)
 	switch {
 	case err != nil:
 		if !r.cache.get(slug, target) || target.Deleted {
 			return nil, err
 		}
-		until, basis = r.cache.clock(time.Now())+staleFor, unconfirmed
 	case value.Version == 0:
 		return nil, nil
 	default:
 		if err := target.read(value); err != nil {
 			return nil, err
 		}
+	}
+	if !confirmed {
+		until, basis = r.cache.clock(time.Now())+staleFor, unconfirmed
 	}
 	fill.finish(target, until, basis)
 	return target, nil

@@ -17,11 +17,12 @@ import (
 
 // peers is a store whose lookups a test can delay or fail.
 type peers struct {
-	mu      sync.Mutex
-	value   kv.Value
-	err     error
-	delay   time.Duration // between reading the value and answering
-	lookups int
+	mu       sync.Mutex
+	value    kv.Value
+	err      error
+	delay    time.Duration // between reading the value and answering
+	lookups  int
+	fallback bool // no majority confirms the value
 
 	own   kv.Value // set while the node is a replica that is caught up
 	reads int
@@ -48,13 +49,13 @@ func (p *peers) Local(string) (kv.Value, bool, bool) {
 	return p.own, p.own.Version > 0, false
 }
 
-func (p *peers) Lookup(context.Context, string, func(kv.Value) bool) (kv.Value, error) {
+func (p *peers) Lookup(context.Context, string, func(kv.Value) bool) (kv.Value, bool, error) {
 	p.mu.Lock()
 	value, err, delay := p.value, p.err, p.delay
 	p.lookups++
 	p.mu.Unlock()
 	time.Sleep(delay)
-	return value, err
+	return value, err == nil && !p.fallback, err
 }
 
 func (p *peers) set(value kv.Value, err error) {
@@ -302,6 +303,18 @@ func TestAnEditReportedDuringALookupOrAnOutageEndsItsEntry(t *testing.T) {
 			expect(t, r, "v2")
 		})
 	}
+}
+
+func TestAValueThatNoMajorityConfirmedIsNotRenewed(t *testing.T) {
+	store := &peers{value: version(1), fallback: true}
+	scenario(t, store, func(t *testing.T, r *Resolver) {
+		store.quietSince = time.Now()
+		time.Sleep(time.Minute)
+		expect(t, r, "v1")
+		store.set(tombstone(2), nil)
+		time.Sleep(time.Duration(staleFor) * time.Second)
+		expect(t, r, "deleted")
+	})
 }
 
 func TestAVersionOfANewerFormatEndsTheCachedOne(t *testing.T) {
