@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/arena"
 	"github.com/slugring/slugring/node/internal/link"
 )
 
@@ -156,8 +155,8 @@ func TestSlowFillLosesToAnEdit(t *testing.T) {
 			synctest.Wait()
 			store.set(version(2), nil)
 			r.Changed(link.Key("s"), version(2))
-			if evicted {
-				r.cache.records = arena.New(1 << 20)
+			for i := 0; evicted && r.cache.get("s", new(Target)); i++ {
+				r.cache.records.Set(fmt.Sprint("other", i), make([]byte, 10_000))
 			}
 			fill.Wait()
 			expect(t, r, "v2")
