@@ -68,7 +68,8 @@ func (d *Disk) Scan(view *View, query *wire.Scan) (*wire.Page, error) {
 		return nil, err
 	}
 	defer d.leave()
-	finder, err := d.db.NewIter(&pebble.IterOptions{UseL6Filters: true})
+	// An indexed key is there, so the bottom level's filters would only crowd the cache.
+	finder, err := d.db.NewIter(nil)
 	if err != nil {
 		return nil, err
 	}
