@@ -3,8 +3,7 @@ package bulk
 import (
 	"context"
 	"net/http"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/slugring/slugring/node/internal/access"
 	"github.com/slugring/slugring/node/internal/api"
@@ -40,15 +39,7 @@ func (h handlers) batch(r *route.Request) error {
 		return err
 	}
 	j := job{handlers: h, caller: r.Caller, host: r.Host(), importing: options.Import, dryRun: options.DryRun}
-	var running errgroup.Group
-	running.SetLimit(parallelCreates)
-	for _, queue := range queues(items) {
-		running.Go(func() error {
-			j.runInOrder(r.Context(), queue)
-			return nil
-		})
-	}
-	_ = running.Wait() // each item holds its own error
+	j.runAll(r.Context(), queues(items))
 	if !j.dryRun {
 		j.importClicks(r.Context(), items)
 	}
@@ -76,6 +67,24 @@ func queues(items []item) (all [][]*item) {
 		}
 	}
 	return all
+}
+
+// runAll keeps its goroutines from queue to queue, since growing a new stack for each create is costly.
+func (j job) runAll(ctx context.Context, all [][]*item) {
+	waiting := make(chan []*item, len(all))
+	for _, queue := range all {
+		waiting <- queue
+	}
+	close(waiting)
+	var running sync.WaitGroup
+	for range min(parallelCreates, len(all)) {
+		running.Go(func() {
+			for queue := range waiting {
+				j.runInOrder(ctx, queue)
+			}
+		})
+	}
+	running.Wait()
 }
 
 func (j job) runInOrder(ctx context.Context, queue []*item) {
