@@ -18,11 +18,11 @@ import (
 	"github.com/slugring/slugring/node/internal/blocklist"
 	"github.com/slugring/slugring/node/internal/certificate"
 	"github.com/slugring/slugring/node/internal/clicks"
-	"github.com/slugring/slugring/node/internal/deadline"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/links"
 	"github.com/slugring/slugring/node/internal/resolve"
 	"github.com/slugring/slugring/node/internal/route"
+	"github.com/slugring/slugring/node/internal/socket"
 	"github.com/slugring/slugring/node/internal/version"
 	"github.com/valyala/fasthttp"
 )
@@ -91,7 +91,7 @@ func (n *Node) open() error {
 	if n.listener, err = listen("--listen", n.config.Listen); err != nil {
 		return err
 	}
-	n.listener = deadline.Listener(n.listener)
+	n.listener = socket.Listener(n.listener)
 	n.log.Info("starting", "version", version.Current().Version)
 	if err = errors.Join(n.openTLS(), n.openMetricsListener(), n.openAccessLog()); err != nil {
 		return err

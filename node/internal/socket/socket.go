@@ -1,0 +1,71 @@
+// Package socket makes a client's connection cheap to serve, since that is most of
+// what a redirect costs. It imports nothing of this module.
+package socket
+
+import (
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+)
+
+// Listener returns a listener whose connections behave as inner's do.
+func Listener(inner net.Listener) net.Listener { return listener{inner} }
+
+type listener struct{ net.Listener }
+
+func (l listener) Accept() (net.Conn, error) {
+	inner, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return &conn{
+		Conn: inner, stream: streamOf(inner), convoy: newConvoy(),
+		read: lazyDeadline{arm: inner.SetReadDeadline}, write: lazyDeadline{arm: inner.SetWriteDeadline},
+	}, nil
+}
+
+type conn struct {
+	net.Conn
+	read, write lazyDeadline
+
+	reading, writing sync.Mutex // each guards its direction of stream
+	stream           io.ReadWriter
+	convoy           convoy // guarded by writing
+}
+
+func (c *conn) SetReadDeadline(t time.Time) error  { return c.read.set(t) }
+func (c *conn) SetWriteDeadline(t time.Time) error { return c.write.set(t) }
+func (c *conn) SetDeadline(t time.Time) error      { return errors.Join(c.read.set(t), c.write.set(t)) }
+
+// CloseWrite is that of a TCP connection.
+func (c *conn) CloseWrite() error {
+	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+		return tcp.CloseWrite()
+	}
+	return errors.ErrUnsupported
+}
+
+func (c *conn) Read(buffer []byte) (int, error) {
+	c.reading.Lock()
+	defer c.reading.Unlock()
+	for {
+		n, err := c.stream.Read(buffer)
+		if err == nil || !c.read.firedEarly(err) {
+			return n, err
+		}
+	}
+}
+
+func (c *conn) Write(data []byte) (written int, err error) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	c.convoy.join()
+	for {
+		n, err := c.stream.Write(data[written:])
+		if written += n; err == nil || !c.write.firedEarly(err) {
+			return written, err
+		}
+	}
+}

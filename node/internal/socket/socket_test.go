@@ -1,0 +1,79 @@
+package socket
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"io"
+	"net"
+	"syscall"
+	"testing"
+
+	"golang.org/x/net/nettest"
+)
+
+func connect() (server, client net.Conn, stop func(), err error) {
+	inner, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	defer inner.Close()
+	if client, err = net.Dial("tcp", inner.Addr().String()); err != nil {
+		return nil, nil, nil, err
+	}
+	server, err = Listener(inner).Accept()
+	return server, client, func() { server.Close(); client.Close() }, err
+}
+
+func connected(t *testing.T) (server, client net.Conn) {
+	server, client, stop, err := connect()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	return server, client
+}
+
+func TestAConnectionKeepsTheContractOfNetConn(t *testing.T) { nettest.TestConn(t, connect) }
+
+func TestAWriteLargerThanTheSocketsBuffersArrivesWhole(t *testing.T) {
+	server, client := connected(t)
+	sent := make([]byte, 32<<20)
+	rand.Read(sent)
+	go func() {
+		if n, err := server.Write(sent); n != len(sent) || err != nil {
+			t.Errorf("wrote %d bytes: %v", n, err)
+		}
+		server.Close()
+	}()
+	if received, err := io.ReadAll(client); err != nil || !bytes.Equal(received, sent) {
+		t.Errorf("read %d bytes of %d, or other bytes: %v", len(received), len(sent), err)
+	}
+}
+
+func TestAResetIsAnErrorAndNotAnEnd(t *testing.T) {
+	server, client := connected(t)
+	if err := errors.Join(client.(*net.TCPConn).SetLinger(0), client.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if n, err := server.Read(make([]byte, 1)); n != 0 || !errors.Is(err, syscall.ECONNRESET) {
+		t.Errorf("read %d bytes: %v", n, err)
+	}
+	if n, err := server.Write([]byte("x")); n != 0 || !errors.Is(err, syscall.EPIPE) {
+		t.Errorf("wrote %d bytes: %v", n, err)
+	}
+}
+
+func TestAnExchangeAllocatesNothing(t *testing.T) {
+	server, client := connected(t)
+	go func() { _, _ = io.Copy(struct{ io.Writer }{client}, struct{ io.Reader }{client}) }()
+	buffer := []byte("x")
+	if allocations := testing.AllocsPerRun(1000, func() {
+		_, writeErr := server.Write(buffer)
+		if _, err := server.Read(buffer); err != nil || writeErr != nil {
+			t.Fatal(writeErr, err)
+		}
+	}); allocations != 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
