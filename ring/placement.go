@@ -1,6 +1,7 @@
 package ring
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -47,10 +48,11 @@ type Table struct {
 // NewTable places each partition on copies nodes, or on all while there are fewer.
 func NewTable(roster Roster, partitions, copies int) *Table {
 	table := &Table{Roster: roster, Partitions: make([]Replicas, partitions)}
+	lists := sharedLists{}
 	for partition := range table.Partitions {
-		replicas := Unchanging(rank(roster.Voters(), partition, copies))
+		replicas := Unchanging(lists.share(rank(roster.Voters(), partition, copies)))
 		if roster.Joint() {
-			replicas.New = rank(roster.Members, partition, copies)
+			replicas.New = lists.share(rank(roster.Members, partition, copies))
 			replicas.All = slices.Clone(replicas.Old)
 			for _, id := range replicas.New {
 				if !slices.Contains(replicas.Old, id) {
@@ -61,6 +63,17 @@ func NewTable(roster Roster, partitions, copies int) *Table {
 		table.Partitions[partition] = replicas
 	}
 	return table
+}
+
+// sharedLists keeps one copy of each list. Every request reads one, and a small cluster's few then stay in the processor's cache.
+type sharedLists map[string][]ID
+
+func (s sharedLists) share(ids []ID) []ID {
+	name := fmt.Sprint(ids)
+	if s[name] == nil {
+		s[name] = slices.Clip(ids)
+	}
+	return s[name]
 }
 
 // Partition returns the partition of a key.

@@ -14,15 +14,9 @@ func tallyKey(partition int, slot []byte) []byte { return partitionKey(tallySpac
 // AddTally stores a tally unless the store has one as high, or a fold that covers it.
 func (t *Txn) AddTally(added tally.Tally) error {
 	partition := t.view.Table.Partition(added.Key)
-	if !added.IsFold() {
-		fold, found, err := t.findTally(tallyKey(partition, tally.Prefix(added.Key)))
-		if err != nil || found && fold.Covers(added) {
-			return err
-		}
-	}
 	storeKey := tallyKey(partition, added.Slot())
-	old, found, err := t.findTally(storeKey)
-	if err != nil || found && !added.Beats(old) {
+	old, found, late, err := t.replacedBy(partition, storeKey, added)
+	if err != nil || late || found && !added.Beats(old) {
 		return err
 	}
 	var covered []tally.Tally
@@ -30,6 +24,9 @@ func (t *Txn) AddTally(added tally.Tally) error {
 		if covered, err = t.coveredBy(storeKey, added); err != nil {
 			return err
 		}
+		clear(t.rising)
+	} else if found {
+		t.rising.note(storeKey, added.Total)
 	}
 	summary := t.summary(partition)
 	for _, gone := range covered {
@@ -47,6 +44,21 @@ func (t *Txn) AddTally(added tally.Tally) error {
 	summary.Records++
 	t.summaries[partition] = summary
 	return nil
+}
+
+// replacedBy returns what is in a tally's slot, perhaps without its detail, or that a fold has closed the slot.
+func (t *Txn) replacedBy(partition int, storeKey []byte, added tally.Tally) (old tally.Tally, found, late bool, err error) {
+	if total, known := t.rising.total(storeKey); known {
+		return tally.Tally{Bucket: added.Bucket, Total: total}, true, false, nil
+	}
+	if !added.IsFold() {
+		fold, found, err := t.findTally(tallyKey(partition, tally.Prefix(added.Key)))
+		if err != nil || found && fold.Covers(added) {
+			return tally.Tally{}, false, true, err
+		}
+	}
+	old, found, err = t.findTally(storeKey)
+	return old, found, false, err
 }
 
 func (t *Txn) findTally(storeKey []byte) (stored tally.Tally, found bool, err error) {

@@ -16,7 +16,8 @@ type Txn struct {
 	disk     *Disk
 	view     *View
 	midRound map[string][]byte // some registers as they are stored; it outlives the batch
-	lastEdit uint64            // so does this
+	rising   rising            // so does this
+	lastEdit uint64            // and this
 
 	batch     *pebble.Batch
 	finder    *pebble.Iterator // nil until the batch's first lookup
@@ -96,6 +97,7 @@ func (t *Txn) setView(view *View) {
 	view.outdated = make(chan struct{})
 	t.view = view
 	clear(t.midRound) // their partitions may be dropped
+	clear(t.rising)
 	t.set([]byte(viewKey), view.encode())
 }
 

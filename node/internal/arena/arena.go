@@ -35,8 +35,8 @@ type shard struct {
 	buckets []bucket
 }
 
-// bucket is one line of the processor's cache.
-type bucket [8]slot
+// bucket is two lines of the processor's cache. With one, full buckets push out a twentieth of what the ring still holds.
+type bucket [16]slot
 
 // slot is an entry's position, above 16 bits of its key's hash. Position 0 is long gone.
 type slot uint64
@@ -77,10 +77,11 @@ func (a *Arena) Set(key string, value []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held, old := s.find(hash, key)
-	quarter := uint64(len(s.ring)) / 4
+	eighth := uint64(len(s.ring)) / 8
 	if held != nil {
-		// An entry that is about to go is written anew, so one that is set often stays.
-		if len(old) == len(value) && s.end-held.position() < 3*quarter {
+		// An entry that is about to go is written anew, so one that is set often stays. Doing
+		// that sooner would leave dead copies that push the others out.
+		if len(old) == len(value) && s.end-held.position() < 7*eighth {
 			copy(old, value)
 			return
 		}
@@ -88,7 +89,7 @@ func (a *Arena) Set(key string, value []byte) {
 	}
 	head := binary.AppendUvarint(make([]byte, 0, 2*binary.MaxVarintLen64), uint64(len(key)))
 	head = binary.AppendUvarint(head, uint64(len(value)))
-	if uint64(len(head)+len(key)+len(value)) <= quarter {
+	if uint64(len(head)+len(key)+len(value)) <= 2*eighth {
 		if s.holds(*s.bucket(hash).oldest()) {
 			s.grow(a.seed)
 		}

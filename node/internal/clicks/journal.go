@@ -44,8 +44,17 @@ type page struct {
 	rows []byte     // each a count of 8 bytes and a sized key
 	// recent finds a row by its key's hash. It may forget one, which
 	// costs only a second row with the same key.
-	recent [recentRows]uint32
+	recent [recentRows]hint
 }
+
+// hint is where a row starts, above a few bits of its hash that spare most other keys a look at it.
+type hint uint32
+
+// hintBits leaves room for an offset in a page of twice maxJournalBytes.
+const hintBits = 6
+
+func newHint(offset int, hash uint64) hint { return hint(offset)<<hintBits | hint(hash>>(64-hintBits)) }
+func (h hint) offset() int                 { return int(h >> hintBits) }
 
 func newJournal() *journal {
 	return &journal{seed: maphash.MakeSeed(), full: make(chan struct{}, 1)}
@@ -60,9 +69,9 @@ func (j *journal) add(visit Visit) bool {
 
 	page.mu.Lock()
 	defer page.mu.Unlock()
-	if row := (reader{data: page.rows[*recent:]}); row.more() {
+	if row := (reader{data: page.rows[recent.offset():]}); *recent == newHint(recent.offset(), hash) && row.more() {
 		if count := row.uint64(); bytes.Equal(row.sized(), key) {
-			binary.BigEndian.PutUint64(page.rows[*recent:], count+1)
+			binary.BigEndian.PutUint64(page.rows[recent.offset():], count+1)
 			return true
 		}
 	}
@@ -70,9 +79,9 @@ func (j *journal) add(visit Visit) bool {
 	if size >= maxJournalBytes {
 		return false
 	}
-	*recent = uint32(len(page.rows))
+	*recent = newHint(len(page.rows), hash)
 	page.rows = appendSized(binary.BigEndian.AppendUint64(page.rows, 1), key)
-	j.written.Add(int64(len(page.rows)) - int64(*recent))
+	j.written.Add(int64(len(page.rows) - recent.offset()))
 	if size >= drainAtBytes {
 		select {
 		case j.full <- struct{}{}:

@@ -2,7 +2,8 @@ package resolve
 
 import (
 	"encoding/binary"
-	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/slugring/slugring/kv"
@@ -54,21 +55,30 @@ func (t *Target) read(value kv.Value) error {
 	if !l.ExpiresAt.IsZero() {
 		expiresAt = max(1, l.ExpiresAt.UnixMicro())
 	}
-	flags := byte(l.RedirectStatus-http.StatusMultipleChoices) | flag(forwardsQuery, l.ForwardQuery) | flag(isDeleted, l.Deleted)
+	opening := slices.IndexFunc(openings[:], func(opening string) bool { return strings.HasPrefix(l.Destination, opening) })
+	flags := byte(slices.Index(statuses, l.RedirectStatus)) | byte(opening)<<openingShift |
+		flag(forwardsQuery, l.ForwardQuery) | flag(isDeleted, l.Deleted)
 	record := append(t.record[:0], flags, 0, 0, 0, 0)
 	record = binary.LittleEndian.AppendUint64(record, l.ID)
 	record = binary.AppendVarint(binary.AppendUvarint(record, l.Version), expiresAt)
-	t.parse(append(record, l.Destination...))
+	t.parse(append(record, l.Destination[len(openings[opening]):]...))
 	return nil
 }
 
 // A record never leaves the process. It is a byte of these flags, freshUntil, the
-// ID, the version, the expiry and the destination.
+// ID, the version, the expiry and the destination less its opening.
 const (
-	statusBits    = 1<<4 - 1 // less 300
+	twoBits       = 1<<2 - 1 // the lowest two number the status
+	openingShift  = 2
 	forwardsQuery = 1 << 4
 	isDeleted     = 1 << 5
 	basisShift    = 6
+)
+
+var (
+	statuses = link.RedirectStatuses()
+	// Leaving these out fits a twelfth more links in the cache.
+	openings = [...]string{"https://www.", "https://", "http://", ""}
 )
 
 func flag(bit byte, set bool) byte {
@@ -82,9 +92,10 @@ func (t *Target) parse(record []byte) {
 	flags, rest := record[0], record[13:]
 	version, versionSize := binary.Uvarint(rest)
 	expiresAt, expirySize := binary.Varint(rest[versionSize:])
+	destination := append(t.Destination[:0], openings[flags>>openingShift&twoBits]...)
 	*t = Target{
-		Destination: rest[versionSize+expirySize:], ID: binary.LittleEndian.Uint64(record[5:]),
-		Status:       http.StatusMultipleChoices + uint16(flags&statusBits),
+		Destination: append(destination, rest[versionSize+expirySize:]...), ID: binary.LittleEndian.Uint64(record[5:]),
+		Status:       uint16(statuses[flags&twoBits]),
 		ForwardQuery: flags&forwardsQuery != 0, Deleted: flags&isDeleted != 0, basis: basis(flags >> basisShift),
 		expiresAt: expiresAt, version: version, freshUntil: second(binary.LittleEndian.Uint32(record[1:])), record: record,
 	}
