@@ -41,7 +41,7 @@ func (t *Txn) reindex(key string, old, value register.Value) int {
 	}
 	for _, term := range terms {
 		if !slices.Contains(oldTerms, term) {
-			t.set([]byte(string(indexSpace)+term+key), binary.AppendUvarint(nil, uint64(len(key))))
+			t.set([]byte(string(indexSpace)+term+key), binary.AppendUvarint(make([]byte, 0, 2), uint64(len(key))))
 		}
 	}
 	return count - oldCount

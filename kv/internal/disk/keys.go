@@ -37,10 +37,14 @@ func partitionKey[Rest string | []byte](space byte, partition int, rest Rest) []
 }
 
 func registerKey(partition int, key string) []byte {
+	return appendRegisterKey(make([]byte, 0, partitionKeyHead+len(key)), partition, key)
+}
+
+func appendRegisterKey(buffer []byte, partition int, key string) []byte {
 	if key == wire.RosterKey {
-		return []byte(rosterRegisterKey)
+		return append(buffer, rosterRegisterKey...)
 	}
-	return partitionKey(registerSpace, partition, key)
+	return append(binary.BigEndian.AppendUint16(append(buffer, registerSpace), uint16(partition)), key...)
 }
 
 // successor returns the first key after all that start with prefix, which must not be all 0xff.

@@ -20,7 +20,8 @@ const (
 // follows from it: the index and the summary.
 func (t *Txn) Change(key string, rule func(register.State) register.State) error {
 	partition := t.view.Table.Partition(key)
-	storeKey := registerKey(partition, key)
+	t.keyBuffer = appendRegisterKey(t.keyBuffer[:0], partition, key)
+	storeKey := t.keyBuffer
 	stored, midRound := t.midRound[key]
 	if !midRound && !t.disk.filter.lacks(partition, key) {
 		var err error
@@ -35,7 +36,8 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 		return fmt.Errorf("key %q: %w", key, err)
 	}
 	state := rule(old)
-	encoded := state.Encode()
+	t.recordBuffer = state.EncodeOver(t.recordBuffer)
+	encoded := t.recordBuffer
 	if state.Empty() || bytes.Equal(encoded, stored) {
 		return nil
 	}
@@ -83,7 +85,7 @@ func (t *Txn) remember(key string, state register.State, encoded []byte) {
 	if len(t.midRound) >= maxMidRound {
 		clear(t.midRound)
 	}
-	t.midRound[key] = encoded
+	t.midRound[key] = bytes.Clone(encoded)
 }
 
 // Register returns a key's register, as a rule without waiting for the writer. The caller

@@ -19,6 +19,8 @@ type Txn struct {
 	rising   rising            // so does this
 	lastEdit uint64            // and this
 
+	keyBuffer, recordBuffer []byte // a batch copies what it is given
+
 	batch     *pebble.Batch
 	finder    *pebble.Iterator // nil until the batch's first lookup
 	failure   error

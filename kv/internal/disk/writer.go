@@ -78,7 +78,7 @@ func (d *Disk) startWriter() {
 // apply runs a job and those queued behind it as one batch.
 func (d *Disk) apply(txn *Txn, next job) applied {
 	txn.begin()
-	result := applied{batch: txn.batch}
+	result := applied{batch: txn.batch, jobs: make([]job, 0, min(1+len(d.jobs), maxBatchJobs))}
 	for more := true; more; {
 		next.err = next.run(txn)
 		result.jobs = append(result.jobs, next)

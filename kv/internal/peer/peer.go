@@ -5,6 +5,7 @@ package peer
 
 import (
 	"bufio"
+	"encoding/binary"
 	"errors"
 	"net"
 	"runtime"
@@ -23,8 +24,10 @@ const (
 	// A connection that owes replies, or cannot be written to, for this long is given up.
 	stallTimeout = 10 * time.Second
 	maxInFlight  = 1 << 15 // calls per connection
+	usualBatch   = 16
 	frameBytes   = 1 << 20 // a frame ends with the message that passes this
 	maxFrame     = 16 << 20
+	bufferBytes  = 32 << 10
 )
 
 var (
@@ -81,7 +84,7 @@ func (o *outbox[T]) take() []T {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	items := o.items
-	o.items = nil
+	o.items = make([]T, 0, min(len(items), usualBatch))
 	return items
 }
 
@@ -96,11 +99,11 @@ func (o *outbox[T]) close() []T {
 type framer struct {
 	conn   net.Conn
 	reader *bufio.Reader
-	writer *bufio.Writer
+	room   []byte // for a frame of the usual size
 }
 
 func newFramer(conn net.Conn) framer {
-	return framer{conn, bufio.NewReaderSize(conn, 32<<10), bufio.NewWriterSize(conn, 32<<10)}
+	return framer{conn, bufio.NewReaderSize(conn, bufferBytes), make([]byte, 0, bufferBytes)}
 }
 
 func (f framer) read(message proto.Message) error {
@@ -111,10 +114,11 @@ func (f framer) write(message proto.Message) error {
 	if err := f.conn.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
 		return err
 	}
-	if _, err := protodelim.MarshalTo(f.writer, message); err != nil {
-		return err
+	frame, err := proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(binary.AppendUvarint(f.room, uint64(proto.Size(message))), message)
+	if err == nil {
+		_, err = f.conn.Write(frame)
 	}
-	return f.writer.Flush()
+	return err
 }
 
 // frameLength returns how many of the items go in the next frame.

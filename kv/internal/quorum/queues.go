@@ -22,6 +22,12 @@ type keyQueue struct {
 func (c *Caller) inTurn(ctx context.Context, key string, limit time.Duration, work func() error) error {
 	queue := c.queues.enter(key)
 	defer c.queues.leave(key, queue)
+	select {
+	case queue.turn <- struct{}{}: // the usual case, which needs no timer
+		defer func() { <-queue.turn }()
+		return work()
+	default:
+	}
 	timer := c.clock.NewTimer(limit)
 	defer timer.Stop()
 	select {

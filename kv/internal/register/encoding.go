@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // A record is a format byte, a byte of these flags, and the parts that they name.
@@ -21,9 +22,12 @@ const (
 var errDamaged = errors.New("damaged register")
 
 // Encode returns the state as it is stored and sent.
-func (s State) Encode() []byte {
-	record := make([]byte, 2, 64+len(s.Pending.Data)+len(s.Committed.Data))
-	record[0] = format
+func (s State) Encode() []byte { return s.EncodeOver(nil) }
+
+// EncodeOver is Encode into a buffer that may be used again.
+func (s State) EncodeOver(buffer []byte) []byte {
+	const usualHead = 24
+	record := append(slices.Grow(buffer[:0], usualHead+len(s.Pending.Data)+len(s.Committed.Data)), format, 0)
 	if s.Accepted != (Ballot{}) {
 		record[1] |= hasAccepted
 		record = s.Accepted.append(record)

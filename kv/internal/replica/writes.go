@@ -24,6 +24,9 @@ func (r *Replica) write(sync bool, request *wire.Request, reply func(*wire.Reply
 	})
 }
 
+// agreed is shared, since nobody changes a reply.
+var agreed = &wire.Reply{}
+
 // A rule applies one phase of a round, and returns the new state and the reply.
 type rule func(state, offered register.State, call *wire.Register) (register.State, *wire.Reply)
 
@@ -43,7 +46,7 @@ func accept(state, offered register.State, call *wire.Register) (register.State,
 	if call.Decisive {
 		state = state.Commit(offered.Pending)
 	}
-	return state, &wire.Reply{}
+	return state, agreed
 }
 
 func refusal(state register.State) *wire.Reply {
@@ -51,13 +54,12 @@ func refusal(state register.State) *wire.Reply {
 }
 
 func (r *Replica) vote(request *wire.Request, call *wire.Register, reply func(*wire.Reply), rule rule) {
-	key := string(call.GetKey())
-	offered, err := register.Decode(call.GetState())
-	if err != nil {
-		reply(wire.Failure(err))
-		return
-	}
 	r.write(true, request, reply, func(txn *disk.Txn) (result *wire.Reply, err error) {
+		key := string(call.GetKey())
+		offered, err := register.Decode(call.GetState())
+		if err != nil {
+			return nil, err
+		}
 		if !holdsKey(txn.View(), key) {
 			return nil, errNotReplica
 		}
@@ -88,6 +90,7 @@ func (r *Replica) commit(call *wire.Register) {
 	if err != nil || key == wire.RosterKey || told.Committed.Version == 0 {
 		return
 	}
+	value := told.Committed
 	if holdsKey(r.Disk.View(), key) {
 		r.Disk.Submit(false, func(txn *disk.Txn) (err error) {
 			if !holdsKey(txn.View(), key) {
@@ -97,12 +100,12 @@ func (r *Replica) commit(call *wire.Register) {
 				if _, low := r.Disk.Space(); low && state.Empty() {
 					return state // the accept was refused, and this must not fill the disk in its place
 				}
-				return state.Commit(told.Committed)
+				return state.Commit(value)
 			})
 			return err
 		}, nil)
 	}
 	if call.Announce {
-		r.Announced(key, told.Committed)
+		r.Announced(key, value)
 	}
 }
