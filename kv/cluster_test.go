@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"os"
@@ -227,6 +228,42 @@ func TestStrangersAreRefusedWithTheCause(t *testing.T) {
 	}
 	if status := stores[0].Status(t.Context()); status.Roster != 1 || joined(wrong) || joined(twin) {
 		t.Errorf("a stranger got in: %+v", status)
+	}
+}
+
+func TestALoneNodeStopsWhenItsSeedTurnsOutLaterToBeOfAnotherCluster(t *testing.T) {
+	t.Parallel()
+	stores, configs := foundOverSockets(t, 1)
+	seed, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer seed.Close()
+	go func() { // It hangs up on the first call, and passes the others on.
+		for first := true; ; first = false {
+			caller, err := seed.Accept()
+			if err != nil {
+				return
+			}
+			if member, err := net.Dial("tcp", stores[0].GossipAddr()); err == nil {
+				if !first {
+					go func() { _, _ = io.Copy(member, caller) }()
+					_, _ = io.Copy(caller, member)
+				}
+				member.Close()
+			}
+			caller.Close()
+		}
+	}()
+	config := loopbackConfig(t, "lone", configs[0].Secrets[0], 0, seed.Addr().String())
+	mustOpen(t, Config{Dir: config.Dir}).Close()
+	select {
+	case err := <-mustOpen(t, config).Ended():
+		if !errors.Is(err, ring.ErrOtherCluster) {
+			t.Errorf("it ended with: %v", err)
+		}
+	case <-time.After(time.Minute):
+		t.Error("it serves on, and denies the other cluster's links")
 	}
 }
 

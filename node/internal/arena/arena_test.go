@@ -3,6 +3,7 @@ package arena
 import (
 	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"sync"
 	"testing"
@@ -38,7 +39,7 @@ func TestAKeyHasItsLastValueOrNone(t *testing.T) {
 }
 
 func TestKeysWithOneTagAreToldApart(t *testing.T) {
-	a := New(600) // one bucket
+	a := New(1200) // one bucket
 	a.Set("first", []byte("1"))
 	_, hash := a.locate("first")
 	for i := 0; ; i++ {
@@ -60,6 +61,25 @@ func TestUsualLinksFillMostOfIt(t *testing.T) {
 	}
 	if entries, bytes := a.Size(); entries*entry < size*8/10 || bytes > size {
 		t.Errorf("%d entries of %d bytes take %d bytes of %d", entries, entry, bytes, size)
+	}
+}
+
+func TestEntriesThatFitItStayWhileTheyAreRenewed(t *testing.T) {
+	const size, entry, passes = 4 << 20, 7 + 87, 10
+	const count = size * 8 / 10 / entry
+	a, random, missing := New(size), rand.New(rand.NewPCG(1, 2)), 0
+	for visit := range passes * count {
+		key := fmt.Sprintf("%07d", visit)
+		if visit >= count {
+			key = fmt.Sprintf("%07d", random.IntN(count))
+			if _, found := a.Get(nil, key); !found {
+				missing++
+			}
+		}
+		a.Set(key, make([]byte, entry-7))
+	}
+	if missing > (passes-1)*count*3/100 {
+		t.Errorf("%d of %d visits missed", missing, (passes-1)*count)
 	}
 }
 

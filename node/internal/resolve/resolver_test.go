@@ -329,6 +329,22 @@ func TestAVersionOfANewerFormatEndsTheCachedOne(t *testing.T) {
 	})
 }
 
+func TestADestinationComesBackWhateverItOpensWith(t *testing.T) {
+	var got Target // used again, as a handler's is
+	for _, destination := range []string{
+		"https://www.example.com/", "https://www.", "https://wwwexample.com", "https://example.com/https://www.",
+		"http://www.example.com", "HTTPS://WWW.example.com", "mailto:a@example.com", "http", "",
+	} {
+		l := link.Link{ID: 1, Destination: destination}
+		r := New(&peers{value: kv.Value{Version: 1, Data: l.Encode()}}, 1<<20)
+		for _, source := range []string{"store", "cache"} {
+			if _, err := r.Resolve("s", time.Now(), &got); err != nil || string(got.Destination) != destination {
+				t.Errorf("%q came from the %s as %q: %v", destination, source, got.Destination, err)
+			}
+		}
+	}
+}
+
 func TestEveryFieldComesBackFromTheCache(t *testing.T) {
 	now := time.Now().Truncate(time.Second)
 	for i, status := range link.RedirectStatuses() {
