@@ -13,19 +13,24 @@ import (
 const (
 	// talliesPerJob keeps the writer, and the links that wait for it, for about 0.1 ms.
 	talliesPerJob = 16
-	// A lone processor polls the network only when it has nothing to run, so it rests
-	// between jobs, for long enough that redirects at half its peak rate do not queue.
-	loneProcessorRest = 4 * time.Millisecond
+	// A lone processor polls the network only when it has nothing to run. So its jobs are no
+	// longer than a few redirects, and far enough apart that those at half its peak rate do not queue.
+	loneTalliesPerJob = 4
+	loneJobInterval   = 250 * time.Microsecond
 )
 
 // addTallies stores a call in parts, and syncs the last. Storing only some is harmless, since tallies
 // may be sent again. No part waits for the one before, which may be queued behind a slow fsync.
 func (r *Replica) addTallies(request *wire.Request, records []*wire.Record) *wire.Reply {
-	parts := slices.Collect(slices.Chunk(records, talliesPerJob))
+	size, lone := talliesPerJob, runtime.GOMAXPROCS(0) == 1 && len(records) > talliesPerJob
+	if lone {
+		size = loneTalliesPerJob
+	}
+	parts := slices.Collect(slices.Chunk(records, size))
 	replies := make(chan *wire.Reply, len(parts))
 	for i, part := range parts {
-		if i > 0 && runtime.GOMAXPROCS(0) == 1 {
-			time.Sleep(loneProcessorRest)
+		if lone {
+			time.Sleep(r.loneJobs.Reserve().Delay())
 		}
 		r.write(i == len(parts)-1, request, func(reply *wire.Reply) { replies <- reply }, func(txn *disk.Txn) (*wire.Reply, error) {
 			return r.storeTallies(txn, part)

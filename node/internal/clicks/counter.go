@@ -19,9 +19,11 @@ const (
 	maxTicksPerFlush    = 10
 	lastFlushTimeout    = 5 * time.Second
 
-	// A processor polls the network only when it has nothing to run, so a large drain rests between pages.
+	// A processor polls the network only when it has nothing to run, so a large drain
+	// rests often: after the work of a few redirects, unless that would make it take too long.
 	rowsBeforeRest = 32
-	rest           = 2 * time.Millisecond
+	restsPerPage   = 8
+	rest           = 250 * time.Microsecond
 )
 
 // Counter is one node's part in counting.
@@ -124,10 +126,14 @@ func (c *Counter) flush(ctx context.Context) {
 func (c *Counter) drain() {
 	var busiest shortlist
 	c.journal.drain(func(rows []row) {
-		c.dropped.Add(c.outbox.add(rows))
 		busiest.add(rows)
-		if len(rows) >= rowsBeforeRest {
-			time.Sleep(rest)
+		unrested := 0
+		for same := range runs(rows, rowsAtOnce, samePack) {
+			c.dropped.Add(c.outbox.add(same))
+			if unrested += len(same); unrested >= max(rowsBeforeRest, len(rows)/restsPerPage) {
+				time.Sleep(rest)
+				unrested = 0
+			}
 		}
 	})
 	c.trends.add(c.now(), busiest.links)

@@ -12,6 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// callsPerTold wakes the monitor now and then. While a client that pipelines keeps a lone processor busy, only it polls for the others.
+const callsPerTold = 256
+
 // stream reads and writes a socket that never blocks, without telling Go's scheduler of each call.
 // Told, it wakes its monitor thread for each request that finds the node idle, and may move the work to another thread.
 type stream struct {
@@ -25,6 +28,7 @@ type transfer struct {
 	number, flags uintptr
 	try           func(fd uintptr) (done bool) // attempt, bound once so that a call allocates nothing
 
+	calls  uint
 	buffer []byte
 	moved  int
 	errno  syscall.Errno
@@ -77,7 +81,13 @@ func (t *transfer) run(whenReady func(func(uintptr) bool) error, buffer []byte) 
 
 func (t *transfer) attempt(fd uintptr) (done bool) {
 	for {
-		moved, _, errno := unix.RawSyscall6(t.number, fd, uintptr(unsafe.Pointer(&t.buffer[0])), uintptr(len(t.buffer)), t.flags, 0, 0)
+		var moved uintptr
+		var errno syscall.Errno
+		if t.calls++; t.calls%callsPerTold == 0 {
+			moved, _, errno = unix.Syscall6(t.number, fd, uintptr(unsafe.Pointer(&t.buffer[0])), uintptr(len(t.buffer)), t.flags, 0, 0)
+		} else {
+			moved, _, errno = unix.RawSyscall6(t.number, fd, uintptr(unsafe.Pointer(&t.buffer[0])), uintptr(len(t.buffer)), t.flags, 0, 0)
+		}
 		if errno != unix.EINTR {
 			t.moved, t.errno = int(moved), errno
 			return errno != unix.EAGAIN
