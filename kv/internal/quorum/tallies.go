@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	talliesPerCall = 256
+	talliesPerCall = 1024 // each call costs an fsync, which stalls a lone processor
 	tallyCallBytes = 512 << 10
 	parallelCalls  = 4
 )
