@@ -3,6 +3,7 @@ package backup
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"slices"
 	"testing"
@@ -55,5 +56,31 @@ func TestASmallBodyCannotUnpackIntoALargePart(t *testing.T) {
 	}
 	if _, err := decodePart([]byte("{}")); !problem.Has(err, http.StatusBadRequest) {
 		t.Errorf("JSON: %v", err)
+	}
+}
+
+func TestTheCounterLearnsOfEachRestore(t *testing.T) {
+	store, err := kv.Open(kv.Config{Dir: t.TempDir(), CacheBytes: 32 << 20, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = store.Close() })
+	last, err := LastRestore(t.Context(), store)
+	if err != nil || last != (clicks.Restore{}) {
+		t.Fatalf("a new cluster: %+v, %v", last, err)
+	}
+	expect := func(step string, stepErr error, unfinished bool) {
+		t.Helper()
+		now, err := LastRestore(t.Context(), store)
+		if err = errors.Join(stepErr, err); err != nil || now.Unfinished != unfinished || now.Version <= last.Version {
+			t.Fatalf("%s: %+v after %+v, %v", step, now, last, err)
+		}
+		last = now
+	}
+	for _, id := range []string{"first", "merged"} {
+		_, err = begin(t.Context(), store, id, id == "merged")
+		expect("begin "+id, err, true)
+		_, err = finish(t.Context(), store, id)
+		expect("finish "+id, err, false)
 	}
 }

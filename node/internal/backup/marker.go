@@ -7,6 +7,7 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/clicks"
 	"github.com/slugring/slugring/node/internal/problem"
 )
 
@@ -34,6 +35,16 @@ func decodeMarker(value kv.Value) (api.Restore, error) {
 		return api.Restore{}, errors.New("the restore marker has a format that this version cannot read; upgrade this node")
 	}
 	return api.Restore{ID: string(value.Data[2:]), Finished: value.Data[1] == 1}, nil
+}
+
+// LastRestore tells the click counter whether old tallies may still arrive.
+func LastRestore(ctx context.Context, store *kv.Store) (clicks.Restore, error) {
+	marker, err := store.Read(ctx, markerKey)
+	if err != nil {
+		return clicks.Restore{}, err
+	}
+	restore, err := decodeMarker(marker)
+	return clicks.Restore{Version: marker.Version, Unfinished: marker.Version > 0 && !restore.Finished}, err
 }
 
 // withoutMarker keeps a cluster's marker from being carried into the next.

@@ -51,12 +51,12 @@ func (r *Restorer) sendAll(ctx context.Context, source *Source) error {
 	}
 	err := source.walk(ctx, kv.Visitor{
 		Entry: func(entry kv.Entry) error {
-			err := sendIf(next.fullBefore(entry.Key))
+			err := sendIf(next.full())
 			next.addEntry(entry)
 			return err
 		},
 		Tally: func(tally kv.Tally) error {
-			err := sendIf(next.fullBefore(tally.Key))
+			err := sendIf(next.full())
 			next.addTally(tally)
 			return err
 		},
@@ -67,15 +67,9 @@ func (r *Restorer) sendAll(ctx context.Context, source *Source) error {
 	return sendIf(next.records() > 0)
 }
 
-// fullBefore reports whether a record of that key should begin another part. A
-// key's tallies travel together if they can: once the cluster has folded some
-// of them, it drops the older ones that come later.
-func (p *part) fullBefore(key string) bool {
-	share := 4
-	if last := len(p.tallies) - 1; last >= 0 && p.tallies[last].Key == key {
-		share = 2
-	}
-	return p.records() >= maxPartRecords/share || p.bytes >= maxPartBytes/share
+// full stays well within a part's limits, which the next record must not pass.
+func (p *part) full() bool {
+	return p.records() >= maxPartRecords/4 || p.bytes >= maxPartBytes/4
 }
 
 // send loads a part and empties it.

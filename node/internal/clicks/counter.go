@@ -35,12 +35,18 @@ type Counter struct {
 	trends  *trends
 	outbox  *outbox // belongs to Run
 
+	lastRestore LastRestore
+	seenRestore Restore // belongs to Run
+
 	dropped, unsent atomic.Uint64
 }
 
 // Open returns a counter that holds what the node's last run could not deliver.
-func Open(store *kv.Store, logger *slog.Logger) (*Counter, error) {
-	c := &Counter{store: store, logger: logger, now: time.Now, journal: newJournal(), trends: newTrends(), outbox: newOutbox()}
+func Open(store *kv.Store, lastRestore LastRestore, logger *slog.Logger) (*Counter, error) {
+	c := &Counter{
+		store: store, logger: logger, now: time.Now, lastRestore: lastRestore,
+		journal: newJournal(), trends: newTrends(), outbox: newOutbox(),
+	}
 	if err := c.load(); err != nil {
 		return nil, fmt.Errorf("read the clicks kept at the last stop: %w", err)
 	}

@@ -19,6 +19,9 @@ type rig struct {
 	*Counter
 	tb    testing.TB
 	clock time.Time
+
+	restore    Restore
+	restoreErr error
 }
 
 func newRig(tb testing.TB, files vfs.FS) *rig {
@@ -36,7 +39,8 @@ func newRig(tb testing.TB, files vfs.FS) *rig {
 }
 
 func (r *rig) open(store *kv.Store) *Counter {
-	counter, err := Open(store, slog.New(slog.DiscardHandler))
+	lastRestore := func(context.Context, *kv.Store) (Restore, error) { return r.restore, r.restoreErr }
+	counter, err := Open(store, lastRestore, slog.New(slog.DiscardHandler))
 	r.must(err)
 	counter.now = func() time.Time { return r.clock }
 	return counter

@@ -14,19 +14,13 @@ const (
 	groupsPerTick = 5
 	// settleAfter lets the last flush of a quarter arrive, so that a pack is settled once.
 	settleAfter = time.Minute
-
-	// foldAfter is how late visits can be delivered, since a fold turns away what it covers.
-	foldAfter = 24 * time.Hour
-	foldEvery = 6 * time.Hour
-	// firstFold leaves time to settle the packs of a cluster that was off for days.
-	firstFold = time.Hour
 )
 
 // tidyLoop settles and folds what this node owns, at a pace that does not depend on traffic.
 func (c *Counter) tidyLoop(ctx context.Context) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	foldTimer := time.NewTimer(firstFold)
+	foldTimer := time.NewTimer(timeToSettle)
 	defer foldTimer.Stop()
 	next := group(rand.N(groups)) // so that short runs do not all begin with the same groups
 	for {
@@ -43,8 +37,7 @@ func (c *Counter) tidyLoop(ctx context.Context) {
 				}
 			}
 		case <-foldTimer.C:
-			c.report(ctx, "fold", fold(ctx, c.store, c.now()))
-			foldTimer.Reset(foldEvery)
+			foldTimer.Reset(c.foldUnlessRestoring(ctx))
 		}
 	}
 }
@@ -88,19 +81,4 @@ func linkTally(pack kv.Tally, link uint64, counts []byte) kv.Tally {
 		Key: linkKey(link), Bucket: pack.Bucket, Origin: pack.Origin,
 		Total: sum{in.uvarint(), in.uvarint()}.visits(), Detail: slices.Concat([]byte{format}, counts),
 	}
-}
-
-// fold turns each link's old tallies into its history, and drops old blanks.
-func fold(ctx context.Context, store *kv.Store, now time.Time) error {
-	return store.Fold(ctx, uint64(quarterOf(now.Add(-foldAfter))), func(tallies []kv.Tally) []byte {
-		if tallies[0].Key[0] != linkKeyPrefix {
-			return nil
-		}
-		past, err := historyOf(tallies)
-		if err != nil && tallies[0].Origin == 0 {
-			// A merge cannot refuse. Better to lose these hours than a history that a newer build wrote.
-			return tallies[0].Detail
-		}
-		return past.fold()
-	})
 }

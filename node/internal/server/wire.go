@@ -30,7 +30,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	if n.blocked, err = blocklist.Open(n.store); err != nil {
 		return err
 	}
-	if n.counter, err = clicks.Open(n.store, n.log); err != nil {
+	if n.counter, err = clicks.Open(n.store, backup.LastRestore, n.log); err != nil {
 		return err
 	}
 	n.links = links.NewService(n.store, flags.rules, n.blocked)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/backup"
 	"github.com/slugring/slugring/node/internal/cli"
 	"github.com/slugring/slugring/node/internal/clicks"
 	"github.com/slugring/slugring/node/internal/link"
@@ -67,7 +68,7 @@ func backdate(t *testing.T, node *testcluster.Node, slug string, times ...string
 	if err != nil {
 		t.Fatal(err)
 	}
-	counter, err := clicks.Open(store, slog.Default())
+	counter, err := clicks.Open(store, backup.LastRestore, slog.Default())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,65 @@
+package clicks
+
+import (
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/slugring/slugring/kv"
+)
+
+// A fold falls due at each step of restoring an old backup: between a link's
+// recent tallies and its history, and before its last pack is settled.
+func TestAFoldLosesNothingOfARestore(t *testing.T) {
+	link := linkID(1)
+	old := newRig(t, vfs.NewMem())
+	visit := func(times int, then time.Duration) {
+		old.click(link, times, nil)
+		old.deliver()
+		old.clock = old.clock.Add(then)
+	}
+	visit(1000, time.Hour)
+	visit(2000, 2*foldAfter)
+	old.settle(link)
+	old.fold()
+	visit(100, time.Hour)
+	visit(20, time.Hour)
+	old.settle(link)
+	visit(3, 7*foldAfter)
+	own, packs := old.tallies(linkKey(link)), old.tallies(groupOf(link).key())
+
+	r := newRig(t, vfs.NewMem())
+	r.clock = old.clock
+	load := func(tallies []kv.Tally) {
+		if failed := r.store.AddTallies(t.Context(), tallies); len(failed) > 0 {
+			t.Fatalf("tallies %v were not stored", failed)
+		}
+	}
+	foldFallsDue := func(wantNext time.Duration) {
+		t.Helper()
+		if next := r.foldUnlessRestoring(t.Context()); next != wantNext {
+			t.Errorf("in %+v the next fold is due in %v, want %v", r.restore, next, wantNext)
+		}
+	}
+	foldFallsDue(foldEvery)
+
+	load(packs)
+	load(own[1:])
+	r.restoreErr = kv.ErrUnavailable
+	foldFallsDue(timeToSettle)
+	r.restore, r.restoreErr = Restore{Version: 1, Unfinished: true}, nil
+	foldFallsDue(timeToSettle)
+	foldFallsDue(timeToSettle)
+	load(own[:1])
+	r.restore = Restore{Version: 2}
+	foldFallsDue(timeToSettle)
+	r.settle(link)
+	foldFallsDue(foldEvery)
+
+	totals, err := Totals(t.Context(), r.store, []uint64{link})
+	r.must(err)
+	if count := len(r.tallies(linkKey(link))); totals[0] != 3123 || count != 1 {
+		t.Errorf("%d clicks in %d tallies, want 3123 in one history", totals[0], count)
+	}
+}
