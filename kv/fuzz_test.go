@@ -38,7 +38,7 @@ func FuzzPeerCall(f *testing.F) {
 	f.Cleanup(func() { store.Close() })
 	f.Fuzz(func(t *testing.T, encoded []byte) {
 		var frame wire.Requests
-		if proto.Unmarshal(encoded, &frame) != nil {
+		if frame.UnmarshalVT(encoded) != nil {
 			return
 		}
 		for _, request := range frame.Requests {

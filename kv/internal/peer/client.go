@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
 )
@@ -168,7 +166,7 @@ func (l *link) expect(first uint64, calls []call) error {
 
 func (l *link) write(frames framer, calls []call) error {
 	for len(calls) > 0 {
-		count := frameLength(calls, func(call call) int { return proto.Size(call.request) })
+		count := frameLength(calls, func(call call) int { return call.request.SizeVT() })
 		frame := &wire.Requests{To: uint64(l.route.to), Requests: make([]*wire.Request, count)}
 		for i, call := range calls[:count] {
 			frame.Requests[i] = call.request

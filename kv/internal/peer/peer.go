@@ -7,13 +7,13 @@ import (
 	"bufio"
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
-
-	"google.golang.org/protobuf/encoding/protodelim"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
@@ -99,25 +99,47 @@ func (o *outbox[T]) close() []T {
 type framer struct {
 	conn   net.Conn
 	reader *bufio.Reader
-	room   []byte // for a frame of the usual size
+	// Room for a frame of the usual size.
+	incoming, outgoing []byte
 }
 
 func newFramer(conn net.Conn) framer {
-	return framer{conn, bufio.NewReaderSize(conn, bufferBytes), make([]byte, 0, bufferBytes)}
+	return framer{conn, bufio.NewReaderSize(conn, bufferBytes), make([]byte, 0, bufferBytes), make([]byte, 0, bufferBytes)}
 }
 
-func (f framer) read(message proto.Message) error {
-	return protodelim.UnmarshalOptions{MaxSize: maxFrame}.UnmarshalFrom(f.reader, message)
+// frame is wire.Requests or wire.Replies.
+type frame interface {
+	SizeVT() int
+	MarshalToSizedBufferVT([]byte) (int, error)
+	UnmarshalVT([]byte) error
 }
 
-func (f framer) write(message proto.Message) error {
+func (f framer) read(into frame) error {
+	size, err := binary.ReadUvarint(f.reader)
+	if err != nil {
+		return err
+	}
+	if size > maxFrame {
+		return fmt.Errorf("a frame of %d bytes is over the limit of %d", size, maxFrame)
+	}
+	encoded := slices.Grow(f.incoming, int(size))[:size]
+	if _, err := io.ReadFull(f.reader, encoded); err != nil {
+		return err
+	}
+	return into.UnmarshalVT(encoded)
+}
+
+func (f framer) write(message frame) error {
+	size := message.SizeVT()
+	head := binary.AppendUvarint(f.outgoing, uint64(size))
+	encoded := slices.Grow(head, size)[:len(head)+size]
+	if _, err := message.MarshalToSizedBufferVT(encoded[len(head):]); err != nil {
+		return err
+	}
 	if err := f.conn.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
 		return err
 	}
-	frame, err := proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(binary.AppendUvarint(f.room, uint64(proto.Size(message))), message)
-	if err == nil {
-		_, err = f.conn.Write(frame)
-	}
+	_, err := f.conn.Write(encoded)
 	return err
 }
 

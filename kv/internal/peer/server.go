@@ -10,8 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
 )
@@ -107,7 +105,7 @@ func sendReplies(ctx context.Context, frames framer, replies *outbox[numbered]) 
 		case <-replies.ready:
 		}
 		for batch := replies.take(); len(batch) > 0; {
-			count := frameLength(batch, func(item numbered) int { return proto.Size(item.reply) })
+			count := frameLength(batch, func(item numbered) int { return item.reply.SizeVT() })
 			frame := &wire.Replies{Numbers: make([]uint64, count), Replies: make([]*wire.Reply, count)}
 			for i, item := range batch[:count] {
 				frame.Numbers[i], frame.Replies[i] = item.number, item.reply

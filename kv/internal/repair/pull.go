@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/slugring/slugring/kv/internal/clock"
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/quorum"
@@ -46,7 +44,7 @@ type Traffic struct{ Records, Bytes atomic.Uint64 }
 
 func (r *Repairer) call(ctx context.Context, view *disk.View, to ring.ID, request *wire.Request, timeout time.Duration, traffic *Traffic) (*wire.Reply, error) {
 	reply, err := r.Caller.Call(ctx, view, to, request, timeout)
-	traffic.Bytes.Add(uint64(proto.Size(request) + proto.Size(reply)))
+	traffic.Bytes.Add(uint64(request.SizeVT() + reply.SizeVT()))
 	return reply, err
 }
 
