@@ -40,7 +40,7 @@ func TestTalliesKeepTheMaximumAndFoldOnce(t *testing.T) {
 						detail = append(detail, t.Detail...)
 					}
 					return detail
-				}))
+				}, func() error { return nil }))
 			}
 			s.node("c").AddTallies(s.ctx, []Tally{first}) // a late retry
 			s.wantTallies("d", "key", Tally{"key", 5, 0, 8, []byte("xy")}, late)

@@ -57,6 +57,7 @@ func (s *Store) Tallies(ctx context.Context, key string) ([]Tally, error) {
 // buckets up to and including through (an earlier fold among them) by a single
 // tally of origin 0 and bucket through, with the sum of their totals and the detail
 // that merge returns. Tallies that arrive later for those buckets are dropped.
-func (s *Store) Fold(ctx context.Context, through uint64, merge func([]Tally) (detail []byte)) error {
-	return s.caller.Fold(ctx, s.pacer, through, func(stored []tally.Tally) []byte { return merge(exportTallies(stored)) })
+// confirm is called between reading tallies and replacing them, and its error ends the pass.
+func (s *Store) Fold(ctx context.Context, through uint64, merge func([]Tally) (detail []byte), confirm func() error) error {
+	return s.caller.Fold(ctx, s.pacer, through, func(stored []tally.Tally) []byte { return merge(exportTallies(stored)) }, confirm)
 }

@@ -14,7 +14,7 @@ import (
 // Fold replaces the tallies up to a bucket by one, for each key that this node
 // owns. It reads every replica, since a tally that it missed would be lost, and
 // leaves a partition for later if one is down.
-func (c *Caller) Fold(ctx context.Context, pacer *clock.Pacer, through uint64, merge func([]tally.Tally) []byte) error {
+func (c *Caller) Fold(ctx context.Context, pacer *clock.Pacer, through uint64, merge func([]tally.Tally) []byte, confirm func() error) error {
 	view := c.disk.View()
 	if view.Fresh() {
 		return ErrUnavailable
@@ -26,6 +26,12 @@ func (c *Caller) Fold(ctx context.Context, pacer *clock.Pacer, through uint64, m
 		}
 		var folds []tally.Tally
 		flush := func() error {
+			if len(folds) == 0 {
+				return nil
+			}
+			if err := confirm(); err != nil {
+				return err
+			}
 			failed := c.AddTallies(ctx, folds)
 			if folds = nil; len(failed) > 0 {
 				return ErrUnavailable

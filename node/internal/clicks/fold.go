@@ -2,6 +2,7 @@ package clicks
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/slugring/slugring/kv"
@@ -14,6 +15,8 @@ const (
 	// timeToSettle passes before a fold where packs may be days old: after a start, and after a restore.
 	timeToSettle = time.Hour
 )
+
+var errRestoreBegan = errors.New("a restore has begun")
 
 // Restore is the state of the latest restore into the cluster, and zero if there was none.
 type Restore struct {
@@ -36,23 +39,32 @@ func (c *Counter) foldUnlessRestoring(ctx context.Context) time.Duration {
 	case restore != c.seenRestore:
 		c.seenRestore = restore
 	default:
-		c.report(ctx, "fold", fold(ctx, c.store, c.now()))
+		c.report(ctx, "fold", c.fold(ctx))
 		return foldEvery
 	}
 	return timeToSettle
 }
 
-// fold turns each link's old tallies into its history, and drops old blanks.
-func fold(ctx context.Context, store *kv.Store, now time.Time) error {
-	return store.Fold(ctx, uint64(quarterOf(now.Add(-foldAfter))), func(tallies []kv.Tally) []byte {
-		if tallies[0].Key[0] != linkKeyPrefix {
-			return nil
+// fold turns each link's old tallies into its history, and drops old blanks. A pass
+// can take hours, and gives up once what it has read may be a part of a new restore.
+func (c *Counter) fold(ctx context.Context) error {
+	return c.store.Fold(ctx, uint64(quarterOf(c.now().Add(-foldAfter))), foldedDetail, func() error {
+		restore, err := c.lastRestore(ctx, c.store)
+		if err == nil && restore != c.seenRestore {
+			return errRestoreBegan
 		}
-		past, err := historyOf(tallies)
-		if err != nil && tallies[0].Origin == 0 {
-			// A merge cannot refuse. Better to lose these hours than a history that a newer build wrote.
-			return tallies[0].Detail
-		}
-		return past.fold()
+		return err
 	})
+}
+
+func foldedDetail(tallies []kv.Tally) []byte {
+	if tallies[0].Key[0] != linkKeyPrefix {
+		return nil
+	}
+	past, err := historyOf(tallies)
+	if err != nil && tallies[0].Origin == 0 {
+		// A merge cannot refuse. Better to lose these hours than a history that a newer build wrote.
+		return tallies[0].Detail
+	}
+	return past.fold()
 }

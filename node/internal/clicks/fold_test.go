@@ -1,6 +1,7 @@
 package clicks
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -31,11 +32,6 @@ func TestAFoldLosesNothingOfARestore(t *testing.T) {
 
 	r := newRig(t, vfs.NewMem())
 	r.clock = old.clock
-	load := func(tallies []kv.Tally) {
-		if failed := r.store.AddTallies(t.Context(), tallies); len(failed) > 0 {
-			t.Fatalf("tallies %v were not stored", failed)
-		}
-	}
 	foldFallsDue := func(wantNext time.Duration) {
 		t.Helper()
 		if next := r.foldUnlessRestoring(t.Context()); next != wantNext {
@@ -44,14 +40,14 @@ func TestAFoldLosesNothingOfARestore(t *testing.T) {
 	}
 	foldFallsDue(foldEvery)
 
-	load(packs)
-	load(own[1:])
+	r.load(packs)
+	r.load(own[1:])
 	r.restoreErr = kv.ErrUnavailable
 	foldFallsDue(timeToSettle)
 	r.restore, r.restoreErr = Restore{Version: 1, Unfinished: true}, nil
 	foldFallsDue(timeToSettle)
 	foldFallsDue(timeToSettle)
-	load(own[:1])
+	r.load(own[:1])
 	r.restore = Restore{Version: 2}
 	foldFallsDue(timeToSettle)
 	r.settle(link)
@@ -61,5 +57,43 @@ func TestAFoldLosesNothingOfARestore(t *testing.T) {
 	r.must(err)
 	if count := len(r.tallies(linkKey(link))); totals[0] != 3123 || count != 1 {
 		t.Errorf("%d clicks in %d tallies, want 3123 in one history", totals[0], count)
+	}
+}
+
+func TestAFoldUnderWayGivesUpWhenARestoreBegins(t *testing.T) {
+	link := linkID(1)
+	old := newRig(t, vfs.NewMem())
+	for _, times := range []int{1000, 200, 30} {
+		old.click(link, times, nil)
+		old.deliver()
+		old.clock = old.clock.Add(time.Hour)
+	}
+	old.settle(link)
+	own := old.tallies(linkKey(link))
+
+	r := newRig(t, vfs.NewMem())
+	r.clock = old.clock.Add(2 * foldAfter)
+	asked := r.lastRestore
+	r.lastRestore = func(ctx context.Context, store *kv.Store) (Restore, error) {
+		r.lastRestore = asked
+		restore, err := asked(ctx, store)
+		r.restore = Restore{Version: 1, Unfinished: true}
+		r.load(own[1:])
+		return restore, err
+	}
+	r.foldUnlessRestoring(t.Context())
+	r.load(own[:1])
+
+	totals, err := Totals(t.Context(), r.store, []uint64{link})
+	r.must(err)
+	if totals[0] != 1230 {
+		t.Errorf("%d clicks, want 1230", totals[0])
+	}
+}
+
+func (r *rig) load(tallies []kv.Tally) {
+	r.tb.Helper()
+	if failed := r.store.AddTallies(context.Background(), tallies); len(failed) > 0 {
+		r.tb.Fatalf("tallies %v were not stored", failed)
 	}
 }

@@ -65,7 +65,7 @@ func (r *rig) settle(link uint64) {
 	r.must(settle(context.Background(), r.store, groupOf(link), r.clock))
 }
 
-func (r *rig) fold() { r.must(fold(context.Background(), r.store, r.clock)) }
+func (r *rig) fold() { r.must(r.Counter.fold(context.Background())) }
 
 func (r *rig) read(link uint64) *History {
 	past, err := Read(context.Background(), r.store, link)
