@@ -1,6 +1,7 @@
 package apitest
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -9,10 +10,12 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
+	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/testcluster"
 )
 
@@ -32,14 +35,21 @@ type ledger struct {
 	t       *testing.T
 	cluster *testcluster.Cluster
 
-	mu           sync.Mutex
-	destinations map[string]string // by slug
-	sent         int
-	closed       bool
+	mu     sync.Mutex
+	links  map[string]outcomes // by slug
+	sent   int
+	closed bool
+}
+
+// outcomes is where a link may lead. An empty destination means that it is deleted.
+type outcomes struct {
+	acknowledged string
+	unanswered   string // the same, unless a change is in doubt
+	changed      bool
 }
 
 func newLedger(t *testing.T, c *testcluster.Cluster) *ledger {
-	return &ledger{t: t, cluster: c, destinations: map[string]string{}}
+	return &ledger{t: t, cluster: c, links: map[string]outcomes{}}
 }
 
 // close ends the load. Answers that are still on their way count for nothing.
@@ -49,13 +59,13 @@ func (l *ledger) close() {
 	l.closed = true
 }
 
-// crashUnderLoad calls crash once that many more links are acknowledged, with creates in flight on every node.
+// crashUnderLoad calls crash once that many more links are acknowledged, with writes in flight on every node.
 func (l *ledger) crashUnderLoad(links int, crash func()) {
 	const callersPerNode = 8
 	var callers sync.WaitGroup
 	defer callers.Wait()
 	defer l.close()
-	goal := len(l.destinations) + links
+	goal := len(l.links) + links
 	l.closed = false
 	for _, n := range slices.Repeat(l.cluster.Nodes, callersPerNode) {
 		callers.Go(func() {
@@ -66,15 +76,15 @@ func (l *ledger) crashUnderLoad(links int, crash func()) {
 	testcluster.Eventually(l.t, func() error {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if len(l.destinations) < goal && !l.t.Failed() {
-			return fmt.Errorf("%d of %d links are acknowledged", len(l.destinations), goal)
+		if len(l.links) < goal && !l.t.Failed() {
+			return fmt.Errorf("%d of %d links are acknowledged", len(l.links), goal)
 		}
 		return nil
 	})
 	crash()
 }
 
-// create makes a link in one of the three ways, and reports whether to go on.
+// create makes a link in one of the three ways, edits or deletes some, and reports whether to go on.
 func (l *ledger) create(n *node) bool {
 	l.mu.Lock()
 	l.sent++
@@ -82,41 +92,81 @@ func (l *ledger) create(n *node) bool {
 	l.mu.Unlock()
 	destination := fmt.Sprint("https://example.com/", number)
 	options := []string{"", "", fmt.Sprintf(`,"slug":"custom-%d"`, number), `,"reuse":true`}[number%4]
-	got, err := n.Try(request{Method: http.MethodPost, Path: linksPath, Body: fmt.Sprintf(`{"destination":%q%s}`, destination, options)})
+	var slug string
+	create := request{Method: http.MethodPost, Path: linksPath, Body: fmt.Sprintf(`{"destination":%q%s}`, destination, options)}
+	more := l.send(n, create, func(got answer) {
+		slug = linkIn(l.t, got.Expect(l.t, http.StatusCreated)).Slug
+		if earlier, issued := l.links[slug]; issued {
+			l.t.Errorf("%q was issued for %+v and again for %s", slug, earlier, destination)
+		}
+		l.links[slug] = outcomes{acknowledged: destination, unanswered: destination}
+	})
+	switch {
+	case !more || slug == "":
+		return more
+	case number%5 == 0:
+		edited := destination + "/edited"
+		return l.change(n, slug, edited, request{Method: http.MethodPatch, Body: fmt.Sprintf(`{"destination":%q}`, edited)}, http.StatusOK)
+	case number%5 == 1:
+		return l.change(n, slug, "", request{Method: http.MethodDelete}, http.StatusNoContent)
+	}
+	return true
+}
 
+func (l *ledger) change(n *node, slug, destination string, change request, status int) bool {
+	l.mu.Lock()
+	l.links[slug] = outcomes{l.links[slug].acknowledged, destination, true}
+	l.mu.Unlock()
+	change.Path, change.Token = api.LinkPath(slug), testcluster.AdminToken
+	return l.send(n, change, func(got answer) {
+		got.Expect(l.t, status)
+		l.links[slug] = outcomes{destination, destination, true}
+	})
+}
+
+// send calls record, under the lock, if the write's outcome is known in time.
+func (l *ledger) send(n *node, write request, record func(answer)) (more bool) {
+	got, err := n.Try(write)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err != nil || l.closed {
 		return false
 	}
-	if got.Status == http.StatusServiceUnavailable {
-		return true
+	if got.Status != http.StatusServiceUnavailable {
+		record(got)
 	}
-	slug := linkIn(l.t, got.Expect(l.t, http.StatusCreated)).Slug
-	if earlier, issued := l.destinations[slug]; issued {
-		l.t.Errorf("%q was issued for %s and again for %s", slug, earlier, destination)
-	}
-	l.destinations[slug] = destination
 	return !l.t.Failed()
 }
 
-// check visits every link on every node.
+// check visits every link on every node. Only a change may take time to show.
 func (l *ledger) check() {
-	slugs := slices.Collect(maps.Keys(l.destinations))
-	testcluster.Parallel(len(slugs), 16, func(i int) {
-		if l.t.Failed() {
-			return
-		}
-		if err := l.cluster.Each(leadsTo(slugs[i], l.destinations[slugs[i]])); err != nil {
-			l.t.Error(err)
-		}
-	})
+	slugs := slices.Collect(maps.Keys(l.links))
+	visit := func(changed bool) error {
+		errs := make([]error, len(slugs))
+		testcluster.Parallel(len(slugs), 16, func(i int) {
+			if link := l.links[slugs[i]]; link.changed == changed {
+				if errs[i] = l.shows(slugs[i], link.acknowledged); errs[i] != nil && link.unanswered != link.acknowledged {
+					errs[i] = l.shows(slugs[i], link.unanswered)
+				}
+			}
+		})
+		return cmp.Or(errs...)
+	}
+	must(l.t, visit(false))
+	testcluster.Within(l.t, 30*time.Second, func() error { return visit(true) })
 	l.t.Logf("%d of %d creates were acknowledged", len(slugs), l.sent)
+}
+
+func (l *ledger) shows(slug, destination string) error {
+	if destination == "" {
+		return l.cluster.Each(answers(slug, http.StatusGone))
+	}
+	return l.cluster.Each(leadsTo(slug, destination))
 }
 
 const crashes = 5
 
-func TestKillingEveryNodeLosesNoLink(t *testing.T) {
+func TestKillingEveryNodeLosesNoWrite(t *testing.T) {
 	t.Parallel()
 	random, c := seeded(t), testcluster.StartProcesses(t, 3)
 	links := newLedger(t, c)
@@ -131,7 +181,7 @@ func TestKillingEveryNodeLosesNoLink(t *testing.T) {
 	links.check()
 }
 
-func TestCuttingThePowerOfEveryNodeLosesNoLink(t *testing.T) {
+func TestCuttingThePowerOfEveryNodeLosesNoWrite(t *testing.T) {
 	t.Parallel()
 	// A lone node has no replica to hide a write that it failed to sync.
 	for _, size := range []int{1, 3} {
