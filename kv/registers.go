@@ -52,6 +52,17 @@ func (s *Store) Reachable(key string) bool {
 	return !view.Fresh() && view.Replicas(key).Quorum(s.caller.Alive)
 }
 
+// Placement returns a number that is the same for keys that have the same replicas. Writes
+// of such keys, made together, share their calls and fsyncs. It may change with the roster.
+func (s *Store) Placement(key string) (sum uint64) {
+	if view := s.disk.View(); !view.Fresh() {
+		for _, id := range view.Replicas(key).All {
+			sum += uint64(id)
+		}
+	}
+	return sum
+}
+
 // Claim is Create in one round trip. In the life of the cluster it may be called
 // only once for a key, on one node; Create and Update may race with it freely.
 // Draw another key only after ErrTaken: after ErrUnavailable the value may commit.

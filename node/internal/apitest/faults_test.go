@@ -235,3 +235,20 @@ func TestANodeWithTheWrongSecretSaysSoAndStaysOut(t *testing.T) {
 		t.Errorf("got %+v, %v; want one member", status, err)
 	}
 }
+
+func TestABusyNodePassesOverTheSlugsOfTwoDeadReplicas(t *testing.T) {
+	t.Parallel()
+	c := testcluster.Start(t, 5)
+	create := func(count int) {
+		testcluster.Parallel(count, 32, func(int) {
+			if !t.Failed() {
+				post(c.Nodes[0], linksPath, "", `{"destination":"https://example.com/"}`).Expect(t, http.StatusCreated)
+			}
+		})
+	}
+	create(1100) // the node now draws a thousand ahead
+	c.Nodes[3].Stop()
+	c.Nodes[4].Stop()
+	c.WaitStable()
+	create(1000)
+}

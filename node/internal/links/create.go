@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/access"
@@ -83,16 +84,18 @@ func crowded() error {
 
 // draw returns a slug that has never been drawn and whose replicas look alive.
 func (s *Service) draw() (string, error) {
-	sequence := s.sequence.Load()
-	if sequence == nil {
+	deck := s.deck.Load()
+	if deck == nil {
 		return "", kv.ErrUnavailable
 	}
 	for range maxDraws {
-		slug, err := sequence.Next()
+		slug, err := deck.deal(time.Now())
 		if err != nil {
 			return "", fmt.Errorf("draw a slug: %w", err)
 		}
-		if !input.Reserved(slug) && s.store.Reachable(link.Key(slug)) {
+		if !s.store.Reachable(link.Key(slug)) {
+			deck.passOver(slug)
+		} else if !input.Reserved(slug) {
 			return slug, nil
 		}
 	}

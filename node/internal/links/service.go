@@ -18,10 +18,10 @@ import (
 
 // Service is the one way that links are written.
 type Service struct {
-	store    *kv.Store
-	rules    *input.Rules
-	blocked  *blocklist.List
-	sequence atomic.Pointer[keyspace.Sequence]
+	store   *kv.Store
+	rules   *input.Rules
+	blocked *blocklist.List
+	deck    atomic.Pointer[deck]
 }
 
 // NewService returns a service that generates no slug until SetSequence.
@@ -30,7 +30,9 @@ func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List) *S
 }
 
 // SetSequence gives the service its lane, once the node has joined.
-func (s *Service) SetSequence(sequence *keyspace.Sequence) { s.sequence.Store(sequence) }
+func (s *Service) SetSequence(sequence *keyspace.Sequence) {
+	s.deck.Store(&deck{draw: sequence.Next, placement: func(slug string) uint64 { return s.store.Placement(link.Key(slug)) }})
+}
 
 // Get returns a link, expired or not. An unknown slug is a 404, and a deleted
 // one a 410 that comes with its tombstone.
