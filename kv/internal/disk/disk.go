@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"sync"
 	"sync/atomic"
 
@@ -83,7 +82,7 @@ func Open(options Options) (*Disk, error) {
 	if d.lock, err = claimDirectory(options); err != nil {
 		return nil, err
 	}
-	if d.db, err = pebble.Open(options.FS.PathJoin(options.Dir, storeFolder), d.pebbleOptions()); err != nil {
+	if d.db, err = openPebble(options.FS.PathJoin(options.Dir, storeFolder), d.pebbleOptions(), options.Logger); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", options.Dir, err), d.lock.Close())
 	}
 	if err := d.load(); err != nil {
@@ -166,20 +165,4 @@ func (d *Disk) Metrics() *pebble.Metrics {
 	}
 	defer d.leave()
 	return d.db.Metrics()
-}
-
-type pebbleLogger struct{ logger *slog.Logger }
-
-func (l pebbleLogger) Infof(format string, args ...any) {
-	l.logger.Debug("pebble", "detail", fmt.Sprintf(format, args...))
-}
-
-func (l pebbleLogger) Errorf(format string, args ...any) {
-	l.logger.Error("pebble", "detail", fmt.Sprintf(format, args...))
-}
-
-// Fatalf must not return: Pebble would report a failed write as a success.
-func (l pebbleLogger) Fatalf(format string, args ...any) {
-	l.logger.Error("the disk failed, so this node stops rather than acknowledge what it cannot keep", "detail", fmt.Sprintf(format, args...))
-	os.Exit(1)
 }

@@ -1,0 +1,65 @@
+package disk
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"golang.org/x/time/rate"
+)
+
+const (
+	// Pebble retries a failed flush or compaction at once, and without end.
+	retryPause     = 100 * time.Millisecond
+	reportInterval = 10 * time.Second
+	// triesToOpen gives Pebble time to delete its old logs, which may make room.
+	triesToOpen = 10
+)
+
+// openPebble is pebble.Open, which first flushes the log, except that it returns if that keeps
+// failing. Pebble cannot be told to give up, so it is then left waiting, and keeps the directory locked.
+func openPebble(dir string, options *pebble.Options, logger *slog.Logger) (*pebble.DB, error) {
+	type outcome struct {
+		db  *pebble.DB
+		err error
+	}
+	first := make(chan outcome, 2)
+	var failures atomic.Int64
+	var decided atomic.Bool
+	report := rate.Sometimes{Interval: reportInterval}
+	options.EventListener = &pebble.EventListener{BackgroundError: func(err error) {
+		if failures.Add(1) == triesToOpen && !decided.Swap(true) {
+			first <- outcome{nil, fmt.Errorf("%w. Free some space or mend the disk, and start again; nothing is lost", err)}
+			select {}
+		}
+		// As an error, the log would print its stack too.
+		report.Do(func() { logger.Error("the store cannot rewrite its files, and keeps trying", "error", err.Error()) })
+		time.Sleep(retryPause)
+	}}
+	go func() {
+		db, err := pebble.Open(dir, options)
+		decided.Store(true)
+		first <- outcome{db, err}
+	}()
+	opened := <-first
+	return opened.db, opened.err
+}
+
+type pebbleLogger struct{ logger *slog.Logger }
+
+func (l pebbleLogger) Infof(format string, args ...any) {
+	l.logger.Debug("pebble", "detail", fmt.Sprintf(format, args...))
+}
+
+func (l pebbleLogger) Errorf(format string, args ...any) {
+	l.logger.Error("pebble", "detail", fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return: Pebble would report a failed write as a success.
+func (l pebbleLogger) Fatalf(format string, args ...any) {
+	l.logger.Error("the disk failed, so this node stops rather than acknowledge what it cannot keep", "detail", fmt.Sprintf(format, args...))
+	os.Exit(1)
+}
