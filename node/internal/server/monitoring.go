@@ -14,7 +14,11 @@ import (
 	"github.com/slugring/slugring/node/internal/profiling"
 	"github.com/slugring/slugring/node/internal/route"
 	"github.com/valyala/fasthttp"
+	"golang.org/x/net/netutil"
 )
+
+// maxScrapers bounds the connections to --metrics-listen.
+const maxScrapers = 64
 
 func (s *Settings) newLogger(output io.Writer) *slog.Logger {
 	options := &slog.HandlerOptions{Level: s.LogLevel}
@@ -32,7 +36,7 @@ func (n *Node) openMetricsListener() error {
 	if err != nil {
 		return err
 	}
-	n.metricsListener = listener
+	n.metricsListener = netutil.LimitListener(listener, maxScrapers)
 	n.onClose(func() { _ = listener.Close() })
 	return nil
 }

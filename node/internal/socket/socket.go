@@ -10,13 +10,19 @@ import (
 	"time"
 )
 
-// Listener returns a listener whose connections behave as inner's do.
+const acceptPause = 10 * time.Millisecond
+
+// Listener returns a listener whose connections behave as inner's do. It waits out
+// a lack of file handles or memory, on which fasthttp would stop serving for good.
 func Listener(inner net.Listener) net.Listener { return listener{inner} }
 
 type listener struct{ net.Listener }
 
 func (l listener) Accept() (net.Conn, error) {
 	inner, err := l.Listener.Accept()
+	for ; err != nil && !errors.Is(err, net.ErrClosed); inner, err = l.Listener.Accept() {
+		time.Sleep(acceptPause)
+	}
 	if err != nil {
 		return nil, err
 	}

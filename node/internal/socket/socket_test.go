@@ -77,3 +77,41 @@ func TestAnExchangeAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations", allocations)
 	}
 }
+
+// starved fails its first accepts.
+type starved struct {
+	net.Listener
+	failures []error
+}
+
+func (s *starved) Accept() (net.Conn, error) {
+	if len(s.failures) == 0 {
+		return s.Listener.Accept()
+	}
+	err := s.failures[0]
+	s.failures = s.failures[1:]
+	return nil, &net.OpError{Op: "accept", Err: err}
+}
+
+func TestOnlyClosingEndsAListener(t *testing.T) {
+	inner, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer inner.Close()
+	client, err := net.Dial("tcp", inner.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	listener := Listener(&starved{inner, []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM}})
+	server, err := listener.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	server.Close()
+	listener.Close()
+	if _, err := listener.Accept(); !errors.Is(err, net.ErrClosed) {
+		t.Errorf("got %v", err)
+	}
+}
