@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -66,7 +67,7 @@ func createDirectory(files vfs.FS, dir string) error {
 		return err
 	}
 	_, err = fmt.Fprintf(file, formatLine, format)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(err, file.Sync(), file.Close(), syncFolder(files, dir)); err != nil {
 		return err
 	}
 	if err := files.Rename(path+".new", path); err != nil {
@@ -74,15 +75,33 @@ func createDirectory(files vfs.FS, dir string) error {
 	}
 	// A power cut may forget a new folder unless those above it are synced too.
 	for ; ; dir = files.PathDir(dir) {
-		folder, err := files.OpenDir(dir)
+		err := syncFolder(files, dir)
 		if errors.Is(err, fs.ErrPermission) {
 			return nil // we did not make what we cannot read
 		}
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(folder.Sync(), folder.Close()); err != nil || files.PathDir(dir) == dir {
+		if err != nil || files.PathDir(dir) == dir {
 			return err
 		}
 	}
+}
+
+func syncFolder(files vfs.FS, dir string) error {
+	folder, err := files.OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// orderedMarkers syncs a new manifest's name before Pebble makes the marker that points at it.
+// Pebble syncs both at once, and a power cut that kept only the marker would leave a store that does not open.
+type orderedMarkers struct{ vfs.FS }
+
+func (o orderedMarkers) Create(path string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if strings.HasPrefix(o.PathBase(path), "marker.manifest.") {
+		if err := syncFolder(o.FS, o.PathDir(path)); err != nil {
+			return nil, err
+		}
+	}
+	return o.FS.Create(path, category)
 }

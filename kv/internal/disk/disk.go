@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -55,6 +56,7 @@ type Options struct {
 type Disk struct {
 	options Options
 	lock    *pebble.Lock
+	logs    *logKeeper
 	db      *pebble.DB
 	filter  *filter
 
@@ -82,16 +84,38 @@ func Open(options Options) (*Disk, error) {
 	if d.lock, err = claimDirectory(options); err != nil {
 		return nil, err
 	}
-	if d.db, err = openPebble(options.FS.PathJoin(options.Dir, storeFolder), d.pebbleOptions(), options.Logger); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", options.Dir, err), d.lock.Close())
+	if err := d.openStore(); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", options.Dir, err), d.logs.close(), d.lock.Close())
 	}
 	if err := d.load(); err != nil {
-		return nil, errors.Join(fmt.Errorf("read %s: %w", options.Dir, err), d.db.Close(), d.lock.Close())
+		return nil, errors.Join(fmt.Errorf("read %s: %w", options.Dir, err), d.release())
 	}
 	d.MeasureSpace()
 	d.startWriter()
 	return d, nil
 }
+
+func (d *Disk) openStore() error {
+	options, dir := d.pebbleOptions(), d.options.FS.PathJoin(d.options.Dir, storeFolder)
+	stored, err := d.options.FS.List(dir)
+	if err != nil {
+		return err
+	}
+	options.ErrorIfNotExists = slices.ContainsFunc(stored, holdsData)
+	if !d.options.ReadOnly { // a restore takes what is left
+		if d.logs, err = keepLogs(d.options.FS, d.options.Dir, stored); err != nil {
+			return err
+		}
+		options.FS, options.EventListener.WALCreated = orderedMarkers{d.logs}, d.logs.created
+	}
+	d.db, err = openPebble(dir, options, d.options.Logger)
+	if errors.Is(err, pebble.ErrDBDoesNotExist) && options.ErrorIfNotExists {
+		return errors.New("its marker files are gone. They are empty, so a copy or a clean-up may have dropped them; put them back")
+	}
+	return err
+}
+
+func (d *Disk) release() error { return errors.Join(d.db.Close(), d.logs.close(), d.lock.Close()) }
 
 func (d *Disk) pebbleOptions() *pebble.Options {
 	options := &pebble.Options{
@@ -107,6 +131,7 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 		L0StopWritesThreshold:       24,
 		LBaseMaxBytes:               64 << 20,
 		Logger:                      pebbleLogger{d.options.Logger},
+		EventListener:               &pebble.EventListener{},
 	}
 	options.TargetFileSizes[0] = 8 << 20
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // lower levels inherit it
@@ -124,7 +149,7 @@ func (d *Disk) Close() error {
 	}
 	close(d.jobs)
 	d.stopped.Wait()
-	return errors.Join(d.db.Close(), d.lock.Close())
+	return d.release()
 }
 
 // enter keeps the store open until leave. Pebble panics when used after Close.

@@ -30,7 +30,7 @@ func openPebble(dir string, options *pebble.Options, logger *slog.Logger) (*pebb
 	var failures atomic.Int64
 	var decided atomic.Bool
 	report := rate.Sometimes{Interval: reportInterval}
-	options.EventListener = &pebble.EventListener{BackgroundError: func(err error) {
+	options.EventListener.BackgroundError = func(err error) {
 		if failures.Add(1) == triesToOpen && !decided.Swap(true) {
 			first <- outcome{nil, fmt.Errorf("%w. Free some space or mend the disk, and start again; nothing is lost", err)}
 			select {}
@@ -38,7 +38,7 @@ func openPebble(dir string, options *pebble.Options, logger *slog.Logger) (*pebb
 		// As an error, the log would print its stack too.
 		report.Do(func() { logger.Error("the store cannot rewrite its files, and keeps trying", "error", err.Error()) })
 		time.Sleep(retryPause)
-	}}
+	}
 	go func() {
 		db, err := pebble.Open(dir, options)
 		decided.Store(true)

@@ -1,0 +1,168 @@
+package disk
+
+import (
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+)
+
+const storeDir = "/data/" + storeFolder
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// usedDirectory has been through several logs, and "name" is in a table if flushes is above 0.
+func usedDirectory(t *testing.T, flushes int) *vfs.MemFS {
+	files := vfs.NewCrashableMem()
+	d := openToSave(t, files, slog.DiscardHandler)
+	for range flushes {
+		check(t, d.db.Flush())
+		check(t, d.SaveLocal("later", []byte("in the log")))
+	}
+	check(t, d.Close())
+	return files
+}
+
+func storedNames(t *testing.T, files vfs.FS, part string) []string {
+	names, err := files.List(storeDir)
+	check(t, err)
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(name, part) })
+}
+
+// reopen returns the error of a start, or fails the test if that start lacks what was saved.
+func reopen(t *testing.T, files vfs.FS, readOnly bool) error {
+	t.Helper()
+	d, err := Open(Options{Dir: "/data", FS: files, ReadOnly: readOnly, CacheBytes: 1 << 20, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	if saved, err := d.LoadLocal("name"); string(saved) != "kept" {
+		t.Errorf("got %q, %v", saved, err)
+	}
+	return d.Close()
+}
+
+func TestAStartWithoutTheNewestLogIsRefusedUntilItIsBack(t *testing.T) {
+	for _, flushes := range []int{0, 1, 5} {
+		files := usedDirectory(t, flushes)
+		newest := files.PathJoin(storeDir, slices.Max(storedNames(t, files, ".log")))
+		check(t, files.Rename(newest, "/aside"))
+		for range 2 {
+			if err := reopen(t, files, false); !errors.Is(err, errLogMissing) {
+				t.Fatalf("after %d flushes: got %v", flushes, err)
+			}
+		}
+		if flushes > 0 {
+			check(t, reopen(t, files, true))
+		}
+		check(t, files.Rename("/aside", newest))
+		check(t, reopen(t, files, false))
+	}
+}
+
+func TestAStartWithoutPebblesMarkersDeletesNoTable(t *testing.T) {
+	files := usedDirectory(t, 1)
+	tables := storedNames(t, files, ".sst")
+	for _, name := range storedNames(t, files, "marker.") {
+		check(t, files.Remove(files.PathJoin(storeDir, name)))
+	}
+	if err := reopen(t, files, false); err == nil || !strings.Contains(err.Error(), "marker files") {
+		t.Errorf("got %v", err)
+	}
+	if left := storedNames(t, files, ".sst"); len(tables) == 0 || !slices.Equal(left, tables) {
+		t.Errorf("of the tables %v, %v are left", tables, left)
+	}
+}
+
+func TestACrashAtAnyStepOfAStartOrFlushLooksLikeNoMissingLog(t *testing.T) {
+	seed := rand.Uint64()
+	t.Logf("seed %d", seed)
+	random, files := rand.New(rand.NewPCG(seed, 0)), usedDirectory(t, 0)
+	var cloning sync.Mutex
+	var crashes []*vfs.MemFS
+	oldLogGone := make(chan struct{})
+	noticed := sync.OnceFunc(func() { close(oldLogGone) })
+	old := files.PathJoin(storeDir, storedNames(t, files, ".log")[0])
+	d := openToSave(t, errorfs.Wrap(files, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		// Pebble's clean-up races with its making of the next log. Here the clean-up wins.
+		if op.Kind == errorfs.OpRemove && op.Path == old {
+			defer noticed()
+		} else if op.Kind == errorfs.OpCreate && strings.HasSuffix(op.Path, ".log") {
+			<-oldLogGone
+			for _, err := files.Stat(old); err == nil; _, err = files.Stat(old) {
+				runtime.Gosched()
+			}
+		}
+		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
+			cloning.Lock()
+			defer cloning.Unlock()
+			for _, unsynced := range []int{0, 50, 100} {
+				crashes = append(crashes, files.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: unsynced, RNG: random}))
+			}
+			crashes = append(crashes, killed(t, files))
+		}
+		return nil
+	})), slog.DiscardHandler)
+	check(t, d.db.Flush())
+	check(t, d.Close())
+	withoutLog := 0
+	for _, crash := range crashes {
+		if len(storedNames(t, crash, ".log")) == 0 {
+			withoutLog++
+		}
+		check(t, reopen(t, crash, false))
+	}
+	if withoutLog == 0 {
+		t.Errorf("none of %d crashes came between two logs", len(crashes))
+	}
+}
+
+// killed returns the files as a killed process leaves them. A crash clone forgets unsynced removals.
+func killed(t *testing.T, files *vfs.MemFS) *vfs.MemFS {
+	clone := files.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rand.New(rand.NewPCG(0, 0))})
+	present := storedNames(t, files, ".log")
+	for _, name := range storedNames(t, clone, ".log") {
+		if !slices.Contains(present, name) {
+			check(t, clone.Remove(clone.PathJoin(storeDir, name)))
+		}
+	}
+	return clone
+}
+
+func TestACrashAtAnyStepOfTheFirstStartLeavesADirectoryThatOpens(t *testing.T) {
+	seed := rand.Uint64()
+	t.Logf("seed %d", seed)
+	random, files := rand.New(rand.NewPCG(seed, 0)), vfs.NewCrashableMem()
+	var cloning sync.Mutex
+	var crashes []*vfs.MemFS
+	check(t, openToSave(t, errorfs.Wrap(files, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		cloning.Lock()
+		defer cloning.Unlock()
+		for _, unsynced := range []int{0, 50, 100} {
+			crashes = append(crashes, files.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: unsynced, RNG: random}))
+		}
+		return nil
+	})), slog.DiscardHandler).Close())
+	for _, crash := range crashes {
+		before := crash.String()
+		d, err := Open(Options{Dir: "/data", FS: crash, CacheBytes: 1 << 20, Logger: slog.New(slog.DiscardHandler)})
+		if err != nil {
+			t.Errorf("%v, with these files:\n%s", err, before)
+			continue
+		}
+		check(t, d.Close())
+	}
+}
