@@ -19,6 +19,8 @@ const (
 	batchBytes  = 64 << 10
 	// maxText bounds each field that a visitor chooses, and with it the queue's memory.
 	maxText = 1024
+
+	closeTimeout = 5 * time.Second
 )
 
 // line leaves out the query and the other headers, which can hold tokens and destinations.
@@ -72,10 +74,13 @@ func clip(text []byte) string { return string(text[:min(len(text), maxText)]) }
 // Dropped counts the lines lost to a full queue or a failed write.
 func (l *Log) Dropped() uint64 { return l.dropped.Load() }
 
-// Close writes what is queued.
+// Close writes what is queued, unless the output has stalled.
 func (l *Log) Close() {
 	close(l.stop)
-	<-l.stopped
+	select {
+	case <-l.stopped:
+	case <-time.After(closeTimeout):
+	}
 }
 
 func (l *Log) run(out io.Writer, logger *slog.Logger) {

@@ -32,6 +32,7 @@ func (*serveCommand) Help() string {
 
 func (s *serveCommand) Run(c *console) error {
 	go heap.Pace(c.ctx)
+	signal.Ignore(syscall.SIGPIPE) // or the node would end with whatever reads its logs
 	node, err := server.Start(s.Config, c.stderr)
 	if err != nil {
 		return err
