@@ -86,13 +86,14 @@ func salvage(ctx context.Context, stores []*disk.Disk, newest *disk.View, visit 
 	salvaged := Salvaged{Settings: newest.Charter.Settings, Partitions: newest.Charter.Partitions}
 	for partition, replicas := range newest.Table.Partitions {
 		// A directory that stopped under an older roster has missed what came after.
-		present := func(id ring.ID) bool {
-			return slices.ContainsFunc(stores, func(store *disk.Disk) bool { return store.ID() == id && store.View().Holds(partition) })
+		holder := func(id ring.ID) int {
+			return slices.IndexFunc(stores, func(store *disk.Disk) bool { return store.ID() == id && store.View().Holds(partition) })
 		}
-		absent := func(id ring.ID) bool { return !present(id) }
+		present := func(id ring.ID) bool { return holder(id) >= 0 }
+		unsure := func(id ring.ID) bool { return !present(id) || stores[holder(id)].Incomplete() }
 		if !slices.ContainsFunc(replicas.Old, present) {
 			salvaged.Lost++
-		} else if ring.Majority(replicas.Old, absent) {
+		} else if ring.Majority(replicas.Old, unsure) {
 			salvaged.Minority++
 		}
 		err := quorum.MergePages(func(after []byte) (pages []*wire.Page, err error) {

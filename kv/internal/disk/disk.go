@@ -60,6 +60,8 @@ type Disk struct {
 	db      *pebble.DB
 	filter  *filter
 
+	incomplete bool
+
 	jobs    chan job
 	stopped sync.WaitGroup
 	closing sync.RWMutex // read-held by every use of db or jobs from outside the writer
@@ -84,8 +86,11 @@ func Open(options Options) (*Disk, error) {
 	if d.lock, err = claimDirectory(options); err != nil {
 		return nil, err
 	}
+	if d.logs, err = keepLogs(options.FS, options.Dir); err != nil {
+		return nil, errors.Join(fmt.Errorf("read %s: %w", options.Dir, err), d.lock.Close())
+	}
 	if err := d.openStore(); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", options.Dir, err), d.logs.close(), d.lock.Close())
+		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", options.Dir, err), d.release())
 	}
 	if err := d.load(); err != nil {
 		return nil, errors.Join(fmt.Errorf("read %s: %w", options.Dir, err), d.release())
@@ -102,20 +107,38 @@ func (d *Disk) openStore() error {
 		return err
 	}
 	options.ErrorIfNotExists = slices.ContainsFunc(stored, holdsData)
-	if !d.options.ReadOnly { // a restore takes what is left
-		if d.logs, err = keepLogs(d.options.FS, d.options.Dir, stored); err != nil {
-			return err
-		}
-		options.FS, options.EventListener.WALCreated = orderedMarkers{d.logs}, d.logs.created
+	options.FS, options.EventListener.WALCreated = orderedMarkers{d.logs}, d.logs.created
+	if err := d.refuse(d.logs.checkNames(stored)); err != nil {
+		return err
 	}
 	d.db, err = openPebble(dir, options, d.options.Logger)
 	if errors.Is(err, pebble.ErrDBDoesNotExist) && options.ErrorIfNotExists {
 		return errors.New("its marker files are gone. They are empty, so a copy or a clean-up may have dropped them; put them back")
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return d.refuse(d.logs.checkEnd(d.db))
 }
 
-func (d *Disk) release() error { return errors.Join(d.db.Close(), d.logs.close(), d.lock.Close()) }
+// refuse returns a loss of writes, except to a restore, which takes what is left.
+func (d *Disk) refuse(loss error) error {
+	if !d.options.ReadOnly {
+		return loss
+	}
+	d.incomplete = d.incomplete || loss != nil
+	return nil
+}
+
+// Incomplete reports whether a read-only store is known to have lost writes.
+func (d *Disk) Incomplete() bool { return d.incomplete }
+
+func (d *Disk) release() (err error) {
+	if d.db != nil {
+		err = d.db.Close()
+	}
+	return errors.Join(err, d.logs.close(), d.lock.Close())
+}
 
 func (d *Disk) pebbleOptions() *pebble.Options {
 	options := &pebble.Options{
@@ -149,7 +172,12 @@ func (d *Disk) Close() error {
 	}
 	close(d.jobs)
 	d.stopped.Wait()
-	return d.release()
+	end := sequenceNumber(d.db)
+	err := d.db.Close() // which syncs the log
+	if d.db = nil; err == nil && !d.options.ReadOnly {
+		_ = d.logs.end.set(end) // the older mark stays true
+	}
+	return errors.Join(err, d.release())
 }
 
 // enter keeps the store open until leave. Pebble panics when used after Close.

@@ -26,7 +26,7 @@ func openPebble(dir string, options *pebble.Options, logger *slog.Logger) (*pebb
 		db  *pebble.DB
 		err error
 	}
-	first := make(chan outcome, 2)
+	first := make(chan outcome, 1)
 	var failures atomic.Int64
 	var decided atomic.Bool
 	report := rate.Sometimes{Interval: reportInterval}
@@ -37,12 +37,13 @@ func openPebble(dir string, options *pebble.Options, logger *slog.Logger) (*pebb
 		}
 		// As an error, the log would print its stack too.
 		report.Do(func() { logger.Error("the store cannot rewrite its files, and keeps trying", "error", err.Error()) })
-		time.Sleep(retryPause)
+		time.Sleep(retryPause) // under Pebble's lock, which delays its metrics and its next log, but no read
 	}
 	go func() {
 		db, err := pebble.Open(dir, options)
-		decided.Store(true)
-		first <- outcome{db, err}
+		if !decided.Swap(true) {
+			first <- outcome{db, err}
+		}
 	}()
 	opened := <-first
 	return opened.db, opened.err

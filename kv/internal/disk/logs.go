@@ -2,7 +2,6 @@ package disk
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,52 +13,82 @@ import (
 	"github.com/cockroachdb/pebble/v2/wal"
 )
 
-const logMarker = "log"
+const whatToDo = "Put that file back if you have it. Otherwise empty the directory, so that the node rejoins its cluster as a new " +
+	"member; a node that runs alone needs `slugring restore`, which reads a backup or what is left here"
 
-var errLogMissing = errors.New("its newest .log file is gone, and with it the latest writes")
+var (
+	errLogMissing  = errors.New("its newest .log file is gone, and with it the latest writes. " + whatToDo)
+	errLogCutShort = errors.New("it lacks writes that it had when it stopped: a .log file was emptied, cut short or damaged. " + whatToDo)
+)
 
-// logKeeper marks the number of Pebble's newest write-ahead log. People who clean up take
-// those for diagnostics, and Pebble opens without them as if their writes had never been made.
+// mark is a number that is kept, beside the store, in the name of an empty file. It starts at 0.
+type mark struct {
+	*atomicfs.Marker
+	value uint64
+}
+
+func findMark(files vfs.FS, dir, name string) (mark, error) {
+	marker, text, err := atomicfs.LocateMarker(files, dir, name)
+	value, _ := strconv.ParseUint(text, 10, 64)
+	return mark{marker, value}, err
+}
+
+func (m *mark) set(value uint64) error {
+	if err := m.Move(strconv.FormatUint(value, 10)); err != nil {
+		return err
+	}
+	m.value = value
+	_ = m.RemoveObsolete() // they are only litter
+	return nil
+}
+
+// logKeeper notices writes that have gone from Pebble's write-ahead logs. People who clean up
+// take those for diagnostics, and Pebble then opens as if the writes had never been made.
 // As Pebble's file system, it sees the logs that Pebble itself removes.
 type logKeeper struct {
 	vfs.FS
+	end mark // the store's sequence number at its last clean stop
 
-	mu     sync.Mutex // guards the fields below
-	marker *atomicfs.Marker
-	newest wal.NumWAL // a log of this number or a higher one is on disk; 0 says nothing
+	mu     sync.Mutex // guards newest
+	newest mark       // a log of this number or a higher one is on disk; 0 says nothing
 }
 
-// keepLogs checks the marker in a data directory against the names in its store.
-func keepLogs(files vfs.FS, dir string, stored []string) (*logKeeper, error) {
-	marker, value, err := atomicfs.LocateMarker(files, dir, logMarker)
-	if err != nil {
+func keepLogs(files vfs.FS, dir string) (k *logKeeper, err error) {
+	k = &logKeeper{FS: files}
+	if k.newest, err = findMark(files, dir, "log"); err != nil {
 		return nil, err
 	}
-	newest, _ := strconv.ParseUint(value, 10, 64) // 0 if there is no marker
-	k := &logKeeper{FS: files, marker: marker, newest: wal.NumWAL(newest)}
-	if newest > 0 && !slices.ContainsFunc(stored, k.isNewest) {
-		err = fmt.Errorf("%w. Put that file back. Otherwise empty the directory, so that the node rejoins its cluster as a new member; "+
-			"a node that runs alone needs `slugring restore`, which reads a backup or what is left here", errLogMissing)
-	} else {
-		err = marker.RemoveObsolete()
-	}
-	if err != nil {
-		return nil, errors.Join(err, marker.Close())
+	if k.end, err = findMark(files, dir, "end"); err != nil {
+		return nil, errors.Join(err, k.newest.Close())
 	}
 	return k, nil
 }
 
-func (k *logKeeper) isNewest(name string) bool {
-	number, _, isLog := wal.ParseLogFilename(name)
-	return isLog && k.newest > 0 && number >= k.newest
+// checkNames comes before Pebble opens.
+func (k *logKeeper) checkNames(stored []string) error {
+	if k.newest.value > 0 && !slices.ContainsFunc(stored, k.isNewest) {
+		return errLogMissing
+	}
+	return nil
 }
 
-func (k *logKeeper) mark(number wal.NumWAL) error {
-	err := k.marker.Move(strconv.FormatUint(uint64(number), 10))
-	if err == nil {
-		k.newest = number
+// checkEnd comes before any write.
+func (k *logKeeper) checkEnd(db *pebble.DB) error {
+	if sequenceNumber(db) < k.end.value {
+		return errLogCutShort
 	}
-	return err
+	return nil
+}
+
+// sequenceNumber grows with every write in the life of a store. Only the metrics of a snapshot tell it.
+func sequenceNumber(db *pebble.DB) uint64 {
+	defer db.NewSnapshot().Close()
+	return uint64(db.Metrics().Snapshots.EarliestSeqNum)
+}
+
+func (k *logKeeper) isNewest(name string) bool {
+	number, _, isLog := wal.ParseLogFilename(name)
+	return isLog && k.newest.value > 0 && uint64(number) >= k.newest.value
 }
 
 // created is told of a log once its name is synced.
@@ -67,7 +96,7 @@ func (k *logKeeper) created(log pebble.WALCreateInfo) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if log.Err == nil {
-		_ = k.mark(wal.NumWAL(log.FileNum)) // the older mark stays true
+		_ = k.newest.set(uint64(log.FileNum)) // the older mark stays true
 	}
 }
 
@@ -75,7 +104,7 @@ func (k *logKeeper) created(log pebble.WALCreateInfo) {
 func (k *logKeeper) Remove(path string) (err error) {
 	k.mu.Lock()
 	if k.isNewest(k.PathBase(path)) {
-		err = k.mark(0)
+		err = k.newest.set(0)
 	}
 	k.mu.Unlock()
 	if err != nil {
@@ -84,13 +113,7 @@ func (k *logKeeper) Remove(path string) (err error) {
 	return k.FS.Remove(path)
 }
 
-// close does nothing on nil, which is what a read-only store has.
-func (k *logKeeper) close() error {
-	if k == nil {
-		return nil
-	}
-	return k.marker.Close()
-}
+func (k *logKeeper) close() error { return errors.Join(k.newest.Close(), k.end.Close()) }
 
 // holdsData reports whether a file of the store is a log or a table. Without its own
 // markers Pebble would begin a new store beside them, and delete the tables.

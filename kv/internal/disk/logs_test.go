@@ -2,6 +2,7 @@ package disk
 
 import (
 	"errors"
+	"io"
 	"log/slog"
 	"math/rand/v2"
 	"runtime"
@@ -52,7 +53,35 @@ func reopen(t *testing.T, files vfs.FS, readOnly bool) error {
 	if saved, err := d.LoadLocal("name"); string(saved) != "kept" {
 		t.Errorf("got %q, %v", saved, err)
 	}
+	if d.Incomplete() != readOnly { // the tests read only what they have damaged
+		t.Errorf("incomplete: %t", d.Incomplete())
+	}
 	return d.Close()
+}
+
+func TestAStartWithoutTheWritesOfTheLastStopIsRefused(t *testing.T) {
+	for name, damage := range map[string]func([]byte) []byte{
+		"emptied":   func([]byte) []byte { return nil },
+		"cut short": func(log []byte) []byte { return log[:20] },
+		"flipped":   func(log []byte) []byte { log[20] ^= 1; return log },
+	} {
+		files := usedDirectory(t, 1)
+		newest := files.PathJoin(storeDir, slices.Max(storedNames(t, files, ".log")))
+		file, err := files.Open(newest)
+		check(t, err)
+		log, err := io.ReadAll(file)
+		check(t, errors.Join(err, file.Close()))
+		file, err = files.Create(newest, vfs.WriteCategoryUnspecified)
+		check(t, err)
+		_, err = file.Write(damage(log))
+		check(t, errors.Join(err, file.Close()))
+		for range 2 {
+			check(t, reopen(t, files, true))
+			if err := reopen(t, files, false); !errors.Is(err, errLogCutShort) {
+				t.Errorf("%s: got %v", name, err)
+			}
+		}
+	}
 }
 
 func TestAStartWithoutTheNewestLogIsRefusedUntilItIsBack(t *testing.T) {

@@ -269,3 +269,22 @@ func TestABackupThatBreaksOffLeavesTheOldFile(t *testing.T) {
 		t.Errorf("%d of %d bytes are left, in %s", len(kept), len(whole), strings.Join(beside, " "))
 	}
 }
+
+func TestANodeWhoseLogsWereDeletedSaysSoAndRestoresWhatIsLeft(t *testing.T) {
+	t.Parallel()
+	node := testcluster.Start(t, 1).Nodes[0]
+	admin := adminOf(t, node)
+	admin.pipe(numberedRows(10), "import", "-").expect(0)
+	node.Stop()
+	node.Start() // which moves those links from the log into a table
+	admin.pipe(numberedRows(20), "import", "-").expect(0)
+	node.Stop()
+	logs, _ := filepath.Glob(filepath.Join(node.Dir, "*", "*.log"))
+	for _, log := range logs {
+		if err := os.Remove(log); err != nil {
+			t.Fatal(err)
+		}
+	}
+	admin.run("serve", "--data-dir", node.Dir, "--listen", testcluster.FreeAddr(t)).expect(1, ".log file is gone", "slugring restore")
+	adminOf(t, testcluster.Start(t, 1).Nodes[0]).run("restore", node.Dir).expect(0, "hold 10 links", "too few copies")
+}
