@@ -13,6 +13,7 @@ import (
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/archive"
+	"github.com/slugring/slugring/node/internal/clicks"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/problem"
 )
@@ -89,8 +90,8 @@ func load(ctx context.Context, store *kv.Store, id string, p *part) (api.Restore
 		return api.RestoredRecords{}, err
 	}
 	restored, err := createAll(ctx, store, p.entries)
-	if err == nil && len(store.AddTallies(ctx, p.tallies)) > 0 {
-		err = kv.ErrUnavailable
+	if err == nil {
+		err = clicks.Load(ctx, store, p.tallies)
 	}
 	return restored, err
 }

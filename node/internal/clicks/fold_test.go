@@ -91,9 +91,35 @@ func TestAFoldUnderWayGivesUpWhenARestoreBegins(t *testing.T) {
 	}
 }
 
-func (r *rig) load(tallies []kv.Tally) {
-	r.tb.Helper()
-	if failed := r.store.AddTallies(context.Background(), tallies); len(failed) > 0 {
-		r.tb.Fatalf("tallies %v were not stored", failed)
+func TestAMergeKeepsThePacksOfAGroupThatIsFolded(t *testing.T) {
+	link, neighbour := linkID(1), linkID(1)^1
+	old := newRig(t, vfs.NewMem())
+	old.click(link, 100, nil)
+	old.deliver()
+	old.clock = old.clock.Add(time.Hour)
+	old.settle(link)
+	old.click(link, 7, nil)
+	old.deliver()
+
+	r := newRig(t, vfs.NewMem())
+	for range 2 {
+		r.click(neighbour, 1, nil)
+		r.deliver()
+		r.clock = r.clock.Add(time.Hour)
+	}
+	r.settle(neighbour)
+	r.clock = r.clock.Add(2 * foldAfter)
+	r.fold()
+	for range 2 {
+		r.load(old.tallies(groupOf(link).key()))
+		r.load(old.tallies(linkKey(link)))
+		r.settle(link)
+		totals, err := Totals(t.Context(), r.store, []uint64{link, neighbour})
+		r.must(err)
+		if totals[0] != 107 || totals[1] != 2 {
+			t.Errorf("got %v, want 107 and 2", totals)
+		}
 	}
 }
+
+func (r *rig) load(tallies []kv.Tally) { r.must(Load(context.Background(), r.store, tallies)) }

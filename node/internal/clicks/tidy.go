@@ -61,9 +61,7 @@ func settle(ctx context.Context, store *kv.Store, g group, now time.Time) error 
 		if !isUnsettled(pack) || pack.Bucket >= running {
 			continue
 		}
-		if err := eachEntry(pack.Detail, func(link uint64, counts []byte) {
-			copies = append(copies, linkTally(pack, link, counts))
-		}); err != nil {
+		if copies, err = appendCopies(copies, pack); err != nil {
 			return err
 		}
 		blanks = append(blanks, settled(pack))
@@ -72,6 +70,26 @@ func settle(ctx context.Context, store *kv.Store, g group, now time.Time) error 
 		return kv.ErrUnavailable
 	}
 	return nil
+}
+
+// Load stores the tallies of a backup. It also copies each pack to its links: this
+// cluster may have folded the group's blanks, and would then turn the pack away.
+func Load(ctx context.Context, store *kv.Store, tallies []kv.Tally) error {
+	var copies []kv.Tally
+	for _, pack := range tallies {
+		if IsPackKey(pack.Key) && isUnsettled(pack) {
+			copies, _ = appendCopies(copies, pack) // one that cannot be read is still kept as it is
+		}
+	}
+	if len(addTallies(ctx, store, copies)) > 0 || len(store.AddTallies(ctx, tallies)) > 0 {
+		return kv.ErrUnavailable
+	}
+	return nil
+}
+
+func appendCopies(copies []kv.Tally, pack kv.Tally) ([]kv.Tally, error) {
+	err := eachEntry(pack.Detail, func(link uint64, counts []byte) { copies = append(copies, linkTally(pack, link, counts)) })
+	return copies, err
 }
 
 // linkTally returns a pack's entry as the link's own tally.
