@@ -52,7 +52,8 @@ func (d *deck) passOver(slug string) {
 	down := d.placement(slug)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.cards = slices.DeleteFunc(d.cards, func(c card) bool { return c.placement == down })
+	// The roster may have changed since the cards were drawn.
+	d.cards = slices.DeleteFunc(d.cards, func(c card) bool { return d.placement(c.slug) == down })
 	d.drawn = time.Time{}
 }
 

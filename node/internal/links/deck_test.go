@@ -92,6 +92,8 @@ func TestAQuietDeckDrawsLittleAhead(t *testing.T) {
 func TestADeckPassesOverAWholeRun(t *testing.T) {
 	d := newDealer(t, 7)
 	down := d.dealEvery(time.Millisecond, maxDeck)[maxDeck-1] // the first of a full deck
+	drawnUnder := d.placement
+	d.placement = func(slug string) uint64 { return placements + drawnUnder(slug) } // a member is replaced
 	d.passOver(down)
 	if len(d.cards) < maxDeck*3/4 {
 		t.Errorf("only %d slugs are left", len(d.cards))
