@@ -91,7 +91,7 @@ func (n *Node) open() error {
 	if n.listener, err = listen("--listen", n.config.Listen); err != nil {
 		return err
 	}
-	n.listener = socket.Listener(n.listener)
+	n.listener = socket.Listener(n.listener, n.log)
 	n.log.Info("starting", "version", version.Current().Version)
 	if err = errors.Join(n.openTLS(), n.openMetricsListener(), n.openAccessLog()); err != nil {
 		return err

@@ -5,22 +5,35 @@ package socket
 import (
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
-const acceptPause = 10 * time.Millisecond
+const (
+	acceptPause     = 10 * time.Millisecond
+	warningInterval = 10 * time.Second
+)
 
 // Listener returns a listener whose connections behave as inner's do. It waits out
 // a lack of file handles or memory, on which fasthttp would stop serving for good.
-func Listener(inner net.Listener) net.Listener { return listener{inner} }
+func Listener(inner net.Listener, logger *slog.Logger) net.Listener {
+	return listener{inner, logger, &rate.Sometimes{Interval: warningInterval}}
+}
 
-type listener struct{ net.Listener }
+type listener struct {
+	net.Listener
+	logger *slog.Logger
+	warn   *rate.Sometimes
+}
 
 func (l listener) Accept() (net.Conn, error) {
 	inner, err := l.Listener.Accept()
 	for ; err != nil && !errors.Is(err, net.ErrClosed); inner, err = l.Listener.Accept() {
+		l.warn.Do(func() { l.logger.Warn("cannot accept connections, and keeps trying", "error", err) })
 		time.Sleep(acceptPause)
 	}
 	if err != nil {

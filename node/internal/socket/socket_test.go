@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"syscall"
 	"testing"
@@ -21,7 +22,7 @@ func connect() (server, client net.Conn, stop func(), err error) {
 	if client, err = net.Dial("tcp", inner.Addr().String()); err != nil {
 		return nil, nil, nil, err
 	}
-	server, err = Listener(inner).Accept()
+	server, err = Listener(inner, slog.Default()).Accept()
 	return server, client, func() { server.Close(); client.Close() }, err
 }
 
@@ -104,12 +105,16 @@ func TestOnlyClosingEndsAListener(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer client.Close()
-	listener := Listener(&starved{inner, []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM}})
+	var log bytes.Buffer
+	listener := Listener(&starved{inner, []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM}}, slog.New(slog.NewTextHandler(&log, nil)))
 	server, err := listener.Accept()
 	if err != nil {
 		t.Fatal(err)
 	}
 	server.Close()
+	if !bytes.Contains(log.Bytes(), []byte(syscall.EMFILE.Error())) {
+		t.Errorf("the log is %q", &log)
+	}
 	listener.Close()
 	if _, err := listener.Accept(); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("got %v", err)
