@@ -18,6 +18,10 @@ import (
 const (
 	usualTurn   = time.Second
 	usualWarmup = 300 * time.Millisecond
+
+	// A cluster of more nodes than replicas reads again whatever it cached from its peers this soon after a start.
+	usualReplicas = 3
+	cachesHoldIn  = 20 * time.Second
 )
 
 // comparison is one workload on clusters of several sizes, and on the baselines
@@ -87,6 +91,12 @@ func (c comparison) runLocal(ctx context.Context, r *Runner, sizes []int, layout
 		}
 		defer cluster.Close()
 		field = append(field, r.contender(cluster.System, c.workload, layout))
+	}
+	if c.sweep && slices.ContainsFunc(sizes, func(nodes int) bool { return nodes > usualReplicas }) {
+		r.Lab.Progress("waiting %v, after which a node keeps what it caches from its peers", cachesHoldIn)
+		if err := servers.Sleep(ctx, cachesHoldIn); err != nil {
+			return err
+		}
 	}
 	return c.heat(ctx, r, field)
 }
