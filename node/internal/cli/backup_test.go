@@ -285,6 +285,6 @@ func TestANodeWhoseLogsWereDeletedSaysSoAndRestoresWhatIsLeft(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	admin.run("serve", "--data-dir", node.Dir, "--listen", testcluster.FreeAddr(t)).expect(1, ".log file is gone", "slugring restore")
+	failedStart(t, testcluster.FreeAddr(t), node.Dir).expect(1, ".log file is gone", "slugring restore")
 	adminOf(t, testcluster.Start(t, 1).Nodes[0]).run("restore", node.Dir).expect(0, "hold 10 links", "too few copies")
 }

@@ -43,9 +43,13 @@ func adminOf(t testing.TB, node *testcluster.Node) operator {
 func (o operator) run(args ...string) transcript { return o.pipe("", args...) }
 
 func (o operator) pipe(stdin string, args ...string) transcript {
+	return execute(context.Background(), o.t, stdin, append(args, "--url", o.url, "--token", o.token)...)
+}
+
+func execute(ctx context.Context, t rapid.TB, stdin string, args ...string) transcript {
 	var stdout, stderr bytes.Buffer
-	status := cli.Run(context.Background(), append(args, "--url", o.url, "--token", o.token), strings.NewReader(stdin), &stdout, &stderr)
-	return transcript{o.t, status, stdout.String(), stderr.String()}
+	status := cli.Run(ctx, args, strings.NewReader(stdin), &stdout, &stderr)
+	return transcript{t, status, stdout.String(), stderr.String()}
 }
 
 // expect checks the exit status, and that each text was printed.

@@ -19,6 +19,13 @@ import (
 	"github.com/slugring/slugring/node/internal/testcluster"
 )
 
+// failedStart runs a node that should refuse to start, and stops it if it does start.
+func failedStart(t *testing.T, listen, dir string) transcript {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	return execute(ctx, t, "", "serve", "--listen", listen, "--data-dir", dir)
+}
+
 func TestServeNamesWhatIsInItsWayAndHarmsNothing(t *testing.T) {
 	t.Parallel()
 	// A process, since a lock within one process is not the system's.
@@ -33,11 +40,7 @@ func TestServeNamesWhatIsInItsWayAndHarmsNothing(t *testing.T) {
 		{free, newer, "newer format 999", "Run a newer slugring"},
 		{free, savedAs(t, "file", nil), "not a directory", "data directory"},
 	} {
-		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-		var stdout, stderr strings.Builder
-		status := cli.Run(ctx, []string{"serve", "--listen", c.listen, "--data-dir", c.dir}, nil, &stdout, &stderr)
-		cancel()
-		expectEqual(t, transcript{t, status, stdout.String(), stderr.String()}.expect(1, c.cause, c.nextStep).stdout, "")
+		expectEqual(t, failedStart(t, c.listen, c.dir).expect(1, c.cause, c.nextStep).stdout, "")
 	}
 	if _, err := os.Stat(untouched); err == nil {
 		t.Error("a node that could not listen made a data directory")
