@@ -101,18 +101,34 @@ func Open(options Options) (*Disk, error) {
 }
 
 func (d *Disk) openStore() error {
-	options, dir := d.pebbleOptions(), d.options.FS.PathJoin(d.options.Dir, storeFolder)
+	dir := d.options.FS.PathJoin(d.options.Dir, storeFolder)
 	stored, err := d.options.FS.List(dir)
 	if err != nil {
 		return err
 	}
-	options.ErrorIfNotExists = slices.ContainsFunc(stored, holdsData)
-	options.FS, options.EventListener.WALCreated = orderedMarkers{d.logs}, d.logs.created
 	if err := d.refuse(d.logs.checkNames(stored)); err != nil {
 		return err
 	}
+	if d.options.ReadOnly || slices.ContainsFunc(stored, holdsData) {
+		if err := d.inspect(dir); err != nil || d.options.ReadOnly {
+			return err
+		}
+		if err, d.db = d.db.Close(), nil; err != nil {
+			return err
+		}
+	}
+	options := d.pebbleOptions()
+	options.FS, options.EventListener = orderedMarkers{d.logs}, &pebble.EventListener{WALCreated: d.logs.created}
 	d.db, err = openPebble(dir, options, d.options.Logger)
-	if errors.Is(err, pebble.ErrDBDoesNotExist) && options.ErrorIfNotExists {
+	return err
+}
+
+// inspect opens the store for reading. Opened for writing, Pebble would delete
+// a damaged log, and then ignore a good copy that was put in its place.
+func (d *Disk) inspect(dir string) (err error) {
+	options := d.pebbleOptions()
+	options.ReadOnly = true
+	if d.db, err = pebble.Open(dir, options); errors.Is(err, pebble.ErrDBDoesNotExist) {
 		return errors.New("its marker files are gone. They are empty, so a copy or a clean-up may have dropped them; put them back")
 	}
 	if err != nil {
@@ -144,7 +160,6 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 	options := &pebble.Options{
 		FS:                 d.options.FS,
 		Lock:               d.lock,
-		ReadOnly:           d.options.ReadOnly,
 		FormatMajorVersion: pebble.FormatTableFormatV6, // pinned: upgrades are one-way
 		// Pebble takes its memtables out of the block cache.
 		CacheSize:                   d.options.CacheBytes - d.options.CacheBytes/filterShare + memtableBytes,
@@ -154,7 +169,6 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 		L0StopWritesThreshold:       24,
 		LBaseMaxBytes:               64 << 20,
 		Logger:                      pebbleLogger{d.options.Logger},
-		EventListener:               &pebble.EventListener{},
 	}
 	options.TargetFileSizes[0] = 8 << 20
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // lower levels inherit it

@@ -72,7 +72,7 @@ func (k *logKeeper) checkNames(stored []string) error {
 	return nil
 }
 
-// checkEnd comes before any write.
+// checkEnd comes before Pebble opens for writing.
 func (k *logKeeper) checkEnd(db *pebble.DB) error {
 	if sequenceNumber(db) < k.end.value {
 		return errLogCutShort

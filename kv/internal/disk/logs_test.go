@@ -59,7 +59,7 @@ func reopen(t *testing.T, files vfs.FS, readOnly bool) error {
 	return d.Close()
 }
 
-func TestAStartWithoutTheWritesOfTheLastStopIsRefused(t *testing.T) {
+func TestAStartWithoutTheWritesOfTheLastStopIsRefusedUntilTheyAreBack(t *testing.T) {
 	for name, damage := range map[string]func([]byte) []byte{
 		"emptied":   func([]byte) []byte { return nil },
 		"cut short": func(log []byte) []byte { return log[:20] },
@@ -71,16 +71,25 @@ func TestAStartWithoutTheWritesOfTheLastStopIsRefused(t *testing.T) {
 		check(t, err)
 		log, err := io.ReadAll(file)
 		check(t, errors.Join(err, file.Close()))
-		file, err = files.Create(newest, vfs.WriteCategoryUnspecified)
-		check(t, err)
-		_, err = file.Write(damage(log))
-		check(t, errors.Join(err, file.Close()))
+		put := func(content []byte) {
+			file, err := files.Create(newest, vfs.WriteCategoryUnspecified)
+			check(t, err)
+			_, err = file.Write(content)
+			check(t, errors.Join(err, file.Close()))
+		}
+		put(damage(slices.Clone(log)))
+		damaged := files.String()
 		for range 2 {
 			check(t, reopen(t, files, true))
 			if err := reopen(t, files, false); !errors.Is(err, errLogCutShort) {
 				t.Errorf("%s: got %v", name, err)
 			}
 		}
+		if left := files.String(); left != damaged {
+			t.Errorf("%s: the refusal changed\n%sto\n%s", name, damaged, left)
+		}
+		put(log)
+		check(t, reopen(t, files, false))
 	}
 }
 
