@@ -113,7 +113,7 @@ func (d *Disk) openStore() error {
 		if err := d.inspect(dir); err != nil || d.options.ReadOnly {
 			return err
 		}
-		if err, d.db = d.db.Close(), nil; err != nil {
+		if err, d.db = errors.Join(d.db.Close(), d.logs.end.set(0)), nil; err != nil {
 			return err
 		}
 	}
@@ -134,7 +134,7 @@ func (d *Disk) inspect(dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	return d.refuse(d.logs.checkEnd(d.db))
+	return d.refuse(d.logs.checkEnd(d.db, dir))
 }
 
 // refuse returns a loss of writes, except to a restore, which takes what is left.
@@ -189,7 +189,7 @@ func (d *Disk) Close() error {
 	end := sequenceNumber(d.db)
 	err := d.db.Close() // which syncs the log
 	if d.db = nil; err == nil && !d.options.ReadOnly {
-		_ = d.logs.end.set(end) // the older mark stays true
+		_ = d.logs.end.set(end) // or the next start takes this stop for a crash
 	}
 	return errors.Join(err, d.release())
 }

@@ -2,12 +2,15 @@ package disk
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/record"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/atomicfs"
 	"github.com/cockroachdb/pebble/v2/wal"
@@ -19,6 +22,7 @@ const whatToDo = "Put that file back if you have it. Otherwise empty the directo
 var (
 	errLogMissing  = errors.New("its newest .log file is gone, and with it the latest writes. " + whatToDo)
 	errLogCutShort = errors.New("it lacks writes that it had when it stopped: a .log file was emptied, cut short or damaged. " + whatToDo)
+	errManifest    = errors.New("its MANIFEST file is damaged. " + whatToDo)
 )
 
 // mark is a number that is kept, beside the store, in the name of an empty file. It starts at 0.
@@ -47,7 +51,7 @@ func (m *mark) set(value uint64) error {
 // As Pebble's file system, it sees the logs that Pebble itself removes.
 type logKeeper struct {
 	vfs.FS
-	end mark // the store's sequence number at its last clean stop
+	end mark // the store's sequence number, from a clean stop until the next start
 
 	mu     sync.Mutex // guards newest
 	newest mark       // a log of this number or a higher one is on disk; 0 says nothing
@@ -73,11 +77,34 @@ func (k *logKeeper) checkNames(stored []string) error {
 }
 
 // checkEnd comes before Pebble opens for writing.
-func (k *logKeeper) checkEnd(db *pebble.DB) error {
-	if sequenceNumber(db) < k.end.value {
+// Pebble takes any damage to a log or the manifest for a write that a crash interrupted.
+func (k *logKeeper) checkEnd(db *pebble.DB, dir string) error {
+	switch {
+	case k.end.value == 0:
+		return nil
+	case sequenceNumber(db) < k.end.value:
 		return errLogCutShort
 	}
-	return nil
+	return checkManifest(k.FS, dir)
+}
+
+func checkManifest(files vfs.FS, dir string) error {
+	store, err := pebble.Peek(dir, files)
+	if err != nil {
+		return err
+	}
+	manifest, err := files.Open(store.ManifestFilename)
+	if err != nil {
+		return err
+	}
+	defer manifest.Close()
+	for records := record.NewReader(manifest, 0); err == nil; {
+		_, err = records.Next()
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return fmt.Errorf("%w (%w)", errManifest, err)
 }
 
 // sequenceNumber grows with every write in the life of a store. Only the metrics of a snapshot tell it.

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 )
@@ -43,6 +44,27 @@ func storedNames(t *testing.T, files vfs.FS, part string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(name, part) })
 }
 
+func manifestOf(t *testing.T, files vfs.FS) (path string) {
+	store, err := pebble.Peek(storeDir, files)
+	check(t, err)
+	return store.ManifestFilename
+}
+
+func contentOf(t *testing.T, files vfs.FS, path string) []byte {
+	file, err := files.Open(path)
+	check(t, err)
+	content, err := io.ReadAll(file)
+	check(t, errors.Join(err, file.Close()))
+	return content
+}
+
+func overwrite(t *testing.T, files vfs.FS, path string, content []byte) {
+	file, err := files.Create(path, vfs.WriteCategoryUnspecified)
+	check(t, err)
+	_, err = file.Write(slices.Clone(content)) // Pebble's test builds scribble on it
+	check(t, errors.Join(err, file.Close()))
+}
+
 // reopen returns the error of a start, or fails the test if that start lacks what was saved.
 func reopen(t *testing.T, files vfs.FS, readOnly bool) error {
 	t.Helper()
@@ -67,17 +89,8 @@ func TestAStartWithoutTheWritesOfTheLastStopIsRefusedUntilTheyAreBack(t *testing
 	} {
 		files := usedDirectory(t, 1)
 		newest := files.PathJoin(storeDir, slices.Max(storedNames(t, files, ".log")))
-		file, err := files.Open(newest)
-		check(t, err)
-		log, err := io.ReadAll(file)
-		check(t, errors.Join(err, file.Close()))
-		put := func(content []byte) {
-			file, err := files.Create(newest, vfs.WriteCategoryUnspecified)
-			check(t, err)
-			_, err = file.Write(content)
-			check(t, errors.Join(err, file.Close()))
-		}
-		put(damage(slices.Clone(log)))
+		log := contentOf(t, files, newest)
+		overwrite(t, files, newest, damage(slices.Clone(log)))
 		damaged := files.String()
 		for range 2 {
 			check(t, reopen(t, files, true))
@@ -88,9 +101,36 @@ func TestAStartWithoutTheWritesOfTheLastStopIsRefusedUntilTheyAreBack(t *testing
 		if left := files.String(); left != damaged {
 			t.Errorf("%s: the refusal changed\n%sto\n%s", name, damaged, left)
 		}
-		put(log)
+		overwrite(t, files, newest, log)
 		check(t, reopen(t, files, false))
 	}
+}
+
+func TestAStartAfterAnyByteOfTheManifestChangedIsRefusedUntilItIsBack(t *testing.T) {
+	files := usedDirectory(t, 3)
+	path := manifestOf(t, files)
+	manifest, before := contentOf(t, files, path), files.String()
+	for i := range manifest {
+		damaged := slices.Clone(manifest)
+		damaged[i] ^= 1 << (i % 8)
+		overwrite(t, files, path, damaged)
+		if err := reopen(t, files, false); err == nil || files.String() != before {
+			t.Fatalf("byte %d of %d: got %v, and these files:\n%s", i, len(manifest), err, files)
+		}
+	}
+	overwrite(t, files, path, manifest)
+	check(t, reopen(t, files, false))
+}
+
+func TestACrashMayInterruptAWriteOfTheManifest(t *testing.T) {
+	files := usedDirectory(t, 1)
+	d := openToSave(t, files, slog.DiscardHandler)
+	crash := files.CrashClone(vfs.CrashCloneCfg{})
+	check(t, d.Close())
+	path := manifestOf(t, crash)
+	manifest := contentOf(t, crash, path)
+	overwrite(t, crash, path, append(manifest, manifest[:10]...))
+	check(t, reopen(t, crash, false))
 }
 
 func TestAStartWithoutTheNewestLogIsRefusedUntilItIsBack(t *testing.T) {
