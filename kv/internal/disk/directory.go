@@ -38,7 +38,7 @@ func claimDirectory(options Options) (*pebble.Lock, error) {
 		return nil, fmt.Errorf("the data directory %s has the newer format %d, and this release reads format %d. Run a newer slugring; nothing was changed", dir, found, format)
 	}
 	lock, err := pebble.LockDirectory(files.PathJoin(dir, storeFolder), files)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+	if _, unmade := errors.AsType[*fs.PathError](err); unmade { // a lock that is held gives a bare error
 		return nil, fmt.Errorf("cannot open the data directory %s: %w", dir, err)
 	}
 	if err != nil {

@@ -3,6 +3,7 @@ package disk
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"strings"
 	"sync/atomic"
@@ -71,6 +72,20 @@ func TestAStartOnAFullDiskFailsAndLosesNothing(t *testing.T) {
 	defer d.Close()
 	if saved, err := d.LoadLocal("name"); string(saved) != "kept" {
 		t.Errorf("got %q, %v", saved, err)
+	}
+}
+
+func TestALockThatCannotBeMadeIsNotBlamedOnAnotherNode(t *testing.T) {
+	for _, cause := range []error{syscall.EROFS, syscall.ENOSPC, syscall.EACCES} {
+		err := reopen(t, errorfs.Wrap(usedDirectory(t, 0), errorfs.InjectorFunc(func(op errorfs.Op) error {
+			if op.Kind == errorfs.OpLock {
+				return &fs.PathError{Op: "open", Path: op.Path, Err: cause}
+			}
+			return nil
+		})), true)
+		if !errors.Is(err, cause) || strings.Contains(err.Error(), "in use") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 
