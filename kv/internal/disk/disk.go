@@ -100,8 +100,10 @@ func Open(options Options) (*Disk, error) {
 	return d, nil
 }
 
+func (d *Disk) storeDir() string { return d.options.FS.PathJoin(d.options.Dir, storeFolder) }
+
 func (d *Disk) openStore() error {
-	dir := d.options.FS.PathJoin(d.options.Dir, storeFolder)
+	dir := d.storeDir()
 	stored, err := d.options.FS.List(dir)
 	if err != nil {
 		return err
@@ -109,11 +111,14 @@ func (d *Disk) openStore() error {
 	if err := d.refuse(d.logs.checkNames(stored)); err != nil {
 		return err
 	}
+	if err := d.refuse(d.logs.checkSeal(dir)); err != nil {
+		return err
+	}
 	if d.options.ReadOnly || slices.ContainsFunc(stored, holdsData) {
 		if err := d.inspect(dir); err != nil || d.options.ReadOnly {
 			return err
 		}
-		if err, d.db = errors.Join(d.db.Close(), d.logs.end.set(0)), nil; err != nil {
+		if err, d.db = errors.Join(d.db.Close(), d.logs.seal.set(0)), nil; err != nil {
 			return err
 		}
 	}
@@ -128,13 +133,15 @@ func (d *Disk) openStore() error {
 func (d *Disk) inspect(dir string) (err error) {
 	options := d.pebbleOptions()
 	options.ReadOnly = true
-	if d.db, err = pebble.Open(dir, options); errors.Is(err, pebble.ErrDBDoesNotExist) {
-		return errors.New("its marker files are gone. They are empty, so a copy or a clean-up may have dropped them; put them back")
-	}
-	if err != nil {
+	switch d.db, err = pebble.Open(dir, options); {
+	case errors.Is(err, pebble.ErrDBDoesNotExist):
+		return errMarkersGone
+	case pebble.IsCorruptionError(err):
+		return fmt.Errorf("%w (%w)", errDamaged, err)
+	case err != nil:
 		return err
 	}
-	return d.refuse(d.logs.checkEnd(d.db, dir))
+	return d.refuse(d.logs.checkEnd(d.db))
 }
 
 // refuse returns a loss of writes, except to a restore, which takes what is left.
@@ -186,10 +193,10 @@ func (d *Disk) Close() error {
 	}
 	close(d.jobs)
 	d.stopped.Wait()
-	end := sequenceNumber(d.db)
+	end, liveLogs := sequenceNumber(d.db), int(d.db.Metrics().MemTable.Count)
 	err := d.db.Close() // which syncs the log
 	if d.db = nil; err == nil && !d.options.ReadOnly {
-		_ = d.logs.end.set(end) // or the next start takes this stop for a crash
+		_ = errors.Join(d.logs.end.set(end), d.logs.sealStore(d.storeDir(), liveLogs)) // or the next start takes this stop for a crash
 	}
 	return errors.Join(err, d.release())
 }

@@ -2,15 +2,13 @@ package disk
 
 import (
 	"errors"
-	"fmt"
-	"io"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/record"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/atomicfs"
 	"github.com/cockroachdb/pebble/v2/wal"
@@ -22,7 +20,10 @@ const whatToDo = "Put that file back if you have it. Otherwise empty the directo
 var (
 	errLogMissing  = errors.New("its newest .log file is gone, and with it the latest writes. " + whatToDo)
 	errLogCutShort = errors.New("it lacks writes that it had when it stopped: a .log file was emptied, cut short or damaged. " + whatToDo)
-	errManifest    = errors.New("its MANIFEST file is damaged. " + whatToDo)
+	errMarkersGone = errors.New("its marker files are gone. They are empty, so a copy or a clean-up may have dropped them; put them back")
+	errDamaged     = errors.New("a file is damaged. Put it back if you have a good copy. Otherwise empty the directory, so that the node " +
+		"rejoins its cluster as a new member; a node that runs alone needs `slugring restore`, which reads a backup, " +
+		"or what is left here once a damaged .log file is moved away")
 )
 
 // mark is a number that is kept, beside the store, in the name of an empty file. It starts at 0.
@@ -51,7 +52,8 @@ func (m *mark) set(value uint64) error {
 // As Pebble's file system, it sees the logs that Pebble itself removes.
 type logKeeper struct {
 	vfs.FS
-	end mark // the store's sequence number, from a clean stop until the next start
+	end  mark // the store's sequence number at its last clean stop
+	seal mark // see sealStore; from a clean stop until the next start
 
 	mu     sync.Mutex // guards newest
 	newest mark       // a log of this number or a higher one is on disk; 0 says nothing
@@ -65,6 +67,9 @@ func keepLogs(files vfs.FS, dir string) (k *logKeeper, err error) {
 	if k.end, err = findMark(files, dir, "end"); err != nil {
 		return nil, errors.Join(err, k.newest.Close())
 	}
+	if k.seal, err = findMark(files, dir, "seal"); err != nil {
+		return nil, errors.Join(err, k.newest.Close(), k.end.Close())
+	}
 	return k, nil
 }
 
@@ -76,35 +81,12 @@ func (k *logKeeper) checkNames(stored []string) error {
 	return nil
 }
 
-// checkEnd comes before Pebble opens for writing.
-// Pebble takes any damage to a log or the manifest for a write that a crash interrupted.
-func (k *logKeeper) checkEnd(db *pebble.DB, dir string) error {
-	switch {
-	case k.end.value == 0:
-		return nil
-	case sequenceNumber(db) < k.end.value:
+// checkEnd sees what a seal cannot: a log that was emptied while the node ran, or after a start that failed.
+func (k *logKeeper) checkEnd(db *pebble.DB) error {
+	if sequenceNumber(db) < k.end.value {
 		return errLogCutShort
 	}
-	return checkManifest(k.FS, dir)
-}
-
-func checkManifest(files vfs.FS, dir string) error {
-	store, err := pebble.Peek(dir, files)
-	if err != nil {
-		return err
-	}
-	manifest, err := files.Open(store.ManifestFilename)
-	if err != nil {
-		return err
-	}
-	defer manifest.Close()
-	for records := record.NewReader(manifest, 0); err == nil; {
-		_, err = records.Next()
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return fmt.Errorf("%w (%w)", errManifest, err)
+	return nil
 }
 
 // sequenceNumber grows with every write in the life of a store. Only the metrics of a snapshot tell it.
@@ -140,7 +122,31 @@ func (k *logKeeper) Remove(path string) (err error) {
 	return k.FS.Remove(path)
 }
 
-func (k *logKeeper) close() error { return errors.Join(k.newest.Close(), k.end.Close()) }
+// ReuseForWrite does without a spare log that a clean-up took, for which Pebble would panic.
+func (k *logKeeper) ReuseForWrite(spare, path string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	file, err := k.FS.ReuseForWrite(spare, path, category)
+	if errors.Is(err, fs.ErrNotExist) {
+		return k.Create(path, category)
+	}
+	return file, err
+}
+
+func (k *logKeeper) close() error {
+	return errors.Join(k.newest.Close(), k.end.Close(), k.seal.Close())
+}
+
+// RetireOldLogs moves the writes of every log but the newest into tables. Pebble's first memtables are
+// small and wait for each other, so on a quiet node their logs would grow old enough for a clean-up to take.
+func (d *Disk) RetireOldLogs() {
+	if _, low := d.Space(); low || d.options.ReadOnly || d.enter() != nil {
+		return
+	}
+	defer d.leave()
+	if store := d.db.Metrics(); store.MemTable.Count > 1 && store.Flush.NumInProgress == 0 {
+		_, err := d.db.AsyncFlush()
+		d.check(err)
+	}
+}
 
 // holdsData reports whether a file of the store is a log or a table. Without its own
 // markers Pebble would begin a new store beside them, and delete the tables.

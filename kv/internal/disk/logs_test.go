@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -94,7 +96,7 @@ func TestAStartWithoutTheWritesOfTheLastStopIsRefusedUntilTheyAreBack(t *testing
 		damaged := files.String()
 		for range 2 {
 			check(t, reopen(t, files, true))
-			if err := reopen(t, files, false); !errors.Is(err, errLogCutShort) {
+			if err := reopen(t, files, false); !errors.Is(err, errSealBroken) {
 				t.Errorf("%s: got %v", name, err)
 			}
 		}
@@ -106,20 +108,127 @@ func TestAStartWithoutTheWritesOfTheLastStopIsRefusedUntilTheyAreBack(t *testing
 	}
 }
 
-func TestAStartAfterAnyByteOfTheManifestChangedIsRefusedUntilItIsBack(t *testing.T) {
+func TestAStartWithTheManifestChangedOrCutAtAnyByteIsRefusedUntilItIsBack(t *testing.T) {
 	files := usedDirectory(t, 3)
 	path := manifestOf(t, files)
-	manifest, before := contentOf(t, files, path), files.String()
+	manifest := contentOf(t, files, path)
 	for i := range manifest {
-		damaged := slices.Clone(manifest)
-		damaged[i] ^= 1 << (i % 8)
-		overwrite(t, files, path, damaged)
-		if err := reopen(t, files, false); err == nil || files.String() != before {
-			t.Fatalf("byte %d of %d: got %v, and these files:\n%s", i, len(manifest), err, files)
+		flipped := slices.Clone(manifest)
+		flipped[i] ^= 1 << (i % 8)
+		for _, damaged := range [][]byte{flipped, manifest[:i]} {
+			overwrite(t, files, path, damaged)
+			before := files.String()
+			if err := reopen(t, files, false); !errors.Is(err, errSealBroken) || files.String() != before {
+				t.Fatalf("byte %d of %d: got %v, and these files:\n%s", i, len(damaged), err, files)
+			}
 		}
+	}
+	check(t, files.Remove(path))
+	if err := reopen(t, files, false); !errors.Is(err, errSealBroken) {
+		t.Errorf("without it: got %v", err)
 	}
 	overwrite(t, files, path, manifest)
 	check(t, reopen(t, files, false))
+}
+
+// fillLog writes until Pebble begins another log.
+func fillLog(t *testing.T, d *Disk) {
+	newest := func() string { return slices.Max(storedNames(t, d.options.FS, ".log")) }
+	for first := newest(); newest() == first; {
+		check(t, d.SaveLocal("filler", make([]byte, 4<<10)))
+	}
+}
+
+func TestAStartWithoutAnOlderLogThatHoldsWritesIsRefusedUntilItIsBack(t *testing.T) {
+	files := vfs.NewCrashableMem()
+	d := openToSave(t, files, slog.DiscardHandler)
+	fillLog(t, d)
+	fillLog(t, d)
+	check(t, d.Close())
+	for _, name := range storedNames(t, files, ".log")[:2] {
+		path := files.PathJoin(storeDir, name)
+		log := contentOf(t, files, path)
+		overwrite(t, files, path, nil)
+		emptied := reopen(t, files, false)
+		check(t, files.Remove(path))
+		if removed := reopen(t, files, false); !errors.Is(emptied, errSealBroken) || !errors.Is(removed, errSealBroken) {
+			t.Fatalf("%s emptied: %v; removed: %v", name, emptied, removed)
+		}
+		overwrite(t, files, path, log)
+	}
+	check(t, reopen(t, files, false))
+}
+
+func removeOldLogs(t *testing.T, files vfs.FS) {
+	logs := storedNames(t, files, ".log")
+	if len(logs) < 2 {
+		t.Fatalf("there is no old log in %v", logs)
+	}
+	for _, name := range logs[:len(logs)-1] {
+		check(t, files.Remove(files.PathJoin(storeDir, name)))
+	}
+}
+
+func TestOnceOldLogsAreRetiredACleanUpOfThemLosesNothing(t *testing.T) {
+	files := vfs.NewCrashableMem()
+	d := openToSave(t, files, slog.DiscardHandler)
+	for round := range 2 {
+		fillLog(t, d)
+		d.RetireOldLogs()
+		for d.Metrics().Flush.NumInProgress > 0 {
+			runtime.Gosched()
+		}
+		if memtables := d.Metrics().MemTable.Count; memtables != 1 {
+			t.Fatalf("%d memtables are left", memtables)
+		}
+		if round == 0 {
+			removeOldLogs(t, files) // which Pebble means to use again
+		}
+	}
+	before := storedNames(t, files, ".log")
+	d.RetireOldLogs()
+	if after := storedNames(t, files, ".log"); !slices.Equal(after, before) {
+		t.Errorf("with nothing to retire, the logs %v became %v", before, after)
+	}
+	check(t, d.Close())
+	removeOldLogs(t, files)
+	check(t, reopen(t, files, false))
+}
+
+func TestAFailedStartDoesNotHideALogThatIsThenEmptied(t *testing.T) {
+	files := usedDirectory(t, 1)
+	newest := files.PathJoin(storeDir, slices.Max(storedNames(t, files, ".log")))
+	var refusals atomic.Int32
+	refusals.Store(10 * triesToOpen)
+	if err := reopen(t, withoutRoom(files, &refusals), false); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("got %v", err)
+	}
+	files = killed(t, files)
+	overwrite(t, files, newest, nil)
+	if err := reopen(t, files, false); !errors.Is(err, errLogCutShort) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDamageThatPebbleFindsComesWithAdviceThatWorks(t *testing.T) {
+	files := usedDirectory(t, 1)
+	d := openToSave(t, files, slog.DiscardHandler)
+	for range 25 { // synced writes in later blocks prove that an early one was whole
+		check(t, d.SaveLocal("filler", make([]byte, 4<<10)))
+	}
+	crash := files.CrashClone(vfs.CrashCloneCfg{})
+	check(t, d.Close())
+	newest := crash.PathJoin(storeDir, slices.Max(storedNames(t, crash, ".log")))
+	log := contentOf(t, crash, newest)
+	log[20] ^= 1
+	overwrite(t, crash, newest, log)
+	for _, readOnly := range []bool{false, true} {
+		if err := reopen(t, crash, readOnly); !errors.Is(err, errDamaged) {
+			t.Errorf("read-only %t: got %v", readOnly, err)
+		}
+	}
+	check(t, crash.Rename(newest, "/aside"))
+	check(t, reopen(t, crash, true))
 }
 
 func TestACrashMayInterruptAWriteOfTheManifest(t *testing.T) {
