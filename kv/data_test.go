@@ -85,6 +85,20 @@ func TestScanPagesFiltersAndHidesWhatAStaleNodeLists(t *testing.T) {
 	})
 }
 
+func TestAQuietNodeFlushesItsFullLogsInTimeButNotAtOnce(t *testing.T) {
+	running(t, "abc", 0, func(s *script) {
+		for i := range 10 { // a log's worth, and too little for Pebble to flush by itself
+			s.create("a", fmt.Sprint("key", i), string(bytes.Repeat([]byte{'x'}, 40_000)))
+		}
+		flushed := func() bool { return s.node("a").disk.Metrics().Flush.Count > 0 }
+		time.Sleep(time.Minute) // simulated
+		if flushed() {
+			s.t.Error("flushed within a minute")
+		}
+		s.await("a flush", 10*time.Minute, flushed)
+	})
+}
+
 func TestWalkAndTransferGoPageByPage(t *testing.T) {
 	inWorld(t, 1, func(w *world) {
 		w.expect, w.partitions = 3, 1

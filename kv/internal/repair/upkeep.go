@@ -62,11 +62,18 @@ func (r *Repairer) RunSweeps(ctx context.Context) {
 	}
 }
 
-// RunDiskChecks keeps the measure of free disk fresh and retires old logs, until ctx ends.
-func (r *Repairer) RunDiskChecks(ctx context.Context) {
+// RunLogRetirement empties a quiet node's old logs, until ctx ends. It is rare because
+// a flush delays requests, and a busy node soon does it unasked.
+func (r *Repairer) RunLogRetirement(ctx context.Context) {
+	for clock.Wait(ctx, r.Clock, 10*time.Minute, nil) {
+		r.Disk.RetireOldLogs()
+	}
+}
+
+// RunSpaceChecks keeps the measure of free disk fresh, until ctx ends.
+func (r *Repairer) RunSpaceChecks(ctx context.Context) {
 	for wasLow := false; ; {
 		r.Disk.MeasureSpace()
-		r.Disk.RetireOldLogs()
 		free, low := r.Disk.Space()
 		if low && !wasLow {
 			r.Logger.Error("free disk is below --min-free-disk: refusing writes and still serving reads. Free some space or add a node", "freeBytes", free)

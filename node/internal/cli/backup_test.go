@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -288,16 +287,4 @@ func TestANodeWhoseLogsWereDeletedSaysSoAndRestoresWhatIsLeft(t *testing.T) {
 	}
 	failedStart(t, testcluster.FreeAddr(t), node.Dir).expect(1, ".log file is gone", "slugring restore")
 	adminOf(t, testcluster.Start(t, 1).Nodes[0]).run("restore", node.Dir).expect(0, "hold 10 links", "too few copies")
-}
-
-func TestAQuietNodeMovesTheWritesOfAFullLogIntoATable(t *testing.T) {
-	t.Parallel()
-	node := testcluster.Start(t, 1).Nodes[0]
-	adminOf(t, node).pipe(numberedRows(1000), "import", "-").expect(0) // too few for Pebble to flush by itself
-	testcluster.Eventually(t, func() error {
-		if tables, _ := filepath.Glob(filepath.Join(node.Dir, "*", "*.sst")); len(tables) == 0 {
-			return errors.New("there is no table")
-		}
-		return nil
-	})
 }
