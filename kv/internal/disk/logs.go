@@ -21,9 +21,7 @@ var (
 	errLogMissing  = errors.New("its newest .log file is gone, and with it the latest writes. " + whatToDo)
 	errLogCutShort = errors.New("it lacks writes that it had when it stopped: a .log file was emptied, cut short or damaged. " + whatToDo)
 	errMarkersGone = errors.New("its marker files are gone. They are empty, so a copy or a clean-up may have dropped them; put them back")
-	errDamaged     = errors.New("a file is damaged. Put it back if you have a good copy. Otherwise empty the directory, so that the node " +
-		"rejoins its cluster as a new member; a node that runs alone needs `slugring restore`, which reads a backup, " +
-		"or what is left here once a damaged .log file is moved away")
+	errDamaged     = errors.New("a file is damaged. " + whatToDo + " once a damaged .log file is moved away")
 )
 
 // mark is a number that is kept, beside the store, in the name of an empty file. It starts at 0.
