@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -53,25 +52,6 @@ func TestServeNamesWhatIsInItsWayAndHarmsNothing(t *testing.T) {
 	must(t, running.Leads(link.Slug, link.Destination))
 }
 
-// freePorts returns the first of three free ports in a row, below those of testcluster.
-func freePorts(t *testing.T) int {
-	for first := 9000 + os.Getpid()%300*3; first < 10_000; first += 3 {
-		var taken error
-		for port := first; port < first+3; port++ {
-			listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
-			if err == nil {
-				err = listener.Close()
-			}
-			taken = errors.Join(taken, err)
-		}
-		if taken == nil {
-			return first
-		}
-	}
-	t.Fatal("found no free ports")
-	return 0
-}
-
 func TestTheLinesThatDevPrintsWork(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("curl"); err != nil {
@@ -80,7 +60,7 @@ func TestTheLinesThatDevPrintsWork(t *testing.T) {
 	binary, temporary := testcluster.Binary(t), t.TempDir()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	dev := exec.CommandContext(ctx, binary, "dev", fmt.Sprint("--port=", freePorts(t)))
+	dev := exec.CommandContext(ctx, binary, "dev", fmt.Sprint("--port=", testcluster.FreePorts(t, 3)))
 	dev.Env, dev.Stderr = append(os.Environ(), "TMPDIR="+temporary), t.Output()
 	welcome, err := dev.StdoutPipe()
 	must(t, err)
@@ -109,9 +89,9 @@ func TestTheLinesThatDevPrintsWork(t *testing.T) {
 	}
 }
 
-// Not parallel, since freePorts gives every caller the same ports.
+// Not parallel, since a program that another test starts could hold its ports between runs.
 func TestDevSaysWhyItCannotRunAKeptCluster(t *testing.T) {
-	port, dir := freePorts(t), t.TempDir()
+	port, dir := testcluster.FreePorts(t, 3), t.TempDir()
 	dev := func(ctx context.Context, flags ...string) transcript {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()

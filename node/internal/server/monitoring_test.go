@@ -119,8 +119,8 @@ func TestJSONLogsAndTheAccessLog(t *testing.T) {
 	}
 }
 
+// Not parallel, since a program that another test starts could hold its port between cases.
 func TestAMistakeInTheseFlagsFoundsNoCluster(t *testing.T) {
-	t.Parallel()
 	dir, busy := t.TempDir(), testcluster.FreeAddr(t)
 	cert, key := filepath.Join(dir, "cert"), filepath.Join(dir, "key")
 	writeCertificate(t, cert, filepath.Join(dir, "lost"))

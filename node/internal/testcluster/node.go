@@ -3,15 +3,12 @@ package testcluster
 import (
 	"bytes"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/slugring/slugring/node/internal/client"
@@ -36,6 +33,9 @@ type Node struct {
 // Launch starts the node, and does not wait for it.
 func (n *Node) Launch() {
 	n.cluster.t.Helper()
+	if n.run != nil && n.run.Server != nil {
+		awaitRelease(n.cluster.t, n.listen, n.GossipAddr, n.peerAddr)
+	}
 	var seeds []string
 	for _, other := range n.cluster.Nodes {
 		seeds = append(seeds, other.GossipAddr)
@@ -169,37 +169,6 @@ func (n *Node) cleanUp() {
 	if log := n.Log(); n.cluster.t.Failed() {
 		n.cluster.t.Logf("the end of %s's log:\n%s", n.Name, log[max(0, len(log)-3000):])
 	}
-}
-
-// FreeAddr returns a loopback address that is free for TCP and UDP. Its port is below
-// those that the system gives to outgoing connections, so it stays free across a restart.
-func FreeAddr(t testing.TB) string {
-	t.Helper()
-	for range 1000 {
-		port := 10_000 + rand.IntN(10_000)
-		addr := fmt.Sprint("127.0.0.1:", port)
-		// Holding a twin port until the test ends keeps every other test, in any process, off this one.
-		twin, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port+10_000))
-		if err != nil {
-			continue
-		}
-		t.Cleanup(func() { _ = twin.Close() })
-		if isFree(addr) {
-			return addr
-		}
-	}
-	t.Fatal("found no free port")
-	return ""
-}
-
-func isFree(addr string) bool {
-	tcp, err := net.Listen("tcp", addr)
-	if err != nil {
-		return false
-	}
-	defer tcp.Close()
-	udp, err := net.ListenPacket("udp", addr)
-	return err == nil && udp.Close() == nil
 }
 
 type logBuffer struct {
