@@ -47,7 +47,7 @@ type Salvaged struct {
 	Settings   []byte
 	Partitions int
 	Minority   int // partitions with too few copies to be sure of their newest writes
-	Lost       int // partitions with no copy
+	Lost       int // partitions with no whole copy
 }
 
 // Salvage walks the data directories of stopped nodes of one cluster, without changing
@@ -85,9 +85,15 @@ func Salvage(ctx context.Context, dirs []string, visit Visitor) (Salvaged, error
 func salvage(ctx context.Context, stores []*disk.Disk, newest *disk.View, visit Visitor) (Salvaged, error) {
 	salvaged := Salvaged{Settings: newest.Charter.Settings, Partitions: newest.Charter.Partitions}
 	for partition, replicas := range newest.Table.Partitions {
+		damaged, err := salvagePartition(ctx, stores, partition, visit)
+		if err != nil {
+			return salvaged, err
+		}
 		// A directory that stopped under an older roster has missed what came after.
 		holder := func(id ring.ID) int {
-			return slices.IndexFunc(stores, func(store *disk.Disk) bool { return store.ID() == id && store.View().Holds(partition) })
+			return slices.IndexFunc(stores, func(store *disk.Disk) bool {
+				return store.ID() == id && store.View().Holds(partition) && !damaged[store]
+			})
 		}
 		present := func(id ring.ID) bool { return holder(id) >= 0 }
 		unsure := func(id ring.ID) bool { return !present(id) || stores[holder(id)].Incomplete() }
@@ -96,19 +102,23 @@ func salvage(ctx context.Context, stores []*disk.Disk, newest *disk.View, visit 
 		} else if ring.Majority(replicas.Old, unsure) {
 			salvaged.Minority++
 		}
-		err := quorum.MergePages(func(after []byte) (pages []*wire.Page, err error) {
-			for _, store := range stores {
-				page, err := store.Page(&wire.Pull{Partition: uint32(partition), After: after})
-				if err != nil {
-					return nil, err
-				}
-				pages = append(pages, page)
-			}
-			return pages, ctx.Err()
-		}, visit.item)
-		if err != nil {
-			return salvaged, err
-		}
 	}
 	return salvaged, nil
+}
+
+// salvagePartition takes each store's copy up to any damage in it, and returns the stores that had some.
+func salvagePartition(ctx context.Context, stores []*disk.Disk, partition int, visit Visitor) (damaged map[*disk.Disk]bool, err error) {
+	damaged = map[*disk.Disk]bool{}
+	return damaged, quorum.MergePages(func(after []byte) (pages []*wire.Page, err error) {
+		for _, store := range stores {
+			page, err := store.Page(&wire.Pull{Partition: uint32(partition), After: after})
+			if disk.IsDamage(err) {
+				damaged[store] = true
+			} else if err != nil {
+				return nil, err
+			}
+			pages = append(pages, page)
+		}
+		return pages, ctx.Err()
+	}, visit.item)
 }

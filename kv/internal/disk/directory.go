@@ -53,8 +53,10 @@ func readFormat(files vfs.FS, dir string) (found int, err error) {
 		return 0, err
 	}
 	defer file.Close()
-	_, err = fmt.Fscanf(io.LimitReader(file, 100), formatLine, &found)
-	return found, err
+	if _, err = fmt.Fscanf(io.LimitReader(file, 100), formatLine, &found); err != nil {
+		return 0, fmt.Errorf("its %s file is damaged (%w). Copy that file from a data directory of the same release", formatFile, err)
+	}
+	return found, nil
 }
 
 func createDirectory(files vfs.FS, dir string) error {
@@ -93,12 +95,14 @@ func syncFolder(files vfs.FS, dir string) error {
 	return errors.Join(folder.Sync(), folder.Close())
 }
 
+func isManifestMarker(name string) bool { return strings.HasPrefix(name, "marker.manifest.") }
+
 // orderedMarkers syncs a new manifest's name before Pebble makes the marker that points at it.
 // Pebble syncs both at once, and a power cut that kept only the marker would leave a store that does not open.
 type orderedMarkers struct{ vfs.FS }
 
 func (o orderedMarkers) Create(path string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	if strings.HasPrefix(o.PathBase(path), "marker.manifest.") {
+	if isManifestMarker(o.PathBase(path)) {
 		if err := syncFolder(o.FS, o.PathDir(path)); err != nil {
 			return nil, err
 		}

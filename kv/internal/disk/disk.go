@@ -93,7 +93,7 @@ func Open(options Options) (*Disk, error) {
 		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", options.Dir, err), d.release())
 	}
 	if err := d.load(); err != nil {
-		return nil, errors.Join(fmt.Errorf("read %s: %w", options.Dir, err), d.release())
+		return nil, errors.Join(fmt.Errorf("read %s: %w", options.Dir, explainDamage(err)), d.release())
 	}
 	d.MeasureSpace()
 	d.startWriter()
@@ -118,12 +118,13 @@ func (d *Disk) openStore() error {
 		if err := d.inspect(dir); err != nil || d.options.ReadOnly {
 			return err
 		}
-		if err, d.db = errors.Join(d.db.Close(), d.logs.seal.set(0)), nil; err != nil {
+		if err, d.db = d.db.Close(), nil; err != nil {
 			return err
 		}
 	}
 	options := d.pebbleOptions()
-	options.FS, options.EventListener = orderedMarkers{d.logs}, &pebble.EventListener{WALCreated: d.logs.created}
+	options.FS = orderedMarkers{d.logs}
+	options.EventListener = &pebble.EventListener{WALCreated: d.logs.created, DataCorruption: pebbleLogger{d.options.Logger}.stopAtDamage}
 	d.db, err = openPebble(dir, options, d.options.Logger)
 	return err
 }
@@ -133,13 +134,9 @@ func (d *Disk) openStore() error {
 func (d *Disk) inspect(dir string) (err error) {
 	options := d.pebbleOptions()
 	options.ReadOnly = true
-	switch d.db, err = pebble.Open(dir, options); {
-	case errors.Is(err, pebble.ErrDBDoesNotExist):
-		return errMarkersGone
-	case pebble.IsCorruptionError(err):
-		return fmt.Errorf("%w (%w)", errDamaged, err)
-	case err != nil:
-		return err
+	options.EventListener = &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}} // the read fails; see IsDamage
+	if d.db, err = pebble.Open(dir, options); err != nil {
+		return explainFailedOpen(err)
 	}
 	return d.refuse(d.logs.checkEnd(d.db))
 }
@@ -196,7 +193,9 @@ func (d *Disk) Close() error {
 	end, liveLogs := sequenceNumber(d.db), int(d.db.Metrics().MemTable.Count)
 	err := d.db.Close() // which syncs the log
 	if d.db = nil; err == nil && !d.options.ReadOnly {
-		_ = errors.Join(d.logs.end.set(end), d.logs.sealStore(d.storeDir(), liveLogs)) // or the next start takes this stop for a crash
+		if err := errors.Join(d.logs.end.set(end), d.logs.sealStore(d.storeDir(), liveLogs)); err != nil {
+			d.options.Logger.Warn("nothing is lost, but the next start will take this stop for a crash", "error", err.Error())
+		}
 	}
 	return errors.Join(err, d.release())
 }

@@ -1,10 +1,13 @@
 package disk
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -32,7 +35,7 @@ func openPebble(dir string, options *pebble.Options, logger *slog.Logger) (*pebb
 	report := rate.Sometimes{Interval: reportInterval}
 	options.EventListener.BackgroundError = func(err error) {
 		if failures.Add(1) == triesToOpen && !decided.Swap(true) {
-			first <- outcome{nil, fmt.Errorf("%w. Free some space or mend the disk, and start again; nothing is lost", err)}
+			first <- outcome{nil, fmt.Errorf("%w. Free some space outside the data directory, or mend the disk, and start again; nothing is lost", err)}
 			select {}
 		}
 		// As an error, the log would print its stack too.
@@ -49,6 +52,28 @@ func openPebble(dir string, options *pebble.Options, logger *slog.Logger) (*pebb
 	return opened.db, opened.err
 }
 
+// explainFailedOpen takes every failure for damage, unless the system refused a call.
+func explainFailedOpen(err error) error {
+	_, refused := errors.AsType[syscall.Errno](err)
+	switch {
+	case errors.Is(err, pebble.ErrDBDoesNotExist), errors.Is(err, pebble.ErrDBNotPristine):
+		return errMarkersGone
+	case refused && !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	return fmt.Errorf("%w (%w)", errDamaged, err)
+}
+
+// IsDamage reports whether a read of a read-only store failed on a damaged table.
+func IsDamage(err error) bool { return pebble.IsCorruptionError(err) }
+
+func explainDamage(err error) error {
+	if damage := pebble.ExtractDataCorruptionInfo(err); damage != nil {
+		return fmt.Errorf("%s is damaged, in a part that the store cannot open without. Put that file back, or use other nodes' directories or a backup", damage.Path)
+	}
+	return err
+}
+
 type pebbleLogger struct{ logger *slog.Logger }
 
 func (l pebbleLogger) Infof(format string, args ...any) {
@@ -57,6 +82,11 @@ func (l pebbleLogger) Infof(format string, args ...any) {
 
 func (l pebbleLogger) Errorf(format string, args ...any) {
 	l.logger.Error("pebble", "detail", fmt.Sprintf(format, args...))
+}
+
+func (l pebbleLogger) stopAtDamage(damage pebble.DataCorruptionInfo) {
+	l.logger.Error("a file is damaged, so this node stops. "+whatToDo, "file", damage.Path, "error", damage.Details.Error())
+	os.Exit(1)
 }
 
 // Fatalf must not return: Pebble would report a failed write as a success.

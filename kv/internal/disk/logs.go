@@ -15,13 +15,13 @@ import (
 )
 
 const whatToDo = "Put that file back if you have it. Otherwise empty the directory, so that the node rejoins its cluster as a new " +
-	"member; a node that runs alone needs `slugring restore`, which reads a backup or what is left here"
+	"member; a node that runs alone needs `slugring restore`, of a backup or, while the MANIFEST and every .sst file are there, of what is left here"
 
 var (
 	errLogMissing  = errors.New("its newest .log file is gone, and with it the latest writes. " + whatToDo)
 	errLogCutShort = errors.New("it lacks writes that it had when it stopped: a .log file was emptied, cut short or damaged. " + whatToDo)
 	errMarkersGone = errors.New("its marker files are gone. They are empty, so a copy or a clean-up may have dropped them; put them back")
-	errDamaged     = errors.New("a file is damaged. " + whatToDo + " once a damaged .log file is moved away")
+	errDamaged     = errors.New("a file is damaged or gone. " + whatToDo + " once a damaged .log file is moved away")
 )
 
 // mark is a number that is kept, beside the store, in the name of an empty file. It starts at 0.
@@ -50,11 +50,12 @@ func (m *mark) set(value uint64) error {
 // As Pebble's file system, it sees the logs that Pebble itself removes.
 type logKeeper struct {
 	vfs.FS
-	end  mark // the store's sequence number at its last clean stop
-	seal mark // see sealStore; from a clean stop until the next start
+	end mark // the store's sequence number at its last clean stop
 
-	mu     sync.Mutex // guards newest
-	newest mark       // a log of this number or a higher one is on disk; 0 says nothing
+	mu           sync.Mutex // guards the rest while Pebble runs
+	newest       mark       // a log of this number or a higher one is on disk; 0 says nothing
+	seal         mark       // see sealStore; from a clean stop until a start changes what it covers
+	oldestSealed wal.NumWAL
 }
 
 func keepLogs(files vfs.FS, dir string) (k *logKeeper, err error) {
@@ -79,7 +80,7 @@ func (k *logKeeper) checkNames(stored []string) error {
 	return nil
 }
 
-// checkEnd sees what a seal cannot: a log that was emptied while the node ran, or after a start that failed.
+// checkEnd sees what a seal cannot: a log that was emptied while the node ran.
 func (k *logKeeper) checkEnd(db *pebble.DB) error {
 	if sequenceNumber(db) < k.end.value {
 		return errLogCutShort
@@ -107,8 +108,18 @@ func (k *logKeeper) created(log pebble.WALCreateInfo) {
 	}
 }
 
+func (k *logKeeper) Create(path string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if err := k.unsealFor(path); err != nil {
+		return nil, err
+	}
+	return k.FS.Create(path, category)
+}
+
 // Remove withdraws the mark first if need be: as it opens, Pebble may remove its last log before it makes the next.
 func (k *logKeeper) Remove(path string) (err error) {
+	if err := k.unsealFor(path); err != nil {
+		return err
+	}
 	k.mu.Lock()
 	if k.isNewest(k.PathBase(path)) {
 		err = k.newest.set(0)
@@ -122,6 +133,9 @@ func (k *logKeeper) Remove(path string) (err error) {
 
 // ReuseForWrite does without a spare log that a clean-up took, for which Pebble would panic.
 func (k *logKeeper) ReuseForWrite(spare, path string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if err := k.unsealFor(path); err != nil {
+		return nil, err
+	}
 	file, err := k.FS.ReuseForWrite(spare, path, category)
 	if errors.Is(err, fs.ErrNotExist) {
 		return k.Create(path, category)

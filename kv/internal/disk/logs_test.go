@@ -195,18 +195,65 @@ func TestOnceOldLogsAreRetiredACleanUpOfThemLosesNothing(t *testing.T) {
 	check(t, reopen(t, files, false))
 }
 
-func TestAFailedStartDoesNotHideALogThatIsThenEmptied(t *testing.T) {
-	files := usedDirectory(t, 1)
-	newest := files.PathJoin(storeDir, slices.Max(storedNames(t, files, ".log")))
+func TestAFailedStartHidesNoLaterDamage(t *testing.T) {
+	files := vfs.NewCrashableMem()
+	d := openToSave(t, files, slog.DiscardHandler)
+	fillLog(t, d)
+	check(t, d.Close())
 	var refusals atomic.Int32
 	refusals.Store(10 * triesToOpen)
 	if err := reopen(t, withoutRoom(files, &refusals), false); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("got %v", err)
 	}
-	files = killed(t, files)
-	overwrite(t, files, newest, nil)
+	for _, name := range append(storedNames(t, files, ".log"), files.PathBase(manifestOf(t, files))) {
+		damaged := killed(t, files)
+		check(t, damaged.Remove(damaged.PathJoin(storeDir, name)))
+		if err := reopen(t, damaged, false); !errors.Is(err, errSealBroken) && !errors.Is(err, errLogMissing) {
+			t.Errorf("without %s: got %v", name, err)
+		}
+	}
+	check(t, reopen(t, killed(t, files), false))
+}
+
+func TestAFailedStartMayDeleteALogThatWasSealedNeedlessly(t *testing.T) {
+	files := usedDirectory(t, 1)
+	logs, err := keepLogs(files, "/data")
+	check(t, err)
+	check(t, errors.Join(logs.sealStore(storeDir, 2), logs.checkSeal(storeDir))) // as when a flush ends during a stop
+	check(t, errors.Join(logs.Remove(files.PathJoin(storeDir, storedNames(t, files, ".log")[0])), logs.close()))
+	check(t, reopen(t, files, false))
+}
+
+func TestALogThatIsEmptiedWhileTheStoreRunsIsNoticed(t *testing.T) {
+	files := usedDirectory(t, 1)
+	d := openToSave(t, files, slog.DiscardHandler)
+	overwrite(t, files, files.PathJoin(storeDir, slices.Max(storedNames(t, files, ".log"))), nil)
+	check(t, d.Close())
 	if err := reopen(t, files, false); !errors.Is(err, errLogCutShort) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestEveryFileThatAStartNeedsIsMissedWithAdvice(t *testing.T) {
+	files := usedDirectory(t, 1)
+	path := func(part string) string { return files.PathJoin(storeDir, storedNames(t, files, part)[0]) }
+	for _, c := range []struct {
+		path    string
+		emptied bool
+		want    string
+	}{
+		{path(".sst"), false, "Put that file back"},
+		{path(".sst"), true, "Put that file back"},
+		{path("marker.format-version"), false, "marker files are gone"},
+		{"/data/" + formatFile, true, "FORMAT file is damaged"},
+	} {
+		damaged := killed(t, files)
+		if check(t, damaged.Remove(c.path)); c.emptied {
+			overwrite(t, damaged, c.path, nil)
+		}
+		if err := reopen(t, damaged, false); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%+v: got %v", c, err)
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ func (k *logKeeper) sealStore(dir string, liveLogs int) error {
 	if err != nil || len(seals) == 0 {
 		return err
 	}
-	return k.seal.set(seals[min(liveLogs, len(seals))-1])
+	return k.seal.set(seals[min(liveLogs, len(seals))-1].hash)
 }
 
 func (k *logKeeper) checkSeal(dir string) error {
@@ -29,14 +29,38 @@ func (k *logKeeper) checkSeal(dir string) error {
 		return nil
 	}
 	seals, err := possibleSeals(k.FS, dir)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !slices.Contains(seals, k.seal.value) {
-		return errSealBroken
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return err
+	for _, seal := range seals {
+		if seal.hash == k.seal.value {
+			k.oldestSealed = seal.oldestLog
+			return nil
+		}
+	}
+	return errSealBroken
+}
+
+// unsealFor withdraws the seal if making or removing a file would break it.
+// Until then it stays, so that it outlasts a start that fails, as on a full disk.
+func (k *logKeeper) unsealFor(path string) error {
+	name := k.PathBase(path)
+	number, _, isLog := wal.ParseLogFilename(name)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.seal.value != 0 && (isManifestMarker(name) || isLog && number >= k.oldestSealed) {
+		return k.seal.set(0)
+	}
+	return nil
+}
+
+type seal struct {
+	hash      uint64
+	oldestLog wal.NumWAL
 }
 
 // possibleSeals hashes the manifest with the newest log, with the newest two, and so on.
-func possibleSeals(files vfs.FS, dir string) (seals []uint64, err error) {
+func possibleSeals(files vfs.FS, dir string) (seals []seal, err error) {
 	store, err := pebble.Peek(dir, files)
 	if err != nil {
 		return nil, err
@@ -57,7 +81,7 @@ func possibleSeals(files vfs.FS, dir string) (seals []uint64, err error) {
 		if err := copyFile(hash, files, path); err != nil {
 			return nil, err
 		}
-		seals = append(seals, hash.Sum64())
+		seals = append(seals, seal{hash.Sum64(), log.Num})
 	}
 	return seals, nil
 }

@@ -30,7 +30,7 @@ type Source struct {
 type Coverage struct {
 	Partitions int `json:"partitions"`
 	Minority   int `json:"minority"` // partitions that may lack their newest writes
-	Lost       int `json:"lost"`     // partitions with no copy
+	Lost       int `json:"lost"`     // partitions with no whole copy
 }
 
 // Open checks one backup file, or any number of data directories.

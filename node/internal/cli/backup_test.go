@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -244,7 +245,7 @@ func TestALostMajorityIsRestoredFromASurvivorAndAnOlderBackup(t *testing.T) {
 		t.Errorf("three of four directories have a majority of each partition, but: %s", whole.stderr)
 	}
 	admin.run("restore", survivor.Dir, file).expect(1, "--merge")
-	admin.run("restore", survivor.Dir).expect(0, "have no copy here", "too few copies")
+	admin.run("restore", survivor.Dir).expect(0, "have no whole copy here", "too few copies")
 	admin.run("restore", file, "--merge").expect(0, "0 kept")
 	links := admin.links()
 	for i := range rows {
@@ -287,4 +288,40 @@ func TestANodeWhoseLogsWereDeletedSaysSoAndRestoresWhatIsLeft(t *testing.T) {
 	}
 	failedStart(t, testcluster.FreeAddr(t), node.Dir).expect(1, ".log file is gone", "slugring restore")
 	adminOf(t, testcluster.Start(t, 1).Nodes[0]).run("restore", node.Dir).expect(0, "hold 10 links", "too few copies")
+}
+
+func TestARestoreReadsPastADamagedTableAndSaysWhatItCost(t *testing.T) {
+	t.Parallel()
+	const links = 3000
+	cluster := testcluster.Start(t, 2)
+	admin := adminOf(t, cluster.Nodes[0])
+	admin.pipe(numberedRows(links), "import", "-").expect(0)
+	for _, node := range cluster.Nodes {
+		node.Stop()
+	}
+	cluster.Restart() // which moves the links from the log into a table
+	for _, node := range cluster.Nodes {
+		node.Stop()
+	}
+	damaged, whole := cluster.Nodes[0].Dir, cluster.Nodes[1].Dir
+	damageLinksIn(t, damaged)
+
+	target := testcluster.Start(t, 1).Nodes[0]
+	adminOf(t, target).run("restore", "--dry-run", damaged, whole).expect(0, "hold 3,000 links")
+	adminOf(t, target).run("restore", damaged).expect(0, "no whole copy", "hold 2,")
+}
+
+// damageLinksIn flips a bit among the links of a directory's tables.
+func damageLinksIn(t *testing.T, dir string) {
+	tables, _ := filepath.Glob(filepath.Join(dir, "*", "*.sst"))
+	for _, table := range slices.Backward(tables) {
+		content, err := os.ReadFile(table)
+		must(t, err)
+		if pieces := bytes.Split(content, []byte("example.com")); len(pieces) > 10 {
+			pieces[len(pieces)/2][0] ^= 1 // which is a part of content
+			must(t, os.WriteFile(table, content, 0o600))
+			return
+		}
+	}
+	t.Fatalf("none of %v holds links", tables)
 }
