@@ -6,7 +6,7 @@ paths:
       security: [{token: []}]
       parameters:
         - {name: profile, in: path, required: true, schema: {type: string}, description: "profile (CPU), heap, allocs, goroutine or trace."}
-        - {name: seconds, in: query, schema: {type: integer}, description: How long to record.}
+        - {name: seconds, in: query, schema: {type: integer}, description: How long to record; at most 30 for a trace.}
         - {name: debug, in: query, schema: {type: integer}, description: 1 or 2 for text.}
       responses:
         "200":

@@ -5,20 +5,21 @@ import (
 	_ "embed"
 	"net/http"
 	"net/http/pprof"
+	"strconv"
 
+	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/route"
 	"github.com/valyala/fasthttp/fasthttpadaptor"
 )
+
+// maxTraceSeconds bounds a trace, which grows with the traffic and may wait in memory for its reader.
+const maxTraceSeconds = 30
 
 //go:embed openapi.yaml
 var openAPI string
 
 // Add adds the routes. There is no cmdline among them, since a command line can hold the cluster secret.
 func Add(table *route.Table) {
-	serve := func(r *route.Request, handler http.Handler) error {
-		fasthttpadaptor.NewFastHTTPHandler(handler)(r.HTTP)
-		return nil
-	}
 	table.Add(openAPI,
 		route.Route{
 			Method: http.MethodGet, Path: "/debug/pprof", Access: route.Admin, BeforeJoin: true, Undocumented: true,
@@ -26,18 +27,26 @@ func Add(table *route.Table) {
 		},
 		route.Route{
 			Method: http.MethodGet, Path: "/debug/pprof/{profile}", Access: route.Admin, BeforeJoin: true,
-			Handle: func(r *route.Request) error { return serve(r, handlerOf(r.Param("profile"))) },
+			Handle: serveProfile,
 		},
 	)
 }
 
-func handlerOf(profile string) http.Handler {
-	switch profile {
+func serveProfile(r *route.Request) error {
+	switch profile := r.Param("profile"); profile {
 	case "profile":
-		return http.HandlerFunc(pprof.Profile)
+		return serve(r, http.HandlerFunc(pprof.Profile))
 	case "trace":
-		return http.HandlerFunc(pprof.Trace)
+		if seconds, _ := strconv.ParseFloat(r.Query("seconds"), 64); seconds > maxTraceSeconds {
+			return problem.BadRequest("a trace can last %d seconds at most", maxTraceSeconds)
+		}
+		return serve(r, http.HandlerFunc(pprof.Trace))
 	default:
-		return pprof.Handler(profile)
+		return serve(r, pprof.Handler(profile))
 	}
+}
+
+func serve(r *route.Request, handler http.Handler) error {
+	fasthttpadaptor.NewFastHTTPHandler(handler)(r.HTTP)
+	return nil
 }

@@ -68,6 +68,9 @@ func TestMetricsAndProfilesAreTheAdmins(t *testing.T) {
 	if answer := node.Do(testcluster.Request{Path: "/debug/pprof/cmdline", Token: testcluster.AdminToken}); answer.Status != 404 {
 		t.Errorf("the command line, which can hold secrets, is served: %d", answer.Status)
 	}
+	if answer := node.Do(testcluster.Request{Path: "/debug/pprof/trace?seconds=31", Token: testcluster.AdminToken}); answer.Status != 400 || !strings.Contains(answer.Body, "30 seconds") {
+		t.Errorf("a trace past the limit: %d %.100q", answer.Status, answer.Body)
+	}
 
 	for path, want := range map[string]int{"/metrics": 200, "/debug/pprof/heap": 404, "/api/v1/cluster": 404} {
 		response, err := http.Get("http://" + private + path)
