@@ -240,10 +240,11 @@ func TestALostMajorityIsRestoredFromASurvivorAndAnOlderBackup(t *testing.T) {
 	survivor.Stop()
 
 	admin = adminOf(t, testcluster.Start(t, 1).Nodes[0])
-	whole := admin.run("restore", old.Nodes[1].Dir, old.Nodes[2].Dir, survivor.Dir, survivor.Dir+"/", "--dry-run").expect(0, "hold 400 links")
+	whole := admin.run("restore", old.Nodes[1].Dir, old.Nodes[2].Dir, survivor.Dir, survivor.Dir+"/", "--dry-run").expect(0, "hold 400 links", "It is sound")
 	if whole.stderr != "" {
 		t.Errorf("three of four directories have a majority of each partition, but: %s", whole.stderr)
 	}
+	admin.run("restore", survivor.Dir, "--dry-run").expect(0, "may be incomplete")
 	admin.run("restore", survivor.Dir, file).expect(1, "--merge")
 	admin.run("restore", survivor.Dir).expect(0, "have no whole copy here", "too few copies")
 	admin.run("restore", file, "--merge").expect(0, "0 kept")

@@ -94,7 +94,9 @@ func (cmd *restoreCommand) load(c *console, report *restoreReport) error {
 }
 
 func (r restoreReport) summary() string {
-	switch {
+	switch coverage := r.Source.Coverage; {
+	case r.DryRun && coverage != nil && coverage.Lost+coverage.Minority > 0:
+		return "It can be restored, but may be incomplete. Nothing was written."
 	case r.DryRun:
 		return "It is sound. Nothing was written."
 	case r.AlreadyRestored:
