@@ -84,19 +84,21 @@ func Salvage(ctx context.Context, dirs []string, visit Visitor) (Salvaged, error
 
 func salvage(ctx context.Context, stores []*disk.Disk, newest *disk.View, visit Visitor) (Salvaged, error) {
 	salvaged := Salvaged{Settings: newest.Charter.Settings, Partitions: newest.Charter.Partitions}
+	// Losses count against a node, and not a directory: another copy of that node may be older.
+	incomplete := map[ring.ID]bool{}
+	for _, store := range stores {
+		incomplete[store.ID()] = incomplete[store.ID()] || store.Incomplete()
+	}
 	for partition, replicas := range newest.Table.Partitions {
 		damaged, err := salvagePartition(ctx, stores, partition, visit)
 		if err != nil {
 			return salvaged, err
 		}
 		// A directory that stopped under an older roster has missed what came after.
-		holder := func(id ring.ID) int {
-			return slices.IndexFunc(stores, func(store *disk.Disk) bool {
-				return store.ID() == id && store.View().Holds(partition) && !damaged[store]
-			})
+		present := func(id ring.ID) bool {
+			return !damaged[id] && slices.ContainsFunc(stores, func(store *disk.Disk) bool { return store.ID() == id && store.View().Holds(partition) })
 		}
-		present := func(id ring.ID) bool { return holder(id) >= 0 }
-		unsure := func(id ring.ID) bool { return !present(id) || stores[holder(id)].Incomplete() }
+		unsure := func(id ring.ID) bool { return !present(id) || incomplete[id] }
 		if !slices.ContainsFunc(replicas.Old, present) {
 			salvaged.Lost++
 		} else if ring.Majority(replicas.Old, unsure) {
@@ -106,14 +108,14 @@ func salvage(ctx context.Context, stores []*disk.Disk, newest *disk.View, visit 
 	return salvaged, nil
 }
 
-// salvagePartition takes each store's copy up to any damage in it, and returns the stores that had some.
-func salvagePartition(ctx context.Context, stores []*disk.Disk, partition int, visit Visitor) (damaged map[*disk.Disk]bool, err error) {
-	damaged = map[*disk.Disk]bool{}
+// salvagePartition takes each store's copy up to any damage in it, and returns the nodes that had some.
+func salvagePartition(ctx context.Context, stores []*disk.Disk, partition int, visit Visitor) (damaged map[ring.ID]bool, err error) {
+	damaged = map[ring.ID]bool{}
 	return damaged, quorum.MergePages(func(after []byte) (pages []*wire.Page, err error) {
 		for _, store := range stores {
 			page, err := store.Page(&wire.Pull{Partition: uint32(partition), After: after})
 			if disk.IsDamage(err) {
-				damaged[store] = true
+				damaged[store.ID()] = true
 			} else if err != nil {
 				return nil, err
 			}

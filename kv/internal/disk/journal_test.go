@@ -1,11 +1,13 @@
 package disk
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"testing"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/slugring/slugring/kv/internal/register"
@@ -41,4 +43,20 @@ func TestSummariesOutliveTheirJournalSlots(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+}
+
+func TestDamagedSummariesStopAStartButNoRestore(t *testing.T) {
+	files := vfs.NewMem()
+	d := openToSave(t, files, slog.DiscardHandler)
+	check(t, d.db.Set([]byte{summarySpace, 0}, []byte{0xff}, pebble.Sync))
+	check(t, d.Close())
+	if err := reopen(t, files, false); !errors.Is(err, errDamagedJournal) {
+		t.Errorf("a start: got %v", err)
+	}
+	d, err := Open(Options{Dir: "/data", FS: files, ReadOnly: true, CacheBytes: 1 << 20, Logger: slog.New(slog.DiscardHandler)})
+	check(t, err)
+	if saved, err := d.LoadLocal("name"); string(saved) != "kept" {
+		t.Errorf("a restore: got %q, %v", saved, err)
+	}
+	check(t, d.Close())
 }

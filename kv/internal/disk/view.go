@@ -118,7 +118,10 @@ func (d *Disk) load() error {
 	view.Self.Boot++
 	d.view.Store(view)
 	d.fence.Store(view.Roster.Number)
-	if err := d.loadSummaries(); err != nil || d.options.ReadOnly {
+	if d.options.ReadOnly {
+		return nil // a restore needs no summaries, so damage to them must not stop it
+	}
+	if err := d.loadSummaries(); err != nil {
 		return err
 	}
 	return d.db.Set([]byte(viewKey), view.encode(), pebble.Sync)

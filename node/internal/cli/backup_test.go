@@ -281,12 +281,7 @@ func TestANodeWhoseLogsWereDeletedSaysSoAndRestoresWhatIsLeft(t *testing.T) {
 	node.Start() // which moves those links from the log into a table
 	admin.pipe(numberedRows(20), "import", "-").expect(0)
 	node.Stop()
-	logs, _ := filepath.Glob(filepath.Join(node.Dir, "*", "*.log"))
-	for _, log := range logs {
-		if err := os.Remove(log); err != nil {
-			t.Fatal(err)
-		}
-	}
+	removeLogsIn(t, node.Dir)
 	failedStart(t, testcluster.FreeAddr(t), node.Dir).expect(1, ".log file is gone", "slugring restore")
 	adminOf(t, testcluster.Start(t, 1).Nodes[0]).run("restore", node.Dir).expect(0, "hold 10 links", "too few copies")
 }
@@ -310,6 +305,37 @@ func TestARestoreReadsPastADamagedTableAndSaysWhatItCost(t *testing.T) {
 	target := testcluster.Start(t, 1).Nodes[0]
 	adminOf(t, target).run("restore", "--dry-run", damaged, whole).expect(0, "hold 3,000 links")
 	adminOf(t, target).run("restore", damaged).expect(0, "no whole copy", "hold 2,")
+}
+
+func TestAnOlderCopyOfANodeHidesNoDamageInTheNewer(t *testing.T) {
+	t.Parallel()
+	node := testcluster.Start(t, 1).Nodes[0]
+	node.Stop()
+	older := t.TempDir()
+	must(t, os.CopyFS(older, os.DirFS(node.Dir)))
+	node.Start()
+	admin := adminOf(t, node)
+	admin.pipe(numberedRows(3000), "import", "-").expect(0)
+	node.Stop()
+	node.Start() // which moves the links from the log into a table
+	node.Stop()
+	expectInEitherOrder := func(warning string) {
+		t.Helper()
+		admin.run("restore", "--dry-run", older, node.Dir).expect(0, warning)
+		admin.run("restore", "--dry-run", node.Dir, older).expect(0, warning)
+	}
+
+	removeLogsIn(t, node.Dir)
+	expectInEitherOrder("too few copies")
+	damageLinksIn(t, node.Dir)
+	expectInEitherOrder("no whole copy")
+}
+
+func removeLogsIn(t *testing.T, dir string) {
+	logs, _ := filepath.Glob(filepath.Join(dir, "*", "*.log"))
+	for _, log := range logs {
+		must(t, os.Remove(log))
+	}
 }
 
 // damageLinksIn flips a bit among the links of a directory's tables.

@@ -114,7 +114,7 @@ func describeSource(source *backup.Source) string {
 
 func warnOfGaps(c *console, coverage backup.Coverage) {
 	if coverage.Lost > 0 {
-		fmt.Fprintf(c.stderr, "warning: %d of %d partitions have no whole copy here, so about %.1f%% of the links may be missing. "+
+		fmt.Fprintf(c.stderr, "warning: %d of %d partitions have no whole copy here, so about %.1f%% of the links may be missing or out of date. "+
 			"Add more directories, or afterwards restore the newest backup with --merge.\n",
 			coverage.Lost, coverage.Partitions, 100*float64(coverage.Lost)/float64(coverage.Partitions))
 	}
