@@ -202,3 +202,9 @@ func (s *Store) LoadLocal(name string) ([]byte, error) {
 func (s *Store) SaveLocal(name string, data []byte) error {
 	return s.disk.SaveLocal(name, data)
 }
+
+// Yield is for the caller's own long loops, which on a lone processor would hold up
+// the network. They then share their turns with the store's compactions. With more processors it does nothing.
+func (s *Store) Yield() {
+	s.disk.Yield()
+}

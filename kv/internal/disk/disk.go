@@ -16,6 +16,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/slugring/slugring/kv/internal/register"
+	"github.com/slugring/slugring/kv/internal/yield"
 	"github.com/slugring/slugring/ring"
 )
 
@@ -59,6 +60,7 @@ type Disk struct {
 	logs    *logKeeper
 	db      *pebble.DB
 	filter  *filter
+	turns   *yield.Turns
 
 	incomplete bool
 
@@ -88,6 +90,9 @@ func Open(options Options) (*Disk, error) {
 	}
 	if d.logs, err = keepLogs(options.FS, options.Dir); err != nil {
 		return nil, errors.Join(fmt.Errorf("read %s: %w", options.Dir, err), d.lock.Close())
+	}
+	if d.turns, err = yield.New(); err != nil {
+		return nil, errors.Join(err, d.release())
 	}
 	if err := d.openStore(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", options.Dir, err), d.release())
@@ -123,7 +128,7 @@ func (d *Disk) openStore() error {
 		}
 	}
 	options := d.pebbleOptions()
-	options.FS = orderedMarkers{d.logs}
+	options.FS = orderedMarkers{yieldingTables{d.logs, d.turns}}
 	options.EventListener = &pebble.EventListener{WALCreated: d.logs.created, DataCorruption: pebbleLogger{d.options.Logger}.stopAtDamage}
 	d.db, err = openPebble(dir, options, d.options.Logger)
 	return err
@@ -157,7 +162,7 @@ func (d *Disk) release() (err error) {
 	if d.db != nil {
 		err = d.db.Close()
 	}
-	return errors.Join(err, d.logs.close(), d.lock.Close())
+	return errors.Join(err, d.turns.Close(), d.logs.close(), d.lock.Close())
 }
 
 func (d *Disk) pebbleOptions() *pebble.Options {

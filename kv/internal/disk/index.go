@@ -74,7 +74,7 @@ func (d *Disk) Scan(view *View, query *wire.Scan) (*wire.Page, error) {
 		return nil, err
 	}
 	examined, size := 0, 0
-	err = eachWith(d.db, append([]byte{indexSpace}, query.Prefix...), after, func(rest, keyLength []byte) (bool, error) {
+	err = d.eachWith(append([]byte{indexSpace}, query.Prefix...), after, func(rest, keyLength []byte) (bool, error) {
 		position := slices.Concat(query.Prefix, rest)
 		stored, err := d.indexed(view, finder, position, keyLength, query.Filter)
 		if stored != nil {

@@ -44,6 +44,7 @@ func (c *Caller) sendTallies(ctx context.Context, view *disk.View, tallies []tal
 	partitions := make([]int, len(tallies))
 	records := make([]*wire.Record, len(tallies))
 	for _, i := range chosen {
+		c.disk.Yield()
 		partitions[i], records[i] = view.Table.Partition(tallies[i].Key), disk.TallyRecord(tallies[i])
 	}
 	// In the store's order, neighbours share the blocks that must be read.

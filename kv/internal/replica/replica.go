@@ -7,8 +7,6 @@ import (
 	"errors"
 	"sync"
 
-	"golang.org/x/time/rate"
-
 	"github.com/slugring/slugring/kv/internal/clock"
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/register"
@@ -40,13 +38,11 @@ type Replica struct {
 	ctx     context.Context
 	readers chan struct{} // holds a token for each running reader
 	closing sync.Once
-
-	loneJobs *rate.Limiter
 }
 
 // New returns a replica whose slow work stops when ctx ends.
 func New(ctx context.Context, options Options) *Replica {
-	return &Replica{Options: options, ctx: ctx, readers: make(chan struct{}, maxReaders), loneJobs: rate.NewLimiter(rate.Every(loneJobInterval), 1)}
+	return &Replica{Options: options, ctx: ctx, readers: make(chan struct{}, maxReaders)}
 }
 
 // Close waits for the readers, and lets no more start.

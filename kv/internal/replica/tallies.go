@@ -4,37 +4,26 @@ import (
 	"errors"
 	"runtime"
 	"slices"
-	"time"
 
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/wire"
 )
 
-const (
-	// talliesPerJob keeps the writer, and the links that wait for it, for about 0.1 ms.
-	talliesPerJob = 16
-	// A lone processor polls the network only when it has nothing to run. So its jobs are no
-	// longer than a few redirects, and far enough apart that those at half its peak rate do not queue.
-	loneTalliesPerJob = 4
-	loneJobInterval   = 250 * time.Microsecond
-)
+// talliesPerJob keeps the writer, and the links that wait for it, for about 0.1 ms.
+const talliesPerJob = 16
 
 // addTallies stores a call in parts, and syncs the last. Storing only some is harmless, since tallies
 // may be sent again. No part waits for the one before, which may be queued behind a slow fsync.
 func (r *Replica) addTallies(request *wire.Request, records []*wire.Record) *wire.Reply {
-	size, lone := talliesPerJob, runtime.GOMAXPROCS(0) == 1 && len(records) > talliesPerJob
-	if lone {
-		size = loneTalliesPerJob
-	}
-	parts := slices.Collect(slices.Chunk(records, size))
+	parts := slices.Collect(slices.Chunk(records, talliesPerJob))
 	replies := make(chan *wire.Reply, len(parts))
 	for i, part := range parts {
-		if lone {
-			time.Sleep(r.loneJobs.Reserve().Delay())
-		}
 		r.write(i == len(parts)-1, request, func(reply *wire.Reply) { replies <- reply }, func(txn *disk.Txn) (*wire.Reply, error) {
 			return r.storeTallies(txn, part)
 		})
+		// On a lone processor the writer would otherwise find them all queued, and apply them at one go.
+		runtime.Gosched()
+		r.Disk.Yield()
 	}
 	for range parts {
 		if reply := <-replies; reply.Code != wire.Reply_OK {

@@ -18,12 +18,6 @@ const (
 	journalBytesPerTick = 16 << 10
 	maxTicksPerFlush    = 10
 	lastFlushTimeout    = 5 * time.Second
-
-	// A processor polls the network only when it has nothing to run, so a large drain
-	// rests often: after the work of a few redirects, unless that would make it take too long.
-	rowsBeforeRest = 32
-	restsPerPage   = 8
-	rest           = 250 * time.Microsecond
 )
 
 // Counter is one node's part in counting.
@@ -133,13 +127,9 @@ func (c *Counter) drain() {
 	var busiest shortlist
 	c.journal.drain(func(rows []row) {
 		busiest.add(rows)
-		unrested := 0
 		for same := range runs(rows, rowsAtOnce, samePack) {
 			c.dropped.Add(c.outbox.add(same))
-			if unrested += len(same); unrested >= max(rowsBeforeRest, len(rows)/restsPerPage) {
-				time.Sleep(rest)
-				unrested = 0
-			}
+			c.store.Yield()
 		}
 	})
 	c.trends.add(c.now(), busiest.links)

@@ -68,6 +68,7 @@ func (o *outbox) send(ctx context.Context, store *kv.Store) {
 	var packs []*pack
 	var tallies []kv.Tally
 	for pack := range o.unsent {
+		store.Yield()
 		if tally := pack.tally(); store.Reachable(tally.Key) {
 			packs, tallies = append(packs, pack), append(tallies, tally)
 		}
