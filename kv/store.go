@@ -203,8 +203,8 @@ func (s *Store) SaveLocal(name string, data []byte) error {
 	return s.disk.SaveLocal(name, data)
 }
 
-// Yield is for the caller's own long loops, which on a lone processor would hold up
-// the network. They then share their turns with the store's compactions. With more processors it does nothing.
-func (s *Store) Yield() {
-	s.disk.Yield()
+// Yielder returns a function for one long loop to call at each step. On a lone processor, where
+// the loop would hold up the network, it lets requests run now and then. With more it does nothing.
+func (s *Store) Yielder() (yield func()) {
+	return s.disk.Poller().Background().Offer
 }

@@ -60,7 +60,7 @@ type Disk struct {
 	logs    *logKeeper
 	db      *pebble.DB
 	filter  *filter
-	turns   *yield.Turns
+	poller  *yield.Poller
 
 	incomplete bool
 
@@ -91,7 +91,7 @@ func Open(options Options) (*Disk, error) {
 	if d.logs, err = keepLogs(options.FS, options.Dir); err != nil {
 		return nil, errors.Join(fmt.Errorf("read %s: %w", options.Dir, err), d.lock.Close())
 	}
-	if d.turns, err = yield.New(); err != nil {
+	if d.poller, err = yield.NewPoller(); err != nil {
 		return nil, errors.Join(err, d.release())
 	}
 	if err := d.openStore(); err != nil {
@@ -128,7 +128,7 @@ func (d *Disk) openStore() error {
 		}
 	}
 	options := d.pebbleOptions()
-	options.FS = orderedMarkers{yieldingTables{d.logs, d.turns}}
+	options.FS = orderedMarkers{yieldingTables{d.logs, d.poller}}
 	options.EventListener = &pebble.EventListener{WALCreated: d.logs.created, DataCorruption: pebbleLogger{d.options.Logger}.stopAtDamage}
 	d.db, err = openPebble(dir, options, d.options.Logger)
 	return err
@@ -162,7 +162,7 @@ func (d *Disk) release() (err error) {
 	if d.db != nil {
 		err = d.db.Close()
 	}
-	return errors.Join(err, d.turns.Close(), d.logs.close(), d.lock.Close())
+	return errors.Join(err, d.poller.Close(), d.logs.close(), d.lock.Close())
 }
 
 func (d *Disk) pebbleOptions() *pebble.Options {

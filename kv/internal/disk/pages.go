@@ -95,6 +95,5 @@ func (t *Txn) Merge(item Item) error {
 	if item.IsTally {
 		return t.AddTally(item.Tally)
 	}
-	t.disk.Yield()
 	return t.Change(item.Key, item.Register.Merge)
 }

@@ -8,9 +8,6 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 )
 
-// keysPerYield spares short reads a wait.
-const keysPerYield = 16
-
 // get returns a copy of a key's value, or nil.
 func (d *Disk) get(key []byte, mayBeAbsent bool) ([]byte, error) {
 	if err := d.enter(); err != nil {
@@ -33,25 +30,21 @@ func (d *Disk) each(prefix, after []byte, visit func(rest, value []byte) (bool, 
 		return err
 	}
 	defer d.leave()
-	return d.eachWith(prefix, after, visit)
+	return eachWith(d.db, prefix, after, visit)
 }
 
 // eachWith is each for a caller that has entered, and so may read inside visit.
-func (d *Disk) eachWith(prefix, after []byte, visit func(rest, value []byte) (bool, error)) (err error) {
+func eachWith(reader pebble.Reader, prefix, after []byte, visit func(rest, value []byte) (bool, error)) (err error) {
 	start := prefix
 	if after != nil {
 		start = slices.Concat(prefix, after, []byte{0})
 	}
-	iterator, err := d.db.NewIter(&pebble.IterOptions{LowerBound: start, UpperBound: successor(prefix)})
+	iterator, err := reader.NewIter(&pebble.IterOptions{LowerBound: start, UpperBound: successor(prefix)})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, iterator.Close()) }()
-	visited := 0
 	for ok := iterator.First(); ok; ok = iterator.Next() {
-		if visited++; visited%keysPerYield == 0 {
-			d.Yield()
-		}
 		if more, err := visit(iterator.Key()[len(prefix):], iterator.Value()); err != nil || !more {
 			return err
 		}

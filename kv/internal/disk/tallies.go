@@ -13,7 +13,6 @@ func tallyKey(partition int, slot []byte) []byte { return partitionKey(tallySpac
 
 // AddTally stores a tally unless the store has one as high, or a fold that covers it.
 func (t *Txn) AddTally(added tally.Tally) error {
-	t.disk.Yield()
 	partition := t.view.Table.Partition(added.Key)
 	storeKey := tallyKey(partition, added.Slot())
 	old, found, late, err := t.replacedBy(partition, storeKey, added)

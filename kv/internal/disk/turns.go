@@ -8,14 +8,14 @@ import (
 	"github.com/slugring/slugring/kv/internal/yield"
 )
 
-// Yield lets requests run now and then, in a long loop on a lone processor.
-func (d *Disk) Yield() { d.turns.Offer() }
+// Poller lets long loops take turns with requests.
+func (d *Disk) Poller() *yield.Poller { return d.poller }
 
 // yieldingTables makes flushes and compactions take turns with requests.
 // Pebble writes a table block by block, and holds no lock meanwhile.
 type yieldingTables struct {
 	vfs.FS
-	turns *yield.Turns
+	poller *yield.Poller
 }
 
 func (y yieldingTables) Create(path string, category vfs.DiskWriteCategory) (vfs.File, error) {
@@ -23,15 +23,15 @@ func (y yieldingTables) Create(path string, category vfs.DiskWriteCategory) (vfs
 	if err != nil || !strings.HasSuffix(path, ".sst") {
 		return file, err
 	}
-	return yieldingTable{file, y.turns}, nil
+	return yieldingTable{file, y.poller.Background()}, nil
 }
 
 type yieldingTable struct {
 	vfs.File
-	turns *yield.Turns
+	worker *yield.Worker
 }
 
 func (y yieldingTable) Write(data []byte) (int, error) {
-	y.turns.Offer()
+	y.worker.Offer()
 	return y.File.Write(data)
 }

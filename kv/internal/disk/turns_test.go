@@ -11,13 +11,12 @@ import (
 	"github.com/slugring/slugring/kv/internal/tally"
 )
 
-// The writer, a long read and Pebble's flushes all wait for turns here, each with others behind it.
-func TestBulkWorkOnALoneProcessorFinishesAndStoresEverything(t *testing.T) {
+func TestFlushesThatTakeTurnsStoreEverything(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	const workers, batches, each = 3, 5, 300
 	fs := vfs.NewMem()
 	store := openAlone(t, fs, 1)
-	if store.turns == nil {
+	if store.poller == nil {
 		t.Fatal("the store takes no turns")
 	}
 	count := func() (n int, err error) {

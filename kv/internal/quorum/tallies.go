@@ -43,8 +43,9 @@ func (c *Caller) AddTallies(ctx context.Context, tallies []tally.Tally) (failed 
 func (c *Caller) sendTallies(ctx context.Context, view *disk.View, tallies []tally.Tally, chosen []int) (failed []int) {
 	partitions := make([]int, len(tallies))
 	records := make([]*wire.Record, len(tallies))
+	worker := c.disk.Poller().Call()
 	for _, i := range chosen {
-		c.disk.Yield()
+		worker.Offer()
 		partitions[i], records[i] = view.Table.Partition(tallies[i].Key), disk.TallyRecord(tallies[i])
 	}
 	// In the store's order, neighbours share the blocks that must be read.

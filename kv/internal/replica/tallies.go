@@ -2,7 +2,6 @@ package replica
 
 import (
 	"errors"
-	"runtime"
 	"slices"
 
 	"github.com/slugring/slugring/kv/internal/disk"
@@ -17,13 +16,12 @@ const talliesPerJob = 16
 func (r *Replica) addTallies(request *wire.Request, records []*wire.Record) *wire.Reply {
 	parts := slices.Collect(slices.Chunk(records, talliesPerJob))
 	replies := make(chan *wire.Reply, len(parts))
+	worker := r.Disk.Poller().Call()
 	for i, part := range parts {
 		r.write(i == len(parts)-1, request, func(reply *wire.Reply) { replies <- reply }, func(txn *disk.Txn) (*wire.Reply, error) {
 			return r.storeTallies(txn, part)
 		})
-		// On a lone processor the writer would otherwise find them all queued, and apply them at one go.
-		runtime.Gosched()
-		r.Disk.Yield()
+		worker.Pass() // or a lone processor's writer would find them all queued, and apply them at one go
 	}
 	for range parts {
 		if reply := <-replies; reply.Code != wire.Reply_OK {

@@ -7,31 +7,31 @@ import (
 	"errors"
 	"os"
 	"runtime"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 )
 
 const (
 	// shortestTurn is the work of a few redirects.
 	shortestTurn = 50 * time.Microsecond
 	longestTurn  = 10 * time.Millisecond
-	// Bulk work may run for a quarter as long as it has waited, so it keeps a fifth of a saturated
+	// A worker may run for a quarter as long as it has waited, so it keeps a fifth of a saturated
 	// processor. With more, both sides' turns grow long at half the peak rate.
 	waitPerTurn = 4
+	// callPatience is small beside the timeout of a call, even for a request that makes a dozen in a row.
+	callPatience = 60 * time.Millisecond
 )
 
-// Turns alternates between bulk work and what has arrived from the network.
-// A nil Turns does nothing.
-type Turns struct {
-	// A pipe, which the runtime polls along with the sockets.
+// Poller is a pipe, which the runtime polls along with the sockets.
+// A nil Poller gives nil workers, and those never wait.
+type Poller struct {
 	readEnd, writeEnd *os.File
-
-	mu       sync.Mutex // held through a wait, so that all bulk work shares one turn
-	turnEnds time.Time
+	waits             singleflight.Group
 }
 
-// New returns nil if there are more processors, since one of them polls.
-func New() (*Turns, error) {
+// NewPoller returns nil if there are more processors, since one of them polls.
+func NewPoller() (*Poller, error) {
 	if runtime.GOMAXPROCS(0) > 1 {
 		return nil, nil
 	}
@@ -39,44 +39,71 @@ func New() (*Turns, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Turns{readEnd: readEnd, writeEnd: writeEnd}, nil
+	return &Poller{readEnd: readEnd, writeEnd: writeEnd}, nil
 }
 
-// Offer lets requests run if bulk work has had its turn. Call it every few microseconds of work.
-func (t *Turns) Offer() {
-	if t == nil {
-		return
+// Background returns a worker that nobody waits for. The store's writer must not be one.
+func (p *Poller) Background() *Worker {
+	if p == nil {
+		return nil
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if start := time.Now(); !start.Before(t.turnEnds) {
-		t.awaitPoll()
-		end := time.Now()
-		t.turnEnds = end.Add(min(max(end.Sub(start)/waitPerTurn, shortestTurn), longestTurn))
-	}
+	return &Worker{poller: p, turnEnds: time.Now().Add(shortestTurn)}
 }
 
-// awaitPoll waits for a byte that it has sent itself. A failure only cuts the wait short.
-func (t *Turns) awaitPoll() {
+// Call returns a worker whose caller has a timeout. It soon stops giving way.
+func (p *Poller) Call() *Worker {
+	worker := p.Background()
+	if worker != nil {
+		worker.patienceEnds = time.Now().Add(callPatience)
+	}
+	return worker
+}
+
+// await waits for a byte that it has sent itself. A failure only cuts the wait short.
+func (p *Poller) await() {
 	token, sent := []byte{0}, false
-	pipe, _ := t.readEnd.SyscallConn()
+	pipe, _ := p.readEnd.SyscallConn()
 	_ = pipe.Read(func(uintptr) (done bool) {
 		if sent {
 			return true
 		}
-		_, err := t.writeEnd.Write(token)
+		_, err := p.writeEnd.Write(token)
 		sent = err == nil
 		return !sent
 	})
 	if sent {
-		_, _ = t.readEnd.Read(token)
+		_, _ = p.readEnd.Read(token)
 	}
 }
 
-// Close frees the pipe. Offer then returns at once.
-func (t *Turns) Close() error {
-	if t == nil {
+// Close frees the pipe. Workers then wait no more.
+func (p *Poller) Close() error {
+	if p == nil {
 		return nil
 	}
-	return errors.Join(t.readEnd.Close(), t.writeEnd.Close())
+	return errors.Join(p.readEnd.Close(), p.writeEnd.Close())
+}
+
+// Worker holds the turns of one piece of bulk work. One goroutine uses it at a time.
+type Worker struct {
+	poller                 *Poller
+	turnEnds, patienceEnds time.Time
+}
+
+// Offer is Pass if the turn is over. Call it every few microseconds of work.
+func (w *Worker) Offer() {
+	if w != nil && !time.Now().Before(w.turnEnds) {
+		w.Pass()
+	}
+}
+
+// Pass waits for one poll of the network, which comes once all that is ready has run.
+func (w *Worker) Pass() {
+	start := time.Now()
+	if w == nil || !w.patienceEnds.IsZero() && start.After(w.patienceEnds) {
+		return
+	}
+	_, _, _ = w.poller.waits.Do("", func() (any, error) { w.poller.await(); return nil, nil })
+	end := time.Now()
+	w.turnEnds = end.Add(min(max(end.Sub(start)/waitPerTurn, shortestTurn), longestTurn))
 }

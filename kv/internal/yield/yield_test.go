@@ -10,16 +10,16 @@ import (
 	"time"
 )
 
-func newTurns(t *testing.T, processors int) *Turns {
+func newPoller(t *testing.T, processors int) *Poller {
 	t.Helper()
 	before := runtime.GOMAXPROCS(processors)
 	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
-	turns, err := New()
+	poller, err := NewPoller()
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = turns.Close() })
-	return turns
+	t.Cleanup(func() { _ = poller.Close() })
+	return poller
 }
 
 // listen returns a connection, and the count of bytes that a goroutine has read from its other end.
@@ -54,7 +54,7 @@ func listen(t *testing.T) (io.Writer, *atomic.Int64) {
 // Turns are counted, not timed. With Gosched in place of the wait, nothing is read.
 func TestWhatArrivesIsReadWithinAFewTurns(t *testing.T) {
 	const requests, turnsEach = 200, 20
-	turns := newTurns(t, 1)
+	worker := newPoller(t, 1).Background()
 	client, received := listen(t)
 	taken := 0
 	for sent := int64(1); sent <= requests; sent++ {
@@ -65,47 +65,62 @@ func TestWhatArrivesIsReadWithinAFewTurns(t *testing.T) {
 			if taken > requests*turnsEach {
 				t.Fatalf("%d turns let only %d requests in", taken, received.Load())
 			}
-			turns.turnEnds = time.Time{}
-			turns.Offer()
+			worker.turnEnds = time.Time{}
+			worker.Offer()
 		}
 	}
 }
 
 func TestBulkWorkKeepsItsTurn(t *testing.T) {
-	turns := newTurns(t, 1)
+	worker := newPoller(t, 1).Background()
 	ends := time.Now().Add(time.Hour)
-	turns.turnEnds = ends
-	if turns.Offer(); !turns.turnEnds.Equal(ends) {
+	worker.turnEnds = ends
+	if worker.Offer(); !worker.turnEnds.Equal(ends) {
 		t.Fatal("it waited in the middle of a turn")
 	}
 }
 
-// More waits than a pipe holds bytes, by several workers, with no traffic to wake them.
+// A call that went on giving way would time out on a saturated node.
+func TestACallStopsGivingWay(t *testing.T) {
+	worker := newPoller(t, 1).Call()
+	for giveUp := time.Now().Add(time.Minute); time.Now().Before(giveUp); {
+		worker.turnEnds = time.Time{}
+		if worker.Pass(); worker.turnEnds.IsZero() {
+			return
+		}
+	}
+	t.Fatal("it still waits after a minute")
+}
+
+// The first worker waits more often than a pipe holds bytes, with no traffic to wake it.
 func TestWorkersGoOnThroughIdlenessAndClose(t *testing.T) {
-	const waits, workers = 70_000, 4
-	turns := newTurns(t, 1)
-	var done atomic.Int64
-	var working sync.WaitGroup
-	for range workers {
-		working.Go(func() {
-			for n := done.Add(1); n < waits+100; n = done.Add(1) {
-				turns.mu.Lock()
-				turns.turnEnds = time.Time{}
-				turns.mu.Unlock()
-				if turns.Offer(); n == waits {
-					if err := turns.Close(); err != nil {
-						t.Error(err)
-					}
-				}
+	poller := newPoller(t, 1)
+	var closed atomic.Bool
+	var others sync.WaitGroup
+	for range 3 {
+		others.Go(func() {
+			worker := poller.Background()
+			for !closed.Load() {
+				worker.Pass()
 			}
+			worker.Pass()
 		})
 	}
-	working.Wait()
+	worker := poller.Background()
+	for range 70_000 {
+		worker.Pass()
+	}
+	err := poller.Close()
+	closed.Store(true)
+	if others.Wait(); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestMoreProcessorsTakeNoTurns(t *testing.T) {
-	turns := newTurns(t, 2)
-	if turns.Offer(); turns != nil {
+	poller := newPoller(t, 2)
+	poller.Background().Offer()
+	if poller.Call().Pass(); poller != nil {
 		t.Fatal("two processors got a pipe")
 	}
 }

@@ -125,11 +125,12 @@ func (c *Counter) flush(ctx context.Context) {
 
 func (c *Counter) drain() {
 	var busiest shortlist
+	yield := c.store.Yielder()
 	c.journal.drain(func(rows []row) {
 		busiest.add(rows)
 		for same := range runs(rows, rowsAtOnce, samePack) {
 			c.dropped.Add(c.outbox.add(same))
-			c.store.Yield()
+			yield()
 		}
 	})
 	c.trends.add(c.now(), busiest.links)
