@@ -128,8 +128,8 @@ func TestSlowAndSilentClientsAreCutOff(t *testing.T) {
 		expectProblem(t, slow.read(), http.StatusRequestTimeout, "within 1s")
 	}
 	for _, cut := range []connection{silent, inHeaders, inBody} {
-		if _, err := io.ReadAll(cut.answers); err != nil {
-			t.Errorf("the connection was not closed: %v", err)
+		if rest, err := io.ReadAll(cut.answers); err != nil || len(rest) > 0 {
+			t.Errorf("want the connection closed with no more said; got %q, %v", rest, err)
 		}
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/slugring/slugring/node/internal/certificate"
 	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/route"
+	"github.com/slugring/slugring/node/internal/socket"
 	"github.com/valyala/fasthttp"
 )
 
@@ -97,6 +98,11 @@ func (n *Node) openTLS() error {
 
 // refuseUnreadable answers a request that never reached a handler.
 func (n *Node) refuseUnreadable(request *fasthttp.RequestCtx, err error) {
+	if socket.Silent(request.Conn()) {
+		// Clients open connections ahead of need, and would take a 408 for the answer to their next request.
+		_ = request.Conn().Close()
+		return
+	}
 	why := problem.BadRequest("the request is not valid HTTP")
 	if _, ok := errors.AsType[*fasthttp.ErrSmallBuffer](err); ok {
 		why = problem.New(http.StatusRequestHeaderFieldsTooLarge, "the request's headers are over 64 KiB")

@@ -52,6 +52,7 @@ type conn struct {
 	reading, writing sync.Mutex // each guards its direction of stream
 	stream           io.ReadWriter
 	convoy           convoy // guarded by writing
+	heard            bool   // guarded by reading
 }
 
 func (c *conn) SetReadDeadline(t time.Time) error  { return c.read.set(t) }
@@ -71,10 +72,21 @@ func (c *conn) Read(buffer []byte) (int, error) {
 	defer c.reading.Unlock()
 	for {
 		n, err := c.stream.Read(buffer)
-		if err == nil || !c.read.firedEarly(err) {
+		if c.heard = c.heard || n > 0; err == nil || !c.read.firedEarly(err) {
 			return n, err
 		}
 	}
+}
+
+// Silent reports whether a connection from Listener has yet to bring a byte. It waits for a Read in progress.
+func Silent(connection net.Conn) bool {
+	c, ok := connection.(*conn)
+	if !ok {
+		return false
+	}
+	c.reading.Lock()
+	defer c.reading.Unlock()
+	return !c.heard
 }
 
 func (c *conn) Write(data []byte) (written int, err error) {
