@@ -51,7 +51,7 @@ func listen(flag, address string) (net.Listener, error) {
 
 func (n *Node) newHTTPServer() *fasthttp.Server {
 	return &fasthttp.Server{
-		Handler: n.routes.Serve, HeaderReceived: n.routes.Limits, ErrorHandler: n.refuseUnreadable,
+		Handler: n.routes.Serve, HeaderReceived: n.routes.Limits, ErrorHandler: n.refuseUnreadable, ConnState: noteRequests,
 		ReadBufferSize: maxHeaderBytes, MaxRequestBodySize: route.DefaultMaxBody, Concurrency: n.connectionLimit(),
 		ReadTimeout: n.config.ReadTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 		DisablePreParseMultipartForm: true, NoDefaultServerHeader: true, NoDefaultContentType: true, CloseOnShutdown: true,
@@ -96,9 +96,16 @@ func (n *Node) openTLS() error {
 	return nil
 }
 
+// noteRequests is needed because fasthttp gives the same error whether a first request stalled or never began.
+func noteRequests(conn net.Conn, state fasthttp.ConnState) {
+	if state == fasthttp.StateActive {
+		socket.MarkAsked(conn)
+	}
+}
+
 // refuseUnreadable answers a request that never reached a handler.
 func (n *Node) refuseUnreadable(request *fasthttp.RequestCtx, err error) {
-	if socket.Silent(request.Conn()) {
+	if !socket.Asked(request.Conn()) {
 		// Clients open connections ahead of need, and would take a 408 for the answer to their next request.
 		_ = request.Conn().Close()
 		return

@@ -42,18 +42,50 @@ func writeCertificate(t *testing.T, certPath, keyPath string) *http.Client {
 	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true, ForceAttemptHTTP2: true}}
 }
 
-func TestHTTPSFollowsItsCertificateFiles(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	cert, key := filepath.Join(dir, "cert"), filepath.Join(dir, "key")
-	old := writeCertificate(t, cert, key)
-	node := testcluster.Start(t, 0).NewNode("--bootstrap-expect=1", "--tls-cert", cert, "--tls-key", key)
+// startHTTPS returns a ready node, and its address.
+func startHTTPS(t *testing.T, cert, key string, flags ...string) (*testcluster.Node, string) {
+	t.Helper()
+	node := testcluster.Start(t, 0).NewNode(append(flags, "--bootstrap-expect=1", "--tls-cert", cert, "--tls-key", key)...)
 	node.Launch()
 	addr := strings.TrimPrefix(node.URL, "http://")
 	var messages strings.Builder
 	if status := cli.Run(t.Context(), []string{"health", "--listen", addr, "--tls-cert", cert, "--wait=1m"}, nil, &messages, &messages); status != 0 {
 		t.Fatalf("health: %s", &messages)
 	}
+	return node, addr
+}
+
+func TestHTTPSAnswersATimeOutOnlyOnceARequestHasBegun(t *testing.T) {
+	t.Parallel()
+	cert, key := filepath.Join(t.TempDir(), "cert"), filepath.Join(t.TempDir(), "key")
+	trust := writeCertificate(t, cert, key).Transport.(*http.Transport).TLSClientConfig
+	_, addr := startHTTPS(t, cert, key, "--read-timeout=2s")
+	for name, test := range map[string]struct{ sent, statusLine string }{
+		"silent":  {"", ""},
+		"stalled": {"GET /healthz HTTP/1.1\r\nHo", "HTTP/1.1 408 Request Timeout"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			conn, err := tls.Dial("tcp", addr, trust)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer conn.Close()
+			_, sendErr := io.WriteString(conn, test.sent)
+			answer, readErr := io.ReadAll(conn)
+			if got, _, _ := strings.Cut(string(answer), "\r\n"); got != test.statusLine || sendErr != nil || readErr != nil {
+				t.Errorf("got %q, want %q; errors %v, %v", got, test.statusLine, sendErr, readErr)
+			}
+		})
+	}
+}
+
+func TestHTTPSFollowsItsCertificateFiles(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	cert, key := filepath.Join(dir, "cert"), filepath.Join(dir, "key")
+	old := writeCertificate(t, cert, key)
+	node, addr := startHTTPS(t, cert, key)
 	ask := func(client *http.Client, method, path, body, want string) error {
 		request, _ := http.NewRequest(method, "https://"+addr+path, strings.NewReader(body))
 		request.Header.Set("Authorization", "Bearer "+testcluster.AdminToken)

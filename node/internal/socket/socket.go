@@ -3,6 +3,7 @@
 package socket
 
 import (
+	"crypto/tls"
 	"errors"
 	"io"
 	"log/slog"
@@ -52,7 +53,8 @@ type conn struct {
 	reading, writing sync.Mutex // each guards its direction of stream
 	stream           io.ReadWriter
 	convoy           convoy // guarded by writing
-	heard            bool   // guarded by reading
+
+	asked bool // only the goroutine that serves the connection uses it
 }
 
 func (c *conn) SetReadDeadline(t time.Time) error  { return c.read.set(t) }
@@ -72,21 +74,10 @@ func (c *conn) Read(buffer []byte) (int, error) {
 	defer c.reading.Unlock()
 	for {
 		n, err := c.stream.Read(buffer)
-		if c.heard = c.heard || n > 0; err == nil || !c.read.firedEarly(err) {
+		if err == nil || !c.read.firedEarly(err) {
 			return n, err
 		}
 	}
-}
-
-// Silent reports whether a connection from Listener has yet to bring a byte. It waits for a Read in progress.
-func Silent(connection net.Conn) bool {
-	c, ok := connection.(*conn)
-	if !ok {
-		return false
-	}
-	c.reading.Lock()
-	defer c.reading.Unlock()
-	return !c.heard
 }
 
 func (c *conn) Write(data []byte) (written int, err error) {
@@ -99,4 +90,17 @@ func (c *conn) Write(data []byte) (written int, err error) {
 			return written, err
 		}
 	}
+}
+
+// MarkAsked notes that a request has begun on a connection from Listener, bare or under TLS.
+func MarkAsked(connection net.Conn) { unwrap(connection).asked = true }
+
+// Asked reports whether MarkAsked has been called.
+func Asked(connection net.Conn) bool { return unwrap(connection).asked }
+
+func unwrap(connection net.Conn) *conn {
+	if secure, ok := connection.(*tls.Conn); ok {
+		connection = secure.NetConn()
+	}
+	return connection.(*conn)
 }
