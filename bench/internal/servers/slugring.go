@@ -81,7 +81,7 @@ func (l *Lab) Cluster(ctx context.Context, spec ClusterSpec) (_ *Cluster, err er
 	if err := l.fill(ctx, c.System, spec.Links); err != nil {
 		return nil, err
 	}
-	c.Settle(ctx, time.Duration(spec.Links)*100*time.Microsecond)
+	c.settle(ctx, time.Duration(spec.Links)*100*time.Microsecond)
 	if spec.ReadOnly {
 		// Restarting makes the first use of a data set like every later one.
 		c.Stop()
@@ -163,7 +163,7 @@ func (c *Cluster) addNode(gossip string, clusterFlags ...string) (*Process, erro
 // AwaitWhole waits until every node sees all the others, alive, in a stable roster.
 func (c *Cluster) AwaitWhole(ctx context.Context) error {
 	for _, p := range c.Processes {
-		err := Retry(ctx, changeLimit, 100*time.Millisecond, func() error {
+		err := retry(ctx, changeLimit, 100*time.Millisecond, func() error {
 			return cmp.Or(c.Err(), Client{URL: p.URL, Token: c.Token}.whole(ctx, len(c.Processes)))
 		})
 		if err != nil {

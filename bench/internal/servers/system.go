@@ -105,8 +105,8 @@ func (s *System) WatchMemory() (stop func() uint64) {
 	}
 }
 
-// Settle waits, for limit at most, until background work such as compaction has died down.
-func (s *System) Settle(ctx context.Context, limit time.Duration) {
+// settle waits, for limit at most, until background work such as compaction has died down.
+func (s *System) settle(ctx context.Context, limit time.Duration) {
 	window := min(max(limit/20, 100*time.Millisecond), 2*time.Second)
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
 		before := s.CPU()
@@ -123,7 +123,7 @@ func (s *System) Rest(ctx context.Context) {
 	if len(s.Processes) == 1 {
 		s.Processes[0].Pause()
 	} else if len(s.Processes) > 1 {
-		s.Settle(ctx, 2*time.Second)
+		s.settle(ctx, 2*time.Second)
 	}
 }
 

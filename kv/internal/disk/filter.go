@@ -25,7 +25,7 @@ const (
 type filter struct {
 	seed       maphash.Seed
 	words      []atomic.Uint64 // a key's bits lie in one
-	partitions [MaxPartitions]struct {
+	partitions [maxPartitions]struct {
 		misses                       atomic.Uint32
 		scanning, complete, tooLarge atomic.Bool
 	}

@@ -14,8 +14,8 @@ import (
 
 // Limits on what a cluster is founded with.
 const (
-	MaxPartitions = 1 << 15
-	MaxReplicas   = 9
+	maxPartitions = 1 << 15
+	maxReplicas   = 9
 )
 
 // Identity is what a data directory knows of its own node.
@@ -46,10 +46,10 @@ func (c Charter) Validate() error {
 	switch {
 	case c.Cluster == 0:
 		return errors.New("the charter names no cluster")
-	case c.Partitions < 1 || c.Partitions > MaxPartitions:
-		return fmt.Errorf("partitions must be from 1 to %d, not %d", MaxPartitions, c.Partitions)
-	case c.Replicas < 1 || c.Replicas > MaxReplicas:
-		return fmt.Errorf("--replicas must be from 1 to %d, not %d", MaxReplicas, c.Replicas)
+	case c.Partitions < 1 || c.Partitions > maxPartitions:
+		return fmt.Errorf("partitions must be from 1 to %d, not %d", maxPartitions, c.Partitions)
+	case c.Replicas < 1 || c.Replicas > maxReplicas:
+		return fmt.Errorf("--replicas must be from 1 to %d, not %d", maxReplicas, c.Replicas)
 	}
 	return nil
 }

@@ -85,7 +85,7 @@ func Decode(record []byte) (State, error) {
 	if flags&hasCommitted != 0 {
 		s.Committed = r.value()
 	}
-	if r.damaged || len(r.rest) > 0 || s.Promised.Less(s.Accepted) {
+	if r.damaged || len(r.rest) > 0 || s.Promised.less(s.Accepted) {
 		return State{}, errDamaged
 	}
 	return s, nil

@@ -12,8 +12,8 @@ type Ballot struct {
 // one node that may claim the key.
 func Fast() Ballot { return Ballot{Round: 1} }
 
-// Less reports whether b is below other.
-func (b Ballot) Less(other Ballot) bool {
+// less reports whether b is below other.
+func (b Ballot) less(other Ballot) bool {
 	return b.Round < other.Round || b.Round == other.Round && b.Proposer < other.Proposer
 }
 
@@ -59,7 +59,7 @@ func (s State) Latest() Value {
 
 // Prepare promises to take no ballot below the given one.
 func (s State) Prepare(ballot Ballot) (State, bool) {
-	if !s.Promised.Less(ballot) {
+	if !s.Promised.less(ballot) {
 		return s, false
 	}
 	s.Promised = ballot
@@ -68,7 +68,7 @@ func (s State) Prepare(ballot Ballot) (State, bool) {
 
 // Accept takes a value, unless a higher ballot was promised.
 func (s State) Accept(ballot Ballot, value Value) (State, bool) {
-	if ballot.Less(s.Promised) || ballot == Fast() && !s.Empty() {
+	if ballot.less(s.Promised) || ballot == Fast() && !s.Empty() {
 		return s, false
 	}
 	s.Promised, s.Accepted, s.Pending = ballot, ballot, value
@@ -90,10 +90,10 @@ func (s State) Commit(value Value) State {
 // along, or a new replica could accept what the old one promised to refuse. The
 // same ballot on both sides commits nothing: one may be a copy of the other.
 func (s State) Merge(other State) State {
-	if s.Promised.Less(other.Promised) {
+	if s.Promised.less(other.Promised) {
 		s.Promised = other.Promised
 	}
-	if s.Accepted.Less(other.Accepted) {
+	if s.Accepted.less(other.Accepted) {
 		s.Accepted, s.Pending = other.Accepted, other.Pending
 	}
 	return s.Commit(other.Committed)

@@ -7,8 +7,8 @@ import (
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
-// MaxDestinationBytes bounds a destination, both as given and as stored.
-const MaxDestinationBytes = 32_000
+// maxDestinationBytes bounds a destination, both as given and as stored.
+const maxDestinationBytes = 32_000
 
 // Destination returns the URL to put in Location: the given bytes, but trimmed,
 // with https:// if it had no scheme, its host in punycode, and spaces and
@@ -19,8 +19,8 @@ func (r *Rules) Destination(given, requestHost string) (string, error) {
 	if text == "" {
 		return "", refuse("the destination is empty")
 	}
-	if len(text) > MaxDestinationBytes {
-		return "", refuse("the destination has %d bytes, and the limit is %d", len(text), MaxDestinationBytes)
+	if len(text) > maxDestinationBytes {
+		return "", refuse("the destination has %d bytes, and the limit is %d", len(text), maxDestinationBytes)
 	}
 	if err := checkText("destination", text); err != nil {
 		return "", err
@@ -30,8 +30,8 @@ func (r *Rules) Destination(given, requestHost string) (string, error) {
 		return "", err
 	}
 	destination, err := r.encode(text, requestHost)
-	if len(destination) > MaxDestinationBytes {
-		return "", refuse("the destination has %d bytes once it is encoded as a URL, and the limit is %d", len(destination), MaxDestinationBytes)
+	if len(destination) > maxDestinationBytes {
+		return "", refuse("the destination has %d bytes once it is encoded as a URL, and the limit is %d", len(destination), maxDestinationBytes)
 	}
 	return destination, err
 }

@@ -26,7 +26,7 @@ func keptDestinations() []string {
 		`https://example.org/a\b?c=\d`, `https://example.org\a`, `https:\\example.org\a`, `https://example.org/{a}|[b]^"<c>'`,
 		"http://[2001:DB8::1]:8080/a", "http://[::ffff:192.0.2.1]/", "http://192.0.2.1/", "http://0xC0.0.2.1/", "http://intranet/wiki",
 		"https://xn--caf-dma.example/", "https://ex%61mple.org/", "https://3m.example", "https://r3---sn.example.org/",
-		"https://example.org/" + strings.Repeat("a", MaxDestinationBytes-20),
+		"https://example.org/" + strings.Repeat("a", maxDestinationBytes-20),
 	}
 }
 
@@ -71,7 +71,7 @@ func refusedDestinations() map[string][]string {
 			"https://xn--a.example/", "https://a／b.example/", "https://a＠b.example/", "https://" + strings.Repeat("a.", 130) + "org",
 		},
 		"too long":     {"https://" + strings.Repeat("é", 10_000) + ".org"},
-		"32001 bytes":  {"https://example.org/" + strings.Repeat("a", MaxDestinationBytes-19)},
+		"32001 bytes":  {"https://example.org/" + strings.Repeat("a", maxDestinationBytes-19)},
 		"it is encode": {"https://example.org/" + strings.Repeat("é", 6000)},
 	}
 }

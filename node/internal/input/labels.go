@@ -11,8 +11,8 @@ import (
 // Limits on what describes a link. Lengths are in code points.
 const (
 	MaxTitleLength = 512
-	MaxTagLength   = 64
-	MaxTags        = 20
+	maxTagLength   = 64
+	maxTags        = 20
 )
 
 // Title returns a title on one line, in NFC. It may be empty.
@@ -21,7 +21,7 @@ func Title(given string) (string, error) { return line("title", given, MaxTitleL
 // Tag returns a tag as it is stored and searched for: on one line, in NFC and
 // in lower case, so that News and news are one tag.
 func Tag(given string) (string, error) {
-	tag, err := line("tag", given, MaxTagLength)
+	tag, err := line("tag", given, maxTagLength)
 	switch {
 	case err != nil:
 		return "", err
@@ -49,8 +49,8 @@ func Tags(given []string) ([]string, error) {
 			if !slices.Contains(tags, tag) {
 				tags = append(tags, tag)
 			}
-			if len(tags) > MaxTags {
-				return nil, refuse("a link can have at most %d tags", MaxTags)
+			if len(tags) > maxTags {
+				return nil, refuse("a link can have at most %d tags", maxTags)
 			}
 		}
 	}

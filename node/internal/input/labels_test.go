@@ -24,7 +24,7 @@ func TestTags(t *testing.T) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 	for given, cause := range map[string]string{
-		"a\x00b": "control", strings.Repeat("a", MaxTagLength+1): "limit", "a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q,r,s,t,u": "at most 20",
+		"a\x00b": "control", strings.Repeat("a", maxTagLength+1): "limit", "a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q,r,s,t,u": "at most 20",
 	} {
 		_, err := Tags([]string{given})
 		wantRefusal(t, given, err, cause)

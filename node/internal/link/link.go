@@ -47,8 +47,8 @@ const (
 // KeyOwner returns the owner of the links that the named API key makes.
 func KeyOwner(name string) Owner { return Owner("key:" + name) }
 
-// IsKey reports whether the owner is an API key.
-func (o Owner) IsKey() bool { return o != Anonymous && o != Admin }
+// isKey reports whether the owner is an API key.
+func (o Owner) isKey() bool { return o != Anonymous && o != Admin }
 
 // Expired reports whether the link's expiry has come.
 func (l *Link) Expired(now time.Time) bool {
@@ -63,11 +63,11 @@ func (l *Link) Tombstone() Link {
 	}
 }
 
-// KeyPrefix starts the key of every link's register. Other registers start with another byte.
-const KeyPrefix = "l"
+// keyPrefix starts the key of every link's register. Other registers start with another byte.
+const keyPrefix = "l"
 
 // Key returns the key of a slug's register.
-func Key(slug string) string { return KeyPrefix + slug }
+func Key(slug string) string { return keyPrefix + slug }
 
 // SlugOf returns the slug of a register's key, if it is a link's.
-func SlugOf(key string) (slug string, ok bool) { return strings.CutPrefix(key, KeyPrefix) }
+func SlugOf(key string) (slug string, ok bool) { return strings.CutPrefix(key, keyPrefix) }

@@ -20,7 +20,7 @@ type Schema struct{}
 // empty) and that viewer may list. The admin lists every link.
 func ListPrefix(viewer Owner, tag string) string {
 	switch {
-	case viewer.IsKey():
+	case viewer.isKey():
 		return "o" + string(viewer) + "\x00" + fold(tag) + "\x00"
 	case tag != "":
 		return "t" + fold(tag) + "\x00"
@@ -38,7 +38,7 @@ func (Schema) Index(key string, data []byte) (terms []string, counted bool) {
 	age := string(binary.BigEndian.AppendUint64(nil, math.MaxInt64-uint64(l.CreatedAt.UnixMicro())))
 	add := func(tag string) {
 		terms = append(terms, ListPrefix(Admin, tag)+age)
-		if l.Owner.IsKey() {
+		if l.Owner.isKey() {
 			terms = append(terms, ListPrefix(l.Owner, tag)+age)
 		}
 	}

@@ -3,22 +3,17 @@ package server
 import (
 	"context"
 	"crypto/tls"
-	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
-	"net/http"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/slugring/slugring/node/internal/certificate"
-	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/route"
-	"github.com/slugring/slugring/node/internal/socket"
 	"github.com/valyala/fasthttp"
 )
 
@@ -33,9 +28,6 @@ const (
 
 	certificateCheckInterval = time.Second
 )
-
-//go:embed health.yaml
-var healthOpenAPI string
 
 // listen opens the address that a flag gave.
 func listen(flag, address string) (net.Listener, error) {
@@ -94,73 +86,6 @@ func (n *Node) openTLS() error {
 	following.Go(func() { files.Follow(ctx, certificateCheckInterval, n.log) })
 	n.onClose(func() { stop(); following.Wait() })
 	return nil
-}
-
-// noteRequests is needed because fasthttp gives the same error whether a first request stalled or never began.
-func noteRequests(conn net.Conn, state fasthttp.ConnState) {
-	if state == fasthttp.StateActive {
-		socket.MarkAsked(conn)
-	}
-}
-
-// refuseUnreadable answers a request that never reached a handler.
-func (n *Node) refuseUnreadable(request *fasthttp.RequestCtx, err error) {
-	if !socket.Asked(request.Conn()) {
-		// Clients open connections ahead of need, and would take a 408 for the answer to their next request.
-		_ = request.Conn().Close()
-		return
-	}
-	why := problem.BadRequest("the request is not valid HTTP")
-	if _, ok := errors.AsType[*fasthttp.ErrSmallBuffer](err); ok {
-		why = problem.New(http.StatusRequestHeaderFieldsTooLarge, "the request's headers are over 64 KiB")
-	} else if errors.Is(err, fasthttp.ErrBodyTooLarge) {
-		why = problem.New(http.StatusRequestEntityTooLarge, "the body is too large: the limit is 128 KiB, or 16 MiB for a batch with a valid token")
-	} else if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
-		why = problem.New(http.StatusRequestTimeout, "the request did not arrive within %v", n.config.ReadTimeout)
-	}
-	route.WriteProblem(request, why)
-	if why.Status == http.StatusRequestEntityTooLarge || why.Status == http.StatusRequestHeaderFieldsTooLarge {
-		n.answerAndLinger(request)
-	}
-}
-
-// answerAndLinger sends the answer now, and discards the rest of the request. Closing with bytes
-// unread resets the connection, and a client that sends all before it reads would see only that.
-func (n *Node) answerAndLinger(request *fasthttp.RequestCtx) {
-	conn, ok := request.Conn().(interface {
-		net.Conn
-		CloseWrite() error
-	})
-	if !ok || conn.SetDeadline(time.Now().Add(n.config.ReadTimeout)) != nil {
-		return
-	}
-	request.SetConnectionClose()
-	_, err := request.Response.WriteTo(conn)
-	// This also keeps fasthttp from sending the answer again.
-	if errors.Join(err, conn.CloseWrite()) == nil {
-		_, _ = io.Copy(io.Discard, conn) // until the client closes, or the deadline
-	}
-}
-
-func (n *Node) addHealthRoutes() {
-	ok := func(r *route.Request) error {
-		return r.Send(http.StatusOK, "text/plain; charset=utf-8", []byte("ok\n"))
-	}
-	ready := func(r *route.Request) error {
-		if n.draining.Load() {
-			return problem.New(http.StatusServiceUnavailable, "this node is stopping")
-		}
-		select {
-		case <-n.ready:
-			return ok(r)
-		default:
-			return problem.New(http.StatusServiceUnavailable, "this node has not joined its cluster yet; its log says what it waits for")
-		}
-	}
-	n.routes.Add(healthOpenAPI,
-		route.Route{Method: http.MethodGet, Path: "/healthz", Access: route.Public, BeforeJoin: true, Handle: ok},
-		route.Route{Method: http.MethodGet, Path: "/readyz", Access: route.Public, BeforeJoin: true, Handle: ready},
-	)
 }
 
 type debugLogger struct{ log *slog.Logger }

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// SignatureHeader holds "sha256=" and the body's HMAC-SHA256, in hex.
-	SignatureHeader = "Slugring-Signature"
+	// signatureHeader holds "sha256=" and the body's HMAC-SHA256, in hex.
+	signatureHeader = "Slugring-Signature"
 
 	attempts       = 5
 	attemptTimeout = 10 * time.Second
@@ -86,7 +86,7 @@ func (w *Webhook) post(ctx context.Context, body []byte) (again bool, err error)
 	}
 	signature := hmac.New(sha256.New, []byte(w.secret))
 	signature.Write(body)
-	request.Header.Set(SignatureHeader, "sha256="+hex.EncodeToString(signature.Sum(nil)))
+	request.Header.Set(signatureHeader, "sha256="+hex.EncodeToString(signature.Sum(nil)))
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "slugring")
 	response, err := w.client.Do(request)

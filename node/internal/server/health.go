@@ -1,0 +1,33 @@
+package server
+
+import (
+	_ "embed"
+	"net/http"
+
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/route"
+)
+
+//go:embed health.yaml
+var healthOpenAPI string
+
+func (n *Node) addHealthRoutes() {
+	ok := func(r *route.Request) error {
+		return r.Send(http.StatusOK, "text/plain; charset=utf-8", []byte("ok\n"))
+	}
+	ready := func(r *route.Request) error {
+		if n.draining.Load() {
+			return problem.New(http.StatusServiceUnavailable, "this node is stopping")
+		}
+		select {
+		case <-n.ready:
+			return ok(r)
+		default:
+			return problem.New(http.StatusServiceUnavailable, "this node has not joined its cluster yet; its log says what it waits for")
+		}
+	}
+	n.routes.Add(healthOpenAPI,
+		route.Route{Method: http.MethodGet, Path: "/healthz", Access: route.Public, BeforeJoin: true, Handle: ok},
+		route.Route{Method: http.MethodGet, Path: "/readyz", Access: route.Public, BeforeJoin: true, Handle: ready},
+	)
+}
