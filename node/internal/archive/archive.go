@@ -1,6 +1,6 @@
 // Package archive is the format of a backup file: a cluster's registers and
 // tallies, compressed and checksummed, written and read in bounded memory. It
-// imports only kv, and does not know what the records mean.
+// imports only kv and field, and does not know what the records mean.
 //
 //	file  = "slugring backup 1\n" frame... end
 //	frame = kind:1 length:4 payload checksum:32

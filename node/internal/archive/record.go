@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/field"
 )
 
 // Kinds of record. Numbers are varints, and keys and data follow their length.
@@ -14,44 +15,40 @@ const (
 )
 
 func appendEntry(block []byte, entry kv.Entry) []byte {
-	block = appendBytes(append(block, recordEntry), []byte(entry.Key))
+	block = field.AppendSized(append(block, recordEntry), entry.Key)
 	block = binary.AppendUvarint(block, entry.Version)
-	return appendBytes(block, entry.Data)
+	return field.AppendSized(block, entry.Data)
 }
 
 func appendTally(block []byte, tally kv.Tally) []byte {
-	block = appendBytes(append(block, recordTally), []byte(tally.Key))
+	block = field.AppendSized(append(block, recordTally), tally.Key)
 	block = binary.AppendUvarint(block, tally.Bucket)
 	block = binary.AppendUvarint(block, tally.Origin)
 	block = binary.AppendUvarint(block, tally.Total)
-	return appendBytes(block, tally.Detail)
-}
-
-func appendBytes(block, data []byte) []byte {
-	return append(binary.AppendUvarint(block, uint64(len(data))), data...)
+	return field.AppendSized(block, tally.Detail)
 }
 
 // visitRecords hands out the records of a block. They share its memory.
 func visitRecords(block []byte, visit kv.Visitor) error {
-	for fields := (fieldReader{rest: block}); len(fields.rest) > 0; {
-		kind := fields.rest[0]
-		fields.rest = fields.rest[1:]
+	for fields := (field.Reader{Rest: block}); fields.More(); {
+		kind := fields.Rest[0]
+		fields.Rest = fields.Rest[1:]
 		var err error
-		switch key := string(fields.bytes()); kind {
+		switch key := string(fields.Sized()); kind {
 		case recordEntry:
-			entry := kv.Entry{Key: key, Value: kv.Value{Version: fields.number(), Data: fields.bytes()}}
-			if !fields.malformed {
+			entry := kv.Entry{Key: key, Value: kv.Value{Version: fields.Uvarint(), Data: fields.Sized()}}
+			if !fields.Damaged {
 				err = visit.Entry(entry)
 			}
 		case recordTally:
-			tally := kv.Tally{Key: key, Bucket: fields.number(), Origin: fields.number(), Total: fields.number(), Detail: fields.bytes()}
-			if !fields.malformed {
+			tally := kv.Tally{Key: key, Bucket: fields.Uvarint(), Origin: fields.Uvarint(), Total: fields.Uvarint(), Detail: fields.Sized()}
+			if !fields.Damaged {
 				err = visit.Tally(tally)
 			}
 		default:
-			fields.malformed = true
+			fields.Fail()
 		}
-		if fields.malformed {
+		if fields.Damaged {
 			return fmt.Errorf("%w: a record is malformed", ErrDamaged)
 		}
 		if err != nil {
@@ -59,30 +56,4 @@ func visitRecords(block []byte, visit kv.Visitor) error {
 		}
 	}
 	return nil
-}
-
-type fieldReader struct {
-	rest      []byte
-	malformed bool
-}
-
-func (f *fieldReader) number() uint64 {
-	number, size := binary.Uvarint(f.rest)
-	if size <= 0 {
-		f.malformed = true
-		return 0
-	}
-	f.rest = f.rest[size:]
-	return number
-}
-
-func (f *fieldReader) bytes() []byte {
-	size := f.number()
-	if size > uint64(len(f.rest)) {
-		f.malformed = true
-		return nil
-	}
-	data := f.rest[:size:size]
-	f.rest = f.rest[size:]
-	return data
 }

@@ -63,10 +63,10 @@ func (c *counts) appendTo(data []byte) []byte {
 
 // decode replaces c, and reuses its shares.
 func (c *counts) decode(data []byte) error {
-	in := reader{data: data}
-	c.sum, c.shares = sum{in.uvarint(), in.uvarint()}, c.shares[:0]
-	for in.more() {
-		c.shares = append(c.shares, Share{in.trait(), in.uvarint()})
+	in := read(data)
+	c.sum, c.shares = sum{in.Uvarint(), in.Uvarint()}, c.shares[:0]
+	for in.More() {
+		c.shares = append(c.shares, Share{in.trait(), in.Uvarint()})
 	}
-	return in.err
+	return in.err()
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/field"
 )
 
 // A folded history is bounded by these, and by what a tally holds. Only one
@@ -45,7 +46,7 @@ func historyOf(tallies []kv.Tally) (h History, err error) {
 			err = errors.Join(err, h.decode(tally.Detail))
 		default:
 			in := readDetail(tally.Detail)
-			if fault := cmp.Or(in.err, decoded.decode(in.data)); fault != nil {
+			if fault := cmp.Or(in.err(), decoded.decode(in.Rest)); fault != nil {
 				err = fault
 				continue
 			}
@@ -113,7 +114,7 @@ func (h *History) encode() []byte {
 	}
 	for _, period := range h.periods {
 		detail = binary.AppendUvarint(binary.AppendUvarint(detail, uint64(period.first)), uint64(period.last-period.first))
-		detail = appendSized(detail, (&counts{shares: period.traits.shares()}).appendTo(nil))
+		detail = field.AppendSized(detail, (&counts{shares: period.traits.shares()}).appendTo(nil))
 	}
 	return detail
 }
@@ -121,19 +122,19 @@ func (h *History) encode() []byte {
 func (h *History) decode(detail []byte) error {
 	in := readDetail(detail)
 	var at quarter
-	for left := in.uvarint(); left > 0 && in.err == nil; left-- {
-		at += quarter(in.uvarint())
-		h.points = append(h.points, point{at, sum{in.uvarint(), in.uvarint()}})
+	for left := in.Uvarint(); left > 0 && !in.Damaged; left-- {
+		at += quarter(in.Uvarint())
+		h.points = append(h.points, point{at, sum{in.Uvarint(), in.Uvarint()}})
 	}
 	var decoded counts
-	for in.more() {
-		first := quarter(in.uvarint())
-		next := period{first, first + quarter(in.uvarint()), breakdown{}}
-		if err := decoded.decode(in.sized()); err != nil {
+	for in.More() {
+		first := quarter(in.Uvarint())
+		next := period{first, first + quarter(in.Uvarint()), breakdown{}}
+		if err := decoded.decode(in.Sized()); err != nil {
 			return err
 		}
 		next.traits.addShares(decoded.shares)
 		h.periods = append(h.periods, next)
 	}
-	return in.err
+	return in.err()
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/slugring/slugring/node/internal/field"
 )
 
 const (
@@ -69,8 +71,8 @@ func (j *journal) add(visit Visit) bool {
 
 	page.mu.Lock()
 	defer page.mu.Unlock()
-	if row := (reader{data: page.rows[recent.offset():]}); *recent == newHint(recent.offset(), hash) && row.more() {
-		if count := row.uint64(); bytes.Equal(row.sized(), key) {
+	if row := read(page.rows[recent.offset():]); *recent == newHint(recent.offset(), hash) && row.More() {
+		if count := row.Uint64(); bytes.Equal(row.Sized(), key) {
 			binary.BigEndian.PutUint64(page.rows[recent.offset():], count+1)
 			return true
 		}
@@ -80,7 +82,7 @@ func (j *journal) add(visit Visit) bool {
 		return false
 	}
 	*recent = newHint(len(page.rows), hash)
-	page.rows = appendSized(binary.BigEndian.AppendUint64(page.rows, 1), key)
+	page.rows = field.AppendSized(binary.BigEndian.AppendUint64(page.rows, 1), key)
 	j.written.Add(int64(len(page.rows) - recent.offset()))
 	if size >= drainAtBytes {
 		select {
@@ -94,7 +96,7 @@ func (j *journal) add(visit Visit) bool {
 func appendRowKey(key []byte, visit Visit) []byte {
 	key = binary.BigEndian.AppendUint64(key, visit.Link)
 	key = binary.BigEndian.AppendUint32(key, uint32(quarterOf(visit.At)))
-	key = appendSized(key, visit.Slug)
+	key = field.AppendSized(key, visit.Slug)
 	if visit.Bot {
 		return append(key, 1)
 	}
@@ -110,12 +112,12 @@ type row struct {
 }
 
 func (r *row) parts() (slug []byte, visits sum, traits []byte) {
-	in := reader{data: r.rest}
-	slug = in.sized()
-	if in.data[0] == 1 {
+	in := read(r.rest)
+	slug = in.Sized()
+	if in.Rest[0] == 1 {
 		return slug, sum{bots: r.count}, nil
 	}
-	return slug, sum{clicks: r.count}, in.data[1:]
+	return slug, sum{clicks: r.count}, in.Rest[1:]
 }
 
 // drain empties the journal page by page. The rows that use is given are sorted
@@ -156,8 +158,8 @@ func (p *page) swap(empty []byte) (rows []byte) {
 }
 
 func parseRows(rows []row, data []byte) []row {
-	for in := (reader{data: data}); in.more(); {
-		count, key := in.uint64(), in.sized()
+	for in := read(data); in.More(); {
+		count, key := in.Uint64(), in.Sized()
 		rows = append(rows, row{quarter(binary.BigEndian.Uint32(key[8:])), binary.BigEndian.Uint64(key), count, key[12:]})
 	}
 	return rows

@@ -1,5 +1,5 @@
 // Package clicks counts visits and answers questions about them. It imports
-// kv and visitor, and knows a link only by its ID and slug.
+// kv, field and visitor, and knows a link only by its ID and slug.
 //
 // A visit passes through four places. No step loses or repeats it, since from
 // the second on it is part of a running total that merges by maximum.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/field"
 	"github.com/slugring/slugring/node/internal/visitor"
 )
 
@@ -41,12 +42,12 @@ func isUnsettled(tally kv.Tally) bool { return len(tally.Detail) > 0 }
 // eachEntry visits the links of a pack's detail with their encoded counts.
 func eachEntry(detail []byte, visit func(link uint64, counts []byte)) error {
 	in := readDetail(detail)
-	for in.more() {
-		if link, counts := in.uint64(), in.sized(); in.err == nil {
+	for in.More() {
+		if link, counts := in.Uint64(), in.Sized(); !in.Damaged {
 			visit(link, counts)
 		}
 	}
-	return in.err
+	return in.err()
 }
 
 // packer adds rows to packs. It holds the buffers that doing so reuses.
@@ -60,17 +61,17 @@ func (w *packer) add(into *pack, rows []row) {
 	old := readDetail(into.detail)
 	w.detail = append(w.detail[:0], format)
 	for same := range runs(rows, len(rows), sameLink) {
-		link, unchanged := same[0].link, old.data
-		for old.more() && binary.BigEndian.Uint64(old.data) < link {
-			old.uint64()
-			old.sized()
+		link, unchanged := same[0].link, old.Rest
+		for old.More() && binary.BigEndian.Uint64(old.Rest) < link {
+			old.Uint64()
+			old.Sized()
 		}
-		w.detail = append(w.detail, unchanged[:len(unchanged)-len(old.data)]...)
+		w.detail = append(w.detail, unchanged[:len(unchanged)-len(old.Rest)]...)
 
 		w.counts = counts{shares: w.counts.shares[:0]}
-		if old.more() && binary.BigEndian.Uint64(old.data) == link {
-			old.uint64()
-			_ = w.counts.decode(old.sized()) // add wrote it
+		if old.More() && binary.BigEndian.Uint64(old.Rest) == link {
+			old.Uint64()
+			_ = w.counts.decode(old.Sized()) // add wrote it
 		}
 		for i := range same {
 			_, visits, traits := same[i].parts()
@@ -81,8 +82,8 @@ func (w *packer) add(into *pack, rows []row) {
 			}
 		}
 		w.entry = w.counts.appendTo(w.entry[:0])
-		w.detail = appendSized(binary.BigEndian.AppendUint64(w.detail, link), w.entry)
+		w.detail = field.AppendSized(binary.BigEndian.AppendUint64(w.detail, link), w.entry)
 	}
-	w.detail = append(w.detail, old.data...)
+	w.detail = append(w.detail, old.Rest...)
 	into.detail = bytes.Clone(w.detail)
 }

@@ -3,6 +3,8 @@ package clicks
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/slugring/slugring/node/internal/field"
 )
 
 // What a stop keeps on this node's own disk. The last node of a cluster to stop
@@ -39,17 +41,17 @@ func (o *outbox) encodeUnsent() []byte {
 		for _, number := range []uint64{uint64(pack.group), uint64(pack.quarter), pack.origin, pack.visits} {
 			saved = binary.AppendUvarint(saved, number)
 		}
-		saved = appendSized(saved, pack.detail)
+		saved = field.AppendSized(saved, pack.detail)
 	}
 	return saved
 }
 
 func (o *outbox) decodeUnsent(saved []byte) error {
 	in := readDetail(saved)
-	for in.more() {
-		kept := &pack{packName{group(in.uvarint()), quarter(in.uvarint())}, in.uvarint(), in.uvarint(), in.sized()}
+	for in.More() {
+		kept := &pack{packName{group(in.Uvarint()), quarter(in.Uvarint())}, in.Uvarint(), in.Uvarint(), in.Sized()}
 		o.unsent[kept] = struct{}{}
 		o.size += packOverhead + len(kept.detail)
 	}
-	return in.err
+	return in.err()
 }

@@ -94,9 +94,9 @@ func appendCopies(copies []kv.Tally, pack kv.Tally) ([]kv.Tally, error) {
 
 // linkTally returns a pack's entry as the link's own tally.
 func linkTally(pack kv.Tally, link uint64, counts []byte) kv.Tally {
-	in := reader{data: counts}
+	in := read(counts)
 	return kv.Tally{
 		Key: linkKey(link), Bucket: pack.Bucket, Origin: pack.Origin,
-		Total: sum{in.uvarint(), in.uvarint()}.visits(), Detail: slices.Concat([]byte{format}, counts),
+		Total: sum{in.Uvarint(), in.Uvarint()}.visits(), Detail: slices.Concat([]byte{format}, counts),
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/slugring/slugring/node/internal/field"
 )
 
 // slotLinks is how many links a slot keeps at least, and half of how many at most.
@@ -88,7 +90,7 @@ func (w *window) encode() []byte {
 	for _, slot := range w.slots {
 		for _, contender := range slot.links {
 			saved = binary.AppendUvarint(saved, uint64(slot.number))
-			saved = appendSized(binary.BigEndian.AppendUint64(saved, contender.Link), contender.Slug)
+			saved = field.AppendSized(binary.BigEndian.AppendUint64(saved, contender.Link), contender.Slug)
 			saved = binary.AppendUvarint(saved, contender.Count)
 		}
 	}
@@ -97,10 +99,10 @@ func (w *window) encode() []byte {
 
 func (w *window) decode(saved []byte) error {
 	in := readDetail(saved)
-	for in.more() {
-		w.slot(int64(in.uvarint())).add(Ranked{in.uint64(), string(in.sized()), in.uvarint()})
+	for in.More() {
+		w.slot(int64(in.Uvarint())).add(Ranked{in.Uint64(), string(in.Sized()), in.Uvarint()})
 	}
-	return in.err
+	return in.err()
 }
 
 // leaderboard adds up counts by link.
