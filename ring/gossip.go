@@ -2,9 +2,12 @@ package ring
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"log/slog"
+	"math"
 	"net"
 	"net/netip"
 	"strings"
@@ -33,12 +36,17 @@ type Gossip struct {
 	*directory
 	list      *memberlist.Memberlist
 	republish chan struct{}
-	stop      context.CancelFunc
-	stopped   sync.WaitGroup
+	close     func() error
 }
 
 // StartGossip opens the gossip port. It dials nobody until Join.
 func StartGossip(config GossipConfig) (*Gossip, error) {
+	if len(config.Keys) == 0 {
+		return nil, errors.New("gossip needs a key")
+	}
+	if !fitsInGossip(config.Self) {
+		return nil, errors.New("the node's name and zone are too long to gossip")
+	}
 	options := memberlist.DefaultLANConfig()
 	if err := setAddresses(options, &config); err != nil {
 		return nil, err
@@ -64,9 +72,24 @@ func StartGossip(config GossipConfig) (*Gossip, error) {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	g := &Gossip{directory: directory, list: list, republish: make(chan struct{}, 1), stop: stop}
-	g.stopped.Go(func() { g.publishChanges(ctx) })
+	g := &Gossip{directory: directory, list: list, republish: make(chan struct{}, 1)}
+	var publishing sync.WaitGroup
+	publishing.Go(func() { g.publishChanges(ctx) })
+	g.close = sync.OnceValue(func() error { // memberlist panics on a second Leave
+		stop()
+		publishing.Wait()
+		_ = list.Leave(broadcastWait) // those that miss it find out by probing
+		return list.Shutdown()
+	})
 	return g, nil
+}
+
+// fitsInGossip allows for the longest numbers and address, since memberlist panics on more than it can send.
+func fitsInGossip(self Peer) bool {
+	self.Cluster, self.Roster = math.MaxUint64, math.MaxUint64
+	self.Addr = netip.MustParseAddrPort("[ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff]:65535")
+	meta, _ := json.Marshal(self) // a Peer always encodes
+	return len(meta) <= memberlist.MetaMaxSize
 }
 
 func setAddresses(options *memberlist.Config, config *GossipConfig) error {
@@ -148,13 +171,8 @@ func (g *Gossip) Join(ctx context.Context, addr string) error {
 	return failure
 }
 
-// Close tells the others that this node is stopping, and closes the port.
-func (g *Gossip) Close() error {
-	g.stop()
-	g.stopped.Wait()
-	_ = g.list.Leave(broadcastWait) // those that miss it find out by probing
-	return g.list.Shutdown()
-}
+// Close tells the others that this node is stopping, and closes the port. It may be called more than once.
+func (g *Gossip) Close() error { return g.close() }
 
 // debugWriter keeps memberlist's chatter out of an operator's log.
 type debugWriter struct{ logger *slog.Logger }

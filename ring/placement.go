@@ -41,13 +41,12 @@ func Majority(ids []ID, agrees func(ID) bool) bool {
 
 // Table is the placement of every partition under one roster. It is never changed.
 type Table struct {
-	Roster     Roster
 	Partitions []Replicas
 }
 
 // NewTable places each partition on copies nodes, or on all while there are fewer.
 func NewTable(roster Roster, partitions, copies int) *Table {
-	table := &Table{Roster: roster, Partitions: make([]Replicas, partitions)}
+	table := &Table{Partitions: make([]Replicas, partitions)}
 	lists := sharedLists{}
 	for partition := range table.Partitions {
 		replicas := Unchanging(lists.share(rank(roster.Voters(), partition, copies)))
