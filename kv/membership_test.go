@@ -6,10 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/kv/internal/register"
 	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
 )
 
 // running founds a cluster of nodes that do their own work, and stores some keys.
@@ -258,32 +262,94 @@ func TestARemovalInDoubtTakesEffectNowOrNever(t *testing.T) {
 	})
 }
 
-func TestAFullNodeTakesNoLinksAndAJoinerRelievesAFullCluster(t *testing.T) {
-	running(t, "abc", 100, func(s *script) {
-		fill := func(name string) {
-			s.machine(name).free.Store(0)
-			time.Sleep(2 * time.Second)
+func TestARemovalMustLeaveALiveMajorityOfMembers(t *testing.T) {
+	scripted(t, "abcdef", "", func(s *script) {
+		members := s.members("abcdef")
+		for i := range members {
+			members[i].Zone = fmt.Sprint("zone", i/2)
 		}
-		fill("c")
-		s.create("a", "more", "link")
-		if time.Sleep(10 * time.Second); s.node("c").disk.Count() != 100 {
-			s.t.Errorf("the full node holds %d", s.node("c").disk.Count())
+		s.adopt(ring.Roster{Number: 2, Members: members, NextLane: 6}, "abcdef")
+		s.powerOff(s.machine("e"))
+		s.powerOff(s.machine("f"))
+		for _, name := range "abcd" {
+			s.node(string(name)).start()
 		}
-		fill("b")
-		if _, err := s.node("a").Create(s.ctx, "refused", nil); !errors.Is(err, ErrDiskFull) {
-			s.t.Errorf("a create that nobody accepted: %v", err)
+		a := s.node("a")
+		s.must(a.Remove(s.ctx, "b"))
+		s.await("b has left", time.Minute, func() bool { return !a.disk.View().Roster.Joint() })
+		if err := a.Remove(s.ctx, "d"); !errors.Is(err, ErrUnsafe) || !strings.Contains(err.Error(), "e is down, f is down") {
+			s.t.Fatalf("a removal that leaves two of four alive: %v", err)
 		}
-		if _, err := s.node("a").Claim(s.ctx, "in doubt", nil); !errors.Is(err, ErrUnavailable) || errors.Is(err, ErrDiskFull) {
-			s.t.Errorf("a claim that one replica accepted: %v", err)
+		s.must(a.Remove(s.ctx, "e"))
+	})
+}
+
+// slowTransfer makes d's transfer take minutes, until stop. While isLost says so, it loses a request.
+func (s *script) slowTransfer(isLost func(from, to string) bool) (stop func()) {
+	s.route(func(from, to string, request *wire.Request) fate {
+		if isLost(from, to) {
+			return lost
+		} else if from == "d" && request.GetPull() != nil {
+			return held
 		}
-		fill("a")
+		return delivered
+	})
+	ctx, cancel := context.WithCancel(s.ctx)
+	var releasing sync.WaitGroup
+	releasing.Go(func() {
+		for ctx.Err() == nil {
+			time.Sleep(8 * time.Second)
+			s.release()
+		}
+	})
+	return func() { cancel(); releasing.Wait() }
+}
+
+func TestAMemberThatWasCutOffDoesNotAbortAHealthyJoin(t *testing.T) {
+	for _, length := range []time.Duration{24 * time.Second, 25 * time.Second, 26500 * time.Millisecond} {
+		running(t, "abc", 50, func(s *script) {
+			var cut atomic.Bool
+			defer s.slowTransfer(func(from, to string) bool { return cut.Load() && (from == "c" || to == "c") })()
+			s.add("d")
+			s.await("the join has begun", time.Minute, func() bool { return s.node("c").disk.View().Roster.Joint() })
+			cut.Store(true)
+			time.Sleep(length)
+			cut.Store(false)
+			s.await("d has joined", 5*time.Minute, func() bool { return joined(s.node("d").Store) })
+			if roster := s.node("d").disk.View().Roster; roster.Number != 3 {
+				s.t.Errorf("after a cut of %v, d joined under roster %d", length, roster.Number)
+			}
+		})
+	}
+}
+
+func TestATransferThatRereadsOneReplicaCountsAsStalled(t *testing.T) {
+	running(t, "abc", 200, func(s *script) {
+		// d can call only a. The promises that a misses make its records differ from d's for good.
+		s.route(func(from, to string, request *wire.Request) fate {
+			if from == "d" && to != "a" || to == "a" && len(request.GetPrepare().GetKey()) > 0 {
+				return lost
+			}
+			return delivered
+		})
 		s.add("d")
-		s.awaitMembers("abcd")
-		if held := s.node("a").disk.Count(); held >= 100 {
-			s.t.Errorf("a still holds %d", held)
+		s.await("the join has begun", time.Minute, func() bool { return s.node("b").disk.View().Roster.Joint() })
+		for i := range 200 {
+			if _, err := s.node("b").Create(s.ctx, fmt.Sprint("key", i), nil); !errors.Is(err, ErrTaken) {
+				s.t.Fatal(err)
+			}
 		}
-		if err := s.node("a").Remove(s.ctx, "d"); !errors.Is(err, ErrUnsafe) || !strings.Contains(err.Error(), "low on disk") {
-			s.t.Errorf("a removal onto full disks: %v", err)
-		}
+		s.await("the join has ended", 3*time.Minute, func() bool { return s.node("b").disk.View().Roster.Number > 2 })
+	})
+}
+
+func TestASoleVoterAdoptsARosterThatItDecidedBeforeACrash(t *testing.T) {
+	scripted(t, "a", "b", func(s *script) {
+		state, _ := register.State{}.Accept(register.Ballot{Round: 2, Proposer: 1}, register.Value{}.Next(2, wire.EncodeRoster(s.joint("b", ""))))
+		s.call("a", 1, &wire.Request{Call: &wire.Request_Accept{Accept: &wire.Register{State: state.Encode(), Decisive: true}}})
+		s.powerOff(s.machine("b"))
+		s.powerCut("a")
+		s.node("a").start()
+		s.await("the change is adopted, and aborted", time.Minute, func() bool { return s.node("a").disk.View().Roster.Number == 3 })
 	})
 }

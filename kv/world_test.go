@@ -121,7 +121,7 @@ func (w *world) powerOn(m *machine) {
 		w.t.Fatalf("%s does not start: %v", m.name, err)
 	}
 	l.slowSyncs.Store(true)
-	l.self = ring.Peer{ID: l.disk.ID(), Name: m.name, Expect: w.expect}
+	l.self = ring.Peer{ID: l.disk.ID(), Boot: l.disk.View().Self.Boot, Name: m.name, Expect: w.expect}
 	l.assemble(config, config.member(l.disk.View()), l, l, l)
 	w.locked(func() { m.life = l })
 	if !w.manual {

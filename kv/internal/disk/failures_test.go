@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
+	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -101,5 +103,26 @@ func TestARunningStoreOutlastsFailedFlushesWithoutFloodingTheLog(t *testing.T) {
 	}
 	if logged := log.count.Load(); refusals.Load() >= 0 || logged == 0 || logged > failures/2 {
 		t.Errorf("%d refusals are left, and %d errors were logged", refusals.Load(), logged)
+	}
+}
+
+func TestAFailedSyncOfTheLogEndsTheProcessUnacknowledged(t *testing.T) {
+	const child = "SLUGRING_TEST_FAIL_THE_LOG"
+	if os.Getenv(child) != "" {
+		var broken atomic.Bool
+		d := openToSave(t, errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+			if broken.Load() && op.Kind == errorfs.OpFileSyncData && strings.HasSuffix(op.Path, ".log") {
+				return syscall.EIO
+			}
+			return nil
+		})), slog.NewTextHandler(os.Stderr, nil))
+		broken.Store(true)
+		t.Fatalf("the write returned: %v", d.SaveLocal("name", []byte("lost")))
+	}
+	command := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	command.Env = append(os.Environ(), child+"=1")
+	output, err := command.CombinedOutput()
+	if err == nil || !strings.Contains(string(output), "the disk failed") || strings.Contains(string(output), "the write returned") {
+		t.Errorf("%v: %s", err, output)
 	}
 }

@@ -136,6 +136,7 @@ func DecodeScanned(record *wire.Record) (term, key string, state register.State,
 
 // SweepIndex deletes the index entries of dropped partitions, if there are any.
 func (d *Disk) SweepIndex(ctx context.Context, pacer *clock.Pacer) error {
+	roster := d.View().Roster.Number
 	mark, err := d.get([]byte(sweepKey), true)
 	if mark == nil {
 		return err
@@ -147,11 +148,10 @@ func (d *Disk) SweepIndex(ctx context.Context, pacer *clock.Pacer) error {
 		more = after != nil
 	}
 	return d.Write(false, func(txn *Txn) error {
-		current, err := txn.find([]byte(sweepKey))
-		if bytes.Equal(current, mark) { // otherwise more was dropped meanwhile
+		if txn.view.Roster.Number == roster { // otherwise more may have been dropped meanwhile
 			txn.delete([]byte(sweepKey))
 		}
-		return err
+		return nil
 	})
 }
 

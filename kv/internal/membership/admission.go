@@ -64,10 +64,14 @@ func (a *Agent) planAdmission(ctx context.Context, view *disk.View) (joint ring.
 	for _, candidate := range candidates {
 		sameName := func(member ring.Member) bool { return member.Name == candidate.Name }
 		status, namesake := answered[candidate.ID], slices.IndexFunc(view.Roster.Members, sameName)
-		switch {
+		node, _ := a.Network.Peer(candidate.ID)
+		switch pause := a.setbacks.holds(node, a.Clock.Now()); {
 		case status == nil || status.Removed || slices.ContainsFunc(add, sameName):
 		case status.DiskLow:
 			obstacles[candidate.ID] = "free disk above --min-free-disk"
+		case pause > 0:
+			obstacles[candidate.ID] = fmt.Sprintf("a pause of %v, since this node's join was aborted. Check that its disk can hold its share "+
+				"and that it reaches every member; a restart ends the pause", pause)
 		case namesake < 0:
 			add = append(add, candidate)
 		case answered[view.Roster.Members[namesake].ID] != nil:

@@ -57,7 +57,7 @@ func propose(view *disk.View, add []ring.Member, remove []ring.ID, answered stat
 		return joint, fmt.Errorf("%w: %w", ErrUnsafe, err)
 	}
 	up := func(id ring.ID) bool { return answered[id] != nil }
-	feasible := ring.Majority(ring.IDs(joint.Old), up)
+	feasible := ring.Majority(ring.IDs(joint.Old), up) && ring.Majority(ring.IDs(joint.Members), up)
 	for _, replicas := range ring.NewTable(joint, view.Charter.Partitions, view.Charter.Replicas).Partitions {
 		feasible = feasible && (!replicas.Changing() || replicas.Quorum(up))
 		for _, id := range replicas.All[len(replicas.Old):] {
@@ -75,18 +75,18 @@ func propose(view *disk.View, add []ring.Member, remove []ring.ID, answered stat
 			down = append(down, member.Name+" is down")
 		}
 	}
-	return joint, fmt.Errorf("%w: %s, so some links would lack a majority of their replicas. Start what is down first; "+
+	return joint, fmt.Errorf("%w: %s, so the members, or the replicas of some links, would lack a live majority. Start or remove what is down first; "+
 		"if a majority is gone for good, use `slugring restore` into a new cluster", ErrUnsafe, strings.Join(down, ", "))
 }
 
-// finishProposal decides a roster that this node accepted and whose proposer gave up.
+// finishProposal decides a roster that this node accepted and whose proposer gave up or crashed.
 // Left open, it would win over the next proposal, however much later that came.
 func (a *Agent) finishProposal(ctx context.Context, view *disk.View) {
 	state, err := a.Disk.Register(view, wire.RosterKey)
-	if err != nil || !state.Open() || !a.Disk.Still(view) {
+	if err != nil || state.Latest().Version == 0 || !a.Disk.Still(view) {
 		return
 	}
-	if next, err := wire.DecodeRoster(state.Pending.Data); err == nil {
+	if next, err := wire.DecodeRoster(state.Latest().Data); err == nil {
 		_ = a.decide(ctx, view, next) // if it fails, it is still open next time
 	}
 }

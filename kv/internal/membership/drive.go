@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// joinerGone is how long a joiner may be silent, or out of disk, before its change is aborted.
+	// joinerGone is how long a joiner may be silent before its change is aborted.
 	joinerGone = 20 * time.Second
 	// stalledAfter is how long a transfer may bring nothing before it is ended one way or the other.
 	stalledAfter = 2 * time.Minute
@@ -19,12 +19,14 @@ const (
 
 // watch is what a driver has seen of one joint roster.
 type watch struct {
-	joinersSeen time.Time // when every joiner last answered and had room
-	advanced    time.Time // when the sum below last changed
-	work        uint64
+	joinersSeen time.Time // when every joiner last answered
+	advanced    time.Time // when some member's work last rose
+	work        map[ring.ID]uint64
 }
 
-func newWatch(now time.Time) watch { return watch{joinersSeen: now, advanced: now} }
+func newWatch(now time.Time) watch {
+	return watch{joinersSeen: now, advanced: now, work: map[ring.ID]uint64{}}
+}
 
 // drive finishes or aborts a joint roster when it is time, and says what a joiner waits for.
 func (a *Agent) drive(ctx context.Context, view *disk.View) (waiting string) {
@@ -47,24 +49,26 @@ func (a *Agent) drive(ctx context.Context, view *disk.View) (waiting string) {
 
 // verdict returns the stable roster that should follow the joint one, if it is time for one.
 func (w *watch) verdict(view *disk.View, answered statuses, now time.Time) (next ring.Roster, due bool) {
+	if !ring.Majority(ring.IDs(view.Roster.Old), func(id ring.ID) bool { return answered[id] != nil }) {
+		*w = newWatch(now) // the silence may be this node's own
+		return ring.Roster{}, false
+	}
 	joinersUp, everyoneDone := true, true
-	var work uint64
 	for _, member := range view.Roster.Members {
 		status := answered[member.ID]
-		work += uint64(status.GetCopied())
-		if status != nil && !status.Transferred {
-			work += status.TransferRecords
-			everyoneDone = false
-		}
-		if _, old := ring.Find(view.Roster.Old, member.ID); !old && (status == nil || status.DiskLow) {
-			joinersUp = false
+		_, old := ring.Find(view.Roster.Old, member.ID)
+		switch {
+		case status == nil:
+			joinersUp = joinersUp && old
+		case status.DiskLow && !old:
+			return view.Roster.Abort(), true // at once, since writes may need its vote
+		default:
+			everyoneDone = everyoneDone && status.Transferred
+			w.noteWork(member.ID, uint64(status.Copied)+status.TransferRecords, now)
 		}
 	}
 	if joinersUp {
 		w.joinersSeen = now
-	}
-	if work != w.work {
-		w.work, w.advanced = work, now
 	}
 	stalled := now.Sub(w.advanced) > stalledAfter
 	// A majority of the new replicas makes it safe. Waiting for all that are up leaves every link its full set of copies.
@@ -72,6 +76,14 @@ func (w *watch) verdict(view *disk.View, answered statuses, now time.Time) (next
 		return view.Roster.Finish(), true
 	}
 	return view.Roster.Abort(), stalled || now.Sub(w.joinersSeen) > joinerGone
+}
+
+// noteWork takes only a rise for progress: a restart makes the count fall.
+func (w *watch) noteWork(member ring.ID, work uint64, now time.Time) {
+	if work > w.work[member] {
+		w.advanced = now
+	}
+	w.work[member] = work
 }
 
 // transferred reports whether a majority of the new replicas of every moving partition have synced their copies.

@@ -19,6 +19,7 @@ func TestOnlyATransferCountsAsProgressOfAChange(t *testing.T) {
 	}{
 		"records of one large partition": {func(s uint64) *wire.Status { return &wire.Status{TransferRecords: s} }, false},
 		"empty partitions":               {func(s uint64) *wire.Status { return &wire.Status{Copied: uint32(s)} }, false},
+		"a count that falls":             {func(s uint64) *wire.Status { return &wire.Status{TransferRecords: 1000 - s} }, true},
 		"repair alone":                   {func(s uint64) *wire.Status { return &wire.Status{RepairRecords: s} }, true},
 	} {
 		start := time.Now()

@@ -60,6 +60,7 @@ type Agent struct {
 
 	// Only Run's goroutine uses these.
 	watch    watch
+	setbacks setbacks
 	seenAt   time.Time // when it first saw the current roster
 	joinerAt time.Time // since when it has seen a node that is not in the roster
 	loggedAt time.Time
@@ -68,7 +69,7 @@ type Agent struct {
 
 // New returns an agent that has not started.
 func New(options Options) *Agent {
-	a := &Agent{Options: options, joined: make(chan struct{})}
+	a := &Agent{Options: options, joined: make(chan struct{}), setbacks: setbacks{}}
 	a.waiting.Store(new(string))
 	a.noteAdmission(a.Disk.View())
 	return a
@@ -103,6 +104,9 @@ func (a *Agent) Run(ctx context.Context) error {
 		view := a.Disk.View()
 		if previous == nil || view.Roster.Number != previous.Roster.Number {
 			a.announce(view)
+		}
+		if previous != nil && view.Roster.Number != previous.Roster.Number {
+			a.setbacks.note(previous.Roster, view.Roster, a.Network, a.Clock.Now())
 		}
 		previous = view
 		a.catchUp(ctx, view)

@@ -25,6 +25,7 @@ type proposal struct {
 	register.Operation
 	key      string
 	announce bool // tell every member of the outcome
+	settling bool // it only finishes what others began
 	reaccept bool // run the accept phase even if the outcome is known, to close a replica's open round
 }
 
@@ -42,7 +43,9 @@ func creation(key string, data []byte) *proposal {
 }
 
 func settlement(key string) *proposal {
-	return newProposal(key, func(register.Value) ([]byte, error) { return nil, errUnchanged })
+	p := newProposal(key, func(register.Value) ([]byte, error) { return nil, errUnchanged })
+	p.settling = true
+	return p
 }
 
 // Claim creates a key in one round trip, with the ballot that only its one claimant may use.
@@ -129,7 +132,7 @@ func (c *Caller) round(ctx context.Context, view *disk.View, p *proposal, timeou
 	}
 	c.FullRounds.Add(1)
 	ballot := register.Ballot{Round: c.lastRound.Add(1), Proposer: c.proposer}
-	call := &wire.Register{Key: []byte(p.key), State: register.State{Promised: ballot}.Encode()}
+	call := &wire.Register{Key: []byte(p.key), State: register.State{Promised: ballot}.Encode(), Settling: p.settling}
 	promises, err := c.gather(ctx, view, replicas, &wire.Request{Call: &wire.Request_Prepare{Prepare: call}}, timeout, nil)
 	if err != nil {
 		return register.Plan{}, err
@@ -152,6 +155,7 @@ func (c *Caller) accept(ctx context.Context, view *disk.View, p *proposal, ballo
 		Key:      []byte(p.key),
 		State:    register.State{Promised: ballot, Accepted: ballot, Pending: value}.Encode(),
 		Decisive: len(replicas.All) == 1,
+		Settling: p.settling,
 	}
 	if _, err := c.gather(ctx, view, replicas, &wire.Request{Call: &wire.Request_Accept{Accept: call}}, timeout, nil); err != nil {
 		return err

@@ -78,8 +78,8 @@ func mergePage(pages []*wire.Page) (items []disk.Item, next []byte, err error) {
 	return items, next, nil
 }
 
-// Walk visits the partitions in order, as a quorum holds each. Every register that
-// it passes on is settled. It reads a few ahead, or the network's delay would set its pace.
+// Walk visits the partitions in order, as a quorum holds each. Every register that it passes
+// on is settled, unless full disks refuse the round. It reads a few ahead, or the network's delay would set its pace.
 func (c *Caller) Walk(ctx context.Context, partitions int, visit func(disk.Item) error) error {
 	type reading struct {
 		items chan disk.Item
@@ -116,11 +116,12 @@ func (c *Caller) walkPartition(ctx context.Context, partition int, items chan<- 
 	fetch := c.pages(ctx, partition, nil, patience{total: 3 * BulkTimeout, failures: 8}, BulkTimeout)
 	return MergePages(fetch, func(item disk.Item) error {
 		if item.Register.Open() {
-			value, err := c.Read(ctx, item.Key)
-			if err != nil {
+			switch value, err := c.Read(ctx, item.Key); {
+			case err == nil:
+				item.Register = register.State{Committed: value}
+			case !errors.Is(err, ErrDiskFull): // a full cluster needs its backup most, and the value may yet commit
 				return err
 			}
-			item.Register = register.State{Committed: value}
 		}
 		select {
 		case items <- item:

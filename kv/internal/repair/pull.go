@@ -37,6 +37,7 @@ type Repairer struct {
 	Repaired, Transferred Traffic
 	Passes                atomic.Uint64
 	progress              atomic.Pointer[progress]
+	absorbed              absorbed
 }
 
 // Traffic counts what one kind of work has moved.

@@ -67,7 +67,8 @@ func (r *Repairer) Transfer(ctx context.Context, view *disk.View) error {
 	copies.SetLimit(parallelPulls)
 	for _, partition := range moving {
 		copies.Go(func() error {
-			for r.copyPartition(ctx, view, partition) != nil {
+			copied := map[ring.ID]bool{view.Self.ID: true}
+			for r.copyPartition(ctx, view, partition, copied) != nil {
 				if !clock.Wait(ctx, r.Clock, transferRetry, nil) {
 					return ctx.Err()
 				}
@@ -88,16 +89,16 @@ func (r *Repairer) Transfer(ctx context.Context, view *disk.View) error {
 
 // copyPartition pulls from a majority of the old replicas. Each has stored the
 // joint roster before it answers, so nothing can be decided without the new ones after that.
-func (r *Repairer) copyPartition(ctx context.Context, view *disk.View, partition int) error {
+// copied outlasts a failure: pulling from the same replica again would pass for progress.
+func (r *Repairer) copyPartition(ctx context.Context, view *disk.View, partition int, copied map[ring.ID]bool) error {
 	old := view.Table.Partitions[partition].Old
-	copied := []ring.ID{view.Self.ID}
-	done := func() bool { return ring.Majority(old, func(id ring.ID) bool { return slices.Contains(copied, id) }) }
+	done := func() bool { return ring.Majority(old, func(id ring.ID) bool { return copied[id] }) }
 	for _, from := range old {
 		if done() {
 			break
 		}
-		if from != view.Self.ID && r.pull(ctx, view, from, partition, &r.Transferred) == nil {
-			copied = append(copied, from)
+		if !copied[from] && r.pull(ctx, view, from, partition, &r.Transferred) == nil {
+			copied[from] = true
 		}
 	}
 	if !done() {

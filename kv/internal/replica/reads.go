@@ -27,7 +27,7 @@ func (r *Replica) read(request *wire.Request) *wire.Reply {
 		reply.Page, err = r.scan(view, call.Scan)
 	case *wire.Request_Compare:
 		if _, digests, sum := r.Disk.Shared(view, ring.ID(call.Compare.GetFrom())); sum != call.Compare.GetSum() {
-			reply.Digests = digests
+			reply.Digests, reply.Boot = digests, view.Self.Boot
 		}
 	case *wire.Request_EditsAfter:
 		reply.Edits = &wire.Edits{Boot: view.Self.Boot}

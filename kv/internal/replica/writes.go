@@ -63,19 +63,25 @@ func (r *Replica) vote(request *wire.Request, call *wire.Register, reply func(*w
 		if !holdsKey(txn.View(), key) {
 			return nil, errNotReplica
 		}
-		// A full node still votes on the roster: that is how it gets relief.
-		if _, low := r.Disk.Space(); low && key != wire.RosterKey {
-			return &wire.Reply{Code: wire.Reply_DISK_FULL}, nil
-		}
 		if call.GetDecisive() {
 			txn.Withhold(key)
 		}
 		err = txn.Change(key, func(state register.State) register.State {
+			if _, low := r.Disk.Space(); low && !dueEvenWhenFull(key, state, call) {
+				result = &wire.Reply{Code: wire.Reply_DISK_FULL}
+				return state
+			}
 			state, result = rule(state, offered, call)
 			return state
 		})
 		return result, err
 	})
+}
+
+// dueEvenWhenFull allows a vote on the roster, which is how a full node gets relief, and one that
+// settles a value it already holds: that may be an acknowledged link whose commit was lost.
+func dueEvenWhenFull(key string, state register.State, call *wire.Register) bool {
+	return key == wire.RosterKey || call.GetSettling() && state.Latest().Version > 0
 }
 
 func holdsKey(view *disk.View, key string) bool {

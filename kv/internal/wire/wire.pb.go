@@ -482,6 +482,7 @@ type Reply struct {
 	Answer         []byte                 `protobuf:"bytes,9,opt,name=answer,proto3" json:"answer,omitempty"`
 	Hello          *Hello                 `protobuf:"bytes,10,opt,name=hello,proto3" json:"hello,omitempty"`
 	Edits          *Edits                 `protobuf:"bytes,11,opt,name=edits,proto3" json:"edits,omitempty"`
+	Boot           uint64                 `protobuf:"varint,12,opt,name=boot,proto3" json:"boot,omitempty"` // with digests
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -593,6 +594,13 @@ func (x *Reply) GetEdits() *Edits {
 	return nil
 }
 
+func (x *Reply) GetBoot() uint64 {
+	if x != nil {
+		return x.Boot
+	}
+	return 0
+}
+
 type Empty struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -635,6 +643,7 @@ type Register struct {
 	State         []byte                 `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`        // the ballot and value, in the stored form
 	Decisive      bool                   `protobuf:"varint,3,opt,name=decisive,proto3" json:"decisive,omitempty"` // accept: the one replica is a majority, so commit too
 	Announce      bool                   `protobuf:"varint,4,opt,name=announce,proto3" json:"announce,omitempty"` // commit: tell the application, replica or not
+	Settling      bool                   `protobuf:"varint,5,opt,name=settling,proto3" json:"settling,omitempty"` // prepare, accept: the round brings no value of its own
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -693,6 +702,13 @@ func (x *Register) GetDecisive() bool {
 func (x *Register) GetAnnounce() bool {
 	if x != nil {
 		return x.Announce
+	}
+	return false
+}
+
+func (x *Register) GetSettling() bool {
+	if x != nil {
+		return x.Settling
 	}
 	return false
 }
@@ -1369,7 +1385,7 @@ const file_wire_proto_rawDesc = "" +
 	"\x04vote\x18\x0f \x01(\v2\x13.slugring.wire.VoteH\x00R\x04vote\x12!\n" +
 	"\vedits_after\x18\x10 \x01(\x04H\x00R\n" +
 	"editsAfterB\x06\n" +
-	"\x04call\"\xdb\x03\n" +
+	"\x04call\"\xef\x03\n" +
 	"\x05Reply\x12-\n" +
 	"\x04code\x18\x01 \x01(\x0e2\x19.slugring.wire.Reply.CodeR\x04code\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12\x1b\n" +
@@ -1382,7 +1398,8 @@ const file_wire_proto_rawDesc = "" +
 	"\x06answer\x18\t \x01(\fR\x06answer\x12*\n" +
 	"\x05hello\x18\n" +
 	" \x01(\v2\x14.slugring.wire.HelloR\x05hello\x12*\n" +
-	"\x05edits\x18\v \x01(\v2\x14.slugring.wire.EditsR\x05edits\"M\n" +
+	"\x05edits\x18\v \x01(\v2\x14.slugring.wire.EditsR\x05edits\x12\x12\n" +
+	"\x04boot\x18\f \x01(\x04R\x04boot\"M\n" +
 	"\x04Code\x12\x06\n" +
 	"\x02OK\x10\x00\x12\n" +
 	"\n" +
@@ -1392,12 +1409,13 @@ const file_wire_proto_rawDesc = "" +
 	"\n" +
 	"\x06BEHIND\x10\x04\x12\r\n" +
 	"\tDISK_FULL\x10\x05\"\a\n" +
-	"\x05Empty\"j\n" +
+	"\x05Empty\"\x86\x01\n" +
 	"\bRegister\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12\x1a\n" +
 	"\bdecisive\x18\x03 \x01(\bR\bdecisive\x12\x1a\n" +
-	"\bannounce\x18\x04 \x01(\bR\bannounce\"0\n" +
+	"\bannounce\x18\x04 \x01(\bR\bannounce\x12\x1a\n" +
+	"\bsettling\x18\x05 \x01(\bR\bsettling\"0\n" +
 	"\x06Record\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value\":\n" +
