@@ -23,7 +23,7 @@ const (
 	closeTimeout = 5 * time.Second
 )
 
-// line leaves out the query and the other headers, which can hold tokens and destinations.
+// line leaves out queries, the referrer's too, and the other headers, which can hold tokens and destinations.
 type line struct {
 	Time      time.Time  `json:"time"`
 	Client    netip.Addr `json:"client"`
@@ -61,12 +61,20 @@ func (l *Log) Record(ctx *fasthttp.RequestCtx, route string, client netip.Addr, 
 		Route:     route,
 		Status:    ctx.Response.StatusCode(),
 		Seconds:   took.Seconds(),
-		Referrer:  clip(ctx.Referer()),
+		Referrer:  clip(withoutQuery(ctx.Referer())),
 		UserAgent: clip(ctx.UserAgent()),
 	}:
 	default:
 		l.dropped.Add(1)
 	}
+}
+
+// withoutQuery cuts a URL's query and fragment.
+func withoutQuery(url []byte) []byte {
+	if end := bytes.IndexAny(url, "?#"); end >= 0 {
+		return url[:end]
+	}
+	return url
 }
 
 func clip(text []byte) string { return string(text[:min(len(text), maxText)]) }

@@ -44,6 +44,20 @@ func TestAVisitorsTextStaysInItsField(t *testing.T) {
 	}
 }
 
+func TestAReferrerLosesItsQueryAndFragment(t *testing.T) {
+	for _, tail := range []string{"", "?token=private", "#private", "#private?a", "?a#private"} {
+		var out bytes.Buffer
+		var ctx fasthttp.RequestCtx
+		ctx.Request.Header.SetReferer("https://mail.example/inbox" + tail)
+		log := New(&out, slog.New(slog.DiscardHandler))
+		log.Record(&ctx, "GET /{slug}", netip.MustParseAddr("192.0.2.7"), 0)
+		log.Close()
+		if !strings.Contains(out.String(), `"referrer":"https://mail.example/inbox"`) {
+			t.Errorf("%q: got %s", tail, &out)
+		}
+	}
+}
+
 func TestAStalledDiskCostsLinesNotRequests(t *testing.T) {
 	reader, writer := io.Pipe()
 	log := New(writer, slog.New(slog.DiscardHandler))
