@@ -14,6 +14,8 @@ import (
 // ContentType is the media type of a Problem in JSON.
 const ContentType = "application/problem+json"
 
+const unknownOutcome = "too few replicas answered, so the outcome is unknown and a write may still take effect; try again"
+
 // Problem is an error whose Detail names the cause, and the next step if there is one.
 type Problem struct {
 	Type   string `json:"type"`
@@ -62,13 +64,20 @@ func From(err error) *Problem {
 		return New(http.StatusInsufficientStorage,
 			"writes are refused because free disk is below --min-free-disk; redirects go on. Free some space or add a node")
 	case errors.Is(err, kv.ErrUnavailable):
-		return New(http.StatusServiceUnavailable,
-			"too few replicas answered, so the outcome is unknown and a write may still take effect; try again")
+		return New(http.StatusServiceUnavailable, unknownOutcome)
 	case errors.Is(err, kv.ErrTooLarge):
 		return New(http.StatusRequestEntityTooLarge, "%v", err)
 	default:
 		return New(http.StatusInternalServerError, "internal error; the node's log has the cause")
 	}
+}
+
+// ForRead returns p as it is told to a caller that asked for no write.
+func (p *Problem) ForRead() *Problem {
+	if p.Detail == unknownOutcome {
+		return New(p.Status, "too few replicas answered; try again")
+	}
+	return p
 }
 
 // Has reports whether err is a Problem with the status.

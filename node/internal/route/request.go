@@ -79,6 +79,9 @@ func EncodeJSON(document any) []byte {
 
 // WriteProblem answers with a problem document, in place of any body so far.
 func WriteProblem(request *fasthttp.RequestCtx, why *problem.Problem) {
+	if request.IsGet() || request.IsHead() {
+		why = why.ForRead()
+	}
 	SetProblemHeaders(request, why)
 	request.SetContentType(problem.ContentType)
 	request.Response.SetBodyRaw(EncodeJSON(why))
