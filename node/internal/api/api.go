@@ -65,10 +65,10 @@ type Create struct {
 	ForwardQuery   bool     `json:"forwardQuery,omitempty"`
 }
 
-// Edit is the body of an edit. A field that is left out stays as it is; null resets it.
+// Edit is the body of an edit. A field that is left out stays as it is; null resets any but Destination.
 type Edit struct {
 	Destination    Optional[string]   `json:"destination,omitzero"`
-	ExpiresAt      Optional[string]   `json:"expiresAt,omitzero"`
+	ExpiresAt      Optional[TimeText] `json:"expiresAt,omitzero"`
 	Title          Optional[string]   `json:"title,omitzero"`
 	Tags           Optional[[]string] `json:"tags,omitzero"`
 	RedirectStatus Optional[int]      `json:"redirectStatus,omitzero"`

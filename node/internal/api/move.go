@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // Limits of a batch.
 const (
 	MaxBatchLinks = 1000
@@ -34,12 +36,21 @@ type BatchResult struct {
 	Status int    `json:"status"`
 	Link   *Link  `json:"link,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	Field  string `json:"field,omitempty"` // as in a problem document
 }
 
-// ExportedLink is all that an import needs to make a link again.
+// ExportedLink is all that an import needs to make a link again. Every field is sent, empty or not.
 type ExportedLink struct {
-	BatchLink
-	ShortURL string `json:"shortUrl"`
+	Slug           string     `json:"slug"`
+	ShortURL       string     `json:"shortUrl"`
+	Destination    string     `json:"destination"`
+	Title          string     `json:"title"`
+	Tags           []string   `json:"tags"`
+	CreatedAt      time.Time  `json:"createdAt"` // to the microsecond, so that an import keeps the links' order
+	ExpiresAt      *time.Time `json:"expiresAt"`
+	Clicks         uint64     `json:"clicks"`
+	RedirectStatus int        `json:"redirectStatus"`
+	ForwardQuery   bool       `json:"forwardQuery"`
 }
 
 // ExportPage is a page of an export. NextCursor is null at the end.

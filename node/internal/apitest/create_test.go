@@ -104,6 +104,26 @@ func TestCreateBodies(t *testing.T) {
 	}
 }
 
+func TestAnExpiryMayBeANumberOrNever(t *testing.T) {
+	t.Parallel()
+	n := oneNode(t)
+	const moment = `"expiresAt":"2090-01-01T00:00:00Z"`
+	for given, want := range map[string]string{
+		`3786912000`: moment, `3786912000000`: moment, `"3786912000"`: moment, `"never"`: `"expiresAt":null`, `" Never"`: `"expiresAt":null`,
+	} {
+		for _, name := range []string{"expiresAt", "expireAt"} {
+			post(n, linksPath, admin, fmt.Sprintf(`{"url":%q,%q:%s}`, target, name, given)).Expect(t, http.StatusCreated, want)
+		}
+		link := n.Create(admin, api.Create{Destination: target, ExpiresAt: "2080-01-01"})
+		patch(n, link.Slug, admin, `{"expiresAt":`+given+`}`).Expect(t, http.StatusOK, want)
+	}
+	link := n.Create(admin, api.Create{Destination: target})
+	for _, given := range []string{`0`, `-1`, `3600`, `3786912000.5`, `true`, `[3786912000]`} {
+		post(n, linksPath, admin, fmt.Sprintf(`{"url":%q,"expiresAt":%s}`, target, given)).Expect(t, http.StatusBadRequest, "expiresAt")
+		patch(n, link.Slug, admin, `{"expiresAt":`+given+`}`).Expect(t, http.StatusBadRequest, "expiresAt")
+	}
+}
+
 func TestBadCreatesNameTheirCause(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)

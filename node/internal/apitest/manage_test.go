@@ -272,3 +272,25 @@ func TestRateLimit(t *testing.T) {
 		create(direct, "192.0.2.1", "").Expect(t, http.StatusOK)
 	}
 }
+
+func TestOnlyAWriteIsToldThatItMayStillTakeEffect(t *testing.T) {
+	t.Parallel()
+	c := testcluster.Start(t, 2)
+	c.Nodes[1].Stop()
+	const batch, create, warning = "/api/v1/batch", `{"url":"example.com","slug":"menu"}`, "may still take effect"
+	cases := []struct {
+		request
+		writes bool
+	}{
+		{request{Path: api.LinkPath("unknown")}, false},
+		{request{Method: http.MethodPost, Path: linksPath, Body: create}, true},
+		{request{Method: http.MethodPost, Path: batch, Token: admin, Body: `{"links":[` + create + `]}`}, true},
+		{request{Method: http.MethodPost, Path: batch, Token: admin, Body: `{"links":[` + create + `],"dryRun":true}`}, false},
+	}
+	testcluster.Parallel(len(cases), len(cases), func(i int) {
+		body := c.Nodes[0].Do(cases[i].request).Body
+		if !strings.Contains(body, "too few replicas") || strings.Contains(body, warning) != cases[i].writes {
+			t.Errorf("%+v got %s", cases[i], body)
+		}
+	})
+}

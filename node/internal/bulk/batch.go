@@ -137,16 +137,23 @@ func (j job) foresee(ctx context.Context, caller access.Caller, draft links.Draf
 	case draft.Reuse && holder.Shared && holder.Owner == caller.Owner && holder.Destination == wanted.Destination:
 		return links.Created{Link: holder, Reused: true}, nil
 	}
-	return links.Created{Link: holder}, problem.New(http.StatusConflict, "the slug %q is taken; choose another", wanted.Slug)
+	return links.Created{Link: holder}, slugConflict("the slug %q is taken; choose another", wanted.Slug)
+}
+
+func slugConflict(format string, args ...any) error {
+	return problem.InField("slug", problem.New(http.StatusConflict, format, args...))
 }
 
 func (j job) result(baseURL string, it *item) api.BatchResult {
 	if it.err != nil {
 		why := problem.From(it.err)
+		if j.dryRun {
+			why = why.ForRead()
+		}
 		if why.Status == http.StatusInternalServerError {
 			j.log.Error("a create of a batch failed", "error", it.err)
 		}
-		return api.BatchResult{Status: why.Status, Detail: why.Detail}
+		return api.BatchResult{Status: why.Status, Detail: why.Detail, Field: why.Field}
 	}
 	view := api.NewLink(baseURL, it.link)
 	if it.link.Slug == "" { // a dry run draws none

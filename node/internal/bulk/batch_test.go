@@ -101,3 +101,42 @@ func TestBatchesThatAreRefusedWhole(t *testing.T) {
 		t.Errorf("an anonymous batch gives %d, and the link %d", anonymous.Status, visit.Status)
 	}
 }
+
+func TestALinkOfABatchIsSpeltAsASingleCreateIs(t *testing.T) {
+	node := testcluster.Start(t, 1).Nodes[0]
+	results := expect(t, post(node, testcluster.AdminToken, `{"import": true, "links": [
+		{"url": "https://example.com/a", "expireAt": "2090-01-01"},
+		{"destination": "https://example.com/b", "expiresAt": 3786912000, "createdAt": 1577836800000},
+		{"destination": "https://example.com/c", "url": "https://example.com/d"}]}`), 201, 201, 400)
+	for _, result := range results[:2] {
+		if expires := result.Link.ExpiresAt; expires == nil || expires.Unix() != 3786912000 {
+			t.Errorf("%s expires at %v", result.Link.Destination, expires)
+		}
+	}
+	if a, b := results[0].Link, results[1].Link; a.Destination != "https://example.com/a" || b.CreatedAt.Unix() != 1577836800 {
+		t.Errorf("got %+v and %+v", a, b)
+	}
+}
+
+func TestAFailedLinkNamesItsField(t *testing.T) {
+	node := testcluster.Start(t, 1).Nodes[0]
+	node.Create("", api.Create{Slug: "taken", Destination: "https://example.com/t"})
+	for _, options := range []string{`"dryRun": false`, `"dryRun": true`, `"import": true`} {
+		results := expect(t, post(node, testcluster.AdminToken, `{`+options+`, "links": [
+			{"destination": "example.com", "slug": "taken"}, {"destination": "data:,"}, {"destination": "example.com", "expiresAt": "soon"}]}`), 409, 400, 400)
+		for i, want := range []string{"slug", "destination", "expiresAt"} {
+			if results[i].Field != want {
+				t.Errorf("with %s, got %+v, want the field %s", options, results[i], want)
+			}
+		}
+	}
+}
+
+func TestAnExportSendsEmptyFieldsToo(t *testing.T) {
+	node := testcluster.Start(t, 1, "--base-url=https://short.test").Nodes[0]
+	expect(t, post(node, testcluster.AdminToken,
+		`{"import": true, "links": [{"slug": "a", "destination": "https://example.com/", "createdAt": "2020-01-01T00:00:00.123456Z"}]}`), 201)
+	node.Do(testcluster.Request{Path: "/api/v1/export", Token: testcluster.AdminToken}).Expect(t, http.StatusOK,
+		`{"slug":"a","shortUrl":"https://short.test/a","destination":"https://example.com/","title":"","tags":[],`+
+			`"createdAt":"2020-01-01T00:00:00.123456Z","expiresAt":null,"clicks":0,"redirectStatus":302,"forwardQuery":false}`)
+}

@@ -35,11 +35,23 @@ func readBatch(body []byte) (options api.Batch, items []item, err error) {
 	}
 	items = make([]item, count)
 	for i, text := range batch.Links[:count] {
-		if len(text) > route.DefaultMaxBody {
-			items[i].err = problem.New(http.StatusRequestEntityTooLarge, "the link is over %d KiB", route.DefaultMaxBody>>10)
-		} else {
-			items[i].err = route.DecodeJSON(text, &items[i].given)
-		}
+		items[i].given, items[i].err = readLink(text)
 	}
 	return batch.Batch, items, nil
+}
+
+func readLink(text []byte) (api.BatchLink, error) {
+	if len(text) > route.DefaultMaxBody {
+		return api.BatchLink{}, problem.New(http.StatusRequestEntityTooLarge, "the link is over %d KiB", route.DefaultMaxBody>>10)
+	}
+	var received struct {
+		api.ReceivedCreate
+		CreatedAt api.TimeText `json:"createdAt"`
+		Clicks    uint64       `json:"clicks"`
+	}
+	if err := route.DecodeJSON(text, &received); err != nil {
+		return api.BatchLink{}, err
+	}
+	create, err := received.Resolve()
+	return api.BatchLink{Create: create, CreatedAt: string(received.CreatedAt), Clicks: received.Clicks}, err
 }

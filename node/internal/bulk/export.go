@@ -2,7 +2,6 @@ package bulk
 
 import (
 	"net/http"
-	"time"
 
 	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/clicks"
@@ -35,15 +34,10 @@ func (h handlers) export(r *route.Request) error {
 }
 
 func exported(baseURL string, l link.Link, clicks uint64) api.ExportedLink {
-	create := api.Create{
-		Slug: l.Slug, Destination: l.Destination, Title: l.Title, Tags: l.Tags,
-		RedirectStatus: l.RedirectStatus, ForwardQuery: l.ForwardQuery,
-	}
-	if !l.ExpiresAt.IsZero() {
-		create.ExpiresAt = l.ExpiresAt.Format(time.RFC3339Nano)
-	}
+	view := api.NewLink(baseURL, l)
 	return api.ExportedLink{
-		BatchLink: api.BatchLink{Create: create, CreatedAt: l.CreatedAt.Format(time.RFC3339Nano), Clicks: clicks},
-		ShortURL:  api.ShortURL(baseURL, l.Slug),
+		Slug: view.Slug, ShortURL: view.ShortURL, Destination: view.Destination, Title: view.Title, Tags: view.Tags,
+		CreatedAt: l.CreatedAt, ExpiresAt: view.ExpiresAt, Clicks: clicks,
+		RedirectStatus: view.RedirectStatus, ForwardQuery: view.ForwardQuery,
 	}
 }

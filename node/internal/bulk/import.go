@@ -2,7 +2,6 @@ package bulk
 
 import (
 	"context"
-	"net/http"
 	"strings"
 
 	"github.com/slugring/slugring/kv"
@@ -24,10 +23,10 @@ func (j job) draft(given api.BatchLink) (draft links.Draft, err error) {
 	case !j.importing:
 		return draft, nil
 	case given.Clicks > api.MaxClicks:
-		return draft, problem.BadRequest("clicks is over %d", uint64(api.MaxClicks))
+		return draft, problem.InField("clicks", problem.BadRequest("clicks is over %d", uint64(api.MaxClicks)))
 	case given.CreatedAt != "":
 		if draft.CreatedAt, err = input.Time(given.CreatedAt); err != nil {
-			return draft, problem.BadRequest("createdAt: %v", err)
+			return draft, problem.InField("createdAt", problem.BadRequest("createdAt: %v", err))
 		}
 	}
 	draft.PastExpiry, draft.KeepDeleted = true, true
@@ -42,11 +41,11 @@ func (j job) refuseOtherLink(draft links.Draft, holder link.Link) error {
 	case err != nil:
 		return err
 	case !j.caller.Owns(holder):
-		return problem.New(http.StatusConflict, "the slug is taken by a link of another owner")
+		return slugConflict("the slug is taken by a link of another owner")
 	case holder.Deleted:
-		return problem.New(http.StatusConflict, "the link with this slug was deleted, and an import does not bring it back; slugring shorten --slug does")
+		return slugConflict("the link with this slug was deleted, and an import does not bring it back; slugring shorten --slug does")
 	case holder.Destination != wanted.Destination:
-		return problem.New(http.StatusConflict, "the slug is taken by a link to %.200s", holder.Destination)
+		return slugConflict("the slug is taken by a link to %.200s", holder.Destination)
 	}
 	return nil
 }

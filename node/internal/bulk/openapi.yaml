@@ -3,7 +3,7 @@ paths:
     post:
       operationId: createBatch
       summary: Create or import up to 1,000 links
-      description: Each link succeeds or fails by itself. Of two that want one slug, the first gets it. A bare array of links is a batch too.
+      description: Each link succeeds or fails by itself. Of two that want one slug, the first gets it. A bare array of links is a batch too. Over 1,000 links are a 413.
       security: [{token: []}]
       requestBody:
         required: true
@@ -37,12 +37,7 @@ paths:
                 type: object
                 required: [links, nextCursor]
                 properties:
-                  links:
-                    type: array
-                    items:
-                      allOf:
-                        - $ref: "#/components/schemas/BatchLink"
-                        - {type: object, required: [slug, shortUrl, createdAt], properties: {shortUrl: {type: string}}}
+                  links: {type: array, items: {$ref: "#/components/schemas/ExportedLink"}}
                   nextCursor: {type: string, nullable: true}
         default: {$ref: "#/components/responses/Problem"}
 components:
@@ -56,17 +51,19 @@ components:
         dryRun: {type: boolean, description: Judges each link by itself and writes nothing.}
     BatchLink:
       type: object
-      required: [destination]
+      description: It needs destination, or url.
       properties:
         destination: {type: string}
+        url: {type: string, description: Another name for destination.}
         slug: {type: string}
-        expiresAt: {type: string}
+        expiresAt: {anyOf: [{type: integer}, {type: string, nullable: true}], nullable: true}
+        expireAt: {anyOf: [{type: integer}, {type: string, nullable: true}], nullable: true, description: Another name for expiresAt.}
         reuse: {type: boolean}
         title: {type: string}
         tags: {type: array, items: {type: string}}
         redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
         forwardQuery: {type: boolean}
-        createdAt: {type: string, description: Only in an import.}
+        createdAt: {anyOf: [{type: integer}, {type: string}], description: Only in an import.}
         clicks: {type: integer, minimum: 0, description: Only in an import.}
     BatchResult:
       type: object
@@ -75,3 +72,18 @@ components:
         status: {type: integer, description: "201 created, 200 there already, or the status of a failed create."}
         link: {$ref: "#/components/schemas/Link"}
         detail: {type: string, description: Why it failed.}
+        field: {type: string, description: "The field that was refused, if one was."}
+    ExportedLink:
+      type: object
+      required: [slug, shortUrl, destination, title, tags, createdAt, expiresAt, clicks, redirectStatus, forwardQuery]
+      properties:
+        slug: {type: string}
+        shortUrl: {type: string}
+        destination: {type: string}
+        title: {type: string}
+        tags: {type: array, items: {type: string}}
+        createdAt: {type: string, format: date-time, description: To the microsecond.}
+        expiresAt: {type: string, format: date-time, nullable: true}
+        clicks: {type: integer, minimum: 0}
+        redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
+        forwardQuery: {type: boolean}

@@ -111,7 +111,7 @@ type editCommand struct {
 	Destination    *string      `env:"-" placeholder:"URL" help:"Where the link leads."`
 	ExpiresAt      *string      `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops working, or never."`
 	Title          *string      `env:"-" placeholder:"TEXT" help:"A note for yourself."`
-	Tag            *[]string    `env:"-" aliases:"tags" placeholder:"TAG,..." help:"Tags in place of its present ones; '' for none."`
+	Tag            *[]string    `env:"-" aliases:"tags" placeholder:"TAG,..." help:"Tags in place of its present ones; \"\" for none."`
 	RedirectStatus *int         `env:"-" placeholder:"302" help:"301, 302, 307 or 308."`
 	ForwardQuery   *bool        `env:"-" negatable:"" help:"Append each visitor's query to the destination."`
 	Connection
@@ -126,14 +126,11 @@ func (*editCommand) Help() string {
 
 func (e *editCommand) Run(c *console) error {
 	edit := api.Edit{
-		Destination: ifGiven(e.Destination), ExpiresAt: ifGiven(e.ExpiresAt), Title: ifGiven(e.Title),
+		Destination: ifGiven(e.Destination), ExpiresAt: ifGiven((*api.TimeText)(e.ExpiresAt)), Title: ifGiven(e.Title),
 		Tags: ifGiven(e.Tag), RedirectStatus: ifGiven(e.RedirectStatus), ForwardQuery: ifGiven(e.ForwardQuery),
 	}
 	if edit.IsEmpty() {
 		return errors.New("nothing to change. Pass --destination, --expires-at, --title, --tag, --redirect-status or --forward-query")
-	}
-	if strings.EqualFold(edit.ExpiresAt.Value, "never") {
-		edit.ExpiresAt.Value = ""
 	}
 	link, err := e.client().Edit(c.ctx, string(e.Slug), edit)
 	if err != nil {

@@ -14,32 +14,19 @@ import (
 	"github.com/slugring/slugring/node/internal/route"
 )
 
-// createBody is a create, with the names that other shorteners give two of its fields.
-type createBody struct {
-	api.Create
-	URL      string `json:"url"`
-	ExpireAt string `json:"expireAt"`
-}
-
 // readCreate reads a create from JSON, however it is labelled, or from a form.
 func readCreate(r *route.Request) (api.Create, error) {
-	var body createBody
+	var body api.ReceivedCreate
 	form, err := readForm(r)
 	if err == nil && form == nil {
 		err = r.DecodeJSON(&body)
 	} else if err == nil {
-		err = body.setForm(form)
+		err = setForm(&body, form)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return api.Create{}, err
-	case body.URL != "" && body.Destination != "" && body.URL != body.Destination:
-		return api.Create{}, problem.BadRequest("url and destination are one field, and they differ; send one")
-	case body.ExpireAt != "" && body.ExpiresAt != "" && body.ExpireAt != body.ExpiresAt:
-		return api.Create{}, problem.BadRequest("expireAt and expiresAt are one field, and they differ; send one")
 	}
-	body.Destination, body.ExpiresAt = cmp.Or(body.Destination, body.URL), cmp.Or(body.ExpiresAt, body.ExpireAt)
-	return body.Create, nil
+	return body.Resolve()
 }
 
 // readForm returns nil if the body is not a form.
@@ -63,10 +50,10 @@ func readForm(r *route.Request) (url.Values, error) {
 	return form, nil
 }
 
-func (b *createBody) setForm(form url.Values) error {
+func setForm(b *api.ReceivedCreate, form url.Values) error {
 	texts := map[string]*string{
 		"destination": &b.Destination, "url": &b.URL, "slug": &b.Slug,
-		"expiresAt": &b.ExpiresAt, "expireAt": &b.ExpireAt, "title": &b.Title,
+		"expiresAt": (*string)(&b.ExpiresAt), "expireAt": (*string)(&b.ExpireAt), "title": &b.Title,
 	}
 	switches := map[string]*bool{"reuse": &b.Reuse, "forwardQuery": &b.ForwardQuery}
 	for _, name := range slices.Sorted(maps.Keys(form)) {

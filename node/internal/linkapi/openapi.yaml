@@ -123,8 +123,11 @@ components:
         destination: {type: string, maxLength: 32000}
         url: {type: string, description: Another name for destination.}
         slug: {type: string, description: Generated if left out.}
-        expiresAt: {type: string, nullable: true, description: "RFC 3339; a bare date or a time with no zone is UTC."}
-        expireAt: {type: string, nullable: true, description: Another name for expiresAt.}
+        expiresAt:
+          anyOf: [{type: integer}, {type: string, nullable: true}]
+          nullable: true
+          description: RFC 3339, Unix seconds or milliseconds, or never. A bare date or a time with no zone is UTC.
+        expireAt: {anyOf: [{type: integer}, {type: string, nullable: true}], nullable: true, description: Another name for expiresAt.}
         reuse: {type: boolean, description: Return the link that the same request by the same owner made.}
         title: {type: string, maxLength: 512}
         tags: {type: array, maxItems: 20, items: {type: string}}
@@ -132,11 +135,11 @@ components:
         forwardQuery: {type: boolean, description: Append the visitor's query to the destination.}
     Edit:
       type: object
-      description: A field that is left out stays as it is, and null resets it.
+      description: A field that is left out stays as it is, and null resets any but destination.
       additionalProperties: false
       properties:
         destination: {type: string, maxLength: 32000}
-        expiresAt: {type: string, nullable: true}
+        expiresAt: {anyOf: [{type: integer}, {type: string, nullable: true}], nullable: true}
         title: {type: string, nullable: true, maxLength: 512}
         tags: {type: array, nullable: true, maxItems: 20, items: {type: string}}
         redirectStatus: {type: integer, nullable: true, enum: [301, 302, 307, 308, null]}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/slugring/slugring/node/internal/api"
 )
@@ -43,8 +44,12 @@ func NewCSVWriter(out io.Writer) Writer {
 type csvWriter struct{ table *csv.Writer }
 
 func (w csvWriter) Write(link api.ExportedLink) error {
+	var expires string
+	if link.ExpiresAt != nil {
+		expires = link.ExpiresAt.Format(time.RFC3339Nano)
+	}
 	cells := []string{
-		link.Slug, link.ShortURL, link.Destination, link.Title, joinTags(link.Tags), link.CreatedAt, link.ExpiresAt,
+		link.Slug, link.ShortURL, link.Destination, link.Title, joinTags(link.Tags), link.CreatedAt.Format(time.RFC3339Nano), expires,
 		strconv.FormatUint(link.Clicks, 10), strconv.Itoa(link.RedirectStatus), strconv.FormatBool(link.ForwardQuery),
 	}
 	for i := range cells {

@@ -5,16 +5,18 @@ import (
 	"encoding/csv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/slugring/slugring/node/internal/api"
 )
 
 func TestNoCellStartsAFormula(t *testing.T) {
+	created := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	for _, text := range []string{"=1+1", "+1", "-a", "@SUM(A1)", "＝1", "'=1", "''-", "' =1", "'plain", "a=1"} {
 		var file bytes.Buffer
 		writer := NewCSVWriter(&file)
-		link := api.BatchLink{Create: api.Create{Slug: text, Destination: "https://a.test", Title: text, Tags: []string{text, "b"}}}
-		if err := writer.Write(api.ExportedLink{BatchLink: link}); err != nil || writer.Flush() != nil {
+		link := api.ExportedLink{Slug: text, Destination: "https://a.test", Title: text, Tags: []string{text, "b"}, CreatedAt: created}
+		if err := writer.Write(link); err != nil || writer.Flush() != nil {
 			t.Fatal(err)
 		}
 		table, err := csv.NewReader(bytes.NewReader(file.Bytes())).ReadAll()
@@ -26,7 +28,7 @@ func TestNoCellStartsAFormula(t *testing.T) {
 				t.Errorf("a spreadsheet would run %q", cell)
 			}
 		}
-		expect(t, file.String(), text+" > https://a.test title="+text+" tags="+text+"+b")
+		expect(t, file.String(), text+" > https://a.test title="+text+" tags="+text+"+b created=2030-01-01T00:00:00Z")
 	}
 }
 

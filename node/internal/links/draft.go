@@ -69,7 +69,7 @@ func (s *Service) destination(given, requestHost string) (string, error) {
 }
 
 func expiry(given string) (time.Time, error) {
-	if strings.TrimSpace(given) == "" {
+	if text := strings.TrimSpace(given); text == "" || strings.EqualFold(text, "never") {
 		return time.Time{}, nil
 	}
 	moment, err := input.Time(given)

@@ -52,7 +52,7 @@ func (s *Service) checkEdit(edit api.Edit, requestHost string) (given link.Link,
 			return given, problem.InField("destination", err)
 		}
 	}
-	if given.ExpiresAt, err = expiry(edit.ExpiresAt.Value); err != nil {
+	if given.ExpiresAt, err = expiry(string(edit.ExpiresAt.Value)); err != nil {
 		return given, problem.InField("expiresAt", err)
 	}
 	if given.Title, err = input.Title(edit.Title.Value); err != nil {
