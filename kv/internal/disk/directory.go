@@ -42,7 +42,11 @@ func claimDirectory(options Options) (*pebble.Lock, error) {
 		return nil, fmt.Errorf("cannot open the data directory %s: %w", dir, err)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the data directory %s is in use by another slugring (%w). Stop that one, or choose another --data-dir", dir, err)
+		nextStep := "Stop that one, or choose another --data-dir"
+		if options.ReadOnly { // a restore, which has no such flag
+			nextStep = "Stop that one first"
+		}
+		return nil, fmt.Errorf("the data directory %s is in use by another slugring (%w). %s", dir, err, nextStep)
 	}
 	return lock, nil
 }

@@ -14,7 +14,7 @@ type backupCommand struct {
 }
 
 func (*backupCommand) Help() string {
-	return `Needs the admin token. The file holds links, deleted slugs, owners, API keys, the blocklist and statistics. It appears only once it is whole, checked and on disk.
+	return `Needs the admin token. The file holds links, the slugs of deleted links, owners, API keys, the blocklist and statistics. It appears only once it is whole, checked and on disk.
 
 Examples:
 
@@ -48,6 +48,6 @@ func (cmd *backupCommand) Run(c *console) error {
 }
 
 func describeContents(contents backup.Contents) string {
-	return fmt.Sprintf("%s, %s, %s and %s", counted(contents.Links, "link"), counted(contents.Deleted, "deleted slug"),
+	return fmt.Sprintf("%s, %s, %s and %s", counted(contents.Links, "link"), counted(contents.Deleted, "deleted link"),
 		counted(contents.Statistics, "statistics record"), counted(contents.Others, "other record"))
 }

@@ -142,7 +142,7 @@ func TestARestoreBringsBackEveryKindOfRecord(t *testing.T) {
 		t.Fatal("cannot block or delete: ", err)
 	}
 	file := filepath.Join(t.TempDir(), "links.backup")
-	adminOf(t, old).run("backup", file).expect(0, "4 links, 1 deleted slug", "3 other records")
+	adminOf(t, old).run("backup", file).expect(0, "4 links, 1 deleted link", "3 other records")
 	operator{t, old.URL, key.Token}.run("backup", file).expect(1, "admin")
 
 	node := testcluster.Start(t, 1).Nodes[0]
@@ -167,7 +167,7 @@ func TestARestoreBringsBackEveryKindOfRecord(t *testing.T) {
 
 	// A second run changes nothing, and the restored cluster's own backup is as good as the first.
 	adminOf(t, node).run("restore", file).expect(0, "already")
-	adminOf(t, node).run("backup", file).expect(0, "3 links, 2 deleted slugs", "3 other records")
+	adminOf(t, node).run("backup", file).expect(0, "3 links, 2 deleted links", "3 other records")
 	adminOf(t, testcluster.Start(t, 1).Nodes[0]).run("restore", file).expect(0, "Restored.")
 }
 
@@ -236,7 +236,7 @@ func TestALostMajorityIsRestoredFromASurvivorAndAnOlderBackup(t *testing.T) {
 		node.Stop()
 	}
 	admin.run("backup", file).expect(1, "no backup was made")
-	admin.run("restore", survivor.Dir, "--dry-run").expect(1, "in use")
+	admin.run("restore", survivor.Dir, "--dry-run").expect(1, "in use", "Stop that one first\n")
 	survivor.Stop()
 
 	admin = adminOf(t, testcluster.Start(t, 1).Nodes[0])

@@ -28,7 +28,7 @@ Examples:
     slugring dev --nodes 3
     slugring shorten https://example.com/pricing --slug pricing
 
-Each flag is also an environment variable: --data-dir is SLUGRING_DATA_DIR.`
+Most flags are also environment variables: --data-dir is SLUGRING_DATA_DIR. A command's --help names those that it reads.`
 
 type commands struct {
 	Serve   serveCommand   `cmd:"" group:"Run" help:"Run a node."`
@@ -79,7 +79,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		}
 	}()
 	parser := kong.Must(&commands{},
-		kong.Name("slugring"), kong.Description(description), kong.DefaultEnvars("SLUGRING"),
+		kong.Name("slugring"), kong.Description(description),
+		kong.DefaultEnvars("SLUGRING"), kong.WithBeforeApply(overrideEnvironment),
 		kong.Writers(stdout, stderr), kong.Exit(func(status int) { panic(exit(status)) }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 	)

@@ -168,7 +168,7 @@ func TestClusterStatusAdvisesAndRemoveWritesANodeOff(t *testing.T) {
 		}
 		return nil
 	})
-	admin.run("cluster", "status").shows("With fewer than three nodes")
+	admin.run("cluster", "status").shows("With fewer than three nodes", "--cluster-secret-file FILE")
 }
 
 func TestFailuresGoToStderrWithTheirCause(t *testing.T) {
@@ -193,10 +193,14 @@ func TestFailuresGoToStderrWithTheirCause(t *testing.T) {
 		{admin, "edit taken --redirect-status=200", 1, "301, 302, 307 or 308"},
 		{admin, "delete unknown", 1, "no link has this slug"},
 		{admin, "list --limit=0", 1, "--limit"},
+		{admin, "list --tag=a --tag=b", 1, "one --tag"},
 		{admin, "list --cursor=made-up", 1, "cursor"},
 		{admin, "stats taken --tz=Mars", 1, "Asia/Kolkata"},
 		{admin, "top --window=year", 2, "--window"},
 		{admin, "key create a/b", 1, "a key's name"},
+		{admin, "key create ..", 2, "only dots"},
+		{admin, "key revoke ..", 2, "only dots"},
+		{admin, "restore -", 1, "gpg -d -o FILE"},
 		{admin, "key revoke nobody", 1, "no key named"},
 		{admin, "block remove never.example", 1, "never.example"},
 		{admin, "cluster remove node9", 1, "node9"},

@@ -106,7 +106,7 @@ func advice(cluster api.Cluster) (lines []string) {
 	case !cluster.Stable:
 		add("Links are being copied for a change of the roster. Keep the nodes running until it is stable.")
 	case len(cluster.Nodes) < 3:
-		add("With fewer than three nodes, the loss of one stops writes. Add nodes with `slugring serve --cluster-secret SECRET --join ADDR`.")
+		add("With fewer than three nodes, the loss of one stops writes. Add nodes with `slugring serve --cluster-secret-file FILE --join ADDR`.")
 	}
 	return lines
 }

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/slugring/slugring/node/internal/api"
@@ -20,13 +22,25 @@ func (*keyCommands) Help() string {
     slugring key create marketing --token-file slugring-data/admin-token`
 }
 
+// keyName is a name that can stand in a path, where dots alone would lead to another route.
+type keyName string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (n *keyName) UnmarshalText(text []byte) error {
+	if strings.Trim(string(text), ".") == "" {
+		return errors.New("a key's name cannot be empty or only dots; use one such as marketing")
+	}
+	*n = keyName(text)
+	return nil
+}
+
 type keyCreateCommand struct {
-	Name string `arg:"" help:"Who or what will use it."`
+	Name keyName `arg:"" help:"Who or what will use it."`
 	Connection
 }
 
 func (k *keyCreateCommand) Run(c *console) error {
-	key, err := k.client().CreateKey(c.ctx, k.Name)
+	key, err := k.client().CreateKey(c.ctx, string(k.Name))
 	if err != nil {
 		return err
 	}
@@ -34,12 +48,12 @@ func (k *keyCreateCommand) Run(c *console) error {
 }
 
 type keyRotateCommand struct {
-	Name string `arg:"" help:"The key's name."`
+	Name keyName `arg:"" help:"The key's name."`
 	Connection
 }
 
 func (k *keyRotateCommand) Run(c *console) error {
-	key, err := k.client().RotateKey(c.ctx, k.Name)
+	key, err := k.client().RotateKey(c.ctx, string(k.Name))
 	if err != nil {
 		return err
 	}
@@ -77,13 +91,14 @@ func (k *keyListCommand) Run(c *console) error {
 }
 
 type keyRevokeCommand struct {
-	Name string `arg:"" help:"The key's name."`
+	Name keyName `arg:"" help:"The key's name."`
 	Connection
 }
 
 func (k *keyRevokeCommand) Run(c *console) error {
-	if err := k.client().RevokeKey(c.ctx, k.Name); err != nil {
+	name := string(k.Name)
+	if err := k.client().RevokeKey(c.ctx, name); err != nil {
 		return err
 	}
-	return c.printDone(k.JSON, map[string]string{"revoked": k.Name}, "Revoked "+k.Name+". Its links go on redirecting.")
+	return c.printDone(k.JSON, map[string]string{"revoked": name}, "Revoked "+name+". Its links go on redirecting.")
 }

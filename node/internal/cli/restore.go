@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +40,10 @@ type restoreReport struct {
 }
 
 func (cmd *restoreCommand) Run(c *console) error {
+	if slices.Contains(cmd.Paths, "-") {
+		return errors.New("cannot restore from standard input, since a backup is read twice: to check it, and then to load it. " +
+			"Save it to a file first, as with `gpg -d -o FILE`")
+	}
 	source, err := backup.Open(c.ctx, cmd.Paths)
 	if err != nil {
 		return fmt.Errorf("cannot restore from %s, and nothing was written: %w", strings.Join(cmd.Paths, ", "), err)

@@ -15,7 +15,7 @@ import (
 func TestUsualWaysToAskForHelpAndTheVersion(t *testing.T) {
 	for line, want := range map[string]string{
 		"": "Usage: slugring <command>", "help": "Usage: slugring <command>", "help key create": "Usage: slugring key create",
-		"--version": "slugring ", "--version --json": `"platform"`,
+		"--version": "slugring ", "--version --json": `"platform"`, "edit --help": `""`,
 	} {
 		var stdout, stderr strings.Builder
 		status := cli.Run(t.Context(), strings.Fields(line), nil, &stdout, &stderr)
