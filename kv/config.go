@@ -128,6 +128,9 @@ func (c Config) member(view *disk.View) ring.Member {
 	if !listed {
 		return ring.Member{ID: view.Self.ID, Name: cmp.Or(c.Name, c.defaultName(view.Self.ID)), Zone: c.Zone}
 	}
+	if c.Replicas != view.Charter.Replicas {
+		c.Logger.Info("the number of replicas was fixed at founding, and --replicas is ignored", "replicas", view.Charter.Replicas)
+	}
 	if cmp.Or(c.Name, member.Name) != member.Name || cmp.Or(c.Zone, member.Zone) != member.Zone {
 		c.Logger.Warn("a member keeps the name and zone that it was admitted with; to change them, add a new node and remove this one", "name", member.Name, "zone", member.Zone)
 	}

@@ -153,3 +153,31 @@ func TestOneSlowPeerDoesNotEndTheFreshnessOfAMajority(t *testing.T) {
 		}
 	})
 }
+
+func TestALinkInDoubtIsUnknownWhileOneReplicaIsDeadAndOneFull(t *testing.T) {
+	running(t, "abc", 0, func(s *script) {
+		s.fill("c")
+		s.route(func(_, _ string, request *wire.Request) fate {
+			if request.GetCommit() != nil {
+				return lost
+			}
+			return delivered
+		})
+		_, err := s.node("a").Claim(s.ctx, "key", []byte("link"))
+		s.must(err)
+		s.powerOff(s.machine("a"))
+		s.only("bc")
+		lookUp := func() (Value, error) {
+			value, _, err := s.node("b").Lookup(s.ctx, "key", func(Value) bool { return true })
+			return value, err
+		}
+		if value, err := lookUp(); err == nil {
+			s.t.Errorf("got %+v, which no majority can vouch for", value)
+		}
+		s.machine("c").free.Store(1)
+		s.await("the link is read", time.Minute, func() bool {
+			value, _ := lookUp()
+			return string(value.Data) == "link"
+		})
+	})
+}

@@ -61,10 +61,13 @@ func (a *Agent) planAdmission(ctx context.Context, view *disk.View) (joint ring.
 	obstacles = map[ring.ID]string{}
 	var add []ring.Member
 	var remove []ring.ID
+	alone := false // whether add is one joiner that was aborted before
 	for _, candidate := range candidates {
 		sameName := func(member ring.Member) bool { return member.Name == candidate.Name }
 		status, namesake := answered[candidate.ID], slices.IndexFunc(view.Roster.Members, sameName)
 		node, _ := a.Network.Peer(candidate.ID)
+		// An abort does not say whose fault it was, so its joiners are tried again one at a time.
+		retried := a.setbacks.has(node)
 		switch pause := a.setbacks.holds(node, a.Clock.Now()); {
 		case status == nil || status.Removed || slices.ContainsFunc(add, sameName):
 		case status.DiskLow:
@@ -72,14 +75,17 @@ func (a *Agent) planAdmission(ctx context.Context, view *disk.View) (joint ring.
 		case pause > 0:
 			obstacles[candidate.ID] = fmt.Sprintf("a pause of %v, since this node's join was aborted. Check that its disk can hold its share "+
 				"and that it reaches every member; a restart ends the pause", pause)
+		case alone || retried && len(add) > 0:
+			obstacles[candidate.ID] = "another node's join to end"
 		case namesake < 0:
-			add = append(add, candidate)
+			add, alone = append(add, candidate), retried
 		case answered[view.Roster.Members[namesake].ID] != nil:
 			obstacles[candidate.ID] = fmt.Sprintf("the name %s, which a live member has. Stop that node to replace it, or choose another --name", candidate.Name)
 		case a.Caller.Alive(view.Roster.Members[namesake].ID):
 			obstacles[candidate.ID] = fmt.Sprintf("the former %s to be declared dead, to replace it", candidate.Name)
 		default:
 			add, remove = append(add, candidate), append(remove, view.Roster.Members[namesake].ID)
+			alone = retried
 		}
 	}
 	if len(add) > 0 {

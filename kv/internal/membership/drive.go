@@ -21,11 +21,12 @@ const (
 type watch struct {
 	joinersSeen time.Time // when every joiner last answered
 	advanced    time.Time // when some member's work last rose
+	polled      time.Time
 	work        map[ring.ID]uint64
 }
 
 func newWatch(now time.Time) watch {
-	return watch{joinersSeen: now, advanced: now, work: map[ring.ID]uint64{}}
+	return watch{joinersSeen: now, advanced: now, polled: now, work: map[ring.ID]uint64{}}
 }
 
 // drive finishes or aborts a joint roster when it is time, and says what a joiner waits for.
@@ -49,8 +50,12 @@ func (a *Agent) drive(ctx context.Context, view *disk.View) (waiting string) {
 
 // verdict returns the stable roster that should follow the joint one, if it is time for one.
 func (w *watch) verdict(view *disk.View, answered statuses, now time.Time) (next ring.Roster, due bool) {
-	if !ring.Majority(ring.IDs(view.Roster.Old), func(id ring.ID) bool { return answered[id] != nil }) {
-		*w = newWatch(now) // the silence may be this node's own
+	up := func(id ring.ID) bool { return answered[id] != nil }
+	elapsed := now.Sub(w.polled)
+	w.polled = now
+	if !ring.Majority(ring.IDs(view.Roster.Old), up) {
+		// The silence may be this node's own, so it does not count. Starting over would let short ones put an abort off for good.
+		w.joinersSeen, w.advanced = w.joinersSeen.Add(elapsed), w.advanced.Add(elapsed)
 		return ring.Roster{}, false
 	}
 	joinersUp, everyoneDone := true, true
@@ -72,7 +77,8 @@ func (w *watch) verdict(view *disk.View, answered statuses, now time.Time) (next
 	}
 	stalled := now.Sub(w.advanced) > stalledAfter
 	// A majority of the new replicas makes it safe. Waiting for all that are up leaves every link its full set of copies.
-	if transferred(view.Table, answered) && joinersUp && (everyoneDone || stalled) {
+	// Without a live majority of the new members, no later change could be decided.
+	if transferred(view.Table, answered) && ring.Majority(ring.IDs(view.Roster.Members), up) && joinersUp && (everyoneDone || stalled) {
 		return view.Roster.Finish(), true
 	}
 	return view.Roster.Abort(), stalled || now.Sub(w.joinersSeen) > joinerGone

@@ -52,3 +52,6 @@ func (s setbacks) holds(node ring.Peer, now time.Time) time.Duration {
 	}
 	return 0
 }
+
+// has reports whether a join of this start of a node was aborted.
+func (s setbacks) has(node ring.Peer) bool { return s[run{node.ID, node.Boot}].length > 0 }
