@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"sync/atomic"
 
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/problem"
@@ -12,18 +11,12 @@ import (
 
 // Authenticator turns an Authorization header into a Caller.
 type Authenticator struct {
+	admin *Admin
 	keys  *Keys
-	admin atomic.Pointer[Hash]
 }
 
-// NewAuthenticator returns one that knows no admin until SetAdmin.
-func NewAuthenticator(keys *Keys) *Authenticator { return &Authenticator{keys: keys} }
-
-// SetAdmin names the admin token.
-func (a *Authenticator) SetAdmin(hash Hash) { a.admin.Store(&hash) }
-
-// HasAdmin reports whether SetAdmin was called.
-func (a *Authenticator) HasAdmin() bool { return a.admin.Load() != nil }
+// NewAuthenticator returns one that knows the admin token, API keys and manage tokens.
+func NewAuthenticator(admin *Admin, keys *Keys) *Authenticator { return &Authenticator{admin, keys} }
 
 // Authenticate refuses a token that it does not know, even where none is needed:
 // a mistyped key must not make an anonymous link.
@@ -36,7 +29,7 @@ func (a *Authenticator) Authenticate(ctx context.Context, authorization []byte) 
 	if !strings.EqualFold(scheme, "Bearer") {
 		return Caller{}, problem.New(http.StatusUnauthorized, `send the token as "Authorization: Bearer TOKEN"`)
 	}
-	hash, admin := HashToken(token), a.admin.Load()
+	hash, admin := HashToken(token), a.admin.accepted()
 	switch {
 	case token == "":
 		return Caller{}, problem.New(http.StatusUnauthorized, "the Authorization header has an empty token")

@@ -48,7 +48,7 @@ func OpenKeys(store *kv.Store) (*Keys, error) {
 // Create makes a key and returns it with its token.
 func (k *Keys) Create(ctx context.Context, name string) (api.Key, error) {
 	if name == "" || len(name) > maxKeyNameBytes || strings.Trim(name, ".") == "" || strings.ContainsFunc(name, notInKeyName) {
-		return api.Key{}, problem.BadRequest("a key's name is 1 to %d ASCII letters, digits and . _ - @", maxKeyNameBytes)
+		return api.Key{}, problem.BadRequest("a key's name is 1 to %d ASCII letters, digits and . _ - @, and not dots alone", maxKeyNameBytes)
 	}
 	return k.issue(ctx, name, func(keys keyRing) error {
 		if _, taken := keys[name]; taken {

@@ -70,7 +70,7 @@ func decodePart(body []byte) (*part, error) {
 		}
 		return nil
 	}
-	_, err := archive.Read(bytes.NewReader(body), withoutMarker(kv.Visitor{
+	_, err := archive.Read(bytes.NewReader(body), portable(kv.Visitor{
 		Entry: func(entry kv.Entry) error { p.addEntry(entry); return checkSize() },
 		Tally: func(tally kv.Tally) error { p.addTally(tally); return checkSize() },
 	}))

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/access"
 	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/clicks"
 	"github.com/slugring/slugring/node/internal/problem"
@@ -47,10 +48,10 @@ func LastRestore(ctx context.Context, store *kv.Store) (clicks.Restore, error) {
 	return clicks.Restore{Version: marker.Version, Unfinished: marker.Version > 0 && !restore.Finished}, err
 }
 
-// withoutMarker keeps a cluster's marker from being carried into the next.
-func withoutMarker(visit kv.Visitor) kv.Visitor {
+// portable keeps a cluster's marker and admin token from being carried into the next.
+func portable(visit kv.Visitor) kv.Visitor {
 	return kv.Visitor{Tally: visit.Tally, Entry: func(entry kv.Entry) error {
-		if entry.Key == markerKey {
+		if entry.Key == markerKey || entry.Key == access.AdminKey {
 			return nil
 		}
 		return visit.Entry(entry)
@@ -84,7 +85,7 @@ func refuseClusterInUse(ctx context.Context, store *kv.Store) error {
 	}
 	inUse := problem.New(http.StatusConflict, "the cluster is in use: it holds links, API keys or a blocklist. "+
 		"Restore into a new cluster, or pass --merge to add only what this one lacks")
-	return store.Walk(ctx, withoutMarker(kv.Visitor{Entry: func(kv.Entry) error { return inUse }}))
+	return store.Walk(ctx, portable(kv.Visitor{Entry: func(kv.Entry) error { return inUse }}))
 }
 
 // markerOf returns the state of the restore with that id, if it is the one that the marker names.

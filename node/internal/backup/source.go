@@ -71,7 +71,7 @@ func (s *Source) Close() {
 
 func (s *Source) walk(ctx context.Context, visit kv.Visitor) error {
 	if s.file == nil {
-		found, err := kv.Salvage(ctx, slices.Compact(slices.Sorted(slices.Values(s.dirs))), withoutMarker(visit))
+		found, err := kv.Salvage(ctx, slices.Compact(slices.Sorted(slices.Values(s.dirs))), portable(visit))
 		s.Coverage = &Coverage{Partitions: found.Partitions, Minority: found.Minority, Lost: found.Lost}
 		return err
 	}

@@ -5,6 +5,7 @@ package mirror
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
@@ -114,12 +115,7 @@ func (m *Mirror[T]) Run(ctx context.Context, log *slog.Logger) {
 		case <-m.unsaved:
 			m.save(log)
 		case <-reread.C:
-			if _, err := m.Read(ctx); err != nil {
-				log.Debug("cannot read a register; keeping the copy in memory", "key", m.key, "error", err)
-				reread.Reset(rereadEvery / 20)
-			} else {
-				reread.Reset(rereadEvery)
-			}
+			reread.Reset(m.reread(ctx, log))
 		case <-ctx.Done():
 			if len(m.unsaved) > 0 {
 				m.save(log)
@@ -127,6 +123,18 @@ func (m *Mirror[T]) Run(ctx context.Context, log *slog.Logger) {
 			return
 		}
 	}
+}
+
+func (m *Mirror[T]) reread(ctx context.Context, log *slog.Logger) (next time.Duration) {
+	const message = "cannot read a register; keeping the copy in memory"
+	switch _, err := m.Read(ctx); {
+	case errors.Is(err, kv.ErrUnavailable):
+		log.Debug(message, "key", m.key, "error", err)
+		return rereadEvery / 20
+	case err != nil && ctx.Err() == nil:
+		log.Warn(message, "key", m.key, "error", err)
+	}
+	return rereadEvery
 }
 
 func (m *Mirror[T]) save(log *slog.Logger) {

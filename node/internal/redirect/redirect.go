@@ -30,11 +30,12 @@ type Handler struct {
 	// and reports whether it did. The status and Retry-After are set already.
 	DeadPage func(request *fasthttp.RequestCtx, why *problem.Problem) bool
 
+	joined   <-chan struct{}
 	resolver *resolve.Resolver
 	blocked  *blocklist.List
 	targets  sync.Pool
 	// The answers that a scan of slugs can provoke are encoded once.
-	notFound, deleted, expired, barred, unknowable refusal
+	notFound, deleted, expired, barred, unknowable, early refusal
 }
 
 type refusal struct {
@@ -42,13 +43,13 @@ type refusal struct {
 	body []byte
 }
 
-// NewHandler returns a handler with no hooks.
-func NewHandler(resolver *resolve.Resolver, blocked *blocklist.List) *Handler {
+// NewHandler returns a handler with no hooks. It answers 503 until joined is closed.
+func NewHandler(joined <-chan struct{}, resolver *resolve.Resolver, blocked *blocklist.List) *Handler {
 	encode := func(why *problem.Problem) refusal { return refusal{why, route.EncodeJSON(why)} }
 	return &Handler{
-		resolver: resolver, blocked: blocked, targets: sync.Pool{New: func() any { return new(resolve.Target) }},
+		joined: joined, resolver: resolver, blocked: blocked, targets: sync.Pool{New: func() any { return new(resolve.Target) }},
 		notFound: encode(links.NotFound()), deleted: encode(links.Deleted()),
-		expired: encode(links.Expired()), barred: encode(links.Blocked()),
+		expired: encode(links.Expired()), barred: encode(links.Blocked()), early: encode(route.NotJoined()),
 		unknowable: encode(problem.New(http.StatusServiceUnavailable,
 			"too few replicas answered to say where this link leads; try again")),
 	}
@@ -101,6 +102,10 @@ func (h *Handler) Find(path string, now time.Time) (slug, destination string, wh
 
 // find sets target, and returns the slug that path means. That may be a part of path.
 func (h *Handler) find(path string, now time.Time, target *resolve.Target) (slug string, _ *refusal) {
+	// A node that is no member can look links up, but hears of no edit and no blocked host.
+	if !closed(h.joined) || !closed(h.blocked.Known()) {
+		return "", &h.early
+	}
 	if slug = path; !h.resolver.Cached(slug, now, target) {
 		var refused *refusal
 		if slug, refused = h.resolveSpellings(path, now, target); refused != nil {
@@ -117,6 +122,15 @@ func (h *Handler) find(path string, now time.Time, target *resolve.Target) (slug
 		return "", &h.barred
 	}
 	return slug, nil
+}
+
+func closed(event <-chan struct{}) bool {
+	select {
+	case <-event:
+		return true
+	default:
+		return false
+	}
 }
 
 // resolveSpellings goes on to a spelling only when those before it are known not to exist.

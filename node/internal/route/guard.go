@@ -107,7 +107,7 @@ func (g *Guard) limit(r *Request) error {
 	return limited
 }
 
-func (g *Guard) hasToken(authorization []byte) bool {
+func (g *Guard) mayExceed(route *Route, authorization []byte) bool {
 	caller, err := g.Tokens.Authenticate(context.Background(), authorization)
-	return err == nil && caller.HasToken()
+	return err == nil && caller.HasToken() && (route.Access != Admin || caller.IsAdmin())
 }

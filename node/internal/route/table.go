@@ -63,6 +63,11 @@ func (t *Table) Routes() []*Route { return t.routes }
 // SetJoined starts serving the routes that need a cluster.
 func (t *Table) SetJoined() { t.joined.Store(true) }
 
+// NotJoined is the answer of a node that is not a member yet.
+func NotJoined() *problem.Problem {
+	return problem.New(http.StatusServiceUnavailable, "this node has not joined its cluster yet; its log says what it waits for")
+}
+
 // Serve answers a request. A handler's panic costs only that request.
 func (t *Table) Serve(request *fasthttp.RequestCtx) {
 	route := t.routes[visitIndex]
@@ -74,6 +79,8 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) {
 		if t.Observe != nil {
 			t.Observe(request, route, time.Since(request.Time()))
 		}
+		// fasthttp would keep a batch's buffer for as long as the connection lasts.
+		request.Request.ReleaseBody(DefaultMaxBody)
 	}()
 
 	// Path is decoded and normalised, and is the one form that is routed and authorised.
@@ -98,7 +105,7 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) {
 
 func (t *Table) handle(request *Request) error {
 	if !request.route.BeforeJoin && !t.joined.Load() {
-		return problem.New(http.StatusServiceUnavailable, "this node has not joined its cluster yet; its log says what it waits for")
+		return NotJoined()
 	}
 	if err := t.guard.admit(request); err != nil {
 		return err
@@ -151,8 +158,8 @@ func unmatched(request *fasthttp.RequestCtx, candidates []*Route, segments []str
 	return problem.New(cmp.Or(status, http.StatusMethodNotAllowed), "this path takes only %s", methods)
 }
 
-// Limits is for fasthttp.Server.HeaderReceived. Only a caller with a token can
-// make a node read more than DefaultMaxBody.
+// Limits is for fasthttp.Server.HeaderReceived. Only a caller with a token for the route
+// can make a node read more than DefaultMaxBody.
 func (t *Table) Limits(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	if !bytes.HasPrefix(header.RequestURI(), []byte("/api/")) {
 		return fasthttp.RequestConfig{}
@@ -161,9 +168,12 @@ func (t *Table) Limits(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	if len(authorization) == 0 {
 		return fasthttp.RequestConfig{}
 	}
-	path, _, _ := strings.Cut(string(header.RequestURI()), "?")
-	route := match(t.byRoot["api"], string(header.Method()), split(path))
-	if route == nil || route.MaxBody == 0 && route.Timeout == 0 || !t.guard.hasToken(authorization) {
+	var uri fasthttp.URI // which yields the path as Serve will route it
+	if uri.Parse(header.Host(), header.RequestURI()) != nil {
+		return fasthttp.RequestConfig{}
+	}
+	route := match(t.byRoot["api"], string(header.Method()), split(string(uri.Path())))
+	if route == nil || route.MaxBody == 0 && route.Timeout == 0 || !t.guard.mayExceed(route, authorization) {
 		return fasthttp.RequestConfig{}
 	}
 	return fasthttp.RequestConfig{MaxRequestBodySize: route.MaxBody, ReadTimeout: route.Timeout, WriteTimeout: route.Timeout}

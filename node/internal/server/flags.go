@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"strings"
@@ -15,7 +16,11 @@ import (
 	"github.com/slugring/slugring/node/internal/visitor"
 )
 
-const minCacheSize = 1 << 20
+const (
+	minCacheSize = 1 << 20
+	// shortSecretBytes is the length below which a secret is likely to be a word.
+	shortSecretBytes = 16
+)
 
 // parsedFlags are the flags that need reading before they are used.
 type parsedFlags struct {
@@ -54,12 +59,24 @@ func (c *Config) parse() (flags parsedFlags, err error) {
 	return flags, err
 }
 
+func (f parsedFlags) warnOfShortSecrets(log *slog.Logger) {
+	warn := func(flag, secret string) {
+		if secret != "" && len(secret) < shortSecretBytes {
+			log.Warn(flag + " is short enough to guess; use the output of `openssl rand -hex 32`")
+		}
+	}
+	warn("--admin-token", f.adminToken)
+	if len(f.secrets) > 0 {
+		warn("--cluster-secret", f.secrets[0])
+	}
+}
+
 func (s *Settings) check() error {
 	switch {
 	case s.SlugLength < keyspace.MinLength || s.SlugLength > keyspace.MaxLength:
 		return fmt.Errorf("--slug-length is %d; use %d to %d", s.SlugLength, keyspace.MinLength, keyspace.MaxLength)
 	case s.Replicas < 1:
-		return fmt.Errorf("--replicas is %d; use 1 or more, and 3 to survive the loss of a node", s.Replicas)
+		return fmt.Errorf("--replicas is %d; use 3 to survive the loss of a node, or 1 for a single copy", s.Replicas)
 	case s.CacheSize < minCacheSize:
 		return fmt.Errorf("--cache-size is %d bytes; use 1MiB or more, and name the unit", s.CacheSize)
 	case s.RateLimit < 0:

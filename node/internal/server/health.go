@@ -23,7 +23,7 @@ func (n *Node) addHealthRoutes() {
 		case <-n.ready:
 			return ok(r)
 		default:
-			return problem.New(http.StatusServiceUnavailable, "this node has not joined its cluster yet; its log says what it waits for")
+			return route.NotJoined()
 		}
 	}
 	n.routes.Add(healthOpenAPI,

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
 	"strings"
 	"sync"
@@ -22,9 +23,6 @@ const (
 	writeTimeout   = 30 * time.Second
 	// idleTimeout is longer than load balancers', so that they close first and lose no request.
 	idleTimeout = 2 * time.Minute
-
-	// reservedHandles is for the store's files, peers and scrapes.
-	reservedHandles = 2048
 
 	certificateCheckInterval = time.Second
 )
@@ -44,27 +42,13 @@ func listen(flag, address string) (net.Listener, error) {
 func (n *Node) newHTTPServer() *fasthttp.Server {
 	return &fasthttp.Server{
 		Handler: n.routes.Serve, HeaderReceived: n.routes.Limits, ErrorHandler: n.refuseUnreadable, ConnState: noteRequests,
-		ReadBufferSize: maxHeaderBytes, MaxRequestBodySize: route.DefaultMaxBody, Concurrency: n.connectionLimit(),
+		ReadBufferSize: maxHeaderBytes, MaxRequestBodySize: route.DefaultMaxBody,
+		Concurrency: math.MaxInt32, // the listener keeps the limit
 		ReadTimeout: n.config.ReadTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 		DisablePreParseMultipartForm: true, NoDefaultServerHeader: true, NoDefaultContentType: true, CloseOnShutdown: true,
 		// Its messages are of clients' faults, and without this they quote headers, tokens included.
 		SecureErrorLogMessage: true, Logger: debugLogger{n.log},
 	}
-}
-
-// connectionLimit keeps clients from taking the file handles without which the store cannot write.
-func (n *Node) connectionLimit() int {
-	var handles syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &handles) != nil {
-		return n.config.MaxConnections
-	}
-	spare := handles.Cur - min(handles.Cur/2, reservedHandles)
-	if spare >= uint64(n.config.MaxConnections) {
-		return n.config.MaxConnections
-	}
-	n.log.Warn("the limit on open files allows fewer connections than --max-connections; raise it with ulimit -n or LimitNOFILE",
-		"openFiles", handles.Cur, "connections", spare)
-	return int(spare)
 }
 
 func (n *Node) openTLS() error {

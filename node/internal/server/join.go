@@ -62,60 +62,65 @@ func (n *Node) run(ctx context.Context) error {
 	if ok, err := await(n.store.Joined()); !ok {
 		return err
 	}
-	if err := n.adoptFounding(); err != nil {
+	f, err := n.adoptFounding()
+	if err != nil {
 		return err
 	}
 	for _, task := range n.tasks {
 		n.running.Go(func() { task(ctx) })
 	}
 	n.routes.SetJoined()
-	// A new node must not be sent visitors before it knows what is blocked.
-	if ok, err := await(n.blocked.Known()); !ok {
+	// A new node must not be sent requests before it knows what is blocked, and who the admin is.
+	for _, known := range []<-chan struct{}{n.blocked.Known(), n.admin.Known()} {
+		if ok, err := await(known); !ok {
+			return err
+		}
+	}
+	if err := n.keepAdminToken(f.AdminToken); err != nil {
 		return err
 	}
 	close(n.ready)
 	n.log.Info("ready", "url", n.URL())
-	_, err := await(nil)
+	_, err = await(nil)
 	return err
 }
 
-func (n *Node) adoptFounding() error {
-	var f founding
+func (n *Node) adoptFounding() (f founding, _ error) {
 	if err := json.Unmarshal(n.store.Settings(), &f); err != nil || f.Format != foundingFormat {
-		return errors.New("the cluster was founded by a version whose settings this one cannot read; upgrade this node")
+		return f, errors.New("the cluster was founded by a version whose settings this one cannot read; upgrade this node")
 	}
 	if string(f.Alphabet) != n.config.Alphabet {
 		n.log.Info("the alphabet was fixed at founding, and --alphabet is ignored", "alphabet", f.Alphabet)
 	}
 	saved, err := n.store.LoadLocal(sequenceRecord)
 	if err != nil {
-		return fmt.Errorf("load the slug sequence: %w", err)
+		return f, fmt.Errorf("load the slug sequence: %w", err)
 	}
 	sequence, err := keyspace.NewSequence(keyspace.Config{
 		Key: f.SlugKey, Alphabet: f.Alphabet, Lane: n.store.Lane(), Length: n.config.SlugLength, Saved: saved,
 		Save: func(position []byte) error { return n.store.SaveLocal(sequenceRecord, position) },
 	})
 	if err != nil {
-		return fmt.Errorf("resume the slug sequence: %w", err)
+		return f, fmt.Errorf("resume the slug sequence: %w", err)
 	}
 	n.links.SetSequence(sequence)
-
-	// A token of the operator's replaces the founding one on this node, which is how it is changed.
-	if n.guard.Tokens.HasAdmin() {
-		return nil
-	}
-	n.guard.Tokens.SetAdmin(f.AdminTokenHash)
-	return n.keepAdminToken(f.AdminToken)
+	n.admin.SetFounding(f.AdminTokenHash)
+	return f, nil
 }
 
-func (n *Node) keepAdminToken(token string) error {
-	if token == "" {
+// keepAdminToken tells the operator where to find the token, unless the flags gave it. made is empty if they did at founding.
+func (n *Node) keepAdminToken(made string) error {
+	if n.admin.IsGiven() {
+		return nil
+	}
+	if made == "" || !n.admin.IsFounding() {
+		n.log.Info("the admin token is the one last given to a node with --admin-token")
 		return nil
 	}
 	path := filepath.Join(n.config.DataDir, AdminTokenFile)
 	// Left alone when it is right, so that a node with a full disk still starts.
-	if kept, _ := os.ReadFile(path); string(kept) != token+"\n" {
-		if err := os.WriteFile(path, []byte(token+"\n"), 0o600); err != nil {
+	if kept, _ := os.ReadFile(path); string(kept) != made+"\n" {
+		if err := os.WriteFile(path, []byte(made+"\n"), 0o600); err != nil {
 			return fmt.Errorf("keep the admin token: %w", err)
 		}
 	}

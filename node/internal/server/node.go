@@ -39,6 +39,7 @@ type Node struct {
 	links    *links.Service
 	resolver *resolve.Resolver
 	counter  *clicks.Counter
+	admin    *access.Admin
 	keys     *access.Keys
 	blocked  *blocklist.List
 	guard    *route.Guard
@@ -91,8 +92,9 @@ func (n *Node) open() error {
 	if n.listener, err = listen("--listen", n.config.Listen); err != nil {
 		return err
 	}
-	n.listener = socket.Listener(n.listener, n.log)
 	n.log.Info("starting", "version", version.Current().Version)
+	flags.warnOfShortSecrets(n.log)
+	n.listener = socket.Listener(n.listener, n.connectionLimit(), n.log)
 	if err = errors.Join(n.openTLS(), n.openMetricsListener(), n.openAccessLog()); err != nil {
 		return err
 	}
@@ -118,6 +120,7 @@ func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 		Changed: func(key string, value kv.Value) {
 			if n.wired.Load() {
 				n.resolver.Changed(key, value)
+				n.admin.Changed(key, value)
 				n.keys.Changed(key, value)
 				n.blocked.Changed(key, value)
 			}

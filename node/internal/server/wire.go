@@ -24,6 +24,9 @@ import (
 
 // openServices builds on the open store what the routes use.
 func (n *Node) openServices(flags parsedFlags) (err error) {
+	if n.admin, err = access.OpenAdmin(n.store, flags.adminToken); err != nil {
+		return err
+	}
 	if n.keys, err = access.OpenKeys(n.store); err != nil {
 		return err
 	}
@@ -36,16 +39,15 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	n.links = links.NewService(n.store, flags.rules, n.blocked)
 	n.resolver = resolve.New(n.store, uint64(n.config.CacheSize-n.config.blockCacheSize()))
 	n.guard = &route.Guard{
-		Tokens: access.NewAuthenticator(n.keys), Links: n.links, Proxies: flags.proxies,
+		Tokens: access.NewAuthenticator(n.admin, n.keys), Links: n.links, Proxies: flags.proxies,
 		Limiter: access.NewLimiter(n.config.RateLimit), Anonymous: n.config.Anonymous, BaseURL: flags.baseURL,
-	}
-	if flags.adminToken != "" {
-		n.guard.Tokens.SetAdmin(access.HashToken(flags.adminToken))
 	}
 
 	n.tasks = []func(context.Context){
 		n.resolver.Run,
 		n.counter.Run,
+		func(ctx context.Context) { n.admin.Run(ctx, n.log) },
+		func(ctx context.Context) { n.admin.Announce(ctx, n.log) },
 		func(ctx context.Context) { n.keys.Run(ctx, n.log) },
 		func(ctx context.Context) { n.blocked.Run(ctx, n.log) },
 	}
@@ -60,7 +62,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 }
 
 func (n *Node) addRoutes(visitors *visitor.Describer) error {
-	redirects := redirect.NewHandler(n.resolver, n.blocked)
+	redirects := redirect.NewHandler(n.store.Joined(), n.resolver, n.blocked)
 	redirects.Record = func(request *fasthttp.RequestCtx, slug string, id uint64) {
 		var buffer [visitor.MaxTraitsBytes]byte
 		traits, bot := visitors.Describe(buffer[:0], request)

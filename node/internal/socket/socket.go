@@ -6,48 +6,21 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
-	"log/slog"
 	"net"
 	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
-const (
-	acceptPause     = 10 * time.Millisecond
-	warningInterval = 10 * time.Second
-)
-
-// Listener returns a listener whose connections behave as inner's do. It waits out
-// a lack of file handles or memory, on which fasthttp would stop serving for good.
-func Listener(inner net.Listener, logger *slog.Logger) net.Listener {
-	return listener{inner, logger, &rate.Sometimes{Interval: warningInterval}}
-}
-
-type listener struct {
-	net.Listener
-	logger *slog.Logger
-	warn   *rate.Sometimes
-}
-
-func (l listener) Accept() (net.Conn, error) {
-	inner, err := l.Listener.Accept()
-	for ; err != nil && !errors.Is(err, net.ErrClosed); inner, err = l.Listener.Accept() {
-		l.warn.Do(func() { l.logger.Warn("cannot accept connections, and keeps trying", "error", err) })
-		time.Sleep(acceptPause)
-	}
-	if err != nil {
-		return nil, err
-	}
+func newConn(inner net.Conn, release func()) *conn {
 	return &conn{
-		Conn: inner, stream: streamOf(inner), convoy: newConvoy(),
+		Conn: inner, release: release, stream: streamOf(inner), convoy: newConvoy(),
 		read: lazyDeadline{arm: inner.SetReadDeadline}, write: lazyDeadline{arm: inner.SetWriteDeadline},
-	}, nil
+	}
 }
 
 type conn struct {
 	net.Conn
+	release     func() // gives its place back to the listener
 	read, write lazyDeadline
 
 	reading, writing sync.Mutex // each guards its direction of stream
@@ -60,6 +33,11 @@ type conn struct {
 func (c *conn) SetReadDeadline(t time.Time) error  { return c.read.set(t) }
 func (c *conn) SetWriteDeadline(t time.Time) error { return c.write.set(t) }
 func (c *conn) SetDeadline(t time.Time) error      { return errors.Join(c.read.set(t), c.write.set(t)) }
+
+func (c *conn) Close() error {
+	c.release()
+	return c.Conn.Close()
+}
 
 // CloseWrite is that of a TCP connection.
 func (c *conn) CloseWrite() error {
