@@ -2,31 +2,44 @@ package access
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/mirror"
+	"golang.org/x/time/rate"
 )
 
-// AdminKey is the register that holds the hash of the token that replaced the founding one.
+// AdminKey is the register that holds the hashes of the tokens that came after the founding one.
 const AdminKey = "admin"
 
-const announceRetry = time.Second
+const (
+	announceRetry   = time.Second
+	warningInterval = time.Minute
+	maxSuccessors   = 100
+)
+
+var (
+	errCurrent = errors.New("the token is the cluster's already")
+	errRetired = errors.New("the token was replaced")
+)
 
 // Admin knows the admin token. A node that was given one accepts only that, and
 // tells the cluster, so that a node given none does not go on accepting the old one.
 type Admin struct {
-	*mirror.Mirror[Hash]
+	// The last is current. The others are kept so that a restart with old flags revives none.
+	*mirror.Mirror[[]Hash]
 	given    Hash // nil if this node has no token of its own
 	founding atomic.Pointer[Hash]
 }
 
 // OpenAdmin takes the token that this node was given, which may be empty.
 func OpenAdmin(store *kv.Store, token string) (*Admin, error) {
-	replacement, err := mirror.Open[Hash](store, AdminKey)
-	admin := &Admin{Mirror: replacement}
+	successors, err := mirror.Open[[]Hash](store, AdminKey)
+	admin := &Admin{Mirror: successors}
 	if token != "" {
 		admin.given = HashToken(token)
 	}
@@ -49,29 +62,47 @@ func (a *Admin) accepted() Hash {
 	}
 	select {
 	case <-a.Known():
-		return a.orFounding(a.Get())
+		return a.current(a.Get())
 	default:
 		return nil
 	}
 }
 
-func (a *Admin) orFounding(replacement Hash) Hash {
-	if founding := a.founding.Load(); replacement == nil && founding != nil {
+func (a *Admin) current(successors []Hash) Hash {
+	if len(successors) > 0 {
+		return successors[len(successors)-1]
+	}
+	if founding := a.founding.Load(); founding != nil {
 		return *founding
 	}
-	return replacement
+	return nil
 }
 
-// Announce makes this node's own token, if it has one, the cluster's. It tries until ctx ends.
+// Announce makes this node's own token, if it has a new one, the cluster's. It tries until ctx ends.
 func (a *Admin) Announce(ctx context.Context, log *slog.Logger) {
+	warn := rate.Sometimes{Interval: warningInterval}
 	for a.given != nil {
-		replacement, err := a.Read(ctx)
-		if err == nil && a.orFounding(replacement).equal(a.given) {
+		successors, err := a.Read(ctx)
+		if err == nil {
+			err = a.checkNew(successors)
+		}
+		if errors.Is(err, errCurrent) {
 			return
 		}
-		if err == nil && a.Update(ctx, func(hash *Hash) error { *hash = a.given; return nil }) == nil {
+		if err == nil {
+			err = a.Update(ctx, a.succeed)
+		}
+		switch {
+		case err == nil, errors.Is(err, errCurrent):
 			log.Info("the cluster's admin token is now this node's; a node that was given another keeps it until it restarts")
 			return
+		case errors.Is(err, errRetired):
+			log.Warn("this node accepts an admin token that the cluster has replaced; restart it with the newer --admin-token, or with none")
+			return
+		case ctx.Err() == nil && a.checkNew(a.Get()) == nil:
+			warn.Do(func() {
+				log.Warn("cannot make this node's admin token the cluster's, and keeps trying; other nodes may still accept the former one", "error", err)
+			})
 		}
 		select {
 		case <-time.After(announceRetry):
@@ -79,4 +110,22 @@ func (a *Admin) Announce(ctx context.Context, log *slog.Logger) {
 			return
 		}
 	}
+}
+
+func (a *Admin) checkNew(successors []Hash) error {
+	switch {
+	case a.given.equal(a.current(successors)):
+		return errCurrent
+	case a.given.equal(*a.founding.Load()), slices.ContainsFunc(successors, a.given.equal):
+		return errRetired
+	}
+	return nil
+}
+
+func (a *Admin) succeed(successors *[]Hash) error {
+	if err := a.checkNew(*successors); err != nil {
+		return err
+	}
+	*successors = append((*successors)[max(0, len(*successors)+1-maxSuccessors):], a.given)
+	return nil
 }

@@ -1,7 +1,6 @@
 package apitest
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -15,6 +14,26 @@ import (
 	"github.com/slugring/slugring/node/internal/server"
 	"github.com/slugring/slugring/node/internal/testcluster"
 )
+
+const announced = "the cluster's admin token is now this node's"
+
+// restartWith adds flags, and returns where the new run's log begins.
+func restartWith(n *node, flags ...string) (logStart int) {
+	n.Stop()
+	logStart, n.Flags = len(n.Log()), slices.Concat(n.Flags, flags)
+	n.Start()
+	return logStart
+}
+
+func awaitLog(t *testing.T, n *node, start int, want string) {
+	t.Helper()
+	testcluster.Eventually(t, func() error {
+		if log := n.Log()[start:]; !strings.Contains(log, want) {
+			return fmt.Errorf("no %q in %s", want, log)
+		}
+		return nil
+	})
+}
 
 func admits(n *node, token string) bool {
 	return n.Do(request{Path: "/api/v1/cluster", Token: token}).Status == http.StatusOK
@@ -34,9 +53,7 @@ func TestAChangedAdminTokenRetiresTheFoundingOne(t *testing.T) {
 	}
 
 	first, flags := c.Nodes[0], c.Nodes[0].Flags
-	first.Stop()
-	first.Flags = append(slices.Clone(flags), "--admin-token="+changed)
-	first.Start()
+	restartWith(first, "--admin-token="+changed)
 	for _, n := range c.Nodes {
 		testcluster.Eventually(t, func() error { return onlyChanged(n) })
 	}
@@ -44,7 +61,7 @@ func TestAChangedAdminTokenRetiresTheFoundingOne(t *testing.T) {
 	joiner := c.NewNode()
 	joiner.Start()
 	must(t, onlyChanged(joiner))
-	if _, err := os.Stat(filepath.Join(joiner.Dir, server.AdminTokenFile)); err == nil || !strings.Contains(joiner.Log(), "last given") {
+	if _, err := os.Stat(filepath.Join(joiner.Dir, server.AdminTokenFile)); err == nil || !strings.Contains(joiner.Log(), "newest one given") {
 		t.Errorf("a joiner points to the retired token: %s", joiner.Log())
 	}
 
@@ -54,19 +71,38 @@ func TestAChangedAdminTokenRetiresTheFoundingOne(t *testing.T) {
 	first.Flags = flags
 	first.Start() // with no majority to ask
 	must(t, onlyChanged(first))
+	if _, err := os.Stat(filepath.Join(first.Dir, server.AdminTokenFile)); err == nil {
+		t.Error("the retired token is still in its file")
+	}
+}
+
+func TestAStartWithOldFlagsRevivesNoAdminToken(t *testing.T) {
+	c := testcluster.Start(t, 3)
+	changer, follower := c.Nodes[0], c.Nodes[1]
+	restartWith(follower, "--admin-token=")
+	tokens := []string{testcluster.AdminToken, "the-second-admin-token", "the-third-admin-token"}
+	for _, token := range tokens[1:] {
+		awaitLog(t, changer, restartWith(changer, "--admin-token="+token), announced)
+	}
+	for _, retired := range tokens[:2] {
+		awaitLog(t, changer, restartWith(changer, "--admin-token="+retired), "that the cluster has replaced")
+		testcluster.Eventually(t, func() error {
+			if admits(follower, retired) || !admits(follower, tokens[2]) {
+				return fmt.Errorf("after a start with %s, the newest token is not the only one", retired)
+			}
+			return nil
+		})
+	}
+}
+
+func TestAnAdminTokenThatCannotBeAnnouncedIsReported(t *testing.T) {
+	n := oneNode(t)
+	awaitLog(t, n, restartWith(n, "--admin-token=the-second-admin-token", "--min-free-disk=1EiB"), "may still accept the former one")
 }
 
 func TestAChangedAdminTokenStaysOutOfBackups(t *testing.T) {
 	n := oneNode(t)
-	n.Stop()
-	n.Flags = append(n.Flags, "--admin-token=short")
-	n.Start()
-	testcluster.Eventually(t, func() error {
-		if !strings.Contains(n.Log(), "is now this node's") {
-			return errors.New("the token is not announced")
-		}
-		return nil
-	})
+	awaitLog(t, n, restartWith(n, "--admin-token=short"), announced)
 	if !strings.Contains(n.Log(), "--admin-token is short") {
 		t.Errorf("no warning of a short token: %s", n.Log())
 	}

@@ -59,6 +59,12 @@ func TestAConnectionPastTheLimitIsRefusedUntilAnotherCloses(t *testing.T) {
 	if refused.Header.Get("Retry-After") == "" || !strings.Contains(n.Log(), "--max-connections") {
 		t.Errorf("got %v, and the log %s", refused.Header, n.Log())
 	}
+	testcluster.Eventually(t, func() error {
+		if date := dial(t, n).read().Header.Get("Date"); date == refused.Header.Get("Date") {
+			return fmt.Errorf("every refusal is dated %s", date)
+		}
+		return nil
+	})
 	first.ask("GET /healthz HTTP/1.1\r\nHost: short.test\r\nConnection: close\r\n\r\n").Expect(t, http.StatusOK)
 	if _, err := first.answers.ReadByte(); err == nil {
 		t.Fatal("the connection stayed open")

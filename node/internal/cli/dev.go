@@ -143,8 +143,9 @@ func (d *devCommand) printWelcome(c *console, nodes []*server.Node, dir string) 
 		fmt.Fprintf(c.stdout, "    %s  %s\n", devName(i), node.URL())
 	}
 	first, last := nodes[0].URL(), nodes[len(nodes)-1].URL()
-	token := "--token-file " + cmp.Or(d.AdminTokenFile, filepath.Join(dir, devName(0), server.AdminTokenFile))
-	if d.AdminToken != "" {
+	tokenFile := cmp.Or(d.AdminTokenFile, filepath.Join(dir, devName(0), server.AdminTokenFile))
+	token := "--token-file " + tokenFile
+	if _, err := os.Stat(tokenFile); err != nil || d.AdminToken != "" {
 		token = "--token TOKEN"
 	}
 	fmt.Fprintf(c.stdout, `

@@ -21,7 +21,7 @@ func (n *Node) connectionLimit() socket.Limit {
 		var refused fasthttp.RequestCtx
 		route.WriteProblem(&refused, problem.New(http.StatusServiceUnavailable, "this node has too many connections open; try again"))
 		refused.SetConnectionClose()
-		limit.Refusal = []byte(refused.Response.String())
+		limit.Refusal = func() []byte { return []byte(refused.Response.String()) } // each time, for the Date
 	}
 	return limit
 }

@@ -113,13 +113,18 @@ func (n *Node) keepAdminToken(made string) error {
 	if n.admin.IsGiven() {
 		return nil
 	}
+	path := filepath.Join(n.config.DataDir, AdminTokenFile)
+	kept, _ := os.ReadFile(path)
+	holdsMade := made != "" && string(kept) == made+"\n"
 	if made == "" || !n.admin.IsFounding() {
-		n.log.Info("the admin token is the one last given to a node with --admin-token")
+		n.log.Info("the admin token is the newest one given to a node with --admin-token")
+		if holdsMade {
+			return os.Remove(path)
+		}
 		return nil
 	}
-	path := filepath.Join(n.config.DataDir, AdminTokenFile)
 	// Left alone when it is right, so that a node with a full disk still starts.
-	if kept, _ := os.ReadFile(path); string(kept) != made+"\n" {
+	if !holdsMade {
 		if err := os.WriteFile(path, []byte(made+"\n"), 0o600); err != nil {
 			return fmt.Errorf("keep the admin token: %w", err)
 		}

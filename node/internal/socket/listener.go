@@ -19,8 +19,8 @@ const (
 // Limit bounds a listener's open connections.
 type Limit struct {
 	Connections int
-	// Refusal is sent to each one more, which is then closed. It must fit a socket's buffer.
-	Refusal []byte
+	// Refusal, unless nil, returns what each one more is sent before it is closed. It must fit a socket's buffer.
+	Refusal func() []byte
 }
 
 // Listener returns a listener whose connections behave as inner's do. It waits out
@@ -49,7 +49,9 @@ func (l *listener) Accept() (net.Conn, error) {
 			l.warn.Do(func() {
 				l.logger.Warn("refusing connections past the limit; see --max-connections", "limit", l.limit.Connections)
 			})
-			_, _ = inner.Write(l.limit.Refusal) // the client may have gone
+			if l.limit.Refusal != nil {
+				_, _ = inner.Write(l.limit.Refusal()) // the client may have gone
+			}
 			_ = inner.Close()
 		default:
 			l.open.Add(1)
