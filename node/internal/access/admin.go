@@ -82,24 +82,16 @@ func (a *Admin) current(successors []Hash) Hash {
 func (a *Admin) Announce(ctx context.Context, log *slog.Logger) {
 	warn := rate.Sometimes{Interval: warningInterval}
 	for a.given != nil {
-		successors, err := a.Read(ctx)
-		if err == nil {
-			err = a.checkNew(successors)
-		}
-		if errors.Is(err, errCurrent) {
+		switch err := a.announceOnce(ctx); {
+		case errors.Is(err, errCurrent):
 			return
-		}
-		if err == nil {
-			err = a.Update(ctx, a.succeed)
-		}
-		switch {
-		case err == nil, errors.Is(err, errCurrent):
+		case err == nil:
 			log.Info("the cluster's admin token is now this node's; a node that was given another keeps it until it restarts")
 			return
 		case errors.Is(err, errRetired):
 			log.Warn("this node accepts an admin token that the cluster has replaced; restart it with the newer --admin-token, or with none")
 			return
-		case ctx.Err() == nil && a.checkNew(a.Get()) == nil:
+		case ctx.Err() == nil && a.checkNew(a.Get()) == nil: // a plain restart with no majority is no cause to warn
 			warn.Do(func() {
 				log.Warn("cannot make this node's admin token the cluster's, and keeps trying; other nodes may still accept the former one", "error", err)
 			})
@@ -110,6 +102,20 @@ func (a *Admin) Announce(ctx context.Context, log *slog.Logger) {
 			return
 		}
 	}
+}
+
+func (a *Admin) announceOnce(ctx context.Context) error {
+	successors, err := a.Read(ctx)
+	if err != nil {
+		return err
+	}
+	if err := a.checkNew(successors); err != nil {
+		return err
+	}
+	if err := a.Update(ctx, a.succeed); !errors.Is(err, errCurrent) {
+		return err
+	}
+	return nil // another node announced the same token meanwhile
 }
 
 func (a *Admin) checkNew(successors []Hash) error {

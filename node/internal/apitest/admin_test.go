@@ -25,16 +25,6 @@ func restartWith(n *node, flags ...string) (logStart int) {
 	return logStart
 }
 
-func awaitLog(t *testing.T, n *node, start int, want string) {
-	t.Helper()
-	testcluster.Eventually(t, func() error {
-		if log := n.Log()[start:]; !strings.Contains(log, want) {
-			return fmt.Errorf("no %q in %s", want, log)
-		}
-		return nil
-	})
-}
-
 func admits(n *node, token string) bool {
 	return n.Do(request{Path: "/api/v1/cluster", Token: token}).Status == http.StatusOK
 }
@@ -82,10 +72,10 @@ func TestAStartWithOldFlagsRevivesNoAdminToken(t *testing.T) {
 	restartWith(follower, "--admin-token=")
 	tokens := []string{testcluster.AdminToken, "the-second-admin-token", "the-third-admin-token"}
 	for _, token := range tokens[1:] {
-		awaitLog(t, changer, restartWith(changer, "--admin-token="+token), announced)
+		changer.WaitLog(restartWith(changer, "--admin-token="+token), announced)
 	}
 	for _, retired := range tokens[:2] {
-		awaitLog(t, changer, restartWith(changer, "--admin-token="+retired), "that the cluster has replaced")
+		changer.WaitLog(restartWith(changer, "--admin-token="+retired), "that the cluster has replaced")
 		testcluster.Eventually(t, func() error {
 			if admits(follower, retired) || !admits(follower, tokens[2]) {
 				return fmt.Errorf("after a start with %s, the newest token is not the only one", retired)
@@ -97,12 +87,12 @@ func TestAStartWithOldFlagsRevivesNoAdminToken(t *testing.T) {
 
 func TestAnAdminTokenThatCannotBeAnnouncedIsReported(t *testing.T) {
 	n := oneNode(t)
-	awaitLog(t, n, restartWith(n, "--admin-token=the-second-admin-token", "--min-free-disk=1EiB"), "may still accept the former one")
+	n.WaitLog(restartWith(n, "--admin-token=the-second-admin-token", "--min-free-disk=1EiB"), "may still accept the former one")
 }
 
 func TestAChangedAdminTokenStaysOutOfBackups(t *testing.T) {
 	n := oneNode(t)
-	awaitLog(t, n, restartWith(n, "--admin-token=short"), announced)
+	n.WaitLog(restartWith(n, "--admin-token=short"), announced)
 	if !strings.Contains(n.Log(), "--admin-token is short") {
 		t.Errorf("no warning of a short token: %s", n.Log())
 	}

@@ -222,12 +222,7 @@ func TestANodeWithTheWrongSecretSaysSoAndStaysOut(t *testing.T) {
 	link := member.Create("", api.Create{Destination: target})
 	stranger := c.NewNode("--cluster-secret=another")
 	stranger.Launch()
-	testcluster.Eventually(t, func() error {
-		if !strings.Contains(stranger.Log(), "different --cluster-secret") {
-			return errors.New("the log does not blame the secret")
-		}
-		return nil
-	})
+	stranger.WaitLog(0, "different --cluster-secret")
 	stranger.Do(request{Path: "/readyz"}).Expect(t, http.StatusServiceUnavailable, "has not joined")
 	must(t, stranger.Answers(link.Slug, http.StatusServiceUnavailable))
 	must(t, member.Leads(link.Slug, target))

@@ -1,7 +1,6 @@
 package apitest
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -22,12 +21,7 @@ func TestANodeThatAwaitsAdmissionServesNoVisit(t *testing.T) {
 	must(t, err)
 	joiner := c.NewNode("--min-free-disk=1EiB")
 	joiner.Launch()
-	testcluster.Eventually(t, func() error {
-		if !strings.Contains(joiner.Log(), "free disk above") {
-			return errors.New("not waiting yet")
-		}
-		return nil
-	})
+	joiner.WaitLog(0, "free disk above")
 	for _, slug := range []string{"bad", "good", "unknown"} {
 		joiner.Visit(slug).Expect(t, http.StatusServiceUnavailable, "has not joined")
 	}

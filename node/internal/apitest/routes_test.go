@@ -248,9 +248,7 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 			t.Parallel()
 			s := newScene(t, oneNode(t))
 			if !mode.anonymousCreates {
-				s.Stop()
-				s.Flags = append(s.Flags, "--anonymous=false")
-				s.Start()
+				restartWith(s.node, "--anonymous=false")
 			}
 			s.byKey = mode.byKey
 			s.renew()

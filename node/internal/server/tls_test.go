@@ -109,12 +109,7 @@ func TestHTTPSFollowsItsCertificateFiles(t *testing.T) {
 
 	// Half of a renewal: the certificate is new, and its key has not come yet.
 	renewed := writeCertificate(t, cert, key+".new")
-	testcluster.Eventually(t, func() error {
-		if !strings.Contains(node.Log(), "keeping the old certificate") {
-			return errors.New("no warning of the mismatch")
-		}
-		return nil
-	})
+	node.WaitLog(0, "keeping the old certificate")
 	if err := create(old); err != nil {
 		t.Errorf("while the files do not match: %v", err)
 	}

@@ -141,6 +141,17 @@ func (n *Node) Process() *os.Process { return n.run.Process }
 // Log returns what the node has logged, in all its runs.
 func (n *Node) Log() string { return n.log.String() }
 
+// WaitLog waits until Log, past its first skip bytes, contains want.
+func (n *Node) WaitLog(skip int, want string) {
+	n.cluster.t.Helper()
+	Eventually(n.cluster.t, func() error {
+		if !strings.Contains(n.Log()[skip:], want) {
+			return fmt.Errorf("%s has not logged %q", n.Name, want)
+		}
+		return nil
+	})
+}
+
 // Client returns a client of the node. token may be empty.
 func (n *Node) Client(token string) *client.Client { return client.New(n.URL, token) }
 
