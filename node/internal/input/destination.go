@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
+	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 // maxDestinationBytes bounds a destination, both as given and as stored.
@@ -17,10 +18,11 @@ const maxDestinationBytes = 32_000
 func (r *Rules) Destination(given, requestHost string) (string, error) {
 	text := trim(given)
 	if text == "" {
-		return "", refuse("the destination is empty")
+		return "", refuse(code.DestinationEmpty, "the destination is empty")
 	}
 	if len(text) > maxDestinationBytes {
-		return "", refuse("the destination has %d bytes, and the limit is %d", len(text), maxDestinationBytes)
+		return "", refuse(code.DestinationTooLong, "the destination has %d bytes, and the limit is %d", len(text), maxDestinationBytes).
+			over(len(text), maxDestinationBytes)
 	}
 	if err := checkText("destination", text); err != nil {
 		return "", err
@@ -31,7 +33,8 @@ func (r *Rules) Destination(given, requestHost string) (string, error) {
 	}
 	destination, err := r.encode(text, requestHost)
 	if len(destination) > maxDestinationBytes {
-		return "", refuse("the destination has %d bytes once it is encoded as a URL, and the limit is %d", len(destination), maxDestinationBytes)
+		return "", refuse(code.DestinationTooLong, "the destination has %d bytes once it is encoded as a URL, and the limit is %d", len(destination), maxDestinationBytes).
+			over(len(destination), maxDestinationBytes)
 	}
 	return destination, err
 }
@@ -49,11 +52,11 @@ func (r *Rules) withScheme(text string) (string, error) {
 	case looksLikeSite(authority):
 		return "https://" + bare, nil
 	case !hasScheme:
-		return "", refuse("the destination %s is not a URL, such as https://example.com/page", quoted(text))
+		return "", refuse(code.DestinationNotURL, "the destination %s is not a URL, such as https://example.com/page", quoted(text))
 	case isUnsafeScheme(scheme):
-		return "", refuse("the scheme %s is never allowed in a destination", quoted(scheme))
+		return "", refuse(code.DestinationScheme, "the scheme %s is never allowed in a destination", quoted(scheme)).about(scheme)
 	}
-	return "", refuse("the scheme %s is not allowed: start the destination with https:// or http://, or have the operator add --allow-scheme", quoted(scheme))
+	return "", refuse(code.DestinationScheme, "the scheme %s is not allowed: start the destination with https:// or http://, or have the operator add --allow-scheme", quoted(scheme)).about(scheme)
 }
 
 // looksLikeSite tells an address that lacks only its scheme from a word, a number or a path.
@@ -76,10 +79,10 @@ func (r *Rules) encode(text, requestHost string) (string, error) {
 	// With fewer slashes a browser may read Location as a path on this service.
 	authority, tail, ok := cutAuthority(rest)
 	if !ok {
-		return "", refuse("the destination has no host: %s: must be followed by //", scheme)
+		return "", refuse(code.DestinationNotURL, "the destination has no host: %s: must be followed by //", scheme)
 	}
 	if hidesCredentials(tail) {
-		return "", refuse(`the destination has \ and then @ in its host, which clients read in different ways`)
+		return "", refuse(code.DestinationCredentials, `the destination has \ and then @ in its host, which clients read in different ways`)
 	}
 	target, err := parseSite(scheme, authority)
 	if err != nil {
@@ -92,7 +95,7 @@ func (r *Rules) encode(text, requestHost string) (string, error) {
 	}
 	destination := percentEncode(text)
 	if isWebScheme(scheme) && r.isShortLink(destination, target, requestHost) {
-		return "", refuse("the destination is a short link of this service: use the address that it leads to")
+		return "", refuse(code.DestinationShortLink, "the destination is a short link of this service: use the address that it leads to")
 	}
 	return destination, nil
 }
@@ -116,9 +119,9 @@ func encodeOpaque(text string) (string, error) {
 	_, rest, _ := cutScheme(destination)
 	switch {
 	case err != nil || rest == "":
-		return "", refuse("the destination %s is not a valid URL", quoted(text))
+		return "", refuse(code.DestinationNotURL, "the destination %s is not a valid URL", quoted(text))
 	case parsed.Username() != "" || parsed.Password() != "":
-		return "", refuse("the destination holds a user name or password before @, which can disguise its host")
+		return "", refuse(code.DestinationCredentials, "the destination holds a user name or password before @, which can disguise its host")
 	}
 	return destination, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
+	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 const (
@@ -32,16 +33,16 @@ func parseSite(scheme, authority string) (site, error) {
 	host, port := cutPort(authority)
 	switch {
 	case strings.Contains(authority, "@"):
-		return site{}, refuse("the destination holds a user name or password before @, which can disguise its host")
+		return site{}, refuse(code.DestinationCredentials, "the destination holds a user name or password before @, which can disguise its host")
 	case host == "":
-		return site{}, refuse("the destination has no host")
+		return site{}, refuse(code.DestinationNotURL, "the destination has no host")
 	case len(authority) > maxAuthorityBytes:
-		return site{}, refuse("the host %s is too long", quoted(host))
+		return site{}, refuse(code.DestinationHost, "the host %s is too long", quoted(host)).about(host)
 	}
 	if port != "" {
 		number, err := strconv.ParseUint(port, 10, 16)
 		if err != nil {
-			return site{}, refuse("the port %s is not a number up to 65535", quoted(port))
+			return site{}, refuse(code.DestinationPort, "the port %s is not a number up to 65535", quoted(port)).about(port)
 		}
 		if port[0] == '0' {
 			port = strconv.FormatUint(number, 10)
@@ -50,7 +51,7 @@ func parseSite(scheme, authority string) (site, error) {
 	name, ok := browserHost(scheme, host)
 	found := newSite(name, port)
 	if !ok || !hasLabels(found.host) {
-		return site{}, refuse("%s is not a valid host", quoted(host))
+		return site{}, refuse(code.DestinationHost, "%s is not a valid host", quoted(host)).about(host)
 	}
 	return found, nil
 }
@@ -125,7 +126,7 @@ func BlockedHost(given string) (string, error) {
 		return "", err
 	}
 	if _, err := netip.ParsePrefix(text); err == nil {
-		return "", refuse("%s is not a host but a range of addresses: give them one by one", quoted(given))
+		return "", refuse(code.BadRequest, "%s is not a host but a range of addresses: give them one by one", quoted(given))
 	}
 	if address, err := netip.ParseAddr(text); err == nil && address.Is6() {
 		text = "[" + text + "]"
@@ -138,7 +139,7 @@ func BlockedHost(given string) (string, error) {
 	authority = strings.TrimPrefix(strings.TrimPrefix(authority, "*."), ".")
 	found, err := parseSite("http", authority)
 	if err != nil || strings.ContainsAny(found.host, "*,;") {
-		return "", refuse("%s is not a host: give one such as example.com, which covers its subdomains too", quoted(given))
+		return "", refuse(code.BadRequest, "%s is not a host: give one such as example.com, which covers its subdomains too", quoted(given))
 	}
 	return found.host, nil
 }

@@ -1,7 +1,7 @@
 // Package input is the one validator of what users type or import:
 // destinations, slugs, times, titles, tags and hosts. Each function returns the
 // form to store, which it would accept again unchanged, or an *Error. It
-// imports nothing else of this project.
+// imports only package code of this project.
 package input
 
 import (
@@ -9,22 +9,44 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 // Error is a refusal. Its text names the cause, and is meant for the user.
-type Error struct{ reason string }
+type Error struct {
+	Code   code.Code
+	Values code.Values
+	reason string
+}
 
 func (e *Error) Error() string { return e.reason }
 
-func refuse(format string, args ...any) error {
-	return &Error{fmt.Sprintf(format, args...)}
+func refuse(cause code.Code, format string, args ...any) *Error {
+	return &Error{Code: cause, reason: fmt.Sprintf(format, args...)}
 }
+
+// about names the text at fault.
+func (e *Error) about(text string) *Error {
+	if e.Values.Value = fmt.Sprintf("%.*s", shownLength, text); e.Values.Value != text {
+		e.Values.Value += "…"
+	}
+	return e
+}
+
+// over gives the length that was refused, and its limit.
+func (e *Error) over(length, limit int) *Error {
+	e.Values.Length, e.Values.Limit = length, limit
+	return e
+}
+
+// shownLength bounds the part of a user's text that a refusal repeats, in code points.
+const shownLength = 60
 
 // quoted shows the start of a user's text in a message.
 func quoted(text string) string {
-	const shown = 60
-	if utf8.RuneCountInString(text) > shown {
-		return fmt.Sprintf("%.*q...", shown, text)
+	if utf8.RuneCountInString(text) > shownLength {
+		return fmt.Sprintf("%.*q...", shownLength, text)
 	}
 	return fmt.Sprintf("%q", text)
 }
@@ -43,11 +65,11 @@ func isPadding(r rune) bool {
 // checkText refuses what has no place in one line of text.
 func checkText(what, text string) error {
 	if !utf8.ValidString(text) {
-		return refuse("the %s is not valid UTF-8", what)
+		return refuse(code.NotUTF8, "the %s is not valid UTF-8", what)
 	}
 	for _, r := range text {
 		if unicode.IsControl(r) {
-			return refuse("the %s holds the control character %U", what, r)
+			return refuse(code.ControlCharacter, "the %s holds the control character %U", what, r).about(fmt.Sprintf("%U", r))
 		}
 	}
 	return nil

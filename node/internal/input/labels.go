@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/slugring/slugring/node/internal/problem/code"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -16,19 +17,21 @@ const (
 )
 
 // Title returns a title on one line, in NFC. It may be empty.
-func Title(given string) (string, error) { return line("title", given, MaxTitleLength) }
+func Title(given string) (string, error) {
+	return line("title", given, MaxTitleLength, code.TitleTooLong)
+}
 
 // Tag returns a tag as it is stored and searched for: on one line, in NFC and
 // in lower case, so that News and news are one tag.
 func Tag(given string) (string, error) {
-	tag, err := line("tag", given, maxTagLength)
+	tag, err := line("tag", given, maxTagLength, code.TagTooLong)
 	switch {
 	case err != nil:
 		return "", err
 	case tag == "":
-		return "", refuse("the tag is empty")
+		return "", refuse(code.TagEmpty, "the tag is empty")
 	case strings.ContainsAny(tag, ",|"):
-		return "", refuse("the tag %s holds a comma or a bar, which separate tags", quoted(tag))
+		return "", refuse(code.TagSeparator, "the tag %s holds a comma or a bar, which separate tags", quoted(tag)).about(tag)
 	}
 	return norm.NFC.String(strings.ToLower(tag)), nil
 }
@@ -50,7 +53,7 @@ func Tags(given []string) ([]string, error) {
 				tags = append(tags, tag)
 			}
 			if len(tags) > maxTags {
-				return nil, refuse("a link can have at most %d tags", maxTags)
+				return nil, refuse(code.TooManyTags, "a link can have at most %d tags", maxTags).over(0, maxTags)
 			}
 		}
 	}
@@ -58,14 +61,14 @@ func Tags(given []string) ([]string, error) {
 }
 
 // line turns each run of line breaks and tabs, which pasted text often has, into a space.
-func line(what, given string, maxLength int) (string, error) {
+func line(what, given string, maxLength int, tooLong code.Code) (string, error) {
 	isBreak := func(r rune) bool { return strings.ContainsRune("\t\n\v\f\r\u0085\u2028\u2029", r) }
 	text := norm.NFC.String(strings.Join(strings.FieldsFunc(trim(given), isBreak), " "))
 	if err := checkText(what, text); err != nil {
 		return "", err
 	}
 	if length := utf8.RuneCountInString(text); length > maxLength {
-		return "", refuse("the %s has %d characters, and the limit is %d", what, length, maxLength)
+		return "", refuse(tooLong, "the %s has %d characters, and the limit is %d", what, length, maxLength).over(length, maxLength)
 	}
 	return text, nil
 }

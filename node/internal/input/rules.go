@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
+	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 // Rules judges destinations. The zero value allows http and https, and knows
@@ -24,10 +25,10 @@ func NewRules(allowedSchemes []string, baseURL string) (*Rules, error) {
 		name := strings.TrimRight(trim(given), ":/")
 		scheme, rest, ok := cutScheme(name + ":")
 		if !ok || rest != "" {
-			return nil, refuse("--allow-scheme: %s is not a URL scheme, such as mailto", quoted(given))
+			return nil, refuse(code.BadRequest, "--allow-scheme: %s is not a URL scheme, such as mailto", quoted(given))
 		}
 		if isUnsafeScheme(scheme) {
-			return nil, refuse("--allow-scheme: %s links can run code or read files on a visitor's machine, and are never allowed", scheme)
+			return nil, refuse(code.BadRequest, "--allow-scheme: %s links can run code or read files on a visitor's machine, and are never allowed", scheme)
 		}
 		rules.schemes = append(rules.schemes, scheme)
 	}
@@ -36,7 +37,7 @@ func NewRules(allowedSchemes []string, baseURL string) (*Rules, error) {
 	}
 	base, err := whatwg.Parse(baseURL)
 	if err != nil || !isWebScheme(base.Scheme()) {
-		return nil, refuse("--base-url: %s is not an http or https URL, such as https://s.example.com", quoted(baseURL))
+		return nil, refuse(code.BadRequest, "--base-url: %s is not an http or https URL, such as https://s.example.com", quoted(baseURL))
 	}
 	rules.base = siteOf(base)
 	rules.basePath = strings.TrimRight(base.Pathname(), "/")

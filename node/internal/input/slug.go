@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/slugring/slugring/node/internal/problem/code"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -20,18 +21,18 @@ func Slug(given string) (string, error) {
 	if len(slug) <= maxTypedSlugBytes {
 		slug = norm.NFC.String(slug)
 	}
-	switch {
+	switch length := utf8.RuneCountInString(slug); {
 	case slug == "":
-		return "", refuse("the slug is empty")
-	case utf8.RuneCountInString(slug) > maxSlugLength:
-		return "", refuse("the slug has %d characters, and the limit is %d", utf8.RuneCountInString(slug), maxSlugLength)
+		return "", refuse(code.SlugEmpty, "the slug is empty")
+	case length > maxSlugLength:
+		return "", refuse(code.SlugTooLong, "the slug has %d characters, and the limit is %d", length, maxSlugLength).over(length, maxSlugLength)
 	case onlyDots(slug):
-		return "", refuse("the slug %s is only dots, which browsers take for a directory", quoted(slug))
+		return "", refuse(code.SlugReserved, "the slug %s is only dots, which browsers take for a directory", quoted(slug)).about(slug)
 	case Reserved(slug):
-		return "", refuse("the slug %s is reserved for one of this service's own paths", quoted(slug))
+		return "", refuse(code.SlugReserved, "the slug %s is reserved for one of this service's own paths", quoted(slug)).about(slug)
 	}
 	if stray, found := strayCharacter(slug); found {
-		return "", refuse("the slug cannot hold %q (%U): use letters, digits, emoji and $ - _ . + ! * , ( )", stray, stray)
+		return "", refuse(code.SlugCharacter, "the slug cannot hold %q (%U): use letters, digits, emoji and $ - _ . + ! * , ( )", stray, stray).about(string(stray))
 	}
 	return slug, nil
 }

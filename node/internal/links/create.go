@@ -13,6 +13,7 @@ import (
 	"github.com/slugring/slugring/node/internal/input"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 // maxDraws bounds the slugs that one create passes over, and the slugs that it finds taken.
@@ -124,11 +125,15 @@ func (s *Service) createCustom(ctx context.Context, caller access.Caller, l link
 	case l.Shared && holder.Shared && pointerKey(holder) == pointerKey(l):
 		return Created{Link: holder, Reused: true}, nil
 	case holder.Deleted:
-		return Created{Link: holder}, problem.InField("slug", problem.New(http.StatusConflict,
-			"the slug %q belonged to a deleted link, and only its owner may use it again; choose another", l.Slug))
+		return Created{Link: holder}, slugConflict(code.SlugDeleted, l.Slug,
+			"the slug %q belonged to a deleted link, and only its owner may use it again; choose another")
 	default:
-		return Created{Link: holder}, problem.InField("slug", problem.New(http.StatusConflict, "the slug %q is taken; choose another", l.Slug))
+		return Created{Link: holder}, slugConflict(code.SlugTaken, l.Slug, "the slug %q is taken; choose another")
 	}
+}
+
+func slugConflict(cause code.Code, slug, format string) error {
+	return problem.InField("slug", problem.New(http.StatusConflict, format, slug).WithCode(cause).WithValues(code.Values{Value: slug}))
 }
 
 // mayReplace reports whether value is the tombstone of one of the caller's links.

@@ -2,6 +2,7 @@ package links
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/slugring/slugring/node/internal/input"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 // Draft is a link as a user asked for it, not yet validated.
@@ -63,7 +65,8 @@ func (s *Service) destination(given, requestHost string) (string, error) {
 		return "", err
 	}
 	if entry, blocked := s.blocked.Blocks(destination); blocked {
-		return "", problem.BadRequest("the destination is refused: %s is on this service's blocklist", entry)
+		return "", problem.BadRequest("the destination is refused: %s is on this service's blocklist", entry).
+			WithCode(code.DestinationBlocked).WithValues(code.Values{Value: entry})
 	}
 	return destination, nil
 }
@@ -74,7 +77,7 @@ func expiry(given string) (time.Time, error) {
 	}
 	moment, err := input.Time(given)
 	if err != nil {
-		return time.Time{}, problem.BadRequest("expiresAt: %v", err)
+		return time.Time{}, fmt.Errorf("expiresAt: %w", err)
 	}
 	if moment.IsZero() {
 		// Stored, it would mean never.
@@ -84,13 +87,15 @@ func expiry(given string) (time.Time, error) {
 }
 
 func pastExpiry(moment time.Time) error {
-	return problem.InField("expiresAt", problem.BadRequest("the expiry %s is in the past", moment.Format(time.RFC3339)))
+	text := moment.Format(time.RFC3339)
+	return problem.InField("expiresAt", problem.BadRequest("the expiry %s is in the past", text).
+		WithCode(code.ExpiryPast).WithValues(code.Values{Value: text}))
 }
 
 func redirectStatus(given int) (int, error) {
 	status := cmp.Or(given, link.DefaultStatus)
 	if !slices.Contains(link.RedirectStatuses(), status) {
-		return 0, problem.BadRequest("redirectStatus is %d; use 301, 302, 307 or 308", given)
+		return 0, problem.BadRequest("redirectStatus is %d; use 301, 302, 307 or 308", given).WithCode(code.RedirectStatusInvalid)
 	}
 	return status, nil
 }

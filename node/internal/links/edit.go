@@ -9,6 +9,7 @@ import (
 	"github.com/slugring/slugring/node/internal/input"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 // Precondition says which versions of a link a change may apply to.
@@ -45,7 +46,8 @@ func setIf[T any](set bool, field *T, value T) {
 // checkEdit returns the edit's values in the form to store.
 func (s *Service) checkEdit(edit api.Edit, requestHost string) (given link.Link, err error) {
 	if edit.IsEmpty() {
-		return given, problem.BadRequest("the edit names no field; send destination, expiresAt, title, tags, redirectStatus or forwardQuery")
+		return given, problem.BadRequest("the edit names no field; send destination, expiresAt, title, tags, redirectStatus or forwardQuery").
+			WithCode(code.EditEmpty)
 	}
 	if edit.Destination.Set {
 		if given.Destination, err = s.destination(edit.Destination.Value, requestHost); err != nil {

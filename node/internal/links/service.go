@@ -14,6 +14,7 @@ import (
 	"github.com/slugring/slugring/node/internal/input"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 // Service is the one way that links are written.
@@ -71,13 +72,21 @@ func decodeLive(slug string, value kv.Value) (link.Link, error) {
 }
 
 // NotFound is the answer for a slug that no link has had.
-func NotFound() *problem.Problem { return problem.New(http.StatusNotFound, "no link has this slug") }
+func NotFound() *problem.Problem {
+	return problem.New(http.StatusNotFound, "no link has this slug").WithCode(code.LinkNotFound)
+}
 
 // Deleted is the answer for a deleted link.
-func Deleted() *problem.Problem { return problem.New(http.StatusGone, "this link was deleted") }
+func Deleted() *problem.Problem {
+	return problem.New(http.StatusGone, "this link was deleted").WithCode(code.LinkDeleted)
+}
 
 // Expired is the answer for an expired link.
-func Expired() *problem.Problem { return problem.New(http.StatusGone, "this link has expired") }
+func Expired() *problem.Problem {
+	return problem.New(http.StatusGone, "this link has expired").WithCode(code.LinkExpired)
+}
 
 // Blocked is the answer for a link whose destination is on the blocklist.
-func Blocked() *problem.Problem { return problem.New(http.StatusGone, "this link was blocked") }
+func Blocked() *problem.Problem {
+	return problem.New(http.StatusGone, "this link was blocked").WithCode(code.LinkBlocked)
+}

@@ -3,18 +3,19 @@
 package problem
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/input"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 // ContentType is the media type of a Problem in JSON.
 const ContentType = "application/problem+json"
-
-const unknownOutcome = "too few replicas answered, so the outcome is unknown and a write may still take effect; try again"
 
 // Problem is an error whose Detail names the cause, and the next step if there is one.
 type Problem struct {
@@ -22,6 +23,9 @@ type Problem struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
 	Detail string `json:"detail"`
+	// Code is the cause for a program, and Values what it needs to word that itself.
+	Code   code.Code   `json:"code"`
+	Values code.Values `json:"values,omitzero"`
 	// Field is the one field of a link that was refused, for a form to mark.
 	Field string `json:"field,omitempty"`
 	// RetryAfter is in seconds. A 429 or 503 that leaves it zero is sent with 1.
@@ -30,9 +34,24 @@ type Problem struct {
 
 func (p *Problem) Error() string { return p.Detail }
 
-// New returns a problem with a formatted detail.
+// New returns a problem with a formatted detail, and the default code of its status.
 func New(status int, format string, args ...any) *Problem {
-	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
+	return &Problem{
+		Type: "about:blank", Title: http.StatusText(status), Status: status,
+		Detail: fmt.Sprintf(format, args...), Code: code.ForStatus(status),
+	}
+}
+
+// WithCode gives a new problem a specific code, and returns it.
+func (p *Problem) WithCode(cause code.Code) *Problem {
+	p.Code = cause
+	return p
+}
+
+// WithValues gives a new problem the values of its code, and returns it.
+func (p *Problem) WithValues(values code.Values) *Problem {
+	p.Values = values
+	return p
 }
 
 // BadRequest returns a problem with the caller's input.
@@ -51,20 +70,24 @@ func InField(field string, refusal error) error {
 }
 
 // From returns what a user is told of err. An error that is not a Problem, an
-// input.Error or one of kv's is a 500, and its text stays private.
+// input.Error or one that kv or link declares is a 500, and its text stays private.
 func From(err error) *Problem {
 	if p, ok := errors.AsType[*Problem](err); ok {
 		return p
 	}
 	if refusal, ok := errors.AsType[*input.Error](err); ok {
-		return BadRequest("%v", refusal)
+		return BadRequest("%v", err).WithCode(refusal.Code).WithValues(refusal.Values)
 	}
 	switch {
 	case errors.Is(err, kv.ErrDiskFull):
 		return New(http.StatusInsufficientStorage,
 			"writes are refused because free disk is below --min-free-disk; redirects go on. Free some space or add a node")
-	case errors.Is(err, kv.ErrUnavailable):
-		return New(http.StatusServiceUnavailable, unknownOutcome)
+	case errors.Is(err, kv.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return New(http.StatusServiceUnavailable,
+			"too few replicas answered, so the outcome is unknown and a write may still take effect; try again").WithCode(code.OutcomeUnknown)
+	case errors.Is(err, link.ErrCorrupt):
+		return New(http.StatusInternalServerError,
+			"this link's stored record cannot be read; the node's log has the cause").WithCode(code.LinkUnreadable)
 	case errors.Is(err, kv.ErrTooLarge):
 		return New(http.StatusRequestEntityTooLarge, "%v", err)
 	default:
@@ -74,7 +97,7 @@ func From(err error) *Problem {
 
 // ForRead returns p as it is told to a caller that asked for no write.
 func (p *Problem) ForRead() *Problem {
-	if p.Detail == unknownOutcome {
+	if p.Code == code.OutcomeUnknown {
 		return New(p.Status, "too few replicas answered; try again")
 	}
 	return p

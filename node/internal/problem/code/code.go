@@ -1,0 +1,147 @@
+// Package code names the causes of refusals, so that a program can tell them apart
+// and a page can word them in its own language. A code keeps its meaning in every
+// release, and docs/api.md lists them all. The package imports nothing of this project.
+package code
+
+import "net/http"
+
+// Code is the cause of a refusal.
+type Code string
+
+// Values are the particulars of a refusal. Each code says which it has.
+type Values struct {
+	Value   string `json:"value,omitempty"` // the text at fault, or the start of it
+	Length  int    `json:"length,omitempty"`
+	Limit   int    `json:"limit,omitempty"`
+	Seconds int    `json:"seconds,omitempty"`
+}
+
+// The defaults of the statuses.
+const (
+	BadRequest           Code = "bad_request"
+	Unauthorized         Code = "unauthorized"
+	Forbidden            Code = "forbidden"
+	NotFound             Code = "not_found"
+	MethodNotAllowed     Code = "method_not_allowed"
+	RequestTimeout       Code = "request_timeout"
+	Conflict             Code = "conflict"
+	Gone                 Code = "gone"
+	EditConflict         Code = "edit_conflict"
+	TooLarge             Code = "too_large"
+	UnsupportedMediaType Code = "unsupported_media_type"
+	TooManyRequests      Code = "too_many_requests"
+	InternalError        Code = "internal_error"
+	Unavailable          Code = "unavailable"
+	DiskFull             Code = "disk_full"
+)
+
+// Callers and their tokens.
+const (
+	TokenNeeded  Code = "token_needed"
+	TokenUnknown Code = "token_unknown"
+	TokenRevoked Code = "token_revoked"
+	AnonymousOff Code = "anonymous_off"
+	AnotherSite  Code = "another_site"
+	KeyNeeded    Code = "key_needed"
+	NotOwner     Code = "not_owner"
+	AdminOnly    Code = "admin_only"
+	RateLimited  Code = "rate_limited" // Seconds
+)
+
+// The node and the cluster.
+const (
+	BodyTooLarge   Code = "body_too_large"
+	NodeBusy       Code = "node_busy"
+	NotReady       Code = "not_ready"
+	OutcomeUnknown Code = "outcome_unknown"
+)
+
+// Links.
+const (
+	LinkNotFound   Code = "link_not_found"
+	LinkDeleted    Code = "link_deleted"
+	LinkExpired    Code = "link_expired"
+	LinkBlocked    Code = "link_blocked"
+	LinkUnreadable Code = "link_unreadable"
+	EditEmpty      Code = "edit_empty"
+	SearchTooLong  Code = "search_too_long" // Limit, in bytes
+	CursorInvalid  Code = "cursor_invalid"
+)
+
+// Destinations.
+const (
+	DestinationEmpty       Code = "destination_empty"
+	DestinationTooLong     Code = "destination_too_long" // Length and Limit, in bytes
+	DestinationNotURL      Code = "destination_not_url"
+	DestinationSeveralURLs Code = "destination_several_urls"
+	DestinationScheme      Code = "destination_scheme" // Value
+	DestinationHost        Code = "destination_host"   // Value
+	DestinationPort        Code = "destination_port"   // Value
+	DestinationCredentials Code = "destination_credentials"
+	DestinationShortLink   Code = "destination_short_link"
+	DestinationBlocked     Code = "destination_blocked" // Value: the blocklist's entry
+)
+
+// Slugs.
+const (
+	SlugEmpty      Code = "slug_empty"
+	SlugTooLong    Code = "slug_too_long"    // Length, Limit
+	SlugReserved   Code = "slug_reserved"    // Value
+	SlugCharacter  Code = "slug_character"   // Value
+	SlugTaken      Code = "slug_taken"       // Value
+	SlugDeleted    Code = "slug_deleted"     // Value
+	SlugTooSimilar Code = "slug_too_similar" // Value: the other link's slug
+)
+
+// The other fields.
+const (
+	TitleTooLong          Code = "title_too_long" // Length, Limit
+	TagEmpty              Code = "tag_empty"
+	TagTooLong            Code = "tag_too_long"   // Length, Limit
+	TagSeparator          Code = "tag_separator"  // Value
+	TooManyTags           Code = "too_many_tags"  // Limit
+	TimeInvalid           Code = "time_invalid"   // Value
+	TimeAmbiguous         Code = "time_ambiguous" // Value
+	TimeZoneUnknown       Code = "time_zone_unknown"
+	TimeOutOfRange        Code = "time_out_of_range"
+	ExpiryPast            Code = "expiry_past" // Value, in RFC 3339
+	RedirectStatusInvalid Code = "redirect_status_invalid"
+	ControlCharacter      Code = "control_character" // Value, such as U+0007
+	NotUTF8               Code = "not_utf8"
+)
+
+// ForStatus returns the code of a refusal that has no more specific one.
+func ForStatus(status int) Code {
+	switch status {
+	case http.StatusUnauthorized:
+		return Unauthorized
+	case http.StatusForbidden:
+		return Forbidden
+	case http.StatusNotFound:
+		return NotFound
+	case http.StatusMethodNotAllowed, http.StatusNotImplemented:
+		return MethodNotAllowed
+	case http.StatusRequestTimeout:
+		return RequestTimeout
+	case http.StatusConflict:
+		return Conflict
+	case http.StatusGone:
+		return Gone
+	case http.StatusPreconditionFailed:
+		return EditConflict
+	case http.StatusRequestEntityTooLarge, http.StatusRequestHeaderFieldsTooLarge:
+		return TooLarge
+	case http.StatusUnsupportedMediaType:
+		return UnsupportedMediaType
+	case http.StatusTooManyRequests:
+		return TooManyRequests
+	case http.StatusServiceUnavailable:
+		return Unavailable
+	case http.StatusInsufficientStorage:
+		return DiskFull
+	}
+	if status >= http.StatusInternalServerError {
+		return InternalError
+	}
+	return BadRequest
+}
