@@ -17,6 +17,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/alecthomas/kong"
+	"github.com/slugring/slugring/node/internal/heap"
 	"github.com/slugring/slugring/node/internal/problem"
 )
 
@@ -81,6 +82,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	parser := kong.Must(&commands{},
 		kong.Name("slugring"), kong.Description(description),
 		kong.DefaultEnvars("SLUGRING"), kong.WithBeforeApply(overrideEnvironment),
+		kong.Vars{"cacheSize": fmt.Sprintf("%dMiB", heap.CgroupLimit().CacheSize()>>20)},
 		kong.Writers(stdout, stderr), kong.Exit(func(status int) { panic(exit(status)) }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 	)

@@ -1,6 +1,6 @@
-// Package heap paces the garbage collector of a process that serves. By default a
-// heap may double between collections. Most of a node's is caches that hold no
-// pointers: doubling those would double its memory, and spare the collector nothing.
+// Package heap keeps a node within its memory: it sizes the caches and Go's soft
+// limit from the cgroup's limit, and paces the garbage collector. It imports
+// nothing of this module.
 package heap
 
 import (
@@ -18,6 +18,9 @@ const (
 )
 
 // Pace lets the heap grow by as much as the collector has to scan, until ctx ends. It does nothing if GOGC is set.
+//
+// By default a heap may double between collections. Most of a node's is caches that hold
+// no pointers: doubling those would double its memory, and spare the collector nothing.
 func Pace(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
