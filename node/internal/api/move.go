@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"github.com/slugring/slugring/node/internal/problem/code"
+)
 
 // Limits of a batch.
 const (
@@ -36,7 +40,13 @@ type BatchResult struct {
 	Status int    `json:"status"`
 	Link   *Link  `json:"link,omitempty"`
 	Detail string `json:"detail,omitempty"`
-	Field  string `json:"field,omitempty"` // as in a problem document
+	// Field, Code and Values are as in a problem document.
+	Field  string      `json:"field,omitempty"`
+	Code   code.Code   `json:"code,omitempty"`
+	Values code.Values `json:"values,omitzero"`
+	// Differs names the fields of an imported link that were not applied, because
+	// the link was there already with other values.
+	Differs []string `json:"differs,omitempty"`
 }
 
 // ExportedLink is all that an import needs to make a link again. Every field is sent, empty or not.

@@ -2,7 +2,10 @@ package bulk
 
 import (
 	"context"
+	"fmt"
+	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/api"
@@ -12,6 +15,19 @@ import (
 	"github.com/slugring/slugring/node/internal/links"
 	"github.com/slugring/slugring/node/internal/problem"
 )
+
+// decodeSlugs undoes the percent-encoding with which other services export
+// slugs. No slug can hold a %, so the encoded spelling has no other meaning.
+func (j job) decodeSlugs(items []item) {
+	if !j.importing {
+		return
+	}
+	for i := range items {
+		if decoded, err := url.PathUnescape(items[i].given.Slug); err == nil && utf8.ValidString(decoded) {
+			items[i].given.Slug = decoded
+		}
+	}
+}
 
 // draft returns what to create. An import's draft is harmless to create twice:
 // it has a slug, or else it finds or creates.
@@ -26,7 +42,7 @@ func (j job) draft(given api.BatchLink) (draft links.Draft, err error) {
 		return draft, problem.InField("clicks", problem.BadRequest("clicks is over %d", uint64(api.MaxClicks)))
 	case given.CreatedAt != "":
 		if draft.CreatedAt, err = input.Time(given.CreatedAt); err != nil {
-			return draft, problem.InField("createdAt", problem.BadRequest("createdAt: %v", err))
+			return draft, problem.InField("createdAt", fmt.Errorf("createdAt: %w", err))
 		}
 	}
 	draft.PastExpiry, draft.KeepDeleted = true, true
@@ -48,6 +64,40 @@ func (j job) refuseOtherLink(draft links.Draft, holder link.Link) error {
 		return slugConflict("the slug is taken by a link to %.200s", holder.Destination)
 	}
 	return nil
+}
+
+// markDifferences tells an import which of its values a link that was there already did not take.
+func (j job) markDifferences(items []item, results []api.BatchResult) {
+	if !j.importing {
+		return
+	}
+	firstTotal := map[uint64]uint64{} // by link ID
+	for i, it := range items {
+		if it.err != nil {
+			continue
+		}
+		if it.found {
+			results[i].Differs = j.differences(it.given, *results[i].Link)
+		}
+		// A link keeps only the highest of the totals that it is given.
+		if first := firstTotal[it.link.ID]; first == 0 {
+			firstTotal[it.link.ID] = it.given.Clicks
+		} else if it.given.Clicks != 0 && it.given.Clicks != first {
+			results[i].Differs = append(results[i].Differs, "clicks")
+		}
+	}
+}
+
+func (j job) differences(given api.BatchLink, stored api.Link) []string {
+	draft, err := j.draft(given)
+	if err != nil {
+		return nil
+	}
+	wanted, err := j.links.Check(draft)
+	if err != nil { // its destination was blocked a moment ago
+		return nil
+	}
+	return api.NewLink("", wanted).Fingerprint().Differences(stored.Fingerprint())
 }
 
 // importClicks gives links their old totals. A link that was there already takes

@@ -55,7 +55,7 @@ components:
       properties:
         destination: {type: string}
         url: {type: string, description: Another name for destination.}
-        slug: {type: string}
+        slug: {type: string, description: An import may send it percent-encoded.}
         expiresAt: {anyOf: [{type: integer}, {type: string, nullable: true}], nullable: true}
         expireAt: {anyOf: [{type: integer}, {type: string, nullable: true}], nullable: true, description: Another name for expiresAt.}
         reuse: {type: boolean}
@@ -73,6 +73,12 @@ components:
         link: {$ref: "#/components/schemas/Link"}
         detail: {type: string, description: Why it failed.}
         field: {type: string, description: "The field that was refused, if one was."}
+        code: {type: string, description: "The stable code of the refusal, as in a problem document."}
+        values: {type: object, description: "What the refusal is about, as in a problem document."}
+        differs:
+          type: array
+          items: {type: string, enum: [title, tags, expiresAt, redirectStatus, forwardQuery, clicks]}
+          description: In an import, the fields in which a link that was there already differs from the one sent. It is not changed. clicks means that an earlier link of the batch gave it another total, and the higher one counts.
     ExportedLink:
       type: object
       required: [slug, shortUrl, destination, title, tags, createdAt, expiresAt, clicks, redirectStatus, forwardQuery]
