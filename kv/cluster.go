@@ -1,12 +1,14 @@
 package kv
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/kv/internal/membership"
 	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
 )
@@ -45,10 +47,14 @@ type Status struct {
 	Waiting  string // what this node waits for, until it is a member
 	// Unavailable of the Partitions lack a live majority.
 	Partitions, Unavailable int
-	Nodes                   []NodeStatus
+	// Unwritable partitions lack a live majority with free disk. That includes the Unavailable.
+	Unwritable int
+	Nodes      []NodeStatus
+	// OtherCluster is empty, or says which cluster with the same secret a member has met in the last minute, and what to do.
+	OtherCluster string
 }
 
-// NodeStatus is one member. Of one that is not Alive, only the roster's facts are known.
+// NodeStatus is one member. Of one that is not Alive, only the roster's facts and its last Addr are known.
 type NodeStatus struct {
 	Name, Zone, Addr string
 	State            string // "member", "joining" or "leaving"
@@ -57,6 +63,8 @@ type NodeStatus struct {
 	Count            uint64  // values that Schema.Index counts
 	DiskLow          bool
 	FreeBytes        uint64
+	// CatchingUp means that it may lack writes: it has not matched a majority since it started, or in the last 15 s.
+	CatchingUp bool
 	// Copied of ToCopy partitions are done in the transfer that is running.
 	Copied, ToCopy int
 	// Received is how many records transfer and repair have brought since it started.
@@ -84,18 +92,31 @@ func (s *Store) Status(ctx context.Context) Status {
 		if !replicas.Quorum(func(id ring.ID) bool { return answered[id] != nil }) {
 			status.Unavailable++
 		}
+		if !replicas.Quorum(func(id ring.ID) bool { return answered[id] != nil && !answered[id].DiskLow }) {
+			status.Unwritable++
+		}
 	}
+	lastSeenAt, _ := membership.LastAddresses(s.disk) // without them, a member that is down shows no address
 	for _, member := range view.Roster.Everyone() {
-		status.Nodes = append(status.Nodes, s.nodeStatus(view, member, answered[member.ID]))
+		node := s.nodeStatus(view, member, answered[member.ID])
+		node.Addr = cmp.Or(node.Addr, lastSeenAt[member.ID])
+		status.Nodes = append(status.Nodes, node)
 	}
 	slices.SortStableFunc(status.Nodes, func(a, b NodeStatus) int { return strings.Compare(a.Name, b.Name) })
+	return status
+}
+
+// ownStatus is the part of this node's answer to a status call that is not on its disk.
+func (s *Store) ownStatus(roster uint64) *wire.Status {
+	status := s.repairer.Progress(roster)
+	status.CatchingUp = s.freshness.CatchingUp()
 	return status
 }
 
 func (s *Store) nodeStatus(view *disk.View, member ring.Member, told *wire.Status) NodeStatus {
 	node := NodeStatus{
 		Name: member.Name, Zone: member.Zone, State: "member", Self: member.ID == view.Self.ID, Alive: told != nil,
-		Count: told.GetCount(), DiskLow: told.GetDiskLow(), FreeBytes: told.GetFreeBytes(),
+		Count: told.GetCount(), DiskLow: told.GetDiskLow(), FreeBytes: told.GetFreeBytes(), CatchingUp: told.GetCatchingUp(),
 		Copied: int(told.GetCopied()), ToCopy: int(told.GetToCopy()), Received: told.GetTransferRecords() + told.GetRepairRecords(),
 	}
 	if _, stays := ring.Find(view.Roster.Members, member.ID); !stays {

@@ -48,6 +48,9 @@ type Config struct {
 	Changed func(key string, value Value)
 	// Answer replies to Ask. It may block briefly.
 	Answer func(question []byte) []byte
+	// Reopen returns the bucket that a fold is to end at: its own, or a lower one if it was made
+	// too early and would turn away tallies that are still to come. It must not block. nil keeps every fold.
+	Reopen func(fold Tally) (bucket uint64)
 	Logger *slog.Logger
 }
 
@@ -78,6 +81,9 @@ func (c Config) withDefaults() Config {
 	}
 	if c.Answer == nil {
 		c.Answer = func([]byte) []byte { return nil }
+	}
+	if c.Reopen == nil {
+		c.Reopen = func(fold Tally) uint64 { return fold.Bucket }
 	}
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	c.CacheBytes = cmp.Or(c.CacheBytes, defaultCacheBytes)

@@ -16,6 +16,7 @@ import (
 	"github.com/slugring/slugring/kv/internal/register"
 	"github.com/slugring/slugring/kv/internal/repair"
 	"github.com/slugring/slugring/kv/internal/replica"
+	"github.com/slugring/slugring/kv/internal/tally"
 	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
 )
@@ -94,6 +95,7 @@ func openDisk(config Config) (*Store, error) {
 	store, err := disk.Open(disk.Options{
 		Dir: config.Dir, FS: config.FS, CacheBytes: config.CacheBytes, MinFreeBytes: config.MinFreeBytes,
 		Schema: config.Schema, Edited: config.changed, Logger: config.Logger,
+		Reopen: func(fold tally.Tally) uint64 { return config.Reopen(Tally(fold)) },
 	})
 	if err != nil {
 		return nil, err
@@ -113,7 +115,7 @@ func (s *Store) assemble(config Config, self ring.Member, network peer.Network, 
 	s.watcher = &repair.Watcher{Disk: s.disk, Caller: s.caller, Clock: now}
 	s.replica = replica.New(s.ctx, replica.Options{
 		Disk: s.disk, Pacer: s.pacer, Freshness: s.freshness,
-		Announced: config.changed, Progress: s.repairer.Progress, Answer: config.Answer,
+		Announced: config.changed, Progress: s.ownStatus, Answer: config.Answer,
 	})
 	s.agent = membership.New(membership.Options{
 		Disk: s.disk, Caller: s.caller, Network: network, Discovery: discovery, Clock: now, Logger: config.Logger,

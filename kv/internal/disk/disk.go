@@ -16,6 +16,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/slugring/slugring/kv/internal/register"
+	"github.com/slugring/slugring/kv/internal/tally"
 	"github.com/slugring/slugring/kv/internal/yield"
 	"github.com/slugring/slugring/ring"
 )
@@ -50,6 +51,8 @@ type Options struct {
 	Schema       Schema
 	// Edited is told of each committed value past version 1 once readers can see it. It must not block.
 	Edited func(key string, value register.Value)
+	// Reopen returns the bucket that a fold is to end at. It may be nil, and must not block.
+	Reopen func(fold tally.Tally) (bucket uint64)
 	Logger *slog.Logger
 }
 

@@ -45,11 +45,18 @@ type Seeker struct {
 func NewSeeker(gossip *ring.Gossip, store *disk.Disk, seeds []string, logger *slog.Logger) (*Seeker, error) {
 	s := &Seeker{Gossip: gossip, disk: store, seeds: seeds, logger: logger, failures: map[string]string{}}
 	s.unanswered.Store(new("the --join addresses to answer"))
+	var err error
+	s.addresses, err = LastAddresses(store)
+	return s, err
+}
+
+// LastAddresses returns the gossip address at which each member was last seen.
+func LastAddresses(store *disk.Disk) (addresses map[ring.ID]string, err error) {
 	stored, err := store.LoadLocal(addressesName)
 	if stored != nil {
-		err = json.Unmarshal(stored, &s.addresses)
+		err = json.Unmarshal(stored, &addresses)
 	}
-	return s, err
+	return addresses, err
 }
 
 // Unanswered implements Discovery.

@@ -42,6 +42,9 @@ func (f *Freshness) Age() time.Duration {
 	return f.clock.Now().Sub(f.started)
 }
 
+// CatchingUp reports whether the node may lack writes: it has not been caught up since it started, or not lately.
+func (f *Freshness) CatchingUp() bool { return f.caughtUp.Load() == nil || f.Age() >= TrustedFor }
+
 // Vouches reports whether this node's committed value for a key is recent enough to use without a majority.
 func (f *Freshness) Vouches(key string) bool {
 	last := f.caughtUp.Load()

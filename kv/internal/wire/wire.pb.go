@@ -482,7 +482,8 @@ type Reply struct {
 	Answer         []byte                 `protobuf:"bytes,9,opt,name=answer,proto3" json:"answer,omitempty"`
 	Hello          *Hello                 `protobuf:"bytes,10,opt,name=hello,proto3" json:"hello,omitempty"`
 	Edits          *Edits                 `protobuf:"bytes,11,opt,name=edits,proto3" json:"edits,omitempty"`
-	Boot           uint64                 `protobuf:"varint,12,opt,name=boot,proto3" json:"boot,omitempty"` // with digests
+	Boot           uint64                 `protobuf:"varint,12,opt,name=boot,proto3" json:"boot,omitempty"`        // with digests
+	Late           []uint32               `protobuf:"varint,13,rep,packed,name=late,proto3" json:"late,omitempty"` // add_tallies: the places of the records that a fold turned away
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -599,6 +600,13 @@ func (x *Reply) GetBoot() uint64 {
 		return x.Boot
 	}
 	return 0
+}
+
+func (x *Reply) GetLate() []uint32 {
+	if x != nil {
+		return x.Late
+	}
+	return nil
 }
 
 type Empty struct {
@@ -1138,11 +1146,13 @@ type Status struct {
 	DiskLow   bool                   `protobuf:"varint,3,opt,name=disk_low,json=diskLow,proto3" json:"disk_low,omitempty"`
 	Removed   bool                   `protobuf:"varint,4,opt,name=removed,proto3" json:"removed,omitempty"`
 	// The transfer under the request's roster.
-	Transferred     bool   `protobuf:"varint,5,opt,name=transferred,proto3" json:"transferred,omitempty"`
-	Copied          uint32 `protobuf:"varint,6,opt,name=copied,proto3" json:"copied,omitempty"`
-	ToCopy          uint32 `protobuf:"varint,7,opt,name=to_copy,json=toCopy,proto3" json:"to_copy,omitempty"`
-	TransferRecords uint64 `protobuf:"varint,8,opt,name=transfer_records,json=transferRecords,proto3" json:"transfer_records,omitempty"` // since the node started
-	RepairRecords   uint64 `protobuf:"varint,9,opt,name=repair_records,json=repairRecords,proto3" json:"repair_records,omitempty"`
+	Transferred     bool        `protobuf:"varint,5,opt,name=transferred,proto3" json:"transferred,omitempty"`
+	Copied          uint32      `protobuf:"varint,6,opt,name=copied,proto3" json:"copied,omitempty"`
+	ToCopy          uint32      `protobuf:"varint,7,opt,name=to_copy,json=toCopy,proto3" json:"to_copy,omitempty"`
+	TransferRecords uint64      `protobuf:"varint,8,opt,name=transfer_records,json=transferRecords,proto3" json:"transfer_records,omitempty"` // since the node started
+	RepairRecords   uint64      `protobuf:"varint,9,opt,name=repair_records,json=repairRecords,proto3" json:"repair_records,omitempty"`
+	CatchingUp      bool        `protobuf:"varint,10,opt,name=catching_up,json=catchingUp,proto3" json:"catching_up,omitempty"`
+	Strangers       []*Stranger `protobuf:"bytes,11,rep,name=strangers,proto3" json:"strangers,omitempty"`
 	unknownFields   protoimpl.UnknownFields
 	sizeCache       protoimpl.SizeCache
 }
@@ -1240,19 +1250,87 @@ func (x *Status) GetRepairRecords() uint64 {
 	return 0
 }
 
+func (x *Status) GetCatchingUp() bool {
+	if x != nil {
+		return x.CatchingUp
+	}
+	return false
+}
+
+func (x *Status) GetStrangers() []*Stranger {
+	if x != nil {
+		return x.Strangers
+	}
+	return nil
+}
+
+// Stranger is a node of another cluster that has the same secret.
+type Stranger struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Cluster       uint64                 `protobuf:"fixed64,1,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	Addr          string                 `protobuf:"bytes,2,opt,name=addr,proto3" json:"addr,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stranger) Reset() {
+	*x = Stranger{}
+	mi := &file_wire_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stranger) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stranger) ProtoMessage() {}
+
+func (x *Stranger) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stranger.ProtoReflect.Descriptor instead.
+func (*Stranger) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Stranger) GetCluster() uint64 {
+	if x != nil {
+		return x.Cluster
+	}
+	return 0
+}
+
+func (x *Stranger) GetAddr() string {
+	if x != nil {
+		return x.Addr
+	}
+	return ""
+}
+
 // Hello is how a node answers a fresh one.
 type Hello struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Charter        []byte                 `protobuf:"bytes,1,opt,name=charter,proto3" json:"charter,omitempty"` // empty if it is fresh too
 	RosterDocument []byte                 `protobuf:"bytes,2,opt,name=roster_document,json=rosterDocument,proto3" json:"roster_document,omitempty"`
-	Campaign       uint64                 `protobuf:"fixed64,3,opt,name=campaign,proto3" json:"campaign,omitempty"` // the cluster that it is trying to found
+	Campaign       uint64                 `protobuf:"fixed64,3,opt,name=campaign,proto3" json:"campaign,omitempty"`                                                                                                     // the cluster that it is trying to found
+	FounderFlags   map[string]string      `protobuf:"bytes,4,rep,name=founder_flags,json=founderFlags,proto3" json:"founder_flags,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by flag, a value that no other founder may contradict
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_wire_proto_msgTypes[14]
+	mi := &file_wire_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1264,7 +1342,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[14]
+	mi := &file_wire_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1277,7 +1355,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{14}
+	return file_wire_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Hello) GetCharter() []byte {
@@ -1301,6 +1379,13 @@ func (x *Hello) GetCampaign() uint64 {
 	return 0
 }
 
+func (x *Hello) GetFounderFlags() map[string]string {
+	if x != nil {
+		return x.FounderFlags
+	}
+	return nil
+}
+
 type Vote struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Proposer      uint64                 `protobuf:"fixed64,1,opt,name=proposer,proto3" json:"proposer,omitempty"`
@@ -1311,7 +1396,7 @@ type Vote struct {
 
 func (x *Vote) Reset() {
 	*x = Vote{}
-	mi := &file_wire_proto_msgTypes[15]
+	mi := &file_wire_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1323,7 +1408,7 @@ func (x *Vote) String() string {
 func (*Vote) ProtoMessage() {}
 
 func (x *Vote) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[15]
+	mi := &file_wire_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1336,7 +1421,7 @@ func (x *Vote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Vote.ProtoReflect.Descriptor instead.
 func (*Vote) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{15}
+	return file_wire_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Vote) GetProposer() uint64 {
@@ -1385,7 +1470,7 @@ const file_wire_proto_rawDesc = "" +
 	"\x04vote\x18\x0f \x01(\v2\x13.slugring.wire.VoteH\x00R\x04vote\x12!\n" +
 	"\vedits_after\x18\x10 \x01(\x04H\x00R\n" +
 	"editsAfterB\x06\n" +
-	"\x04call\"\xef\x03\n" +
+	"\x04call\"\x83\x04\n" +
 	"\x05Reply\x12-\n" +
 	"\x04code\x18\x01 \x01(\x0e2\x19.slugring.wire.Reply.CodeR\x04code\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12\x1b\n" +
@@ -1399,7 +1484,8 @@ const file_wire_proto_rawDesc = "" +
 	"\x05hello\x18\n" +
 	" \x01(\v2\x14.slugring.wire.HelloR\x05hello\x12*\n" +
 	"\x05edits\x18\v \x01(\v2\x14.slugring.wire.EditsR\x05edits\x12\x12\n" +
-	"\x04boot\x18\f \x01(\x04R\x04boot\"M\n" +
+	"\x04boot\x18\f \x01(\x04R\x04boot\x12\x12\n" +
+	"\x04late\x18\r \x03(\rR\x04late\"M\n" +
 	"\x04Code\x12\x06\n" +
 	"\x02OK\x10\x00\x12\n" +
 	"\n" +
@@ -1444,7 +1530,7 @@ const file_wire_proto_rawDesc = "" +
 	"\x06prefix\x18\x01 \x01(\fR\x06prefix\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\fR\x05after\x12\x16\n" +
 	"\x06filter\x18\x03 \x01(\fR\x06filter\x12\x14\n" +
-	"\x05limit\x18\x04 \x01(\rR\x05limit\"\x97\x02\n" +
+	"\x05limit\x18\x04 \x01(\rR\x05limit\"\xef\x02\n" +
 	"\x06Status\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x04R\x05count\x12\x1d\n" +
 	"\n" +
@@ -1455,11 +1541,22 @@ const file_wire_proto_rawDesc = "" +
 	"\x06copied\x18\x06 \x01(\rR\x06copied\x12\x17\n" +
 	"\ato_copy\x18\a \x01(\rR\x06toCopy\x12)\n" +
 	"\x10transfer_records\x18\b \x01(\x04R\x0ftransferRecords\x12%\n" +
-	"\x0erepair_records\x18\t \x01(\x04R\rrepairRecords\"f\n" +
+	"\x0erepair_records\x18\t \x01(\x04R\rrepairRecords\x12\x1f\n" +
+	"\vcatching_up\x18\n" +
+	" \x01(\bR\n" +
+	"catchingUp\x125\n" +
+	"\tstrangers\x18\v \x03(\v2\x17.slugring.wire.StrangerR\tstrangers\"8\n" +
+	"\bStranger\x12\x18\n" +
+	"\acluster\x18\x01 \x01(\x06R\acluster\x12\x12\n" +
+	"\x04addr\x18\x02 \x01(\tR\x04addr\"\xf4\x01\n" +
 	"\x05Hello\x12\x18\n" +
 	"\acharter\x18\x01 \x01(\fR\acharter\x12'\n" +
 	"\x0froster_document\x18\x02 \x01(\fR\x0erosterDocument\x12\x1a\n" +
-	"\bcampaign\x18\x03 \x01(\x06R\bcampaign\"<\n" +
+	"\bcampaign\x18\x03 \x01(\x06R\bcampaign\x12K\n" +
+	"\rfounder_flags\x18\x04 \x03(\v2&.slugring.wire.Hello.FounderFlagsEntryR\ffounderFlags\x1a?\n" +
+	"\x11FounderFlagsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"<\n" +
 	"\x04Vote\x12\x1a\n" +
 	"\bproposer\x18\x01 \x01(\x06R\bproposer\x12\x18\n" +
 	"\acluster\x18\x02 \x01(\x06R\aclusterB/Z-github.com/slugring/slugring/kv/internal/wireb\x06proto3"
@@ -1477,7 +1574,7 @@ func file_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_wire_proto_goTypes = []any{
 	(Reply_Code)(0),  // 0: slugring.wire.Reply.Code
 	(*Requests)(nil), // 1: slugring.wire.Requests
@@ -1494,8 +1591,10 @@ var file_wire_proto_goTypes = []any{
 	(*Edits)(nil),    // 12: slugring.wire.Edits
 	(*Scan)(nil),     // 13: slugring.wire.Scan
 	(*Status)(nil),   // 14: slugring.wire.Status
-	(*Hello)(nil),    // 15: slugring.wire.Hello
-	(*Vote)(nil),     // 16: slugring.wire.Vote
+	(*Stranger)(nil), // 15: slugring.wire.Stranger
+	(*Hello)(nil),    // 16: slugring.wire.Hello
+	(*Vote)(nil),     // 17: slugring.wire.Vote
+	nil,              // 18: slugring.wire.Hello.FounderFlagsEntry
 }
 var file_wire_proto_depIdxs = []int32{
 	3,  // 0: slugring.wire.Requests.requests:type_name -> slugring.wire.Request
@@ -1510,19 +1609,21 @@ var file_wire_proto_depIdxs = []int32{
 	13, // 9: slugring.wire.Request.scan:type_name -> slugring.wire.Scan
 	5,  // 10: slugring.wire.Request.status:type_name -> slugring.wire.Empty
 	5,  // 11: slugring.wire.Request.hello:type_name -> slugring.wire.Empty
-	16, // 12: slugring.wire.Request.vote:type_name -> slugring.wire.Vote
+	17, // 12: slugring.wire.Request.vote:type_name -> slugring.wire.Vote
 	0,  // 13: slugring.wire.Reply.code:type_name -> slugring.wire.Reply.Code
 	10, // 14: slugring.wire.Reply.page:type_name -> slugring.wire.Page
 	14, // 15: slugring.wire.Reply.status:type_name -> slugring.wire.Status
-	15, // 16: slugring.wire.Reply.hello:type_name -> slugring.wire.Hello
+	16, // 16: slugring.wire.Reply.hello:type_name -> slugring.wire.Hello
 	12, // 17: slugring.wire.Reply.edits:type_name -> slugring.wire.Edits
 	7,  // 18: slugring.wire.Records.records:type_name -> slugring.wire.Record
 	7,  // 19: slugring.wire.Page.records:type_name -> slugring.wire.Record
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	15, // 20: slugring.wire.Status.strangers:type_name -> slugring.wire.Stranger
+	18, // 21: slugring.wire.Hello.founder_flags:type_name -> slugring.wire.Hello.FounderFlagsEntry
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_wire_proto_init() }
@@ -1551,7 +1652,7 @@ func file_wire_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wire_proto_rawDesc), len(file_wire_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   16,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
