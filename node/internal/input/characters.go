@@ -83,3 +83,29 @@ func isEmoji(r rune) bool {
 	}
 	return unicode.Is(unicode.Regional_Indicator, r) || uniseg.GraphemeClusterCount("🍕\u200d"+string(r)) == 1
 }
+
+// withoutInvisible drops the invisible characters that a slug could not hold where
+// they stand, such as the soft hyphens that a mail program puts into a long word.
+func withoutInvisible(text string) string {
+	given := []rune(text)
+	kept := make([]rune, 0, len(given))
+	for i, r := range given {
+		if !IsInvisible(r) || fitsBetween(runeAt(kept, len(kept)-1), r, runeAt(given, i+1)) {
+			kept = append(kept, r)
+		}
+	}
+	return string(kept)
+}
+
+// IsInvisible reports a character that takes no room and shows nothing by itself.
+func IsInvisible(r rune) bool {
+	return unicode.In(r, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
+
+// runeAt returns 0 beyond either end.
+func runeAt(text []rune, i int) rune {
+	if i < 0 || i >= len(text) {
+		return 0
+	}
+	return text[i]
+}
