@@ -25,6 +25,7 @@ type Link struct {
 	Tags           []string  `json:"tags"`
 	RedirectStatus int       `json:"redirectStatus"`
 	ForwardQuery   bool      `json:"forwardQuery"`
+	Blocked        bool      `json:"blocked,omitempty"` // its destination is on the blocklist
 	Owner          string    `json:"owner,omitempty"`
 	ManageToken    string    `json:"manageToken,omitempty"`
 }

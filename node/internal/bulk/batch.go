@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/links"
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 	"github.com/slugring/slugring/node/internal/route"
 )
 
@@ -31,6 +33,7 @@ type job struct {
 	caller            access.Caller
 	host              string
 	importing, dryRun bool
+	create            func(context.Context, access.Caller, links.Draft) (links.Created, error)
 }
 
 func (h handlers) batch(r *route.Request) error {
@@ -39,6 +42,10 @@ func (h handlers) batch(r *route.Request) error {
 		return err
 	}
 	j := job{handlers: h, caller: r.Caller, host: r.Host(), importing: options.Import, dryRun: options.DryRun}
+	if j.create = h.links.Create; j.dryRun {
+		j.create = h.links.NewDryRun().Create
+	}
+	j.decodeSlugs(items)
 	j.runAll(r.Context(), queues(items))
 	if !j.dryRun {
 		j.importClicks(r.Context(), items)
@@ -47,6 +54,7 @@ func (h handlers) batch(r *route.Request) error {
 	for i := range items {
 		results[i] = j.result(baseURL, &items[i])
 	}
+	j.markDifferences(items, results)
 	return r.JSON(http.StatusOK, api.BatchResults{Results: results})
 }
 
@@ -91,7 +99,7 @@ func (j job) runInOrder(ctx context.Context, queue []*item) {
 	var unknown error
 	for _, it := range queue {
 		// While an earlier create may yet commit, a later one must not overtake it.
-		if it.err = unknown; unknown == nil {
+		if it.err = cmp.Or(unknown, ctx.Err()); it.err == nil {
 			it.link, it.found, it.err = j.run(ctx, it.given)
 		}
 		if it.err != nil && problem.From(it.err).Status >= http.StatusInternalServerError {
@@ -105,43 +113,16 @@ func (j job) run(ctx context.Context, given api.BatchLink) (l link.Link, found b
 	if err != nil {
 		return l, false, err
 	}
-	create := j.links.Create
-	if j.dryRun {
-		create = j.foresee
-	}
-	created, err := create(ctx, j.caller, draft)
-	if j.importing && problem.Has(err, http.StatusConflict) {
+	created, err := j.create(ctx, j.caller, draft)
+	if j.importing && (problem.HasCode(err, code.SlugTaken) || problem.HasCode(err, code.SlugDeleted)) {
 		err = j.refuseOtherLink(draft, created.Link)
 		created.Reused = true
 	}
 	return created.Link, created.Reused, err
 }
 
-// foresee answers as Create would, and writes nothing.
-func (j job) foresee(ctx context.Context, caller access.Caller, draft links.Draft) (links.Created, error) {
-	wanted, err := j.links.Check(draft)
-	if err != nil || wanted.Slug == "" && !draft.Reuse {
-		return links.Created{Link: wanted}, err
-	}
-	var holder link.Link
-	if wanted.Slug == "" {
-		holder, err = j.links.Find(ctx, caller, draft)
-	} else {
-		holder, err = j.links.Get(ctx, wanted.Slug)
-	}
-	switch {
-	case problem.Has(err, http.StatusNotFound), holder.Deleted && caller.Owns(holder) && !draft.KeepDeleted:
-		return links.Created{Link: wanted}, nil
-	case err != nil && !holder.Deleted:
-		return links.Created{}, err
-	case draft.Reuse && holder.Shared && holder.Owner == caller.Owner && holder.Destination == wanted.Destination:
-		return links.Created{Link: holder, Reused: true}, nil
-	}
-	return links.Created{Link: holder}, slugConflict("the slug %q is taken; choose another", wanted.Slug)
-}
-
-func slugConflict(format string, args ...any) error {
-	return problem.InField("slug", problem.New(http.StatusConflict, format, args...))
+func slugConflict(cause code.Code, slug, format string, args ...any) error {
+	return problem.InField("slug", problem.New(http.StatusConflict, format, args...).WithCode(cause).WithValues(code.Values{Value: slug}))
 }
 
 func (j job) result(baseURL string, it *item) api.BatchResult {
@@ -153,7 +134,7 @@ func (j job) result(baseURL string, it *item) api.BatchResult {
 		if why.Status == http.StatusInternalServerError {
 			j.log.Error("a create of a batch failed", "error", it.err)
 		}
-		return api.BatchResult{Status: why.Status, Detail: why.Detail, Field: why.Field}
+		return api.BatchResult{Status: why.Status, Detail: why.Detail, Code: why.Code, Values: why.Values, Field: why.Field}
 	}
 	view := api.NewLink(baseURL, it.link)
 	if it.link.Slug == "" { // a dry run draws none

@@ -14,6 +14,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/links"
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 // decodeSlugs undoes the percent-encoding with which other services export
@@ -57,11 +58,12 @@ func (j job) refuseOtherLink(draft links.Draft, holder link.Link) error {
 	case err != nil:
 		return err
 	case !j.caller.Owns(holder):
-		return slugConflict("the slug is taken by a link of another owner")
+		return slugConflict(code.SlugTaken, wanted.Slug, "the slug is taken by a link of another owner")
 	case holder.Deleted:
-		return slugConflict("the link with this slug was deleted, and an import does not bring it back; slugring shorten --slug does")
+		return slugConflict(code.SlugDeleted, wanted.Slug,
+			"the link with this slug was deleted, and an import does not bring it back; slugring shorten --slug does")
 	case holder.Destination != wanted.Destination:
-		return slugConflict("the slug is taken by a link to %.200s", holder.Destination)
+		return slugConflict(code.SlugTaken, wanted.Slug, "the slug is taken by a link to %.200s", holder.Destination)
 	}
 	return nil
 }

@@ -93,6 +93,9 @@ func (c *console) printLink(link api.Link, asJSON bool) error {
 		expires = link.ExpiresAt.Format(time.RFC3339)
 	}
 	rows := [][]string{{"Short URL", link.ShortURL}, {"Destination", link.Destination}, {"Expires", expires}}
+	if link.Blocked {
+		rows = append(rows, []string{"Blocked", "yes: its destination is on the blocklist, so visits get 410"})
+	}
 	if owned {
 		rows = append(rows, [][]string{
 			{"Created", link.CreatedAt.Format(time.RFC3339)},

@@ -54,6 +54,9 @@ func (l *listCommand) Run(c *console) error {
 		if link.ExpiresAt != nil && link.ExpiresAt.Before(time.Now()) {
 			destination += " (expired)"
 		}
+		if link.Blocked {
+			destination += " (blocked)"
+		}
 		rows = append(rows, []string{
 			link.Slug, link.CreatedAt.Format(time.DateOnly),
 			cell(strings.Join(link.Tags, ",")), cell(link.Title), destination,

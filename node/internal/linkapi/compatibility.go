@@ -65,7 +65,7 @@ func (h handlers) find(r *route.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	view, names := api.NewLink(r.BaseURL(), l), aliases{l.Slug, l.Destination}
+	view, names := h.view(r.BaseURL(), l), aliases{l.Slug, l.Destination}
 	if r.Caller.Owns(l) {
 		return r.JSON(http.StatusOK, aliasedLink{view, names})
 	}

@@ -5,6 +5,7 @@ paths:
       summary: Create a link
       tags: [compatibility]
       security: [{}, {token: []}]
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
       requestBody: {$ref: "#/components/requestBodies/Create"}
       responses:
         "200": {$ref: "#/components/responses/AliasedLink"}
@@ -15,6 +16,7 @@ paths:
       summary: Create a link
       tags: [compatibility]
       security: [{}, {token: []}]
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
       requestBody: {$ref: "#/components/requestBodies/Create"}
       responses:
         "200": {$ref: "#/components/responses/AliasedLink"}
@@ -25,6 +27,7 @@ paths:
       summary: Create a link; any other method is 501
       tags: [compatibility]
       security: [{}, {token: []}]
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
       requestBody: {$ref: "#/components/requestBodies/Create"}
       responses:
         "200": {$ref: "#/components/responses/AliasedLink"}
@@ -35,6 +38,7 @@ paths:
       summary: Find or create a link
       tags: [compatibility]
       security: [{}, {token: []}]
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
       requestBody: {$ref: "#/components/requestBodies/Create"}
       responses:
         "200": {$ref: "#/components/responses/AliasedLink"}

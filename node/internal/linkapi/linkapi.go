@@ -56,13 +56,22 @@ func (h handlers) createFromBody(r *route.Request, alwaysReuse bool) (links.Crea
 		return links.Created{}, api.Link{}, err
 	}
 	create.Reuse = create.Reuse || alwaysReuse
-	created, err := h.links.Create(r.Context(), r.Caller, links.Draft{Create: create, Host: r.Host()})
+	created, err := h.links.Create(r.Context(), r.Caller, links.Draft{
+		Create: create, Host: r.Host(), IdempotencyKey: string(r.HTTP.Request.Header.Peek("Idempotency-Key")),
+	})
 	if err != nil {
 		return links.Created{}, api.Link{}, err
 	}
-	view := api.NewLink(r.BaseURL(), created.Link)
+	view := h.view(r.BaseURL(), created.Link)
 	view.ManageToken = created.ManageToken
 	return created, view, nil
+}
+
+// view returns a link as its owner sees it.
+func (h handlers) view(baseURL string, l link.Link) api.Link {
+	view := api.NewLink(baseURL, l)
+	view.Blocked = h.links.IsBlocked(l)
+	return view
 }
 
 // answerCreate sends document, or only the short URL to a caller that puts plain text first.
@@ -78,7 +87,7 @@ func (h handlers) get(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	view := api.NewLink(r.BaseURL(), l)
+	view := h.view(r.BaseURL(), l)
 	if !r.Caller.Owns(l) {
 		return r.JSON(http.StatusOK, view.PublicLink)
 	}
@@ -105,11 +114,14 @@ func (h handlers) edit(r *route.Request) error {
 		return err
 	}
 	setETag(r, edited)
-	return r.JSON(http.StatusOK, api.NewLink(r.BaseURL(), edited))
+	return r.JSON(http.StatusOK, h.view(r.BaseURL(), edited))
 }
 
 func (h handlers) delete(r *route.Request) error {
 	r.HTTP.SetStatusCode(http.StatusNoContent)
+	if r.Link.ID == 0 { // the guard lets the admin through to a record that it could not decode
+		return h.links.DeleteUnreadable(r.Context(), r.Link.Slug, ifMatch(r))
+	}
 	return h.links.Delete(r.Context(), r.Link, ifMatch(r))
 }
 
@@ -127,7 +139,7 @@ func (h handlers) list(r *route.Request) error {
 	}
 	answer, baseURL := api.LinkPage{Links: make([]api.Link, len(page.Links))}, r.BaseURL()
 	for i, l := range page.Links {
-		answer.Links[i] = api.NewLink(baseURL, l)
+		answer.Links[i] = h.view(baseURL, l)
 	}
 	if page.Next != "" {
 		answer.NextCursor = &page.Next

@@ -4,6 +4,8 @@ paths:
       operationId: createLink
       summary: Create a link, or with reuse find or create one
       security: [{}, {token: []}]
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
       requestBody: {$ref: "#/components/requestBodies/Create"}
       responses:
         "200": {$ref: "#/components/responses/CreatedLink"}
@@ -79,6 +81,13 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
 components:
   parameters:
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: >-
+        Makes the create safe to repeat: the same key and fields from the same owner get the same link and manage token.
+        Without a token it needs 22 or more random characters, such as a UUID.
+      schema: {type: string, maxLength: 255}
     IfMatch: {name: If-Match, in: header, description: "The ETag that the link must still have, or the answer is 412.", schema: {type: string}}
   requestBodies:
     Create:
@@ -89,7 +98,7 @@ components:
         multipart/form-data: {schema: {$ref: "#/components/schemas/Create"}}
   responses:
     CreatedLink:
-      description: The link (201 if new, 200 if reused), or its short URL alone for a caller that accepts plain text.
+      description: The link (201 if new, 200 if reused or repeated), or its short URL alone for a caller that accepts plain text.
       content:
         application/json: {schema: {$ref: "#/components/schemas/Link"}}
         text/plain: {schema: {type: string}}
@@ -113,8 +122,9 @@ components:
             tags: {type: array, items: {type: string}}
             redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
             forwardQuery: {type: boolean}
+            blocked: {type: boolean, description: "True if its destination is on the blocklist, and otherwise absent."}
             owner: {type: string, description: "admin or key:NAME; absent from an anonymous link."}
-            manageToken: {type: string, description: "Returned once, to the anonymous caller that created the link."}
+            manageToken: {type: string, description: "Returned only to the anonymous caller that created the link."}
     Create:
       type: object
       description: It needs destination, or url.

@@ -13,7 +13,6 @@ import (
 	"github.com/slugring/slugring/node/internal/input"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 // maxDraws bounds the slugs that one create passes over, and the slugs that it finds taken.
@@ -22,7 +21,7 @@ const maxDraws = 32
 // Created is the outcome of a create.
 type Created struct {
 	link.Link
-	Reused      bool   // find-or-create found it
+	Reused      bool   // find-or-create found it, or this create is a repeat
 	ManageToken string // for an anonymous caller, unless the link is shared
 }
 
@@ -34,6 +33,9 @@ func (s *Service) Create(ctx context.Context, caller access.Caller, draft Draft)
 		return Created{}, err
 	}
 	l.Owner = ownerFor(caller, draft)
+	if draft.IdempotencyKey != "" && !draft.Reuse {
+		return s.createIdempotent(ctx, caller, l, draft)
+	}
 	var manageToken string
 	// Whoever made a shared link first must not be able to redirect all who share it.
 	if !caller.HasToken() && !draft.Reuse {
@@ -70,7 +72,7 @@ func (s *Service) createGenerated(ctx context.Context, l link.Link) (Created, er
 		}
 		// Only ErrTaken allows another draw: after any other error this slug may
 		// yet commit, and one create would leave two links.
-		value, err := s.store.Claim(ctx, link.Key(slug), data)
+		value, err := s.registers.Claim(ctx, link.Key(slug), data)
 		if !errors.Is(err, kv.ErrTaken) {
 			l.Slug, l.Version = slug, value.Version
 			return Created{Link: l}, err
@@ -83,11 +85,11 @@ func crowded() error {
 	return problem.New(http.StatusServiceUnavailable, "every slug that was drawn is taken; try again, or raise --slug-length")
 }
 
-// draw returns a slug that has never been drawn and whose replicas look alive.
-func (s *Service) draw() (string, error) {
+// drawFromDeck returns a slug that has never been drawn and whose replicas look alive.
+func (s *Service) drawFromDeck() (string, error) {
 	deck := s.deck.Load()
 	if deck == nil {
-		return "", kv.ErrUnavailable
+		return "", problem.BeforeWrite(kv.ErrUnavailable)
 	}
 	for range maxDraws {
 		slug, err := deck.deal(time.Now())
@@ -101,43 +103,4 @@ func (s *Service) draw() (string, error) {
 		}
 	}
 	return "", problem.New(http.StatusServiceUnavailable, "too few nodes are reachable to store a link, and nothing was stored; try again")
-}
-
-func (s *Service) createCustom(ctx context.Context, caller access.Caller, l link.Link, keepDeleted bool) (Created, error) {
-	key, data := link.Key(l.Slug), l.Encode()
-	value, err := s.store.Create(ctx, key, data)
-	if errors.Is(err, kv.ErrTaken) && !keepDeleted && mayReplace(caller, value) {
-		value, err = s.store.Update(ctx, key, func(current kv.Value) ([]byte, error) {
-			if !mayReplace(caller, current) {
-				return nil, kv.ErrTaken
-			}
-			return data, nil
-		})
-	}
-	if !errors.Is(err, kv.ErrTaken) {
-		l.Version = value.Version
-		return Created{Link: l}, err
-	}
-	holder, err := link.Decode(l.Slug, value)
-	switch {
-	case err != nil:
-		return Created{}, err
-	case l.Shared && holder.Shared && pointerKey(holder) == pointerKey(l):
-		return Created{Link: holder, Reused: true}, nil
-	case holder.Deleted:
-		return Created{Link: holder}, slugConflict(code.SlugDeleted, l.Slug,
-			"the slug %q belonged to a deleted link, and only its owner may use it again; choose another")
-	default:
-		return Created{Link: holder}, slugConflict(code.SlugTaken, l.Slug, "the slug %q is taken; choose another")
-	}
-}
-
-func slugConflict(cause code.Code, slug, format string) error {
-	return problem.InField("slug", problem.New(http.StatusConflict, format, slug).WithCode(cause).WithValues(code.Values{Value: slug}))
-}
-
-// mayReplace reports whether value is the tombstone of one of the caller's links.
-func mayReplace(caller access.Caller, value kv.Value) bool {
-	holder, err := link.Decode("", value)
-	return err == nil && holder.Deleted && caller.Owns(holder)
 }

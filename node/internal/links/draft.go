@@ -20,6 +20,8 @@ type Draft struct {
 	api.Create
 	// Host is the one by which the caller reached this service, or empty.
 	Host string
+	// IdempotencyKey, if set, makes a repeat of this draft by the same owner return the same link.
+	IdempotencyKey string
 
 	// The rest is for imports.
 	CreatedAt   time.Time  // zero is now

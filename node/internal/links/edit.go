@@ -2,6 +2,7 @@ package links
 
 import (
 	"context"
+	"math/rand/v2"
 	"net/http"
 
 	"github.com/slugring/slugring/kv"
@@ -73,6 +74,26 @@ func (s *Service) Delete(ctx context.Context, owned link.Link, allowed Precondit
 	return err
 }
 
+// DeleteUnreadable leaves the admin's tombstone in place of a record that Get could not decode.
+func (s *Service) DeleteUnreadable(ctx context.Context, slug string, allowed Precondition) error {
+	tombstone := link.Link{ID: max(1, rand.Uint64()), CreatedAt: now(), Owner: link.Admin, Deleted: true}
+	_, err := s.store.Update(ctx, link.Key(slug), func(value kv.Value) ([]byte, error) {
+		if _, err := link.Decode(slug, value); err == nil {
+			// Another delete came first, and the slug may have passed to a new link.
+			return nil, Deleted()
+		} else if !allowed(value.Version) {
+			return nil, editConflict(value.Version)
+		}
+		return tombstone.Encode(), nil
+	})
+	return err
+}
+
+func editConflict(version uint64) error {
+	return problem.New(http.StatusPreconditionFailed,
+		`the link has changed: its ETag is now "%d", which If-Match does not name; read it again`, version)
+}
+
 func (s *Service) replace(ctx context.Context, owned link.Link, allowed Precondition, change func(link.Link) (link.Link, error)) (link.Link, error) {
 	value, err := s.store.Update(ctx, link.Key(owned.Slug), func(value kv.Value) ([]byte, error) {
 		current, err := decodeLive(owned.Slug, value)
@@ -83,8 +104,7 @@ func (s *Service) replace(ctx context.Context, owned link.Link, allowed Precondi
 			// Since ownership was checked, the slug has passed to another link.
 			return nil, Deleted()
 		case !allowed(current.Version):
-			return nil, problem.New(http.StatusPreconditionFailed,
-				`the link has changed: its ETag is now "%d", which If-Match does not name; read it again`, current.Version)
+			return nil, editConflict(current.Version)
 		}
 		changed, err := change(current)
 		return changed.Encode(), err

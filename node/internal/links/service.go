@@ -5,6 +5,7 @@ package links
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"sync/atomic"
 
@@ -23,11 +24,24 @@ type Service struct {
 	rules   *input.Rules
 	blocked *blocklist.List
 	deck    atomic.Pointer[deck]
+	// Creates use these two in place of store and deck, so that a DryRun can replace them.
+	registers registers
+	draw      func() (slug string, _ error)
+}
+
+// registers is the part of kv.Store that creates use.
+type registers interface {
+	Read(ctx context.Context, key string) (kv.Value, error)
+	Claim(ctx context.Context, key string, data []byte) (kv.Value, error)
+	Create(ctx context.Context, key string, data []byte) (kv.Value, error)
+	Update(ctx context.Context, key string, change func(kv.Value) ([]byte, error)) (kv.Value, error)
 }
 
 // NewService returns a service that generates no slug until SetSequence.
 func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List) *Service {
-	return &Service{store: store, rules: rules, blocked: blocked}
+	s := &Service{store: store, rules: rules, blocked: blocked, registers: store}
+	s.draw = s.drawFromDeck
+	return s
 }
 
 // SetSequence gives the service its lane, once the node has joined.
@@ -36,7 +50,7 @@ func (s *Service) SetSequence(sequence *keyspace.Sequence) {
 }
 
 // Get returns a link, expired or not. An unknown slug is a 404, and a deleted
-// one a 410 that comes with its tombstone.
+// one a 410 that comes with its tombstone. link.ErrCorrupt comes with the slug alone.
 func (s *Service) Get(ctx context.Context, given string) (link.Link, error) {
 	slug, err := input.Slug(given)
 	if err != nil {
@@ -44,7 +58,7 @@ func (s *Service) Get(ctx context.Context, given string) (link.Link, error) {
 	}
 	value, err := s.store.Read(ctx, link.Key(slug))
 	if err != nil {
-		return link.Link{}, err
+		return link.Link{}, problem.BeforeWrite(err)
 	}
 	return decodeLive(slug, value)
 }
@@ -54,17 +68,32 @@ func (s *Service) Available(l link.Link) error {
 	if l.Expired(now()) {
 		return Expired()
 	}
-	if _, blocked := s.blocked.Blocks(l.Destination); blocked {
+	if s.IsBlocked(l) {
 		return Blocked()
 	}
 	return nil
+}
+
+// IsBlocked reports whether the link's destination is on the blocklist.
+func (s *Service) IsBlocked(l link.Link) bool {
+	_, blocked := s.blocked.Blocks(l.Destination)
+	return blocked
+}
+
+// decode is link.Decode with an error that tells the log which link is unreadable.
+func decode(slug string, value kv.Value) (link.Link, error) {
+	l, err := link.Decode(slug, value)
+	if err != nil {
+		return link.Link{Slug: slug}, fmt.Errorf("the link %q: %w", slug, err)
+	}
+	return l, nil
 }
 
 func decodeLive(slug string, value kv.Value) (link.Link, error) {
 	if value.Version == 0 {
 		return link.Link{}, NotFound()
 	}
-	l, err := link.Decode(slug, value)
+	l, err := decode(slug, value)
 	if err == nil && l.Deleted {
 		err = Deleted()
 	}

@@ -87,7 +87,8 @@ func From(err error) *Problem {
 			"too few replicas answered, so the outcome is unknown and a write may still take effect; try again").WithCode(code.OutcomeUnknown)
 	case errors.Is(err, link.ErrCorrupt):
 		return New(http.StatusInternalServerError,
-			"this link's stored record cannot be read; the node's log has the cause").WithCode(code.LinkUnreadable)
+			"this link's stored record cannot be read; the node's log has the cause, and the admin can delete the link").
+			WithCode(code.LinkUnreadable)
 	case errors.Is(err, kv.ErrTooLarge):
 		return New(http.StatusRequestEntityTooLarge, "%v", err)
 	default:
@@ -101,6 +102,21 @@ func (p *Problem) ForRead() *Problem {
 		return New(p.Status, "too few replicas answered; try again")
 	}
 	return p
+}
+
+// BeforeWrite returns the error of a read that comes before any write, as one
+// that does not say that a write may take effect.
+func BeforeWrite(err error) error {
+	if why := From(err); why.Code == code.OutcomeUnknown {
+		return why.ForRead()
+	}
+	return err
+}
+
+// HasCode reports whether err is a Problem with the code.
+func HasCode(err error, cause code.Code) bool {
+	p, ok := errors.AsType[*Problem](err)
+	return ok && p.Code == cause
 }
 
 // Has reports whether err is a Problem with the status.
