@@ -96,6 +96,11 @@ func (s *Store) Status(ctx context.Context) Status {
 			status.Unwritable++
 		}
 	}
+	var strangers []*wire.Stranger
+	for _, told := range answered {
+		strangers = append(strangers, told.Strangers...)
+	}
+	status.OtherCluster = membership.DescribeStrangers(strangers)
 	lastSeenAt, _ := membership.LastAddresses(s.disk) // without them, a member that is down shows no address
 	for _, member := range view.Roster.Everyone() {
 		node := s.nodeStatus(view, member, answered[member.ID])
@@ -109,7 +114,7 @@ func (s *Store) Status(ctx context.Context) Status {
 // ownStatus is the part of this node's answer to a status call that is not on its disk.
 func (s *Store) ownStatus(roster uint64) *wire.Status {
 	status := s.repairer.Progress(roster)
-	status.CatchingUp = s.freshness.CatchingUp()
+	status.CatchingUp, status.Strangers = s.freshness.CatchingUp(), s.agent.Discovery.Met()
 	return status
 }
 

@@ -2,13 +2,14 @@ package kv
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"os"
+	"net/netip"
 	"regexp"
 	"strconv"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -34,6 +35,20 @@ type Config struct {
 	Advertise                string
 	Join                     []string
 	BootstrapExpect          int
+	ClientAddr               netip.AddrPort // where this node serves its users, for ClientAddrs; the host may be unspecified
+
+	// BootstrapWait is how long a fresh node with Secrets takes no part in a founding, so that the
+	// members of a cluster that it was in can reach it. They dial once a second.
+	BootstrapWait time.Duration
+	// JoinOnly forbids this node to found a cluster or to vote for one, whatever BootstrapExpect says.
+	JoinOnly bool
+	// FounderFlags holds, by the name of a flag, a value that no other founder may contradict.
+	FounderFlags map[string]string
+	// CheckJoin is called, until it returns nil, on a node that has found its cluster and is not a member.
+	// It may Read. Meanwhile the node stays out, and its error says what the node waits for.
+	CheckJoin func(ctx context.Context) error
+	// ReplaceAfter is how long a member must be gone before a fresh node with its name takes its place.
+	ReplaceAfter time.Duration
 
 	// Replicas, Partitions and Settings count only if this node founds the
 	// cluster. Zero means 3 replicas and 4,096 partitions. Settings are the
@@ -82,6 +97,12 @@ func (c Config) withDefaults() Config {
 	if c.Answer == nil {
 		c.Answer = func([]byte) []byte { return nil }
 	}
+	if c.CheckJoin == nil {
+		c.CheckJoin = func(context.Context) error { return nil }
+	}
+	if c.JoinOnly {
+		c.BootstrapExpect = 0
+	}
 	if c.Reopen == nil {
 		c.Reopen = func(fold Tally) uint64 { return fold.Bucket }
 	}
@@ -109,6 +130,8 @@ func (c Config) check() error {
 	switch {
 	case c.BootstrapExpect < 0:
 		return errors.New("--bootstrap-expect cannot be negative")
+	case c.BootstrapWait < 0 || c.ReplaceAfter < 0:
+		return errors.New("--bootstrap-wait and --replace-after cannot be negative; 0s is no wait")
 	case len(c.Secrets) == 0 && (len(c.Join) > 0 || c.BootstrapExpect > 1):
 		return errors.New("--join and --bootstrap-expect need --cluster-secret, the same on every node")
 	}
@@ -120,34 +143,12 @@ func (c Config) check() error {
 // checkAgainst refuses what does not suit the data directory.
 func (c Config) checkAgainst(view *disk.View) error {
 	switch members := view.Roster.Everyone(); {
+	case c.JoinOnly && view.Fresh() && len(c.Join) == 0:
+		return fmt.Errorf("%s belongs to no cluster, and --join-only forbids founding one. Check --data-dir, or give --join and --cluster-secret", c.Dir)
 	case len(c.Secrets) > 0 && view.Fresh() && len(c.Join) == 0 && c.BootstrapExpect == 0:
 		return errors.New("a fresh node with --cluster-secret needs --join to join a cluster, or --bootstrap-expect to found one")
 	case len(c.Secrets) == 0 && !view.Fresh() && (len(members) > 1 || !view.Admitted()):
 		return fmt.Errorf("%s belongs to a cluster with other nodes. Give its --cluster-secret, or use another --data-dir to run alone", c.Dir)
 	}
 	return nil
-}
-
-// member returns the node as the roster has it, or as it will ask to be admitted.
-func (c Config) member(view *disk.View) ring.Member {
-	member, listed := ring.Find(view.Roster.Everyone(), view.Self.ID)
-	if !listed {
-		return ring.Member{ID: view.Self.ID, Name: cmp.Or(c.Name, c.defaultName(view.Self.ID)), Zone: c.Zone}
-	}
-	if c.Replicas != view.Charter.Replicas {
-		c.Logger.Info("the number of replicas was fixed at founding, and --replicas is ignored", "replicas", view.Charter.Replicas)
-	}
-	if cmp.Or(c.Name, member.Name) != member.Name || cmp.Or(c.Zone, member.Zone) != member.Zone {
-		c.Logger.Warn("a member keeps the name and zone that it was admitted with; to change them, add a new node and remove this one", "name", member.Name, "zone", member.Zone)
-	}
-	return member
-}
-
-func (c Config) defaultName(id ring.ID) string {
-	host, _ := os.Hostname()
-	_, port, _ := net.SplitHostPort(c.GossipListen)
-	if port == "0" {
-		port = id.String()[:8] // a port that changes at every start would make a poor name
-	}
-	return cmp.Or(host, "node") + ":" + port
 }

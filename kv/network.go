@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"syscall"
 	"time"
 
@@ -47,27 +48,44 @@ func (s *Store) runClustered(config Config) error {
 		Self: ring.Peer{
 			ID: self.ID, Boot: view.Self.Boot, Name: self.Name, Zone: self.Zone,
 			Cluster: view.Charter.Cluster, Roster: view.Roster.Number, Expect: config.BootstrapExpect,
+			Founded: view.Charter.Founded, ClientAddr: config.ClientAddr,
 		},
-		Listen: config.GossipListen, Advertise: config.Advertise, PeerAddr: bound, Keys: keys.Gossip, Logger: config.Logger,
+		Listen: config.GossipListen, Advertise: s.chooseAdvertise(config), PeerAddr: bound, Keys: keys.Gossip, Logger: config.Logger,
 	})
 	if err != nil {
 		return listenError("--gossip-listen", config.GossipListen, err)
 	}
 	client := peer.NewClient(gossip, keys.TLS)
 	s.gossipAddr = gossip.Addr()
+	config.Logger.Info("peers will dial this address; --advertise chooses another", "addr", s.gossipAddr)
 	s.hangUp = func() { listener.Close(); client.Close(); gossip.Close() }
 	seeker, err := membership.NewSeeker(gossip, s.disk, config.Join, config.Logger)
 	if err != nil {
 		return err
 	}
+	if err := seeker.CheckSuperseded(s.ctx); err != nil {
+		return err
+	}
 	s.assemble(config, self, client, seeker, clock.System{})
-	server := peer.Server{Self: self.ID, TLS: keys.TLS, Handler: s.serve, Logger: config.Logger}
+	server := peer.Server{Self: self.ID, TLS: keys.TLS, Handler: s.serve, Logger: config.Logger, Connected: &seeker.Connected}
 	s.running.Go(func() { server.Serve(s.ctx, listener) })
 	dialled := make(chan struct{})
 	s.running.Go(func() { s.end(seeker.Run(s.ctx, dialled)) })
 	clock.Wait(s.ctx, clock.System{}, firstDialWait, dialled)
 	s.start()
 	return nil
+}
+
+// ClientAddrs returns, by name, the Config.ClientAddr of each other node of this cluster that looks alive and gave one.
+// An unspecified host is replaced by the one that the node advertises. It touches no network.
+func (s *Store) ClientAddrs() map[string]netip.AddrPort {
+	view, addrs := s.disk.View(), map[string]netip.AddrPort{}
+	for _, other := range s.network.Peers() {
+		if other.ID != view.Self.ID && other.Cluster == view.Charter.Cluster && other.ClientAddr.IsValid() {
+			addrs[other.Name] = other.ClientAddr
+		}
+	}
+	return addrs
 }
 
 func listenError(flag, addr string, err error) error {
@@ -84,6 +102,8 @@ func (solitude) Peer(ring.ID) (ring.Peer, bool) { return ring.Peer{}, false }
 func (solitude) Peers() []ring.Peer             { return nil }
 func (solitude) Publish(ring.ID, uint64)        {}
 func (solitude) Unanswered() string             { return "" }
+func (solitude) Reached() bool                  { return true }
+func (solitude) Met() []*wire.Stranger          { return nil }
 
 func (solitude) Send(_ ring.ID, _ *wire.Request, done func(*wire.Reply, error)) {
 	if done != nil {

@@ -39,6 +39,8 @@ var (
 	ErrTooLarge = errors.New("too large to store")
 	// ErrRemoved is why a node stops once it has left the roster.
 	ErrRemoved = membership.ErrRemoved
+	// ErrReplaced is why a node stops once another has taken its name, and so its place.
+	ErrReplaced = membership.ErrReplaced
 	// ErrNoSuchMember is how Remove refuses a name that is not in the roster.
 	ErrNoSuchMember = membership.ErrNoSuchMember
 	// ErrUnsafe is how Remove refuses what could lose links. The error's text gives the reason.
@@ -119,7 +121,8 @@ func (s *Store) assemble(config Config, self ring.Member, network peer.Network, 
 	})
 	s.agent = membership.New(membership.Options{
 		Disk: s.disk, Caller: s.caller, Network: network, Discovery: discovery, Clock: now, Logger: config.Logger,
-		Self: self, Charter: config.charter(),
+		Self: self, Charter: config.charter(), BootstrapWait: config.BootstrapWait, ReplaceAfter: config.ReplaceAfter,
+		JoinOnly: config.JoinOnly, FounderFlags: config.FounderFlags, CheckJoin: config.CheckJoin,
 	})
 }
 
@@ -140,6 +143,12 @@ func (s *Store) serve(request *wire.Request, reply func(*wire.Reply)) {
 		reply(s.agent.Hello())
 	case *wire.Request_Vote:
 		s.replica.Spawn(reply, func() { reply(s.agent.Vote(call.Vote)) })
+	case *wire.Request_Status:
+		if s.agent.StaysOut() {
+			reply(wire.Failure(errors.New("this node may not join yet")))
+			return
+		}
+		s.replica.Serve(request, reply)
 	default:
 		s.replica.Serve(request, reply)
 	}
@@ -161,7 +170,7 @@ func (s *Store) Joined() <-chan struct{} {
 	return s.agent.Joined()
 }
 
-// Ended yields, once, why this node cannot go on: ErrRemoved after a drain, or a fault of setup.
+// Ended yields, once, why this node cannot go on: ErrRemoved after a drain, ErrReplaced, or a fault of setup.
 func (s *Store) Ended() <-chan error {
 	return s.ended
 }
@@ -184,7 +193,7 @@ func (s *Store) GossipAddr() string {
 	return s.gossipAddr
 }
 
-// Settings returns the founder's Config.Settings, once joined.
+// Settings returns the founder's Config.Settings, once joined and in Config.CheckJoin.
 func (s *Store) Settings() []byte {
 	return s.disk.View().Charter.Settings
 }

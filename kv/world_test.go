@@ -26,7 +26,8 @@ type world struct {
 	t          *testing.T
 	partitions int
 	expect     int
-	manual     bool // nodes only answer calls: a script does all the rest
+	manual     bool          // nodes only answer calls: a script does all the rest
+	configure  func(*Config) // may change each start's, or be nil
 
 	mu       sync.Mutex // guards the fields below, and those of machines
 	random   *rand.Rand
@@ -115,13 +116,17 @@ func (w *world) powerOn(m *machine) {
 		}
 		return nil
 	})
-	config := Config{Dir: "/data", FS: shrinkingDisk{errorfs.Wrap(m.disk, slow), &m.free}, MinFreeBytes: 1, Name: m.name, Partitions: w.partitions, Schema: testSchema{}}.withDefaults()
+	config := Config{Dir: "/data", FS: shrinkingDisk{errorfs.Wrap(m.disk, slow), &m.free}, MinFreeBytes: 1, Name: m.name, BootstrapExpect: w.expect, Partitions: w.partitions, Schema: testSchema{}}
+	if w.configure != nil {
+		w.configure(&config)
+	}
+	config = config.withDefaults()
 	var err error
 	if l.Store, err = openDisk(config); err != nil {
 		w.t.Fatalf("%s does not start: %v", m.name, err)
 	}
 	l.slowSyncs.Store(true)
-	l.self = ring.Peer{ID: l.disk.ID(), Boot: l.disk.View().Self.Boot, Name: m.name, Expect: w.expect}
+	l.self = ring.Peer{ID: l.disk.ID(), Boot: l.disk.View().Self.Boot, Name: m.name, Expect: config.BootstrapExpect}
 	l.assemble(config, config.member(l.disk.View()), l, l, l)
 	w.locked(func() { m.life = l })
 	if !w.manual {
@@ -296,6 +301,9 @@ func (l *life) Unanswered() string {
 	}
 	return "a"
 }
+
+func (*life) Reached() bool         { return true }
+func (*life) Met() []*wire.Stranger { return nil }
 
 func (l *life) Now() (now time.Time) {
 	l.world.locked(func() { now = time.Now().Add(l.skew) })

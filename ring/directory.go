@@ -26,8 +26,12 @@ type Peer struct {
 	Cluster ID     `json:"cluster,omitempty"` // 0 while it is fresh
 	Roster  uint64 `json:"roster,omitempty"`
 	Expect  int    `json:"expect,omitempty"` // how many founders it waits for
+	// Founded and Quorate decide which of two clusters that meet gives way. The first release sends neither.
+	Founded int64 `json:"founded,omitempty"` // in Unix milliseconds
+	Quorate bool  `json:"quorate,omitempty"` // it is one of several members, and sees a majority of them
 
-	Addr       netip.AddrPort `json:"addr"` // for peer calls
+	Addr       netip.AddrPort `json:"addr"`            // for peer calls
+	ClientAddr netip.AddrPort `json:"client,omitzero"` // where it serves its users, if it says
 	GossipAddr netip.AddrPort `json:"-"`
 }
 
@@ -36,14 +40,15 @@ type directory struct {
 	logger *slog.Logger
 	alive  atomic.Pointer[map[ID]Peer] // the latest boot of each
 
-	mu    sync.Mutex // guards the fields below; never held while calling memberlist
-	self  Peer
-	boots map[string]Peer // by memberlist's name
+	mu       sync.Mutex // guards the fields below; never held while calling memberlist
+	self     Peer
+	boots    map[string]Peer // by memberlist's name
+	meetings map[ID]meeting  // by the other cluster
 }
 
 func newDirectory(self Peer, addr netip.AddrPort, logger *slog.Logger) *directory {
 	self.Addr = addr
-	d := &directory{logger: logger, self: self, boots: map[string]Peer{}}
+	d := &directory{logger: logger, self: self, boots: map[string]Peer{}, meetings: map[ID]meeting{}}
 	d.alive.Store(&map[ID]Peer{})
 	return d
 }
@@ -56,15 +61,17 @@ func (d *directory) Peer(id ID) (Peer, bool) {
 
 // Peers returns the nodes that look alive, this one too, by id.
 func (d *directory) Peers() []Peer {
-	return slices.SortedFunc(maps.Values(*d.alive.Load()), func(a, b Peer) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.SortedFunc(maps.Values(*d.alive.Load()), byID)
 }
 
-func (d *directory) describe(cluster ID, roster uint64) (changed bool) {
+func byID(a, b Peer) int { return cmp.Compare(a.ID, b.ID) }
+
+func (d *directory) describe(change func(self *Peer)) (changed bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	changed = d.self.Cluster != cluster || d.self.Roster != roster
-	d.self.Cluster, d.self.Roster = cluster, roster
-	return changed
+	before := d.self
+	change(&d.self)
+	return d.self != before
 }
 
 func (d *directory) local() Peer {
@@ -80,12 +87,11 @@ func (d *directory) record(node *memberlist.Node, alive bool) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if _, known := d.boots[node.Name]; known != alive && peer.ID != d.self.ID {
-		d.logger.Info("peer", "name", peer.Name, "addr", peer.GossipAddr, "alive", alive)
-	}
-	delete(d.boots, node.Name)
 	if alive {
 		d.boots[node.Name] = peer
+	} else {
+		// Its earlier boots are over too, though gossip may not have noticed yet.
+		maps.DeleteFunc(d.boots, func(_ string, other Peer) bool { return other.ID == peer.ID && other.Boot <= peer.Boot })
 	}
 	latest := make(map[ID]Peer, len(d.boots))
 	for _, peer := range d.boots {
@@ -93,7 +99,11 @@ func (d *directory) record(node *memberlist.Node, alive bool) {
 			latest[peer.ID] = peer
 		}
 	}
-	d.alive.Store(&latest)
+	// The log follows the node and not the boot: a killed one is declared dead after the next has joined.
+	before, wasAlive := (*d.alive.Swap(&latest))[peer.ID]
+	if after, isAlive := latest[peer.ID]; peer.ID != d.self.ID && (isAlive != wasAlive || after.Boot != before.Boot) {
+		d.logger.Info("peer", "name", peer.Name, "addr", peer.GossipAddr, "alive", isAlive)
+	}
 }
 
 func decodePeer(node *memberlist.Node) (Peer, error) {
@@ -103,11 +113,16 @@ func decodePeer(node *memberlist.Node) (Peer, error) {
 	}
 	host, _ := netip.AddrFromSlice(node.Addr)
 	peer.GossipAddr = netip.AddrPortFrom(host.Unmap(), node.Port)
-	if bound := peer.Addr.Addr().Unmap(); !bound.IsUnspecified() {
+	peer.Addr, peer.ClientAddr = onHost(peer.Addr, host), onHost(peer.ClientAddr, host)
+	return peer, nil
+}
+
+// onHost fills in the host of an address that is bound to all of them.
+func onHost(addr netip.AddrPort, host netip.Addr) netip.AddrPort {
+	if bound := addr.Addr().Unmap(); !bound.IsUnspecified() {
 		host = bound
 	}
-	peer.Addr = netip.AddrPortFrom(host.Unmap(), peer.Addr.Port())
-	return peer, nil
+	return netip.AddrPortFrom(host.Unmap(), addr.Port())
 }
 
 // hooks are memberlist's callbacks. They run under its lock, so none calls it back.
@@ -123,11 +138,16 @@ func (h hooks) NodeMeta(int) []byte {
 }
 
 func (h hooks) NotifyAlive(node *memberlist.Node) error {
-	return h.NotifyMerge([]*memberlist.Node{node})
+	return h.refuseStrangers([]*memberlist.Node{node})
 }
 
-// NotifyMerge refuses a list that has members of another cluster and none of ours.
 func (h hooks) NotifyMerge(nodes []*memberlist.Node) error {
+	h.directory.noteStrangers(nodes)
+	return h.refuseStrangers(nodes)
+}
+
+// refuseStrangers refuses a list that has members of another cluster and none of ours.
+func (h hooks) refuseStrangers(nodes []*memberlist.Node) error {
 	ours := h.directory.local().Cluster
 	var refusal error
 	for _, node := range nodes {

@@ -18,7 +18,10 @@ import (
 	"github.com/hashicorp/memberlist"
 )
 
-const broadcastWait = 300 * time.Millisecond
+const (
+	broadcastWait = 300 * time.Millisecond
+	joinTimeout   = 3 * time.Second
+)
 
 // GossipConfig says how a node gossips.
 type GossipConfig struct {
@@ -59,7 +62,7 @@ func StartGossip(config GossipConfig) (*Gossip, error) {
 	// A name per boot: memberlist refuses a known name at a new address.
 	options.Name = fmt.Sprintf("%s.%d", config.Self.ID, config.Self.Boot)
 	options.Keyring = keyring
-	options.TCPTimeout = 3 * time.Second
+	options.TCPTimeout = joinTimeout
 	options.EnableCompression = false
 	options.Logger = log.New(debugWriter{config.Logger}, "", 0)
 	hooks := hooks{directory}
@@ -87,6 +90,7 @@ func StartGossip(config GossipConfig) (*Gossip, error) {
 // fitsInGossip allows for the longest numbers and address, since memberlist panics on more than it can send.
 func fitsInGossip(self Peer) bool {
 	self.Cluster, self.Roster = math.MaxUint64, math.MaxUint64
+	self.Founded, self.Quorate = math.MinInt64, true
 	self.Addr = netip.MustParseAddrPort("[ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff]:65535")
 	meta, _ := json.Marshal(self) // a Peer always encodes
 	return len(meta) <= memberlist.MetaMaxSize
@@ -118,7 +122,16 @@ func (g *Gossip) Addr() string { return g.list.LocalNode().Address() }
 
 // Publish tells the others which cluster and roster this node has. It does not block.
 func (g *Gossip) Publish(cluster ID, roster uint64) {
-	if g.describe(cluster, roster) {
+	g.publish(func(self *Peer) { self.Cluster, self.Roster = cluster, roster })
+}
+
+// PublishStanding sets this node's Peer.Founded and Peer.Quorate. It does not block.
+func (g *Gossip) PublishStanding(founded int64, quorate bool) {
+	g.publish(func(self *Peer) { self.Founded, self.Quorate = founded, quorate })
+}
+
+func (g *Gossip) publish(change func(self *Peer)) {
+	if g.describe(change) {
 		select {
 		case g.republish <- struct{}{}:
 		default:

@@ -16,11 +16,16 @@ func explainJoin(err error) error {
 	if _, clusters, found := strings.Cut(text, ErrOtherCluster.Error()); found {
 		return fmt.Errorf("%w%s", ErrOtherCluster, clusters)
 	}
-	if strings.Contains(text, "decrypt") || strings.Contains(text, "ncryption") {
+	// A node with another secret always answers, with an error under its own key. Silence never means that.
+	if strings.Contains(text, "decrypt") {
 		return errors.New("it has a different --cluster-secret")
 	}
 	if _, cause, found := strings.Cut(text, "dial tcp "); found {
 		return errors.New(cause)
 	}
-	return fmt.Errorf("it is not a gossip port, or has a different --cluster-secret (%s)", text)
+	if strings.Contains(text, "i/o timeout") {
+		return fmt.Errorf("it took the connection and said nothing for %v: it is paused or overloaded, or that is not a gossip port", joinTimeout)
+	}
+	// Without the connection's ports, which change, the same failure reads the same and is logged once.
+	return fmt.Errorf("it is stopping, or that is not a gossip port (%s)", text[strings.LastIndex(text, ": ")+2:])
 }

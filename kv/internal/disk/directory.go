@@ -29,9 +29,13 @@ func claimDirectory(options Options) (*pebble.Lock, error) {
 	case errors.Is(err, fs.ErrNotExist) && options.ReadOnly:
 		return nil, fmt.Errorf("%s is not a slugring data directory: it has no %s file", dir, formatFile)
 	case errors.Is(err, fs.ErrNotExist):
-		if err := createDirectory(files, dir); err != nil {
+		if err := createDirectory(files, dir); errors.Is(err, fs.ErrPermission) {
+			return nil, notOwned(dir, err)
+		} else if err != nil {
 			return nil, fmt.Errorf("cannot make the data directory %s: %w. Choose another --data-dir", dir, err)
 		}
+	case errors.Is(err, fs.ErrPermission):
+		return nil, notOwned(dir, err)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the format of the data directory %s: %w", dir, err)
 	case found > format:
@@ -39,6 +43,9 @@ func claimDirectory(options Options) (*pebble.Lock, error) {
 	}
 	lock, err := pebble.LockDirectory(files.PathJoin(dir, storeFolder), files)
 	if _, unmade := errors.AsType[*fs.PathError](err); unmade { // a lock that is held gives a bare error
+		if errors.Is(err, fs.ErrPermission) {
+			return nil, notOwned(dir, err)
+		}
 		return nil, fmt.Errorf("cannot open the data directory %s: %w", dir, err)
 	}
 	if err != nil {
@@ -49,6 +56,11 @@ func claimDirectory(options Options) (*pebble.Lock, error) {
 		return nil, fmt.Errorf("the data directory %s is in use by another slugring (%w). %s", dir, err, nextStep)
 	}
 	return lock, nil
+}
+
+func notOwned(dir string, err error) error {
+	return fmt.Errorf("cannot use the data directory %s: %w. This process runs as user %d: make that user the directory's owner, "+
+		"as with `chown -R %[3]d DIR` (for a container, on the host's directory that is mounted there)", dir, err, os.Getuid())
 }
 
 func readFormat(files vfs.FS, dir string) (found int, err error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -25,6 +26,8 @@ type Identity struct {
 	// Vote is the founding that this node has agreed to, while it is fresh.
 	Vote    Vote `json:"vote,omitzero"`
 	Removed bool `json:"removed,omitempty"`
+	// Replaced means that it was Removed because another node took its name.
+	Replaced bool `json:"replaced,omitempty"`
 }
 
 // Vote names one attempt to found a cluster.
@@ -39,6 +42,8 @@ type Charter struct {
 	Partitions int     `json:"partitions"`
 	Replicas   int     `json:"replicas"`
 	Settings   []byte  `json:"settings"`
+	// Founded is in Unix milliseconds, by the founder's clock. The first release keeps none, so 0 is long ago.
+	Founded int64 `json:"founded,omitempty"`
 }
 
 // Validate refuses a charter that placement cannot work with.
@@ -169,7 +174,10 @@ func (d *Disk) Adopt(charter Charter, roster ring.Roster) error {
 		}
 		view := &View{Self: old.Self, Charter: charter, Roster: roster, Table: table}
 		_, listed := ring.Find(roster.Everyone(), view.Self.ID)
-		view.Self.Removed = view.Self.Removed || old.Admitted() && !listed
+		if was, admitted := ring.Find(old.Roster.Voters(), view.Self.ID); admitted && !listed {
+			view.Self.Removed = true
+			view.Self.Replaced = slices.ContainsFunc(roster.Members, func(member ring.Member) bool { return member.Name == was.Name })
+		}
 		view.Self.Vote = Vote{}
 		d.fence.Store(roster.Number)
 		txn.setView(view)

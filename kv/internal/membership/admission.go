@@ -41,7 +41,7 @@ func (a *Agent) awaitAdmission(ctx context.Context, view *disk.View) string {
 		return "admission: " + err.Error()
 	}
 	self, _ := a.Network.Peer(a.Self.ID)
-	return fmt.Sprintf("a member to admit this node; if that takes long, check that the members can reach %s", self.Addr)
+	return fmt.Sprintf("a member to admit this node; if that takes long, check that the members can reach %s, or set --advertise", self.Addr)
 }
 
 // candidates returns the nodes that have this cluster's charter and are not in its roster.
@@ -81,8 +81,8 @@ func (a *Agent) planAdmission(ctx context.Context, view *disk.View) (joint ring.
 			add, alone = append(add, candidate), retried
 		case answered[view.Roster.Members[namesake].ID] != nil:
 			obstacles[candidate.ID] = fmt.Sprintf("the name %s, which a live member has. Stop that node to replace it, or choose another --name", candidate.Name)
-		case a.Caller.Alive(view.Roster.Members[namesake].ID):
-			obstacles[candidate.ID] = fmt.Sprintf("the former %s to be declared dead, to replace it", candidate.Name)
+		case a.awaitNamesake(view.Roster.Members[namesake]) != "":
+			obstacles[candidate.ID] = a.awaitNamesake(view.Roster.Members[namesake])
 		default:
 			add, remove = append(add, candidate), append(remove, view.Roster.Members[namesake].ID)
 			alone = retried

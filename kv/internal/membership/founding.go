@@ -1,10 +1,12 @@
 package membership
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,7 +25,7 @@ const foundingTimeout = 2 * time.Second
 // Hello tells a fresh node of this node's cluster, or of its attempt to found one.
 func (a *Agent) Hello() *wire.Reply {
 	// Read first: a campaign ends only after its cluster is stored, so we never show neither.
-	hello := &wire.Hello{Campaign: a.campaign.Load()}
+	hello := &wire.Hello{Campaign: a.campaign.Load(), FounderFlags: a.FounderFlags}
 	if view := a.Disk.View(); !view.Fresh() {
 		hello.Charter, _ = json.Marshal(view.Charter) // a Charter always encodes
 		hello.RosterDocument = wire.EncodeRoster(view.Roster)
@@ -33,8 +35,8 @@ func (a *Agent) Hello() *wire.Reply {
 
 // Vote syncs this node's vote for a founding, if it is free to give it.
 func (a *Agent) Vote(request *wire.Vote) *wire.Reply {
-	if unanswered := a.Discovery.Unanswered(); unanswered != "" {
-		return wire.Failure(fmt.Errorf("it waits for %s", unanswered))
+	if waiting := cmp.Or(a.Discovery.Unanswered(), a.mayNotFound()); waiting != "" {
+		return wire.Failure(fmt.Errorf("it waits for %s", waiting))
 	}
 	granted, err := a.Disk.SwapVote(disk.Vote{}, disk.Vote{Proposer: ring.ID(request.GetProposer()), Cluster: ring.ID(request.GetCluster())})
 	if err == nil && !granted {
@@ -44,6 +46,34 @@ func (a *Agent) Vote(request *wire.Vote) *wire.Reply {
 		return wire.Failure(err)
 	}
 	return &wire.Reply{}
+}
+
+// mayNotFound says what keeps this node out of any founding for now, or nothing.
+func (a *Agent) mayNotFound() string {
+	switch {
+	case a.JoinOnly:
+		return "a member of a cluster to answer, since --join-only forbids founding one"
+	case a.Clock.Now().Sub(a.started) < a.BootstrapWait:
+		return fmt.Sprintf("%v after its start (--bootstrap-wait), in case the members of an existing cluster call, before it founds one", a.BootstrapWait)
+	}
+	return ""
+}
+
+// disagreement names a flag that two of the peers set to different values, if there is one.
+func disagreement(peers []ring.Peer, hellos map[ring.ID]*wire.Reply) string {
+	type setting struct{ node, value string }
+	first := map[string]setting{}
+	for _, other := range peers {
+		flags := hellos[other.ID].GetHello().GetFounderFlags()
+		for _, flag := range slices.Sorted(maps.Keys(flags)) {
+			if set, found := first[flag]; !found {
+				first[flag] = setting{other.Name, flags[flag]}
+			} else if set.value != flags[flag] {
+				return fmt.Sprintf("the founders to have the same %s: %s and %s have different ones", flag, set.node, other.Name)
+			}
+		}
+	}
+	return ""
 }
 
 // FoundAlone makes a fresh node a cluster of one.
@@ -59,7 +89,7 @@ func (a *Agent) found(cluster ring.ID, founders []ring.Member) error {
 		return err
 	}
 	charter := a.Charter
-	charter.Cluster = cluster
+	charter.Cluster, charter.Founded = cluster, a.Clock.Now().UnixMilli()
 	return a.Disk.Adopt(charter, roster)
 }
 
@@ -77,7 +107,7 @@ func (a *Agent) findCluster(ctx context.Context, view *disk.View) string {
 	if vote := view.Self.Vote; vote != (disk.Vote{}) {
 		hello := hellos[vote.Proposer].GetHello()
 		if vote.Proposer != a.Self.ID && (hello == nil || ring.ID(hello.Campaign) == vote.Cluster) {
-			return fmt.Sprintf("node %s to finish the founding that this node voted for (if that node is gone for good, empty --data-dir)", vote.Proposer)
+			return a.awaitProposer(vote.Proposer, hello != nil)
 		}
 		if _, err := a.Disk.SwapVote(vote, disk.Vote{}); err != nil {
 			return err.Error()
@@ -88,10 +118,29 @@ func (a *Agent) findCluster(ctx context.Context, view *disk.View) string {
 	}
 	for _, other := range peers {
 		if hellos[other.ID] == nil {
-			return fmt.Sprintf("%s to answer on its peer port, %s", other.Name, other.Addr)
+			return awaitPeerPort(other)
 		}
 	}
+	if waiting := cmp.Or(disagreement(peers, hellos), a.mayNotFound()); waiting != "" {
+		return waiting
+	}
 	return a.campaignAmong(ctx, view, peers)
+}
+
+func awaitPeerPort(other ring.Peer) string {
+	return fmt.Sprintf("%s to answer on its peer port, %s; if this node cannot reach that address, set --advertise on %[1]s", other.Name, other.Addr)
+}
+
+func (a *Agent) awaitProposer(id ring.ID, answered bool) string {
+	proposer, alive := a.Network.Peer(id)
+	switch {
+	case alive && answered:
+		return proposer.Name + " to finish the founding that this node voted for"
+	case alive:
+		return awaitPeerPort(proposer)
+	}
+	return fmt.Sprintf("node %s to finish the founding that this node voted for. If that node runs, this one cannot reach it: "+
+		"check its --advertise. If it is gone for good, empty --data-dir", id)
 }
 
 // adoptCluster stores the cluster that a peer has, if any.

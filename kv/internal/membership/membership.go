@@ -3,6 +3,7 @@
 package membership
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -14,6 +15,7 @@ import (
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/peer"
 	"github.com/slugring/slugring/kv/internal/quorum"
+	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
 )
 
@@ -28,12 +30,20 @@ const (
 // ErrRemoved is why a node stops once it has left the roster.
 var ErrRemoved = errors.New("this node was removed from the cluster; to use the machine again, start it with an empty --data-dir")
 
+// ErrReplaced is why a node stops once another has taken its name, and so its place.
+var ErrReplaced = errors.New("this node was replaced: while it was away, a node with an empty data directory and the same --name took its place. " +
+	"Its links are with the members. To use the machine again, start it with an empty --data-dir and another --name")
+
 // Discovery is the part of gossip that membership steers.
 type Discovery interface {
 	// Publish tells the others which cluster and roster this node has.
 	Publish(cluster ring.ID, roster uint64)
 	// Unanswered says which --join address did not answer when last tried, and why; or nothing.
 	Unanswered() string
+	// Reached reports whether some peer is connected to this node's peer port.
+	Reached() bool
+	// Met returns the nodes of other clusters that this one has met lately.
+	Met() []*wire.Stranger
 }
 
 // Options describe the node.
@@ -46,7 +56,13 @@ type Options struct {
 	Logger    *slog.Logger
 
 	Self    ring.Member  // as it asks to be admitted
-	Charter disk.Charter // for a cluster that this node founds, less the id
+	Charter disk.Charter // for a cluster that this node founds, less the id and the time
+
+	// kv.Config describes these.
+	BootstrapWait, ReplaceAfter time.Duration
+	JoinOnly                    bool
+	FounderFlags                map[string]string
+	CheckJoin                   func(context.Context) error
 }
 
 // Agent is one node's part in the roster.
@@ -57,19 +73,25 @@ type Agent struct {
 	joinOnce sync.Once
 	campaign atomic.Uint64 // the cluster that this node is collecting votes for
 	waiting  atomic.Pointer[string]
+	started  time.Time
+	mayJoin  atomic.Bool // see StaysOut
 
 	// Only Run's goroutine uses these.
-	watch    watch
-	setbacks setbacks
-	seenAt   time.Time // when it first saw the current roster
-	joinerAt time.Time // since when it has seen a node that is not in the roster
-	loggedAt time.Time
-	logged   string
+	watch       watch
+	setbacks    setbacks
+	absences    map[ring.ID]absence
+	vetted      bool      // CheckJoin has passed
+	lookedAt    time.Time // when absences was updated
+	unreachedAt time.Time // since when peers should have called, and have not
+	seenAt      time.Time // when it first saw the current roster
+	joinerAt    time.Time // since when it has seen a node that is not in the roster
+	loggedAt    time.Time
+	logged      string
 }
 
 // New returns an agent that has not started.
 func New(options Options) *Agent {
-	a := &Agent{Options: options, joined: make(chan struct{}), setbacks: setbacks{}}
+	a := &Agent{Options: options, joined: make(chan struct{}), setbacks: setbacks{}, started: options.Clock.Now()}
 	a.waiting.Store(new(string))
 	a.noteAdmission(a.Disk.View())
 	return a
@@ -89,7 +111,7 @@ func (a *Agent) Lane() uint16 {
 	}
 }
 
-// Waiting says what keeps the node from being a member, or nothing.
+// Waiting says what keeps the node from being a member or from being called, or nothing.
 func (a *Agent) Waiting() string { return *a.waiting.Load() }
 
 func (a *Agent) noteAdmission(view *disk.View) {
@@ -98,7 +120,7 @@ func (a *Agent) noteAdmission(view *disk.View) {
 	}
 }
 
-// Run does the node's part until ctx ends, or returns ErrRemoved.
+// Run does the node's part until ctx ends, or returns ErrRemoved or ErrReplaced.
 func (a *Agent) Run(ctx context.Context) error {
 	for previous := (*disk.View)(nil); ; {
 		view := a.Disk.View()
@@ -107,16 +129,22 @@ func (a *Agent) Run(ctx context.Context) error {
 		}
 		if previous != nil && view.Roster.Number != previous.Roster.Number {
 			a.setbacks.note(previous.Roster, view.Roster, a.Network, a.Clock.Now())
+			if !previous.Fresh() {
+				a.warnOfJoinBesideDead(previous.Roster, view.Roster)
+			}
 		}
 		previous = view
 		a.catchUp(ctx, view)
-		waiting, interval := "", busyInterval
+		a.noteAbsences(view)
+		waiting, interval := a.checkEntry(ctx, view), busyInterval
 		switch {
+		case waiting != "":
+			interval = idleInterval
 		case view.Fresh():
 			waiting = a.findCluster(ctx, view)
 		case view.Self.Removed:
 			if a.handedOver(ctx, view) {
-				return ErrRemoved
+				return departure(view.Self)
 			}
 			waiting = "a majority of the members to learn that this node has left"
 		case view.Roster.Joint():
@@ -128,11 +156,18 @@ func (a *Agent) Run(ctx context.Context) error {
 			a.admit(ctx, view)
 			interval = idleInterval
 		}
-		a.report(waiting)
+		a.report(cmp.Or(a.checkReach(view), waiting))
 		if !clock.Wait(ctx, a.Clock, interval, view.Outdated()) {
 			return nil
 		}
 	}
+}
+
+func departure(self disk.Identity) error {
+	if self.Replaced {
+		return ErrReplaced
+	}
+	return ErrRemoved
 }
 
 func (a *Agent) announce(view *disk.View) {

@@ -1,9 +1,7 @@
 package membership
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,137 +11,172 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/slugring/slugring/kv/internal/clock"
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/ring"
 )
 
 const (
-	addressesName = "kv/addresses"
-	seekFresh     = 250 * time.Millisecond
-	seekMissing   = time.Second
-	seekWhole     = 15 * time.Second
+	seekFresh   = 250 * time.Millisecond
+	seekMissing = time.Second
+	seekWhole   = 15 * time.Second
 )
 
 // Seeker keeps gossip connected. memberlist gives up on a dead node, so after a
 // partition or a full stop someone must dial again: the --join addresses, and
-// those where the members were last seen. It is a Discovery.
+// those where members were last seen. The same dials reach an emptied node
+// before it founds a second cluster. It is a Discovery.
 type Seeker struct {
 	*ring.Gossip
+	// Connected is for the peer server to count its connections in.
+	Connected atomic.Int32
+
 	disk   *disk.Disk
 	seeds  []string
 	logger *slog.Logger
 
-	unanswered atomic.Pointer[string]
-	// Only one goroutine at a time uses these.
-	addresses map[ring.ID]string
-	failures  map[string]string // of each seed, as last logged
-	met       ring.ID           // a cluster that some peer has belonged to
+	mu      sync.Mutex       // guards the two fields below
+	answers map[string]error // of each seed that has been dialled
+	met     ring.ID          // a cluster that some peer has belonged to
+
+	// Only Run's goroutine uses these.
+	book      addressBook
+	dialling  map[string]bool // each address has one dial at a time, so a silent one holds up no other
+	results   chan dialled
+	peerCount int
+	seedsDue  time.Time // when to dial the seeds that answered last time
+	warned    string    // of other clusters, as last logged
+	warnedAt  time.Time
+}
+
+type dialled struct {
+	addr string
+	err  error
 }
 
 // NewSeeker returns a seeker that has dialled nobody yet.
 func NewSeeker(gossip *ring.Gossip, store *disk.Disk, seeds []string, logger *slog.Logger) (*Seeker, error) {
-	s := &Seeker{Gossip: gossip, disk: store, seeds: seeds, logger: logger, failures: map[string]string{}}
-	s.unanswered.Store(new("the --join addresses to answer"))
-	var err error
-	s.addresses, err = LastAddresses(store)
-	return s, err
+	book, err := loadAddressBook(store)
+	return &Seeker{
+		Gossip: gossip, disk: store, seeds: seeds, logger: logger, answers: map[string]error{},
+		book: book, dialling: map[string]bool{}, results: make(chan dialled),
+	}, err
 }
 
-// LastAddresses returns the gossip address at which each member was last seen.
-func LastAddresses(store *disk.Disk) (addresses map[ring.ID]string, err error) {
-	stored, err := store.LoadLocal(addressesName)
-	if stored != nil {
-		err = json.Unmarshal(stored, &addresses)
-	}
-	return addresses, err
+// Publish implements Discovery.
+func (s *Seeker) Publish(cluster ring.ID, roster uint64) {
+	s.publishStanding()
+	s.Gossip.Publish(cluster, roster)
 }
+
+// Reached implements Discovery.
+func (s *Seeker) Reached() bool { return s.Connected.Load() > 0 }
 
 // Unanswered implements Discovery.
-func (s *Seeker) Unanswered() string { return *s.unanswered.Load() }
-
-// Run dials until ctx ends, and closes dialled after the first try. It returns an
-// error if a node that was alone is told to join another cluster: it would
-// otherwise serve on, and deny that cluster's links.
-func (s *Seeker) Run(ctx context.Context, dialled chan<- struct{}) error {
-	err := s.seek(ctx)
-	close(dialled)
-	for last := time.Now(); err == nil; {
-		view, interval := s.disk.View(), seekMissing
-		if view.Fresh() {
-			interval = seekFresh
-		}
-		if !clock.Wait(ctx, clock.System{}, interval, view.Outdated()) {
-			return nil
-		}
-		if missing := s.remember(); missing || view.Fresh() || time.Since(last) > seekWhole {
-			err, last = s.seek(ctx), time.Now()
-		}
-	}
-	return err
-}
-
-// seek dials the seeds, and the members that do not look alive. It logs the failures that it does not return.
-func (s *Seeker) seek(ctx context.Context) error {
-	targets := slices.Clone(s.seeds)
-	for id, addr := range s.addresses {
-		if _, alive := s.Peer(id); !alive && !slices.Contains(targets, addr) {
-			targets = append(targets, addr)
-		}
-	}
-	failures := make([]error, len(targets))
-	var joins sync.WaitGroup
-	for i, addr := range targets {
-		joins.Go(func() { failures[i] = s.Join(ctx, addr) })
-	}
-	joins.Wait()
-	var foreign error
-	unanswered := ""
-	for i, seed := range s.seeds {
-		if failures[i] == nil {
-			delete(s.failures, seed)
-			continue
-		}
-		unanswered = fmt.Sprintf("%s to answer: %v", seed, failures[i])
-		if s.failures[seed] != failures[i].Error() && ctx.Err() == nil {
-			s.failures[seed] = failures[i].Error()
-			s.logger.Warn("cannot join; will keep trying", "addr", seed, "cause", failures[i])
-		}
-		if errors.Is(failures[i], ring.ErrOtherCluster) {
-			foreign = fmt.Errorf("cannot join %s: %w", seed, failures[i])
-		}
-	}
+func (s *Seeker) Unanswered() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	// A node that has met a cluster must never found one, even if its members then go away.
 	for _, other := range s.Peers() {
-		s.met = cmp.Or(s.met, other.Cluster)
+		if other.Cluster != 0 {
+			s.met = other.Cluster
+		}
 	}
-	if s.met != 0 && unanswered == "" {
-		unanswered = fmt.Sprintf("a member of cluster %s to answer on its peer port", s.met)
+	for _, seed := range s.seeds {
+		if err, tried := s.answers[seed]; !tried {
+			return seed + " to answer"
+		} else if err != nil {
+			return fmt.Sprintf("%s to answer: %v", seed, err)
+		}
 	}
-	s.unanswered.Store(&unanswered)
-	if foreign == nil || len(s.disk.View().Roster.Everyone()) != 1 {
-		return nil
+	if s.met != 0 {
+		return fmt.Sprintf("a member of cluster %s to answer on its peer port", s.met)
 	}
-	return fmt.Errorf("%w. Check --join, or start with an empty --data-dir to join as a new node", foreign)
+	return ""
 }
 
-// remember stores where the members are, and reports whether one does not look alive.
-func (s *Seeker) remember() (missing bool) {
-	addresses := map[ring.ID]string{}
-	for _, member := range s.disk.View().Roster.Everyone() {
-		other, alive := s.Peer(member.ID)
-		missing = missing || !alive
-		if alive {
-			addresses[member.ID] = other.GossipAddr.String()
-		} else if addr, known := s.addresses[member.ID]; known {
-			addresses[member.ID] = addr
+// Run dials until ctx ends, and closes tried once each address has been tried. It returns an
+// error if this node must give way to another cluster: it would otherwise deny that cluster's links.
+func (s *Seeker) Run(ctx context.Context, tried chan<- struct{}) error {
+	markTried := sync.OnceFunc(func() { close(tried) })
+	defer markTried()
+	defer func() {
+		for range s.dialling {
+			<-s.results
+		}
+	}()
+	tick := time.NewTimer(0)
+	defer tick.Stop()
+	for view := s.disk.View(); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-view.Outdated():
+			view = s.disk.View()
+			s.book.update(view.Roster, s.Peer, time.Now())
+			continue
+		case result := <-s.results:
+			delete(s.dialling, result.addr)
+			if err := s.noteAnswer(ctx, result); err != nil {
+				return err
+			}
+		case <-tick.C:
+			if view.Fresh() {
+				tick.Reset(seekFresh)
+			} else {
+				tick.Reset(seekMissing)
+			}
+			s.seek(ctx, view)
+		}
+		if err := s.judgeStrangers(); err != nil {
+			return err
+		}
+		if len(s.dialling) == 0 {
+			markTried()
 		}
 	}
-	if !maps.Equal(addresses, s.addresses) {
-		encoded, _ := json.Marshal(addresses) // a map of strings always encodes
-		if s.disk.SaveLocal(addressesName, encoded) == nil {
-			s.addresses = addresses
+}
+
+// seek begins the dials that are due.
+func (s *Seeker) seek(ctx context.Context, view *disk.View) {
+	now, peers := time.Now(), s.Peers()
+	s.book.update(view.Roster, s.Peer, now)
+	s.publishStanding()
+	missing := slices.ContainsFunc(view.Roster.Everyone(), func(member ring.Member) bool { return !s.alive(member.ID) })
+	allSeeds := view.Fresh() || missing || len(peers) != s.peerCount || now.After(s.seedsDue)
+	if s.peerCount = len(peers); allSeeds {
+		s.seedsDue = now.Add(seekWhole)
+	}
+	s.mu.Lock()
+	answers := maps.Clone(s.answers)
+	s.mu.Unlock()
+	seeds := slices.DeleteFunc(slices.Clone(s.seeds), func(seed string) bool { return !allSeeds && answers[seed] == nil })
+	for _, addr := range slices.Concat(seeds, s.book.silent(peers), s.outranked()) {
+		if !s.dialling[addr] {
+			s.dialling[addr] = true
+			go func() { s.results <- dialled{addr, s.Join(ctx, addr)} }()
 		}
 	}
-	return missing
+}
+
+func (s *Seeker) alive(id ring.ID) bool {
+	_, alive := s.Peer(id)
+	return alive
+}
+
+// noteAnswer logs a seed's failure when it is new. It returns it if a node that was alone is told to join another cluster.
+func (s *Seeker) noteAnswer(ctx context.Context, result dialled) error {
+	if !slices.Contains(s.seeds, result.addr) || ctx.Err() != nil {
+		return nil
+	}
+	s.mu.Lock()
+	before := s.answers[result.addr]
+	s.answers[result.addr] = result.err
+	s.mu.Unlock()
+	if result.err != nil && (before == nil || before.Error() != result.err.Error()) {
+		s.logger.Warn("cannot join; will keep trying", "addr", result.addr, "cause", result.err)
+	}
+	if errors.Is(result.err, ring.ErrOtherCluster) && len(s.disk.View().Roster.Everyone()) == 1 {
+		return fmt.Errorf("cannot join %s: %w. Check --join, or start with an empty --data-dir to join as a new node", result.addr, result.err)
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/slugring/slugring/kv/internal/wire"
@@ -23,6 +24,8 @@ type Server struct {
 	TLS     *tls.Config
 	Handler Handler
 	Logger  *slog.Logger
+	// Connected counts the open connections that have passed the handshake. It may be nil.
+	Connected *atomic.Int32
 }
 
 type numbered struct {
@@ -65,6 +68,10 @@ func (s Server) serve(ctx context.Context, raw net.Conn, shaken func()) error {
 	shaken()
 	if err != nil {
 		return err
+	}
+	if s.Connected != nil {
+		s.Connected.Add(1)
+		defer s.Connected.Add(-1)
 	}
 	frames, replies := newFramer(conn), newOutbox[numbered]()
 	defer replies.close()
