@@ -7,7 +7,7 @@ paths:
       security: [{token: []}]
       responses:
         "200":
-          description: The roster and each member's state.
+          description: The roster, each member's state, and what is wrong.
           content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/cluster/nodes/{name}:
@@ -133,25 +133,55 @@ components:
         token: {type: string}
     Cluster:
       type: object
-      required: [id, roster, stable, replicas, partitions, unavailablePartitions, nodes]
+      required: [id, roster, stable, replicas, partitions, unavailablePartitions, unwritablePartitions, nodes, health]
       additionalProperties: false
       properties:
         id: {type: string}
-        roster: {type: integer}
+        roster: {type: integer, description: Rises at the start and at the end of each change of the members.}
         stable: {type: boolean, description: False while nodes join or leave.}
         replicas: {type: integer}
         partitions: {type: integer}
         unavailablePartitions: {type: integer, description: Those that lack a live majority.}
+        unwritablePartitions: {type: integer, description: Those that lack a live majority with free disk. They include the unavailable ones.}
         waiting: {type: string, description: "What this node waits for, until it is a member."}
+        otherCluster: {type: string, description: Describes another cluster that has the same secret and was met lately.}
         nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        health:
+          type: object
+          required: [verdict, findings]
+          additionalProperties: false
+          properties:
+            verdict: {type: string, enum: [healthy, warning, critical], description: The worst finding's severity; a notice leaves it healthy.}
+            findings: {type: array, description: The worst first., items: {$ref: "#/components/schemas/Finding"}}
+    Finding:
+      type: object
+      required: [code, severity, text]
+      additionalProperties: false
+      properties:
+        code:
+          type: string
+          description: >-
+            Stable; later versions may add more. One of no_majority, writes_refused, other_cluster, not_member, node_down,
+            node_down_needed, joiner_down, leaver_down, disk_low, catching_up, roster_changing, two_nodes, single_node,
+            few_replicas, setting_differs, published_admin_token, published_cluster_secret, replaced_admin_token and anonymous_creates.
+        severity: {type: string, enum: [critical, warning, notice]}
+        text: {type: string, description: "What is so, in English."}
+        advice: {type: string, description: "The next step, in English."}
+        nodes: {type: array, items: {type: string}, description: The names of the nodes that it is about.}
+        address: {type: string, description: The last known gossip address of a node that is down.}
+        count: {type: integer, description: "Partitions affected, links still to copy, or copies of each link."}
+        total: {type: integer, description: All partitions.}
+        reason: {type: string}
+        setting: {type: string, description: The flag that differs.}
+        values: {type: array, items: {type: string}, description: That flag's value on each of the nodes.}
     Node:
       type: object
-      required: [name, zone, address, state, self, alive, share, links, freeBytes, diskLow, recordsReceived]
+      required: [name, zone, address, state, self, alive, share, links, freeBytes, diskLow, recordsReceived, catchingUp]
       additionalProperties: false
       properties:
         name: {type: string}
         zone: {type: string}
-        address: {type: string}
+        address: {type: string, description: "For gossip. Of a node that is down, the last known."}
         state: {type: string, enum: [member, joining, leaving]}
         self: {type: boolean}
         alive: {type: boolean}
@@ -160,6 +190,19 @@ components:
         freeBytes: {type: integer}
         diskLow: {type: boolean}
         recordsReceived: {type: integer, description: By transfer and repair since it started.}
+        catchingUp: {type: boolean, description: It may lack links that were written while it was away.}
+        settings:
+          type: object
+          description: Absent if the node did not report them.
+          required: [baseUrl, slugLength, anonymousPublic, publishedAdminToken, publishedClusterSecret, replacedAdminToken]
+          additionalProperties: false
+          properties:
+            baseUrl: {type: string}
+            slugLength: {type: integer}
+            anonymousPublic: {type: boolean, description: It takes anonymous creates at an address that other machines can reach.}
+            publishedAdminToken: {type: boolean, description: It accepts the admin token of cluster-compose.yml.}
+            publishedClusterSecret: {type: boolean, description: It accepts the cluster secret of cluster-compose.yml.}
+            replacedAdminToken: {type: boolean, description: It accepts an admin token that the cluster has replaced.}
         transfer:
           type: object
           description: Its progress in a change of the roster, in partitions.

@@ -10,11 +10,17 @@ type Cluster struct {
 	Replicas              int    `json:"replicas"`
 	Partitions            int    `json:"partitions"`
 	UnavailablePartitions int    `json:"unavailablePartitions"`
-	Waiting               string `json:"waiting,omitempty"`
-	Nodes                 []Node `json:"nodes"`
+	// UnwritablePartitions lack a majority that is up and has free disk. They include the unavailable ones.
+	UnwritablePartitions int    `json:"unwritablePartitions"`
+	Waiting              string `json:"waiting,omitempty"`
+	// OtherCluster describes another cluster that has the same secret and was met lately.
+	OtherCluster string `json:"otherCluster,omitempty"`
+	Nodes        []Node `json:"nodes"`
+	// Health is nil in the answer of a first-release node.
+	Health *Health `json:"health,omitempty"`
 }
 
-// Node is one member. Of one that is not alive, only the roster's facts are known.
+// Node is one member. Of one that is not alive, only the roster's facts and the last address are known.
 type Node struct {
 	Name            string    `json:"name"`
 	Zone            string    `json:"zone"`
@@ -27,7 +33,21 @@ type Node struct {
 	FreeBytes       uint64    `json:"freeBytes"`
 	DiskLow         bool      `json:"diskLow"`
 	RecordsReceived uint64    `json:"recordsReceived"`
+	CatchingUp      bool      `json:"catchingUp"`
 	Transfer        *Transfer `json:"transfer,omitempty"`
+	// Settings is nil if the node did not report them.
+	Settings *NodeSettings `json:"settings,omitempty"`
+}
+
+// NodeSettings are the settings of a node that should agree with its peers', or that let strangers in.
+type NodeSettings struct {
+	BaseURL    string `json:"baseUrl"`
+	SlugLength int    `json:"slugLength"`
+	// AnonymousPublic means that it takes anonymous creates at an address that other machines can reach.
+	AnonymousPublic        bool `json:"anonymousPublic"`
+	PublishedAdminToken    bool `json:"publishedAdminToken"`
+	PublishedClusterSecret bool `json:"publishedClusterSecret"`
+	ReplacedAdminToken     bool `json:"replacedAdminToken"`
 }
 
 // Transfer is a node's progress in a change of the roster, in partitions.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/health"
 )
 
 type clusterCommands struct {
@@ -41,6 +42,9 @@ func (s *clusterStatusCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
+	if cluster.Health == nil {
+		cluster.Health = new(health.Judge(cluster)) // a first-release node gives only the facts
+	}
 	if s.JSON {
 		return c.printJSON(cluster)
 	}
@@ -55,9 +59,7 @@ func (s *clusterStatusCommand) Run(c *console) error {
 			return err
 		}
 	}
-	for _, line := range advice(cluster) {
-		fmt.Fprintf(c.stdout, "\n%s\n", line)
-	}
+	c.printHealth(*cluster.Health)
 	return nil
 }
 
@@ -67,6 +69,9 @@ func nodeRows(nodes []api.Node) [][]string {
 		state, links, free, transfer := node.State+", down", "?", "?", "-"
 		if node.Alive {
 			state, links, free = node.State+", up", humanize.Comma(int64(node.Links)), humanize.IBytes(node.FreeBytes)
+		}
+		if node.CatchingUp {
+			transfer = "catching up"
 		}
 		if t := node.Transfer; t != nil {
 			transfer = fmt.Sprintf("%d%% (%d of %d partitions)", 100*t.Copied/max(1, t.Total), t.Copied, t.Total)
@@ -79,34 +84,9 @@ func nodeRows(nodes []api.Node) [][]string {
 	return rows
 }
 
-// advice says what is wrong, the worst first, each with its next step.
-func advice(cluster api.Cluster) (lines []string) {
-	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
-	if cluster.Waiting != "" {
-		add("This node is not a member yet: %s.\nCheck its --join, --bootstrap-expect and --cluster-secret.", strings.TrimSuffix(cluster.Waiting, "."))
+func (c *console) printHealth(judged api.Health) {
+	fmt.Fprintf(c.stdout, "\nHealth: %s.\n", judged.Verdict)
+	for _, finding := range judged.Findings {
+		fmt.Fprintf(c.stdout, "\n%s\n", strings.TrimSpace(finding.Text+"\n"+finding.Advice))
 	}
-	if cluster.UnavailablePartitions > 0 {
-		add("%d of %d partitions have no majority, so their links cannot be created or changed.\n"+
-			"Start the nodes that are down. If their disks are lost, start a new cluster and fill it with `slugring restore`.",
-			cluster.UnavailablePartitions, cluster.Partitions)
-	}
-	for _, node := range cluster.Nodes {
-		switch {
-		case !node.Alive && node.State == "member" && cluster.UnavailablePartitions == 0:
-			add("%[1]s is down. Start it again; with an empty data directory it replaces itself.\n"+
-				"If it is gone for good: slugring cluster remove %[1]s", node.Name)
-		case !node.Alive && node.State == "joining":
-			add("%s went down while joining. Start it again, or wait for the cluster to give the change up.", node.Name)
-		case node.DiskLow:
-			add("%s is low on disk and refuses writes. Free some space, or add a node with `slugring serve --join`.", node.Name)
-		}
-	}
-	switch {
-	case len(cluster.Nodes) == 0:
-	case !cluster.Stable:
-		add("Links are being copied for a change of the roster. Keep the nodes running until it is stable.")
-	case len(cluster.Nodes) < 3:
-		add("With fewer than three nodes, the loss of one stops writes. Add nodes with `slugring serve --cluster-secret-file FILE --join ADDR`.")
-	}
-	return lines
 }

@@ -1,0 +1,69 @@
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/slugring/slugring/node/internal/api"
+)
+
+// settingFindings judges the nodes that reported their settings.
+func settingFindings(nodes []api.Node) []api.Finding {
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(node api.Node) bool { return node.Settings == nil })
+	return slices.Concat(
+		exposures(nodes),
+		differing(nodes, "--base-url", "A link's short URL depends on the node that answers.",
+			func(s *api.NodeSettings) string { return s.BaseURL }),
+		differing(nodes, "--slug-length", "A generated slug's length depends on the node that makes it.",
+			func(s *api.NodeSettings) string { return strconv.Itoa(s.SlugLength) }),
+	)
+}
+
+// exposures reports the settings that may let the wrong caller in.
+func exposures(nodes []api.Node) (found []api.Finding) {
+	report := func(applies func(*api.NodeSettings) bool, f api.Finding) {
+		if f.Nodes = names(nodes, func(node api.Node) bool { return applies(node.Settings) }); f.Nodes != nil {
+			f.Text = fmt.Sprintf(f.Text, list(f.Nodes))
+			found = append(found, f)
+		}
+	}
+	report(func(s *api.NodeSettings) bool { return s.PublishedAdminToken }, api.Finding{
+		Code: "published_admin_token", Severity: api.Warning,
+		Text:   "The admin token on %s is the one published in cluster-compose.yml, so anyone who can connect is the admin.",
+		Advice: "For anything but local use, set SLUGRING_ADMIN_TOKEN to the output of `openssl rand -hex 32`, and restart the nodes.",
+	})
+	report(func(s *api.NodeSettings) bool { return s.PublishedClusterSecret }, api.Finding{
+		Code: "published_cluster_secret", Severity: api.Warning,
+		Text:   "The cluster secret published in cluster-compose.yml is accepted by %s, so anyone who can reach the cluster ports can read and change every link.",
+		Advice: "For anything but local use, set SLUGRING_CLUSTER_SECRET to the output of `openssl rand -hex 32`, and restart the nodes together.",
+	})
+	report(func(s *api.NodeSettings) bool { return s.ReplacedAdminToken }, api.Finding{
+		Code: "replaced_admin_token", Severity: api.Warning,
+		Text:   "An admin token that is not the cluster's current one is accepted by %s.",
+		Advice: "Restart each with the newer --admin-token, or with none.",
+	})
+	report(func(s *api.NodeSettings) bool { return s.AnonymousPublic }, api.Finding{
+		Code: "anonymous_creates", Severity: api.Notice,
+		Text:   "Anyone who can reach %s can create links without a token.",
+		Advice: "Unless this is meant to be a public shortener, restart with --no-anonymous (SLUGRING_ANONYMOUS=false).",
+	})
+	return found
+}
+
+// differing reports a flag that should have one value on every node, and has not.
+func differing(nodes []api.Node, flag, effect string, valueOf func(*api.NodeSettings) string) []api.Finding {
+	f := api.Finding{Code: "setting_differs", Severity: api.Warning, Setting: flag, Advice: "Restart the odd ones with the same " + flag + " as the rest."}
+	var described []string
+	for _, node := range nodes {
+		value := valueOf(node.Settings)
+		f.Nodes, f.Values = append(f.Nodes, node.Name), append(f.Values, value)
+		described = append(described, node.Name+" has "+cmp.Or(value, "none"))
+	}
+	if !slices.ContainsFunc(f.Values, func(value string) bool { return value != f.Values[0] }) {
+		return nil
+	}
+	f.Text = fmt.Sprintf("The nodes differ in %s: %s. %s", flag, list(described), effect)
+	return []api.Finding{f}
+}
