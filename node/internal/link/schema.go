@@ -3,12 +3,8 @@ package link
 import (
 	"encoding/binary"
 	"math"
-	"net/url"
-	"strings"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/input"
-	"golang.org/x/net/idna"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
@@ -49,36 +45,6 @@ func (Schema) Index(key string, data []byte) (terms []string, counted bool) {
 	return terms, true
 }
 
-// Filter returns the filter that matches links whose slug, destination, title and
-// tags together hold every word of text, in any letter case.
-func Filter(text string) []byte { return []byte(fold(strings.TrimSpace(text))) }
-
-// Matches implements kv.Schema.
-func (Schema) Matches(filter []byte, key string, data []byte) bool {
-	l, ok := decodeLive(key, data)
-	if !ok {
-		return false
-	}
-	text := fold(l.Slug + " " + l.Destination + " " + asTyped(l.Destination) + " " + l.Title + " " + strings.Join(l.Tags, " "))
-	for word := range strings.FieldsSeq(string(filter)) {
-		if !strings.Contains(text, word) {
-			return false
-		}
-	}
-	return true
-}
-
-// asTyped undoes the encoding that a destination got when it was stored, or returns "" if it has none.
-func asTyped(destination string) string {
-	if !strings.Contains(destination, "%") && !strings.Contains(destination, "xn--") {
-		return ""
-	}
-	// A part that does not decode is still searched as it is stored.
-	host, _ := idna.ToUnicode(input.Host(destination))
-	unescaped, _ := url.PathUnescape(destination)
-	return host + " " + unescaped
-}
-
 func decodeLive(key string, data []byte) (Link, bool) {
 	slug, ok := SlugOf(key)
 	if !ok {
@@ -88,6 +54,7 @@ func decodeLive(key string, data []byte) (Link, bool) {
 	return l, err == nil && !l.Deleted
 }
 
+// fold is part of the stored index terms, so its results must never change.
 func fold(text string) string {
 	if text == "" {
 		return ""
