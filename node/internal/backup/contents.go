@@ -13,16 +13,30 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 )
 
+const maxNamed = 20
+
 // Contents says how much a backup holds.
 type Contents struct {
 	Links      int `json:"links"`
 	Deleted    int `json:"deletedLinks"`
 	Others     int `json:"otherRecords"` // API keys, the blocklist and find-or-create's pointers
 	Statistics int `json:"statisticsRecords"`
+	// Unreadable links are copied byte for byte too, since a later release may read them.
+	Unreadable      int      `json:"unreadableLinks,omitempty"`
+	UnreadableSlugs []string `json:"unreadableSlugs,omitempty"` // the first maxNamed
 }
 
 // Records returns how many there are of all kinds.
-func (c Contents) Records() int { return c.Links + c.Deleted + c.Others + c.Statistics }
+func (c Contents) Records() int { return c.Links + c.Deleted + c.Others + c.Statistics + c.Unreadable }
+
+// Warning returns what an operator should be told of the unreadable links, or "" if there are none.
+func (c Contents) Warning() string {
+	if c.Unreadable == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Links whose records this version cannot read: %d, among them %q. They are copied as they are. "+
+		"If a newer version wrote them, upgrade; otherwise remove each with slugring delete and the admin token.", c.Unreadable, c.UnreadableSlugs)
+}
 
 // census counts records, and names them by a digest.
 type census struct {
@@ -43,7 +57,9 @@ func (c *census) entry(entry kv.Entry) error {
 	}
 	switch found, err := link.Decode(slug, entry.Value); {
 	case err != nil:
-		return fmt.Errorf("the link %q: %w", slug, err)
+		if c.Unreadable++; c.Unreadable <= maxNamed {
+			c.UnreadableSlugs = append(c.UnreadableSlugs, slug)
+		}
 	case found.Deleted:
 		c.Deleted++
 	default:
