@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -15,9 +14,9 @@ import (
 const maxListed = 100_000
 
 type listCommand struct {
-	Words  []string `arg:"" optional:"" help:"Words that the slug, destination, title and tags must hold."`
+	Words  []string `arg:"" optional:"" help:"Words that the slug, destination, title and tags must hold, or a short link."`
 	Search string   `env:"-" short:"q" aliases:"query" placeholder:"WORDS" help:"The same, as a flag."`
-	Tag    []string `env:"-" sep:"none" placeholder:"TAG" help:"Only links with this tag."`
+	Tag    []string `env:"-" placeholder:"TAG" help:"Only links with all these tags."`
 	Limit  int      `default:"50" help:"The most links to show."`
 	Cursor string   `env:"-" help:"Go on from where an earlier list stopped."`
 	Connection
@@ -33,9 +32,6 @@ func (*listCommand) Help() string {
 func (l *listCommand) Run(c *console) error {
 	if l.Limit < 1 || l.Limit > maxListed {
 		return fmt.Errorf("--limit is %d; use 1 to %d, or `slugring export` for every link", l.Limit, maxListed)
-	}
-	if len(l.Tag) > 1 {
-		return errors.New("a list takes one --tag. Give the others as words, which match tags too")
 	}
 	list, err := l.gather(c)
 	if err != nil {
@@ -74,7 +70,7 @@ func (l *listCommand) gather(c *console) (api.LinkPage, error) {
 	node, list := l.client(), api.LinkPage{Links: []api.Link{}, NextCursor: &l.Cursor}
 	for list.NextCursor != nil && len(list.Links) < l.Limit {
 		page, err := node.List(c.ctx, client.ListQuery{
-			Text: strings.Join(append(l.Words, l.Search), " "), Tag: cmp.Or(l.Tag...), Cursor: *list.NextCursor,
+			Text: strings.Join(append(l.Words, l.Search), " "), Tags: l.Tag, Cursor: *list.NextCursor,
 			Limit: min(l.Limit-len(list.Links), links.MaxPageLinks),
 		})
 		if err != nil {

@@ -34,13 +34,14 @@ func (c *Client) Delete(ctx context.Context, slug string) error {
 
 // ListQuery asks for a page of the caller's links. Only Limit is needed.
 type ListQuery struct {
-	Text, Tag, Cursor string
-	Limit             int
+	Text, Cursor string
+	Tags         []string
+	Limit        int
 }
 
 // List reads a page of links. It may be short or empty and still have a next cursor.
 func (c *Client) List(ctx context.Context, query ListQuery) (page api.LinkPage, err error) {
-	values := url.Values{"q": {query.Text}, "tag": {query.Tag}, "cursor": {query.Cursor}, "limit": {strconv.Itoa(query.Limit)}}
+	values := url.Values{"q": {query.Text}, "tag": query.Tags, "cursor": {query.Cursor}, "limit": {strconv.Itoa(query.Limit)}}
 	err = c.Call(ctx, http.MethodGet, "/api/v1/links?"+values.Encode(), nil, &page)
 	return page, err
 }

@@ -12,9 +12,9 @@ import (
 const maxDestinationBytes = 32_000
 
 // Destination returns the URL to put in Location: the given bytes, but trimmed,
-// with https:// if it had no scheme, its host in punycode, and spaces and
-// non-ASCII percent-encoded. requestHost is the Host that the caller reached
-// this service by, or "".
+// with https:// if it had no scheme and the inner one if it had two, its host in
+// punycode, and spaces and non-ASCII percent-encoded. requestHost is the Host
+// that the caller reached this service by, or "".
 func (r *Rules) Destination(given, requestHost string) (string, error) {
 	text := trim(given)
 	if text == "" {
@@ -23,6 +23,11 @@ func (r *Rules) Destination(given, requestHost string) (string, error) {
 	if len(text) > maxDestinationBytes {
 		return "", refuse(code.DestinationTooLong, "the destination has %d bytes, and the limit is %d", len(text), maxDestinationBytes).
 			over(len(text), maxDestinationBytes)
+	}
+	text = withOneScheme(text)
+	// Ahead of the other checks, which would blame the line break or the space between the two.
+	if holdsSeveralURLs(text) && startsURL(text) {
+		return "", severalURLs()
 	}
 	if err := checkText("destination", text); err != nil {
 		return "", err
@@ -59,6 +64,10 @@ func (r *Rules) withScheme(text string) (string, error) {
 	return "", refuse(code.DestinationScheme, "the scheme %s is not allowed: start the destination with https:// or http://, or have the operator add --allow-scheme", quoted(scheme)).about(scheme)
 }
 
+func severalURLs() error {
+	return refuse(code.DestinationSeveralURLs, "the destination holds more than one URL: give one, and if a space is part of it, write that as %%20")
+}
+
 // looksLikeSite tells an address that lacks only its scheme from a word, a number or a path.
 func looksLikeSite(authority string) bool {
 	found, err := parseSite("https", authority)
@@ -81,6 +90,9 @@ func (r *Rules) encode(text, requestHost string) (string, error) {
 	if !ok {
 		return "", refuse(code.DestinationNotURL, "the destination has no host: %s: must be followed by //", scheme)
 	}
+	if holdsSeveralURLs(text) || runsIntoURL(authority, tail) {
+		return "", severalURLs()
+	}
 	if hidesCredentials(tail) {
 		return "", refuse(code.DestinationCredentials, `the destination has \ and then @ in its host, which clients read in different ways`)
 	}
@@ -88,13 +100,18 @@ func (r *Rules) encode(text, requestHost string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	host, _ := cutPort(authority)
+	// parseSite is more lenient, since the blocklist must match every host that was ever stored.
+	if !isHostName(target.host) && target.host[0] != '[' {
+		return "", refuse(code.DestinationHost, "%s is not a valid host: a name has only letters, digits, dots and hyphens", quoted(host)).about(host)
+	}
 	if strings.ContainsFunc(authority, isNotASCII) {
-		host, _ := cutPort(authority)
 		punycode, _ := browserHost(scheme, host)
 		text = text[:len(scheme)+len("://")] + punycode + authority[len(host):] + tail
 	}
 	destination := percentEncode(text)
-	if isWebScheme(scheme) && r.isShortLink(destination, target, requestHost) {
+	// A link to a short link could make a loop or hide a blocked host.
+	if _, isShortLink := r.shortLinkPath(destination, target, requestHost); isShortLink && isWebScheme(scheme) {
 		return "", refuse(code.DestinationShortLink, "the destination is a short link of this service: use the address that it leads to")
 	}
 	return destination, nil

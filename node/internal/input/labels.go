@@ -21,23 +21,9 @@ func Title(given string) (string, error) {
 	return line("title", given, MaxTitleLength, code.TitleTooLong)
 }
 
-// Tag returns a tag as it is stored and searched for: on one line, in NFC and
-// in lower case, so that News and news are one tag.
-func Tag(given string) (string, error) {
-	tag, err := line("tag", given, maxTagLength, code.TagTooLong)
-	switch {
-	case err != nil:
-		return "", err
-	case tag == "":
-		return "", refuse(code.TagEmpty, "the tag is empty")
-	case strings.ContainsAny(tag, ",|"):
-		return "", refuse(code.TagSeparator, "the tag %s holds a comma or a bar, which separate tags", quoted(tag)).about(tag)
-	}
-	return norm.NFC.String(strings.ToLower(tag)), nil
-}
-
 // Tags returns a link's tags in the order given, without blanks and repeats. An
-// element may hold several, with commas or bars between them.
+// element may hold several, with commas or bars between them. Each is on one
+// line, in NFC and in lower case, so that News and news are one tag.
 func Tags(given []string) ([]string, error) {
 	tags := []string{}
 	for _, list := range given {
@@ -45,11 +31,11 @@ func Tags(given []string) ([]string, error) {
 			if trim(part) == "" {
 				continue
 			}
-			tag, err := Tag(part)
+			tag, err := line("tag", part, maxTagLength, code.TagTooLong)
 			if err != nil {
 				return nil, err
 			}
-			if !slices.Contains(tags, tag) {
+			if tag = norm.NFC.String(strings.ToLower(tag)); !slices.Contains(tags, tag) {
 				tags = append(tags, tag)
 			}
 			if len(tags) > maxTags {

@@ -1,7 +1,7 @@
 package input
 
 import (
-	"net/url"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -12,6 +12,10 @@ import (
 // Rules judges destinations. The zero value allows http and https, and knows
 // the service only by the host of each request.
 type Rules struct {
+	// Nodes, if set, returns the HTTP listeners of the cluster's nodes by name, each of which
+	// serves every short link. Every create calls it, so it must not block.
+	Nodes func() map[string]netip.AddrPort
+
 	schemes []string // besides http and https
 	base    site
 	// basePath is what precedes a slug under the base URL, with no slash at its end.
@@ -56,31 +60,4 @@ func isUnsafeScheme(scheme string) bool {
 		return true
 	}
 	return false
-}
-
-// isShortLink reports whether a visit to a web destination at target would ask
-// this service for a slug, which could make a loop or hide a blocked host.
-func (r *Rules) isShortLink(destination string, target site, requestHost string) bool {
-	if target == r.base && hasSlugPath(destination, r.basePath) {
-		return true
-	}
-	if requestHost == "" {
-		return false
-	}
-	asked, err := parseSite("http", requestHost)
-	// Under a base path, the rest of the base URL's host belongs to someone else.
-	return err == nil && target == asked && asked != r.base && hasSlugPath(destination, "")
-}
-
-func hasSlugPath(destination, basePath string) bool {
-	parsed, err := whatwg.Parse(destination)
-	if err != nil {
-		return false
-	}
-	path, err := url.PathUnescape(parsed.Pathname())
-	if err != nil {
-		return false
-	}
-	rest, under := strings.CutPrefix(path, basePath+"/")
-	return under && len(Spellings(nil, strings.TrimLeft(rest, "/"))) > 0
 }

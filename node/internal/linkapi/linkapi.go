@@ -126,7 +126,10 @@ func (h handlers) delete(r *route.Request) error {
 }
 
 func (h handlers) list(r *route.Request) error {
-	query := links.Query{Text: r.Query("q"), Tag: r.Query("tag"), Cursor: r.Query("cursor"), Limit: defaultPageLinks}
+	query := links.Query{Text: r.Query("q"), Host: r.Host(), Cursor: r.Query("cursor"), Limit: defaultPageLinks}
+	for _, tag := range r.HTTP.QueryArgs().PeekMulti("tag") {
+		query.Tags = append(query.Tags, string(tag))
+	}
 	if limit := r.Query("limit"); limit != "" {
 		var err error
 		if query.Limit, err = strconv.Atoi(limit); err != nil {

@@ -16,8 +16,8 @@ paths:
       summary: List and search the caller's links, newest first
       security: [{token: []}]
       parameters:
-        - {name: q, in: query, description: "Words that the slug, destination, title and tags must hold, in any case.", schema: {type: string}}
-        - {name: tag, in: query, schema: {type: string}}
+        - {name: q, in: query, description: "Words that the slug, destination, title and tags must hold, whatever their case and accents; or a short link.", schema: {type: string, maxLength: 1000}}
+        - {name: tag, in: query, description: "A tag that the links must have. Repeat it for links that have them all.", schema: {type: array, maxItems: 20, items: {type: string}}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
         - {name: cursor, in: query, description: A nextCursor from any node., schema: {type: string}}
       responses:

@@ -55,11 +55,7 @@ func (s *Service) refuseDiversion(ctx context.Context, caller access.Caller, slu
 	if caller.IsAdmin() {
 		return nil
 	}
-	spellings := input.Spellings(nil, slug)
-	if previewed, ok := input.Previewed(slug); ok {
-		spellings = input.Spellings(spellings, previewed)
-	}
-	reached, err := s.firstStored(ctx, spellings[1:])
+	reached, err := s.firstStored(ctx, slugsReached(slug)[1:])
 	if err != nil || reached.Version == 0 {
 		return err
 	}
@@ -73,6 +69,15 @@ func (s *Service) refuseDiversion(ctx context.Context, caller access.Caller, slu
 	}
 	return slugConflict(code.SlugTooSimilar, similar,
 		"the slug is too like %q, which belongs to someone else, and would take some of its visitors; choose another")
+}
+
+// slugsReached returns the slugs that a visit to path may be redirected by or shown the preview of, in order.
+func slugsReached(path string) []string {
+	slugs := input.Spellings(nil, path)
+	if previewed, ok := input.Previewed(path); ok {
+		return input.Spellings(slugs, previewed)
+	}
+	return slugs
 }
 
 // firstStored returns the register of the first slug that a link has had, or version 0.

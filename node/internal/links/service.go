@@ -80,6 +80,12 @@ func (s *Service) IsBlocked(l link.Link) bool {
 	return blocked
 }
 
+// IsShortLink reports whether text is a short link of any of the cluster's nodes. requestHost is as Draft.Host.
+func (s *Service) IsShortLink(text, requestHost string) bool {
+	_, ok := s.rules.ShortLinkPath(text, requestHost)
+	return ok
+}
+
 // decode is link.Decode with an error that tells the log which link is unreadable.
 func decode(slug string, value kv.Value) (link.Link, error) {
 	l, err := link.Decode(slug, value)

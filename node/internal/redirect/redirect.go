@@ -2,6 +2,8 @@
 package redirect
 
 import (
+	"errors"
+	"log/slog"
 	"net/http"
 	"strconv"
 	"strings"
@@ -9,33 +11,45 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/blocklist"
 	"github.com/slugring/slugring/node/internal/input"
+	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/links"
 	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/resolve"
 	"github.com/slugring/slugring/node/internal/route"
+	"github.com/slugring/slugring/node/internal/visitor"
 	"github.com/valyala/fasthttp"
+	"golang.org/x/time/rate"
 )
 
 // maxAge bounds how long a browser or CDN keeps a permanent redirect, and so how late an edit reaches it.
 const maxAge = 5 * time.Minute
+
+const logEvery = 5 * time.Second
 
 // Handler answers visits. Set its hooks before it serves.
 type Handler struct {
 	// Record is told of each GET that was redirected. It must neither block nor
 	// keep slug or any of the request's bytes.
 	Record func(request *fasthttp.RequestCtx, slug string, id uint64)
-	// DeadPage may answer a visit that leads nowhere (404, 410, 503) with a page,
+	// DeadPage may answer a visit that leads nowhere (404, 410, 500, 503) with a page,
 	// and reports whether it did. The status and Retry-After are set already.
 	DeadPage func(request *fasthttp.RequestCtx, why *problem.Problem) bool
+	// Preview may answer a visit to /slug+ with the preview of slug, which it must not keep, and reports whether it did.
+	Preview func(request *fasthttp.RequestCtx, slug string) bool
+	// Log is told why lookups fail.
+	Log *slog.Logger
 
 	joined   <-chan struct{}
 	resolver *resolve.Resolver
 	blocked  *blocklist.List
 	targets  sync.Pool
+	// An outage fails every visit, so each kind of failure is logged only now and then.
+	logUnavailable, logUnreadable, logFault rate.Sometimes
 	// The answers that a scan of slugs can provoke are encoded once.
-	notFound, deleted, expired, barred, unknowable, early refusal
+	notFound, deleted, expired, barred, unknowable, unreadable, fault, early, prefetch refusal
 }
 
 type refusal struct {
@@ -52,6 +66,12 @@ func NewHandler(joined <-chan struct{}, resolver *resolve.Resolver, blocked *blo
 		expired: encode(links.Expired()), barred: encode(links.Blocked()), early: encode(route.NotJoined()),
 		unknowable: encode(problem.New(http.StatusServiceUnavailable,
 			"too few replicas answered to say where this link leads; try again")),
+		unreadable: encode(problem.From(link.ErrCorrupt)), fault: encode(problem.From(nil)),
+		// Not the customary 503, which a load balancer would hold against the node.
+		prefetch: encode(problem.New(http.StatusForbidden, "short links are not prefetched; ask again without the prefetch header")),
+
+		Log:            slog.New(slog.DiscardHandler),
+		logUnavailable: rate.Sometimes{Interval: logEvery}, logUnreadable: rate.Sometimes{Interval: logEvery}, logFault: rate.Sometimes{Interval: logEvery},
 	}
 }
 
@@ -59,14 +79,27 @@ func NewHandler(joined <-chan struct{}, resolver *resolve.Resolver, blocked *blo
 func (h *Handler) Serve(request *fasthttp.RequestCtx) {
 	target, now := h.targets.Get().(*resolve.Target), request.Time()
 	defer h.targets.Put(target)
-	slug, refused := h.find(view(request.Path()[1:]), now, target)
+	path := view(request.Path()[1:])
+	slug, refused := h.find(path, now, target)
 	if refused != nil {
-		h.refuse(request, refused)
+		if refused != &h.notFound || !h.preview(request, path, target) {
+			h.refuse(request, refused)
+		}
+		return
+	}
+	// A browser keeps a prefetched redirect, whatever Cache-Control says, and follows it on the
+	// click without asking again. After a refusal it does ask, and that visit is counted.
+	if visitor.IsPrefetch(&request.Request.Header) {
+		h.refuse(request, &h.prefetch)
 		return
 	}
 	header := &request.Response.Header
 	header.SetStatusCode(int(target.Status))
-	if query := request.URI().QueryString(); target.ForwardQuery && len(query) > 0 {
+	var query []byte
+	if target.ForwardQuery {
+		query = visitorsQuery(request.URI())
+	}
+	if len(query) > 0 {
 		var buffer [512]byte
 		header.SetCanonical([]byte(fasthttp.HeaderLocation), withQuery(buffer[:0], view(target.Destination), query))
 	} else {
@@ -77,6 +110,20 @@ func (h *Handler) Serve(request *fasthttp.RequestCtx) {
 	if h.Record != nil && request.IsGet() {
 		h.Record(request, slug, target.ID)
 	}
+}
+
+// preview answers a visit whose path names no link, if it ends in a plus.
+func (h *Handler) preview(request *fasthttp.RequestCtx, path string, target *resolve.Target) (answered bool) {
+	previewed, asked := input.Previewed(path)
+	if !asked {
+		return false
+	}
+	slug, refused := h.find(previewed, request.Time(), target)
+	if refused != nil {
+		h.refuse(request, refused)
+		return true
+	}
+	return h.Preview != nil && h.Preview(request, slug)
 }
 
 // view is a string that lasts only as long as its bytes stay as they are.
@@ -138,7 +185,7 @@ func (h *Handler) resolveSpellings(path string, now time.Time, target *resolve.T
 	var buffer [input.MaxSpellings]string
 	for _, slug := range input.Spellings(buffer[:0], path) {
 		if found, err := h.resolver.Resolve(slug, now, target); err != nil {
-			return "", &h.unknowable
+			return "", h.failed(strings.Clone(slug), err)
 		} else if found {
 			return slug, nil
 		}
@@ -146,23 +193,25 @@ func (h *Handler) resolveSpellings(path string, now time.Time, target *resolve.T
 	return "", &h.notFound
 }
 
-func (h *Handler) refuse(request *fasthttp.RequestCtx, refused *refusal) {
-	route.SetProblemHeaders(request, refused.why)
-	if h.DeadPage == nil || !h.DeadPage(request, refused.why) {
-		request.SetContentType(problem.ContentType)
-		request.Response.SetBodyRaw(refused.body)
+// failed logs why a slug could not be looked up, and returns the answer for that cause.
+func (h *Handler) failed(slug string, err error) *refusal {
+	switch {
+	case errors.Is(err, link.ErrCorrupt):
+		h.logUnreadable.Do(func() { h.Log.Error("a visited link's record cannot be read", "slug", slug, "error", err) })
+		return &h.unreadable
+	case errors.Is(err, kv.ErrUnavailable):
+		h.logUnavailable.Do(func() { h.Log.Warn("visits fail because too few replicas answer", "slug", slug, "error", err) })
+		return &h.unknowable
+	default:
+		h.logFault.Do(func() { h.Log.Error("a lookup failed", "slug", slug, "error", err) })
+		return &h.fault
 	}
 }
 
-// withQuery appends destination with the visitor's query after its own, and before its fragment.
-func withQuery(location []byte, destination string, query []byte) []byte {
-	base, _, _ := strings.Cut(destination, "#")
-	location = append(location, base...)
-	switch mark := strings.IndexByte(base, '?'); {
-	case mark < 0:
-		location = append(location, '?')
-	case mark < len(base)-1 && !strings.HasSuffix(base, "&"):
-		location = append(location, '&')
+func (h *Handler) refuse(request *fasthttp.RequestCtx, refused *refusal) {
+	route.SetProblemHeaders(request, refused.why)
+	if h.DeadPage == nil || refused == &h.prefetch || !h.DeadPage(request, refused.why) {
+		request.SetContentType(problem.ContentType)
+		request.Response.SetBodyRaw(refused.body)
 	}
-	return append(append(location, query...), destination[len(base):]...)
 }

@@ -11,8 +11,10 @@ import (
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
 	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/input"
 	"github.com/slugring/slugring/node/internal/links"
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 	"github.com/slugring/slugring/node/internal/route"
 	"github.com/valyala/fasthttp"
 )
@@ -60,7 +62,9 @@ func (s *site) unknownPage(r *route.Request) error {
 	return s.sendDead(r.HTTP, "page")
 }
 
-func (s *site) previewSlug(r *route.Request) error { return s.preview(r, r.Param("slug")) }
+func (s *site) previewSlug(r *route.Request) error {
+	return s.preview(r.HTTP, r.BaseURL(), r.Param("slug"))
+}
 
 // previewTyped takes a short link, with or without its scheme, or a bare slug.
 func (s *site) previewTyped(r *route.Request) error {
@@ -72,7 +76,7 @@ func (s *site) previewTyped(r *route.Request) error {
 		typed = typed[:end]
 	}
 	prefix, slug := path.Split(strings.TrimRight(typed, "/"))
-	if !ownPrefix(r, prefix) {
+	if !ownPrefix(r, prefix) && !s.Links.IsShortLink(typed, r.Host()) {
 		// Another shortener's slug may exist here too, and lead somewhere else.
 		r.HTTP.SetStatusCode(http.StatusNotFound)
 		return s.sendDead(r.HTTP, "foreign")
@@ -80,7 +84,7 @@ func (s *site) previewTyped(r *route.Request) error {
 	if decoded, err := url.PathUnescape(slug); err == nil {
 		slug = decoded
 	}
-	return s.preview(r, slug)
+	return s.preview(r.HTTP, r.BaseURL(), slug)
 }
 
 // ownPrefix reports whether what stands before a slug is empty or names this service.
@@ -92,19 +96,22 @@ func ownPrefix(r *route.Request, prefix string) bool {
 }
 
 // preview looks a link up as a visit does, and counts no click.
-func (s *site) preview(r *route.Request, slug string) error {
-	slug, destination, why := s.Visits.Find(slug, r.HTTP.Time())
-	if why != nil {
-		route.SetProblemHeaders(r.HTTP, why)
-		return s.sendDead(r.HTTP, deadReason(why))
+func (s *site) preview(request *fasthttp.RequestCtx, baseURL, path string) error {
+	slug, destination, why := s.Visits.Find(path, request.Time())
+	if previewed, ok := input.Previewed(path); ok && why != nil && why.Code == code.LinkNotFound {
+		slug, destination, why = s.Visits.Find(previewed, request.Time())
 	}
-	p := s.newPage(r.HTTP, "preview")
+	if why != nil {
+		route.SetProblemHeaders(request, why)
+		return s.sendDead(request, deadReason(why))
+	}
+	p := s.newPage(request, "preview")
 	p.Preview = preview{
-		ShortURL: api.ShortURL(r.BaseURL(), slug), Destination: destination, Href: template.URL(destination),
+		ShortURL: api.ShortURL(baseURL, slug), Destination: destination, Href: template.URL(destination),
 	}
 	// The host is the one that a browser would go to, however it is spelt.
 	if parsed, err := whatwg.Parse(destination); err == nil {
 		p.Preview.Host, p.Preview.Unencrypted = parsed.Host(), parsed.Scheme() == "http"
 	}
-	return s.send(r.HTTP, p)
+	return s.send(request, p)
 }

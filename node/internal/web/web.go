@@ -11,6 +11,7 @@ import (
 	"github.com/slugring/slugring/node/internal/links"
 	"github.com/slugring/slugring/node/internal/redirect"
 	"github.com/slugring/slugring/node/internal/route"
+	"github.com/valyala/fasthttp"
 )
 
 // Config is what the pages need of their node.
@@ -40,6 +41,9 @@ func Add(table *route.Table, config Config) (err error) {
 		return fmt.Errorf("load the web app's templates: %w", err)
 	}
 	config.Visits.DeadPage = s.deadPage
+	config.Visits.Preview = func(request *fasthttp.RequestCtx, slug string) bool {
+		return s.preview(request, table.BaseURL(request), slug) == nil
+	}
 
 	// The pages need no cluster, so the cluster's page can say what a node waits for.
 	get := func(path string, handle func(*route.Request) error) route.Route {

@@ -96,9 +96,7 @@ const (
 // The other fields.
 const (
 	TitleTooLong          Code = "title_too_long" // Length, Limit
-	TagEmpty              Code = "tag_empty"
 	TagTooLong            Code = "tag_too_long"   // Length, Limit
-	TagSeparator          Code = "tag_separator"  // Value
 	TooManyTags           Code = "too_many_tags"  // Limit
 	TimeInvalid           Code = "time_invalid"   // Value
 	TimeAmbiguous         Code = "time_ambiguous" // Value

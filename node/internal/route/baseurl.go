@@ -1,0 +1,8 @@
+package route
+
+import "github.com/valyala/fasthttp"
+
+// BaseURL is Request.BaseURL for a visit, which has no route.
+func (t *Table) BaseURL(visit *fasthttp.RequestCtx) string {
+	return (&Request{HTTP: visit, guard: t.guard}).BaseURL()
+}
