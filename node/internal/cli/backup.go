@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/schollz/progressbar/v3"
@@ -9,7 +10,7 @@ import (
 )
 
 type backupCommand struct {
-	File string `arg:"" help:"The file to write; - is standard output."`
+	File string `arg:"" help:"The file to write; - is standard output, unless that is a terminal."`
 	Connection
 }
 
@@ -23,6 +24,9 @@ Examples:
 }
 
 func (cmd *backupCommand) Run(c *console) error {
+	if cmd.File == "-" && isTerminal(c.stdout) {
+		return errors.New("no backup was made: standard output is a terminal, which would corrupt it. Name a file, or redirect the output. " + withoutTerminal)
+	}
 	stream, err := cmd.client().Backup(c.ctx)
 	if err != nil {
 		return fmt.Errorf("no backup was made: %w", err)

@@ -200,7 +200,7 @@ func TestFailuresGoToStderrWithTheirCause(t *testing.T) {
 		{admin, "key create a/b", 1, "a key's name"},
 		{admin, "key create ..", 2, "only dots"},
 		{admin, "key revoke ..", 2, "only dots"},
-		{admin, "restore -", 1, "gpg -d -o FILE"},
+		{admin, "restore - other", 1, "give - alone"},
 		{admin, "key revoke nobody", 1, "no key named"},
 		{admin, "block remove never.example", 1, "never.example"},
 		{admin, "cluster remove node9", 1, "node9"},

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +11,7 @@ import (
 )
 
 type restoreCommand struct {
-	Paths  []string `arg:"" name:"file-or-dirs" help:"A backup file, or the data directories of stopped nodes of one cluster."`
+	Paths  []string `arg:"" name:"file-or-dirs" help:"A backup file, - for standard input, or the data directories of stopped nodes of one cluster."`
 	DryRun bool     `env:"-" help:"Check the data and say what it holds. Needs no cluster."`
 	Merge  bool     `env:"-" help:"Allow a cluster that is in use. What it holds stays, and only what it lacks is added."`
 	Retrying
@@ -20,12 +19,13 @@ type restoreCommand struct {
 }
 
 func (*restoreCommand) Help() string {
-	return `Needs the new cluster's admin token. All of the data is checked before any is written, and nothing is ever replaced. If a restore is interrupted, run it again.
+	return `Needs the new cluster's admin token. All of the data is checked before any is written, and nothing is ever replaced. If a restore is interrupted, run it again. A pipe is first copied to a file in TMPDIR.
 
 Examples:
 
     slugring restore links.backup --dry-run
     slugring restore links.backup --token-file slugring-data/admin-token
+    gpg -d links.backup.gpg | slugring restore -
     slugring restore /mnt/old-node-1 /mnt/old-node-4`
 }
 
@@ -40,11 +40,7 @@ type restoreReport struct {
 }
 
 func (cmd *restoreCommand) Run(c *console) error {
-	if slices.Contains(cmd.Paths, "-") {
-		return errors.New("cannot restore from standard input, since a backup is read twice: to check it, and then to load it. " +
-			"Save it to a file first, as with `gpg -d -o FILE`")
-	}
-	source, err := backup.Open(c.ctx, cmd.Paths)
+	source, err := c.openBackup(cmd.Paths)
 	if err != nil {
 		return fmt.Errorf("cannot restore from %s, and nothing was written: %w", strings.Join(cmd.Paths, ", "), err)
 	}
