@@ -51,7 +51,11 @@ func New(out io.Writer, logger *slog.Logger) *Log {
 }
 
 // Record queues the line of an answered request, or drops it if the queue is full.
+// Health checks are left out: a load balancer makes several each second.
 func (l *Log) Record(ctx *fasthttp.RequestCtx, route string, client netip.Addr, took time.Duration) {
+	if route == "GET /readyz" || route == "GET /healthz" {
+		return
+	}
 	select {
 	case l.queue <- line{
 		Time:      ctx.Time().UTC(),

@@ -44,6 +44,18 @@ func TestAVisitorsTextStaysInItsField(t *testing.T) {
 	}
 }
 
+func TestHealthChecksAreLeftOut(t *testing.T) {
+	var out bytes.Buffer
+	log := New(&out, slog.New(slog.DiscardHandler))
+	for _, route := range []string{"GET /readyz", "GET /healthz", "GET /metrics"} {
+		log.Record(&fasthttp.RequestCtx{}, route, netip.IPv6Loopback(), 0)
+	}
+	log.Close()
+	if text := out.String(); strings.Count(text, "\n") != 1 || !strings.Contains(text, "GET /metrics") || log.Dropped() != 0 {
+		t.Errorf("%d lines were dropped, and the log holds:\n%s", log.Dropped(), text)
+	}
+}
+
 func TestAReferrerLosesItsQueryAndFragment(t *testing.T) {
 	for _, tail := range []string{"", "?token=private", "#private", "#private?a", "?a#private"} {
 		var out bytes.Buffer

@@ -8,8 +8,12 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/slugring/slugring/node/internal/problem"
 )
 
@@ -26,10 +30,43 @@ type healthCommand struct {
 }
 
 func (*healthCommand) Help() string {
-	return `Examples:
+	return `In a container it finds the node by that node's flags and variables, and needs none of its own.
+
+Examples:
 
     # After a restart, before going on to the next node.
     slugring health --listen :8080 --wait 2m`
+}
+
+// BeforeResolve lets the flags of a container's node stand in for those that this command is not given.
+func (*healthCommand) BeforeResolve(line *kong.Context) error {
+	// In a container, process 1 is the node or an init that started it. Anywhere else it names no node.
+	command, _ := os.ReadFile("/proc/1/cmdline")
+	words := strings.Split(string(command), "\x00")
+	line.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+		if value := serveFlag(words, flag.Name); value != "" {
+			return value, nil
+		}
+		return nil, nil
+	}))
+	return nil
+}
+
+// serveFlag returns the value that a command line gives to a flag of `slugring serve`, if any.
+func serveFlag(words []string, name string) (value string) {
+	serves := false
+	for i := 1; i < len(words); i++ {
+		previous, word := words[i-1], words[i]
+		switch attached, isAttached := strings.CutPrefix(word, "--"+name+"="); {
+		case !serves:
+			serves = filepath.Base(previous) == "slugring" && word == "serve"
+		case isAttached:
+			value = attached
+		case previous == "--"+name:
+			value = word
+		}
+	}
+	return value
 }
 
 func (h *healthCommand) Run(c *console) error {
