@@ -23,6 +23,7 @@ locals {
     metrics-listen      = ":${local.ports.metrics}"
     join                = join(",", [for node in local.founders : "${node.address}:${local.ports.gossip}"])
     bootstrap-expect    = length(local.founders)
+    join-only           = var.join_only
     cluster-secret-file = "/etc/slugring/cluster-secret"
     admin-token-file    = "/etc/slugring/admin-token"
     base-url            = local.base_url
@@ -88,13 +89,13 @@ resource "aws_ssm_association" "rollout" {
     values = [var.name]
   }
 
-  # An association runs again whenever its parameters change, which the comment sees to.
+  # An association runs again whenever its parameters change, as they do with the release and the size of the volumes.
   parameters = {
-    commands = join("; ", [
-      "cloud-init status --wait",
-      "xfs_growfs /var/lib/slugring",
-      "${local.install_command} # release ${local.release}, ${var.volume_gib} GiB",
-    ])
+    commands = templatefile("${path.module}/templates/rollout.sh", {
+      release    = local.release
+      volume_gib = var.volume_gib
+      install    = local.install_command
+    })
   }
 
   depends_on = [aws_volume_attachment.data, aws_lb_target_group_attachment.node, aws_lb_listener.http, aws_lb_listener.https]

@@ -68,6 +68,12 @@ variable "volume_gib" {
   default     = 20
 }
 
+variable "join_only" {
+  description = "Set it once the cluster exists. Nodes with empty volumes then wait for that cluster, and never found a second."
+  type        = bool
+  default     = false
+}
+
 variable "keep_data" {
   description = "Protect the load balancer from deletion, and snapshot a data volume before it is destroyed."
   type        = bool
