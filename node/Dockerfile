@@ -1,13 +1,17 @@
 # Build from the repository's root: docker build -f node/Dockerfile -t slugring .
+# It needs BuildKit, the default since Docker 23. Before that, set DOCKER_BUILDKIT=1.
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN --mount=type=cache,target=/go/pkg/mod go mod download
 COPY . .
 ARG TARGETOS TARGETARCH VERSION
+# The version defaults to the commit. Only Git's references are copied in, and git wants an objects directory beside them.
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
+    [ -d .git ] && mkdir -p .git/objects .git/refs; \
+    VERSION=${VERSION:-$(git --git-dir=.git rev-parse --quiet --verify --short=12 HEAD)}; \
     CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -o /out/slugring \
+    go build -buildvcs=false -trimpath -o /out/slugring \
     -ldflags "-s -w -X github.com/slugring/slugring/node/internal/version.release=$VERSION" ./node/cmd/slugring
 RUN mkdir -p /out/data /out/tmp
 
@@ -21,6 +25,7 @@ USER 65532:65532
 ENV SLUGRING_DATA_DIR=/data SLUGRING_LISTEN=:8080
 VOLUME /data
 EXPOSE 8080 7946 7946/udp 7947
-HEALTHCHECK --interval=5s --timeout=5s --start-period=30s CMD ["/usr/local/bin/slugring", "health"]
+# A new node is ready only once it has copied its share of the links.
+HEALTHCHECK --interval=5s --timeout=5s --start-period=5m CMD ["/usr/local/bin/slugring", "health"]
 ENTRYPOINT ["/usr/local/bin/slugring"]
 CMD ["serve"]

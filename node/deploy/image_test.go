@@ -50,6 +50,49 @@ func readImage(t *testing.T) image {
 	}
 }
 
+// copyContext copies what .dockerignore lets into a build.
+func copyContext(t *testing.T, from, to string) {
+	t.Helper()
+	for line := range strings.Lines(read(t, repository+"/.dockerignore")) {
+		kept, ok := strings.CutPrefix(strings.TrimSpace(line), "!")
+		if _, err := os.Stat(filepath.Join(from, kept)); ok && err == nil {
+			command := exec.Command("cp", "-r", "--parents", kept, to)
+			command.Dir = from
+			run(t, command)
+		}
+	}
+}
+
+func TestTheImageIsNamedAfterItsCommitUnlessGivenAVersion(t *testing.T) {
+	t.Parallel()
+	checkout, tools := t.TempDir(), t.TempDir()
+	write(t, tools+"/go", "#!/bin/sh\necho \"$@\"\n")
+	expect := func(given, want string) {
+		t.Helper()
+		build := exec.Command("sh", "-c", readImage(t).build)
+		build.Dir, build.Env = t.TempDir(), []string{"PATH=" + tools + ":" + os.Getenv("PATH"), "VERSION=" + given}
+		copyContext(t, checkout, build.Dir)
+		if arguments := run(t, build); !strings.Contains(arguments, "version.release="+want+" ") {
+			t.Errorf("want the version %q, and the build is: go %s", want, arguments)
+		}
+	}
+	git := func(args ...string) string {
+		command := exec.Command(need(t, "git"), append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+		command.Dir, command.Env = checkout, []string{"HOME=" + tools}
+		return run(t, command)
+	}
+	expect("", "")
+	git("init")
+	git("commit", "--allow-empty", "-m", "first")
+	commit := git("rev-parse", "HEAD")[:12]
+	expect("", commit)
+	git("pack-refs", "--all")
+	expect("", commit)
+	git("checkout", "--detach")
+	expect("", commit)
+	expect("v2.0.0", "v2.0.0")
+}
+
 func TestTheImagesBinaryNeedsNothingElse(t *testing.T) {
 	image := readImage(t)
 	if os.Getenv("CI") == "" || os.Geteuid() != 0 {
@@ -57,11 +100,7 @@ func TestTheImagesBinaryNeedsNothingElse(t *testing.T) {
 	}
 	t.Parallel()
 	source, root := t.TempDir(), t.TempDir()
-	for line := range strings.Lines(read(t, repository+"/.dockerignore")) {
-		if kept, ok := strings.CutPrefix(strings.TrimSpace(line), "!"); ok {
-			run(t, exec.Command("cp", "-r", filepath.Join(repository, kept), source))
-		}
-	}
+	copyContext(t, repository, source)
 	binary := filepath.Join(root, image.entrypoint[0])
 	build := exec.Command("sh", "-c", replace(t, image.build, "/out/slugring", binary))
 	build.Dir, build.Env = source, append(os.Environ(), "VERSION=v1.2.3")
@@ -92,7 +131,7 @@ func TestTheImagesBinaryNeedsNothingElse(t *testing.T) {
 	}
 	start(t, contained(append(image.entrypoint, image.command...)...))
 	testcluster.Eventually(t, func() error { return contained(image.healthCheck...).Run() })
-	admin := user{testcluster.AdminToken}
+	admin := user{token: testcluster.AdminToken}
 	shortURL, err := admin.shorten(addr, "https://example.com/")
 	if err != nil {
 		t.Fatal(err)

@@ -12,7 +12,7 @@ func TestTheClusterSecretChangesWithoutDowntime(t *testing.T) {
 	t.Parallel()
 	cluster := testcluster.Start(t, 3)
 	old, fresh := cluster.Secret, "new-"+cluster.Secret
-	admin := user{testcluster.AdminToken}
+	admin := user{token: testcluster.AdminToken}
 	addrOf := func(index int) string { return strings.TrimPrefix(cluster.Nodes[index%3].URL, "http://") }
 
 	for _, secrets := range []string{old + "\n" + fresh, fresh + "\n" + old, fresh} {

@@ -99,6 +99,9 @@ func newInstance(t *testing.T, network loopback, address string) *instance {
 	for _, program := range strings.Fields("blkid chown cloud-init dnf mkfs.xfs mount useradd xfs_growfs") {
 		write(t, i.root+"/bin/"+program, fmt.Sprintf("#!/bin/sh\necho %s >>\"$ROOT/calls\"\n", program))
 	}
+	write(t, i.root+"/bin/findmnt", "#!/bin/sh\necho the-data-volume\n")
+	write(t, i.root+"/bin/blockdev", "#!/bin/sh\ncat \"$ROOT/volume-bytes\"\n")
+	write(t, i.root+"/volume-bytes", strconv.Itoa(1<<40))
 	for _, program := range []string{"aws", "systemctl"} {
 		write(t, i.root+"/bin/"+program, read(t, "testdata/"+program))
 	}
@@ -159,12 +162,32 @@ func (i *instance) boot(userData, install string) {
 
 func (i *instance) starts() int { return strings.Count(read(i.t, i.logPath()), `"msg":"starting"`) }
 
+// checkGrowth runs a rollout while the volume is being resized.
+func (i *instance) checkGrowth(rollout string) {
+	i.t.Helper()
+	const grows = `sleep() { echo 1099511627776 >"$ROOT/volume-bytes"; echo resized >>"$ROOT/calls"; }`
+	for _, c := range []struct{ stubs, calls, failure string }{
+		{"sleep() { :; }", "cloud-init\n", "has not reached"},
+		{grows + "\nxfs_growfs() { echo cannot grow; return 1; }", "cloud-init\nresized\n", "cannot grow"},
+		{grows, "cloud-init\nresized\nxfs_growfs\n", ""},
+	} {
+		write(i.t, i.root+"/volume-bytes", strconv.Itoa(1<<30))
+		write(i.t, i.root+"/calls", "")
+		output, err := i.run(c.stubs + "\n" + rollout)
+		if calls := read(i.t, i.root+"/calls"); calls != c.calls || (err != nil) != (c.failure != "") || !strings.Contains(output, c.failure) {
+			i.t.Errorf("with %s the rollout called %q, and gave %v:\n%s", c.stubs, calls, err, output)
+		}
+	}
+}
+
 func TestTerraformsScriptsFoundGrowAndUpgradeACluster(t *testing.T) {
 	t.Parallel()
 	r := render(t, 4)
 	// There is no load balancer here to wait for.
 	r.install = replace(t, r.install, "SHUTDOWN_DELAY='15s'", "SHUTDOWN_DELAY='0s'")
-	network, admin := loopback{t, map[string]string{}}, user{testcluster.AdminToken}
+	// The cluster exists by the time of the fourth node's boot.
+	joinOnly := replace(t, r.install, "JOIN_ONLY='false'", "JOIN_ONLY='true'")
+	network, admin := loopback{t, map[string]string{}}, user{token: testcluster.AdminToken}
 	var nodes []*instance
 	for _, address := range r.addresses {
 		nodes = append(nodes, newInstance(t, network, address))
@@ -186,7 +209,7 @@ func TestTerraformsScriptsFoundGrowAndUpgradeACluster(t *testing.T) {
 	if calls := read(t, first.root+"/calls"); strings.Contains(calls, "mkfs") {
 		t.Errorf("a volume that has a file system was formatted:\n%s", calls)
 	}
-	last.boot(r.userData[3], r.install)
+	last.boot(r.userData[3], joinOnly)
 	waitMembers(t, first.addr(), admin.token, founders+" node4/eu-west-1a")
 	waitReady(t, last.addr())
 
@@ -194,6 +217,8 @@ func TestTerraformsScriptsFoundGrowAndUpgradeACluster(t *testing.T) {
 	if first.starts() != 1 {
 		t.Error("a rollout of the running release restarted the node")
 	}
+
+	first.checkGrowth(r.rollout)
 
 	upgrade := replace(t, r.install, "balancer.test", "upgraded.test")
 	last.mustRun("systemctl stop")

@@ -3,6 +3,7 @@ package deploy_test
 import (
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"path"
 	"strings"
@@ -15,7 +16,12 @@ import (
 )
 
 // user reuses no connection, since Go would hide the failure of a reused one by sending the request again.
-type user struct{ token string }
+type user struct {
+	token string
+	from  net.IP // a loopback address to connect from, if not the usual one
+}
+
+func (u user) dialer() *net.Dialer { return &net.Dialer{LocalAddr: &net.TCPAddr{IP: u.from}} }
 
 type answer struct {
 	status         int
@@ -33,7 +39,7 @@ func (u user) send(method, addr, target, body string, header http.Header) (answe
 	if u.token != "" {
 		request.Header.Set("Authorization", "Bearer "+u.token)
 	}
-	response, err := (&http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: time.Minute}).RoundTrip(request)
+	response, err := (&http.Transport{DialContext: u.dialer().DialContext, DisableKeepAlives: true, ResponseHeaderTimeout: time.Minute}).RoundTrip(request)
 	if err != nil {
 		return answer{}, err
 	}

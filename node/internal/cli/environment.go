@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/alecthomas/kong"
 )
 
@@ -8,6 +10,7 @@ import (
 // part of the command line, after it has read the environment and before it stores the flags.
 func overrideEnvironment(line *kong.Context, part *kong.Path) error {
 	if part.Flag == nil {
+		dropPublishedSecrets(line.Flags())
 		return nil
 	}
 	for _, other := range line.Flags() {
@@ -20,4 +23,18 @@ func overrideEnvironment(line *kong.Context, part *kong.Path) error {
 
 func overrides(flag, other string) bool {
 	return flag == other+"-file" || other == flag+"-file" || flag == "format" && other == "json"
+}
+
+// dropPublishedSecrets lets a secret's file win over the public default that cluster-compose.yml
+// puts in the secret's variable. Compose cannot leave one variable out when another is set.
+func dropPublishedSecrets(flags []*kong.Flag) {
+	published := []string{"public-cluster-secret-for-local-use-only", "public-admin-token-for-local-use-only"}
+	for _, secret := range flags {
+		hasFile := slices.ContainsFunc(flags, func(file *kong.Flag) bool {
+			return file.Name == secret.Name+"-file" && !file.Target.IsZero()
+		})
+		if hasFile && slices.Contains(published, secret.Target.String()) {
+			secret.Target.SetZero()
+		}
+	}
 }
