@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	useragent "github.com/medama-io/go-useragent"
+	"github.com/mileusna/useragent"
 )
 
 // agent packs a browser, a system and a device, each as its place in a list
@@ -23,14 +23,19 @@ var (
 	browsers = []string{
 		"", "Chrome", "Safari", "Firefox", "Edge", "Opera", "Opera Mini", "Samsung Browser", "Android Browser", "IE",
 		"Vivaldi", "Amazon Silk", "Falkon", "Nintendo Browser", "Yandex Browser", "Huawei Browser", "curl", "Wget", "HTTPie",
+		"Facebook App", "Instagram App", "TikTok App", "Miui Browser", "UC Browser", "DuckDuckGo",
 	}
 	systems = []string{"", "Windows", "macOS", "Linux", "Android", "iOS", "ChromeOS", "FreeBSD", "OpenBSD"}
 	devices = []string{"", "Desktop", "Mobile", "Tablet", "TV"}
 
-	// The parser calls these bots, but it is people who run them.
+	// These are programs, but it is people who run them.
 	terminalClients = []string{"curl", "Wget", "HTTPie"}
-	// Crawlers and previewers that begin with a browser's name give themselves away by one of these.
-	botMarks = []string{"bot/", "crawl", "spider", "preview", "externalhit", "http://", "https://", "google-", "lighthouse"}
+	// The parser has no name for these browsers, or another than the stored one.
+	browserTokens = []struct{ token, name string }{
+		{"Silk/", "Amazon Silk"}, {"YaBrowser/", "Yandex Browser"}, {"NintendoBrowser/", "Nintendo Browser"}, {"UCBrowser/", "UC Browser"},
+		{"Ddg/", "DuckDuckGo"}, {"DuckDuckGo/", "DuckDuckGo"}, {"OPT/", "Opera"}, {"Trident/", "IE"}, {"MSIE ", "IE"},
+	}
+	televisionMarks = []string{"smart-tv", "smarttv", "hbbtv", "android tv", "googletv", "appletv", "bravia", "crkey", "; aft"}
 )
 
 func parseAgent(header string) agent {
@@ -38,17 +43,46 @@ func parseAgent(header string) agent {
 		return place(browsers, product) << browserShift
 	}
 	lower := strings.ToLower(header)
-	if header == "" || slices.ContainsFunc(botMarks, func(mark string) bool { return strings.Contains(lower, mark) }) {
+	if isBot(lower) {
 		return botAgent
 	}
-	// NewParser builds its 5 MiB of tables once, so a node with no visitors does without them.
-	parsed := useragent.NewParser().Parse(header)
-	if parsed.IsBot() {
-		return botAgent
+	parsed := useragent.Parse(header)
+	return browserOf(&parsed)<<browserShift | systemOf(&parsed)<<systemShift | place(devices, deviceOf(&parsed, lower))
+}
+
+func browserOf(parsed *useragent.UserAgent) agent {
+	for _, browser := range browserTokens {
+		if strings.Contains(parsed.String, browser.token) {
+			return place(browsers, browser.name)
+		}
 	}
-	return place(browsers, parsed.Browser().String())<<browserShift |
-		place(systems, parsed.OS().String())<<systemShift |
-		place(devices, parsed.Device().String())
+	known := place(browsers, parsed.Name)
+	if known == 0 && strings.Contains(parsed.String, " Chrome/") {
+		return place(browsers, "Chrome") // some app's view of a page
+	}
+	return known
+}
+
+func systemOf(parsed *useragent.UserAgent) agent {
+	if strings.Contains(parsed.String, "OpenBSD") { // which the parser does not know
+		return place(systems, "OpenBSD")
+	}
+	return place(systems, parsed.OS)
+}
+
+func deviceOf(parsed *useragent.UserAgent, lower string) string {
+	switch {
+	case containsAny(lower, televisionMarks):
+		return "TV"
+	// Android's browsers say "Mobile" on a phone, and nothing on a tablet.
+	case parsed.Tablet, parsed.IsAndroid() && !strings.Contains(lower, "mobi") && !parsed.IsOperaMini():
+		return "Tablet"
+	case parsed.Mobile:
+		return "Mobile"
+	case parsed.Desktop, strings.Contains(lower, "(x11"):
+		return "Desktop"
+	}
+	return ""
 }
 
 func place(names []string, name string) agent {

@@ -2,7 +2,9 @@ package visitor
 
 import (
 	"hash/maphash"
+	"log/slog"
 
+	"github.com/oschwald/maxminddb-golang/v2"
 	"github.com/valyala/fasthttp"
 )
 
@@ -36,14 +38,38 @@ func (d *Describer) country(request *fasthttp.RequestCtx) country {
 	if !record.Found() {
 		return 0
 	}
-	return country(d.countries.get(maphash.Comparable(d.seed, record.Offset()), func() uint16 {
-		// MaxMind and DB-IP have the first layout; IPinfo and others the second.
-		for _, path := range [][]any{{"country", "iso_code"}, {"country_code"}} {
-			var code string
-			if record.DecodePath(&code, path...) == nil && code != "" {
-				return uint16(parseCountry([]byte(code)))
-			}
+	return country(d.countries.get(maphash.Comparable(d.seed, record.Offset()), func() uint16 { return uint16(countryOf(record)) }))
+}
+
+func countryOf(record maxminddb.Result) country {
+	// MaxMind and DB-IP have the first layout, IPinfo Lite the second, and IPinfo's older databases the third.
+	for _, path := range [][]any{{"country", "iso_code"}, {"country_code"}, {"country"}} {
+		var code string
+		if record.DecodePath(&code, path...) == nil && code != "" {
+			return parseCountry([]byte(code))
 		}
-		return 0
-	}))
+	}
+	return 0
+}
+
+// networksToTry bounds the search for a first country, which a database of countries ends at once.
+const networksToTry = 100_000
+
+// CheckCountries warns of a database that gives no countries, such as one of network operators.
+func (d *Describer) CheckCountries(log *slog.Logger) {
+	if d.database == nil {
+		return
+	}
+	tried := 0
+	for record := range d.database.Networks() {
+		if countryOf(record) != 0 {
+			return
+		}
+		if tried++; tried == networksToTry {
+			break
+		}
+	}
+	log.Warn("--country-db gives no countries: its records have no two-letter code in country.iso_code, country_code or country. "+
+		"Use a country or city database, such as GeoLite2-Country.mmdb",
+		"file", d.config.CountryDatabase, "type", d.database.Metadata.DatabaseType)
 }
