@@ -130,7 +130,7 @@ func (s *Store) start() {
 	s.running.Go(func() { s.end(s.agent.Run(s.ctx)) })
 	for _, loop := range []func(context.Context){
 		s.repairer.RunTransfers, s.repairer.RunRepair, s.repairer.RunRounds, s.repairer.RunSweeps, s.repairer.RunSpaceChecks,
-		s.repairer.RunLogRetirement, s.watcher.Run,
+		s.repairer.RunSpaceRecovery, s.repairer.RunLogRetirement, s.watcher.Run,
 	} {
 		s.running.Go(func() { loop(s.ctx) })
 	}

@@ -6,6 +6,7 @@ package disk
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"sync"
@@ -58,12 +59,13 @@ type Options struct {
 
 // Disk is an open data directory.
 type Disk struct {
-	options Options
-	lock    *pebble.Lock
-	logs    *logKeeper
-	db      *pebble.DB
-	filter  *filter
-	poller  *yield.Poller
+	options  Options
+	lock     *pebble.Lock
+	logs     *logKeeper
+	db       *pebble.DB
+	filter   *filter
+	poller   *yield.Poller
+	watchdog io.Closer // nil unless the store was opened for writing
 
 	incomplete bool
 
@@ -97,6 +99,7 @@ func Open(options Options) (*Disk, error) {
 	if d.poller, err = yield.NewPoller(); err != nil {
 		return nil, errors.Join(err, d.release())
 	}
+	d.MeasureSpace()
 	if err := d.openStore(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", options.Dir, err), d.release())
 	}
@@ -131,7 +134,9 @@ func (d *Disk) openStore() error {
 		}
 	}
 	options := d.pebbleOptions()
-	options.FS = orderedMarkers{yieldingTables{d.logs, d.poller}}
+	// Pebble watches for a slow disk by itself only when it is given no file system.
+	files := orderedMarkers{yieldingTables{sparingLogs{d.logs, d}, d.poller}}
+	options.FS, d.watchdog = vfs.WithDiskHealthChecks(files, slowDiskAfter, nil, warnOfSlowDisk(d.options.Logger))
 	options.EventListener = &pebble.EventListener{WALCreated: d.logs.created, DataCorruption: pebbleLogger{d.options.Logger}.stopAtDamage}
 	d.db, err = openPebble(dir, options, d.options.Logger)
 	return err
@@ -164,6 +169,9 @@ func (d *Disk) Incomplete() bool { return d.incomplete }
 func (d *Disk) release() (err error) {
 	if d.db != nil {
 		err = d.db.Close()
+	}
+	if d.watchdog != nil {
+		err = errors.Join(err, d.watchdog.Close())
 	}
 	return errors.Join(err, d.poller.Close(), d.logs.close(), d.lock.Close())
 }
@@ -222,22 +230,6 @@ func (d *Disk) leave() { d.closing.RUnlock() }
 
 // ID returns the id that lives in this data directory.
 func (d *Disk) ID() ring.ID { return d.View().Self.ID }
-
-// MeasureSpace refreshes what Space reports.
-func (d *Disk) MeasureSpace() {
-	usage, err := d.options.FS.GetDiskUsage(d.options.Dir)
-	if err != nil {
-		usage.AvailBytes = d.options.MinFreeBytes // a file system that cannot tell has no floor
-	}
-	d.freeBytes.Store(usage.AvailBytes)
-}
-
-// Space returns the free bytes, and whether they are below the floor. A full
-// disk would hang Pebble's writes with no error.
-func (d *Disk) Space() (free uint64, low bool) {
-	free = d.freeBytes.Load()
-	return free, free < d.options.MinFreeBytes
-}
 
 // Metrics returns Pebble's own figures.
 func (d *Disk) Metrics() *pebble.Metrics {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"golang.org/x/time/rate"
 )
 
@@ -18,6 +19,7 @@ const (
 	// Pebble retries a failed flush or compaction at once, and without end.
 	retryPause     = 100 * time.Millisecond
 	reportInterval = 10 * time.Second
+	slowDiskAfter  = 5 * time.Second // Pebble's own default
 	// triesToOpen gives Pebble time to delete its old logs, which may make room.
 	triesToOpen = 10
 )
@@ -50,6 +52,16 @@ func openPebble(dir string, options *pebble.Options, logger *slog.Logger) (*pebb
 	}()
 	opened := <-first
 	return opened.db, opened.err
+}
+
+// warnOfSlowDisk returns what to call, again and again, while a write or sync is overdue.
+func warnOfSlowDisk(logger *slog.Logger) func(vfs.DiskSlowInfo) {
+	report := rate.Sometimes{Interval: reportInterval}
+	return func(slow vfs.DiskSlowInfo) {
+		report.Do(func() {
+			logger.Warn("the disk is slow, and this node's writes wait for it", "operation", slow.OpType.String(), "file", slow.Path, "for", slow.Duration.Round(time.Second))
+		})
+	}
 }
 
 // explainFailedOpen takes every failure for damage, unless the system refused a call.
