@@ -76,12 +76,12 @@ func (s *Store) runClustered(config Config) error {
 	return nil
 }
 
-// ClientAddrs returns, by name, the Config.ClientAddr of each other node of this cluster that looks alive and gave one.
+// ClientAddrs returns, by name, the Config.ClientAddr of each node in this cluster's gossip that gave one, this one too.
 // An unspecified host is replaced by the one that the node advertises. It touches no network.
 func (s *Store) ClientAddrs() map[string]netip.AddrPort {
 	view, addrs := s.disk.View(), map[string]netip.AddrPort{}
 	for _, other := range s.network.Peers() {
-		if other.ID != view.Self.ID && other.Cluster == view.Charter.Cluster && other.ClientAddr.IsValid() {
+		if other.Cluster == view.Charter.Cluster && other.ClientAddr.IsValid() {
 			addrs[other.Name] = other.ClientAddr
 		}
 	}

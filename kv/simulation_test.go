@@ -2,6 +2,7 @@ package kv
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -26,7 +27,7 @@ const (
 )
 
 // coverage counts what the faults led to, so that a simulation that has gone quiet fails.
-type coverage struct{ acknowledged, unknown, finished, aborted, wipes, removals int }
+type coverage struct{ acknowledged, unknown, finished, aborted, wipes, removals, refusals int }
 
 // A seed fixes the faults and the load. Go's scheduler still orders what happens
 // at the same instant, so replay a failing seed with -count.
@@ -43,7 +44,7 @@ func TestFaultSimulation(t *testing.T) {
 		})
 	}
 	t.Logf("seeds %d to %d: %+v", *firstSeed, *firstSeed+*seeds-1, total)
-	if *seeds >= 100 && min(total.acknowledged, total.unknown, total.finished, total.aborted, total.wipes, total.removals) == 0 {
+	if *seeds >= 100 && min(total.acknowledged, total.unknown, total.finished, total.aborted, total.wipes, total.removals, total.refusals) == 0 {
 		t.Error("some kind of event never happened")
 	}
 }
@@ -59,6 +60,7 @@ type simulation struct {
 	// Only the goroutine that makes the faults uses these.
 	removing, admitted map[*machine]bool
 	wiped              *machine // and not replaced yet
+	refused            string   // the machine that fails its check to join, if any
 	rosters            map[uint64]ring.Roster
 	cluster            ring.ID
 }
@@ -66,6 +68,13 @@ type simulation struct {
 func (s *simulation) run() {
 	s.expect = []int{1, 3, 3, 5}[s.intN(4)]
 	s.lossy = true
+	bootstrapWait, replaceAfter := time.Duration(s.intN(2))*time.Second, time.Duration(s.intN(3))*4*time.Second
+	s.configure = func(c *Config) {
+		c.BootstrapWait, c.ReplaceAfter, c.JoinOnly = bootstrapWait, replaceAfter, c.Name == s.refused
+		if c.Name == s.refused {
+			c.CheckJoin = func(context.Context) error { return errors.New("another token") }
+		}
+	}
 	for range s.expect + s.intN(2) {
 		s.addMachine()
 	}
@@ -86,7 +95,14 @@ func (s *simulation) run() {
 	s.verify(s.heal())
 }
 
-func (s *simulation) addMachine() { s.add(string(rune('a' + len(s.machines)))) }
+func (s *simulation) addMachine() {
+	name := string(rune('a' + len(s.machines)))
+	if s.cluster != 0 && s.refused == "" && s.intN(6) == 0 {
+		s.refused = name
+		s.total.refusals++
+	}
+	s.add(name)
+}
 
 func (s *simulation) anyMachine() (m *machine) {
 	s.locked(func() { m = s.machines[s.random.IntN(len(s.machines))] })
@@ -188,6 +204,9 @@ func (s *simulation) observe() {
 		if known, seen := s.rosters[view.Roster.Number]; seen && fmt.Sprint(known) != fmt.Sprint(view.Roster) {
 			s.t.Fatalf("two rosters have one number: %+v and %+v", known, view.Roster)
 		}
+		if slices.ContainsFunc(view.Roster.Members, func(member ring.Member) bool { return member.Name == s.refused }) {
+			s.t.Fatalf("%s failed its check, and is in the roster\n%s", s.refused, s.describe())
+		}
 		s.cluster, s.rosters[view.Roster.Number] = view.Charter.Cluster, view.Roster
 		if view.Admitted() {
 			if s.admitted[m] = true; s.wiped == m {
@@ -209,7 +228,7 @@ func (s *simulation) heal() (members []*life) {
 		s.observe()
 		members = nil
 		for _, m := range s.machines {
-			if l := s.lifeOf(m); !l.disk.View().Self.Removed {
+			if l := s.lifeOf(m); !l.disk.View().Self.Removed && m.name != s.refused {
 				members = append(members, l)
 			}
 		}
@@ -280,7 +299,11 @@ func (s *simulation) verify(members []*life) {
 			}
 		}
 	}
-	s.total.removals += len(s.machines) - len(members)
+	for _, m := range s.machines {
+		if s.lifeOf(m).disk.View().Self.Removed {
+			s.total.removals++
+		}
+	}
 }
 
 // verifyCopies looks at each disk, and at the index.

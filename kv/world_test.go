@@ -69,6 +69,7 @@ type life struct {
 	seenAt time.Time
 	skew   time.Duration
 	timers []*time.Timer
+	called time.Time // when a peer's request last arrived
 }
 
 func inWorld(t *testing.T, seed uint64, run func(*world)) {
@@ -233,6 +234,7 @@ func (l *life) Send(to ring.ID, request *wire.Request, done func(*wire.Reply, er
 	outcome, copies := delivered, 1
 	send := func() {
 		w.carry(l, target, func() {
+			w.locked(func() { target.called = time.Now() })
 			target.serve(request, func(reply *wire.Reply) {
 				if outcome != unanswered {
 					w.carry(target, l, func() { finish(reply, nil) }, fail)
@@ -302,7 +304,12 @@ func (l *life) Unanswered() string {
 	return "a"
 }
 
-func (*life) Reached() bool         { return true }
+// Reached takes a connection to last for 10 s after its latest call.
+func (l *life) Reached() (reached bool) {
+	l.world.locked(func() { reached = time.Since(l.called) < 10*time.Second })
+	return reached
+}
+
 func (*life) Met() []*wire.Stranger { return nil }
 
 func (l *life) Now() (now time.Time) {
