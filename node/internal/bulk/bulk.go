@@ -28,8 +28,8 @@ func Add(table *route.Table, store *kv.Store, service *links.Service, log *slog.
 	table.Add(openAPI,
 		route.Route{
 			Method: http.MethodPost, Path: "/api/v1/batch", Access: route.Token, Handle: h.batch,
-			MaxBody: api.MaxBatchBytes, Timeout: 2 * time.Minute,
+			Pool: route.Batches, MaxBody: api.MaxBatchBytes, Timeout: 2 * time.Minute,
 		},
-		route.Route{Method: http.MethodGet, Path: "/api/v1/export", Access: route.Token, Handle: h.export},
+		route.Route{Method: http.MethodGet, Path: "/api/v1/export", Access: route.Token, Pool: route.Queries, Handle: h.export},
 	)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/resolve"
 	"github.com/slugring/slugring/node/internal/route"
+	"github.com/slugring/slugring/node/internal/socket"
 	"github.com/slugring/slugring/node/internal/version"
 	"github.com/valyala/fasthttp/fasthttpadaptor"
 )
@@ -22,10 +23,12 @@ var openAPI string
 
 // Sources are where a scrape reads its figures.
 type Sources struct {
-	Store    func() kv.Metrics
-	Cache    func() resolve.Stats
-	Clicks   func() (unsent, dropped uint64)
-	Requests *Requests
+	Store       func() kv.Metrics
+	Cache       func() resolve.Stats
+	Clicks      func() (unsent, dropped uint64)
+	Requests    *Requests
+	Connections func() socket.Usage
+	Pools       func(report func(name string, inUse float64, refused uint64))
 	// These two are nil when their feature is off.
 	CertificateExpires func() time.Time
 	AccessLogDropped   func() uint64
@@ -75,6 +78,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	if c.AccessLogDropped != nil {
 		samples = append(samples, counter("access_log_dropped_total", "Lines lost to a slow or full disk.", c.AccessLogDropped()))
 	}
+	samples = append(samples, c.loadSamples()...)
 	for _, sample := range append(samples, c.Requests.samples()...) {
 		out <- sample
 	}

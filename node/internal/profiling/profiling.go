@@ -27,7 +27,7 @@ func Add(table *route.Table) {
 		},
 		route.Route{
 			Method: http.MethodGet, Path: "/debug/pprof/{profile}", Access: route.Admin, BeforeJoin: true,
-			Handle: serveProfile,
+			Pool: route.Downloads, Handle: serveProfile,
 		},
 	)
 }

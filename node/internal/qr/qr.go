@@ -35,8 +35,8 @@ type handlers struct{ visits *redirect.Handler }
 func Add(table *route.Table, visits *redirect.Handler) {
 	h := handlers{visits}
 	table.Add(openAPI,
-		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/qr.png", Access: route.Public, Handle: h.png},
-		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/qr.svg", Access: route.Public, Handle: h.svg},
+		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/qr.png", Access: route.Public, Pool: route.Images, Handle: h.png},
+		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/qr.svg", Access: route.Public, Pool: route.Images, Handle: h.svg},
 	)
 }
 

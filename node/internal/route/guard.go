@@ -1,7 +1,6 @@
 package route
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"net/http"
@@ -10,6 +9,7 @@ import (
 	"github.com/slugring/slugring/node/internal/access"
 	"github.com/slugring/slugring/node/internal/links"
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 	"github.com/valyala/fasthttp"
 )
 
@@ -31,11 +31,11 @@ func (g *Guard) admit(r *Request) (err error) {
 	if r.Caller, err = g.Tokens.Authenticate(r.Context(), authorization); err != nil {
 		return err
 	}
-	refuse := func(needs string) error {
+	refuse := func(needs string, wrongToken code.Code) *problem.Problem {
 		if len(authorization) == 0 {
-			return problem.New(http.StatusUnauthorized, `this needs %s; send it as "Authorization: Bearer TOKEN"`, needs)
+			return problem.New(http.StatusUnauthorized, `this needs %s; send it as "Authorization: Bearer TOKEN"`, needs).WithCode(code.TokenNeeded)
 		}
-		return problem.New(http.StatusForbidden, "this needs %s, and the token is not that", needs)
+		return problem.New(http.StatusForbidden, "only %s may do this", needs).WithCode(wrongToken)
 	}
 	const anyToken, ownersToken = "the admin token or an API key", "the link's manage token, the API key that made it, or the admin token"
 
@@ -43,29 +43,29 @@ func (g *Guard) admit(r *Request) (err error) {
 	case Anyone:
 	case Creator:
 		if !r.Caller.HasToken() && !g.Anonymous {
-			return refuse(anyToken)
+			return refuse(anyToken, code.AnonymousOff).WithCode(code.AnonymousOff)
 		}
 		if !r.Caller.HasToken() && fromAnotherSite(r) {
-			return problem.New(http.StatusForbidden, "a page of another site cannot create links without a token")
+			return problem.New(http.StatusForbidden, "a page of another site cannot create links without a token").WithCode(code.AnotherSite)
 		}
 		return g.limit(r)
 	case Token:
 		if !r.Caller.HasToken() {
-			return refuse(anyToken)
+			return refuse(anyToken, code.KeyNeeded)
 		}
 	case Owner:
 		if len(authorization) == 0 {
-			return refuse(ownersToken)
+			return refuse(ownersToken, code.NotOwner)
 		}
 		if r.Link, err = g.Links.Get(r.Context(), r.Param("slug")); err != nil {
 			return err
 		}
 		if !r.Caller.Owns(r.Link) {
-			return refuse(ownersToken)
+			return refuse(ownersToken, code.NotOwner)
 		}
 	case Admin:
 		if !r.Caller.IsAdmin() {
-			return refuse("the admin token")
+			return refuse("the admin token", code.AdminOnly)
 		}
 	default:
 		return fmt.Errorf("the route %s has no access rule", r.route.Path)
@@ -104,10 +104,5 @@ func (g *Guard) limit(r *Request) error {
 	seconds := int(math.Ceil(wait.Seconds()))
 	limited := problem.New(http.StatusTooManyRequests, "too many links from this address; wait %d s, or send an API key", seconds)
 	limited.RetryAfter = seconds
-	return limited
-}
-
-func (g *Guard) mayExceed(route *Route, authorization []byte) bool {
-	caller, err := g.Tokens.Authenticate(context.Background(), authorization)
-	return err == nil && caller.HasToken() && (route.Access != Admin || caller.IsAdmin())
+	return limited.WithCode(code.RateLimited).WithValues(code.Values{Seconds: seconds})
 }

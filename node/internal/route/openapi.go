@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v4"
@@ -34,6 +35,12 @@ func (t *Table) openAPI() ([]byte, error) {
 			return nil, fmt.Errorf("read an OpenAPI fragment: %w", err)
 		}
 		merge(document, fragment)
+	}
+	for _, route := range t.routes {
+		if !route.Undocumented {
+			operation := map[string]any{strings.ToLower(route.Method): map[string]any{"x-access": route.Access.String()}}
+			merge(document, map[string]any{"paths": map[string]any{route.Path: operation}})
+		}
 	}
 	return EncodeJSON(document), nil
 }

@@ -49,10 +49,19 @@ components:
   schemas:
     Problem:
       type: object
-      required: [type, title, status, detail]
+      required: [type, title, status, detail, code]
       properties:
         type: {type: string}
         title: {type: string}
         status: {type: integer}
         detail: {type: string, description: "The cause, and the next step if there is one."}
+        code: {type: string, description: "The cause, for a program. It keeps its meaning; a later release may add codes."}
+        values:
+          type: object
+          description: The particulars of the code.
+          properties:
+            value: {type: string, description: "The text at fault, or its start."}
+            length: {type: integer}
+            limit: {type: integer}
+            seconds: {type: integer}
         field: {type: string, description: "The field of a link that was refused, if one was."}

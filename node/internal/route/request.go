@@ -11,6 +11,7 @@ import (
 	"github.com/slugring/slugring/node/internal/access"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/socket"
 	"github.com/valyala/fasthttp"
 )
 
@@ -22,14 +23,29 @@ type Request struct {
 	// Link is the caller's own, on a route whose access is Owner.
 	Link link.Link
 
-	guard    *Guard
+	table    *Table
 	route    *Route
 	segments []string
+	ctx      context.Context // made on first use
+	releases []func()
 }
 
-// Context is the context of the request's work. It is not HTTP, which ends
-// when a shutdown starts and would cancel the requests that are meant to finish.
-func (r *Request) Context() context.Context { return context.Background() }
+// Context ends when the handler returns or the client has gone. It is not HTTP, which
+// ends when a shutdown starts and would cancel the requests that are meant to finish.
+func (r *Request) Context() context.Context {
+	if r.ctx == nil {
+		var stop func()
+		r.ctx, stop = socket.Of(r.HTTP.Conn()).WhileConnected()
+		r.releases = append(r.releases, stop)
+	}
+	return r.ctx
+}
+
+func (r *Request) finish() {
+	for _, release := range r.releases {
+		release()
+	}
+}
 
 // Param returns the decoded segment that {name} matched.
 func (r *Request) Param(name string) string {
@@ -41,14 +57,14 @@ func (r *Request) Query(name string) string { return string(r.HTTP.QueryArgs().P
 
 // BaseURL returns the prefix of short links, with no trailing slash.
 func (r *Request) BaseURL() string {
-	if r.guard.BaseURL != "" {
-		return r.guard.BaseURL
+	if r.table.guard.BaseURL != "" {
+		return r.table.guard.BaseURL
 	}
-	return r.guard.Proxies.Origin(r.HTTP)
+	return r.table.guard.Proxies.Origin(r.HTTP)
 }
 
 // Host returns the host by which the caller reached this service.
-func (r *Request) Host() string { return string(r.guard.Proxies.Host(r.HTTP)) }
+func (r *Request) Host() string { return string(r.table.guard.Proxies.Host(r.HTTP)) }
 
 // JSON answers with a document. It returns nil, for a handler to return.
 func (r *Request) JSON(status int, document any) error {

@@ -30,6 +30,11 @@ const (
 	Admin
 )
 
+// String returns the value of x-access in the OpenAPI document.
+func (a Access) String() string {
+	return [...]string{Public: "public", Anyone: "anyone", Creator: "creator", Token: "token", Owner: "owner", Admin: "admin"}[a]
+}
+
 // DefaultMaxBody is the limit on a request's body, in bytes, where its route sets none.
 const DefaultMaxBody = 128 << 10
 
@@ -48,6 +53,10 @@ type Route struct {
 	// read it and to write the answer, for a caller with a token, under /api/.
 	MaxBody int
 	Timeout time.Duration
+	// Pool bounds the route's work, if that is more than reading or writing one record.
+	Pool Pool
+	// A HealthCheck is in no pool, so that a busy node is not taken for a dead one.
+	HealthCheck bool
 	// BeforeJoin routes are served while the node waits for its cluster. Others answer 503.
 	BeforeJoin bool
 	// OtherMethods is the status for a method that no route of this path has. Zero is 405.

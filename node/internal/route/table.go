@@ -12,15 +12,19 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 	"github.com/valyala/fasthttp"
 )
 
-// Table holds every route. Add to it, and set its hook, before it serves.
+// Table holds every route. Add to it, and set its hooks, before it serves.
 type Table struct {
 	// Observe is told of each request once its answer is made. It must not block.
 	Observe func(request *fasthttp.RequestCtx, route *Route, elapsed time.Duration)
+	// NotFoundPage, if set, may replace the problem document of a path that no route has with a page.
+	NotFoundPage func(*fasthttp.RequestCtx)
 
 	guard  *Guard
+	pools  [poolCount]pool
 	log    *slog.Logger
 	visit  fasthttp.RequestHandler
 	joined atomic.Bool
@@ -38,7 +42,7 @@ const (
 
 // NewTable returns a table that gives visit every GET and HEAD whose first segment is no route's.
 func NewTable(guard *Guard, visit fasthttp.RequestHandler, log *slog.Logger) *Table {
-	t := &Table{guard: guard, log: log, visit: visit, byRoot: map[string][]*Route{}, routes: []*Route{
+	t := &Table{guard: guard, pools: newPools(), log: log, visit: visit, byRoot: map[string][]*Route{}, routes: []*Route{
 		{Index: visitIndex, Method: http.MethodGet, Path: "/{slug}", Access: Public},
 		{Index: unmatchedIndex, Method: "OTHER", Path: "unmatched", Access: Public, Undocumented: true},
 	}}
@@ -65,7 +69,7 @@ func (t *Table) SetJoined() { t.joined.Store(true) }
 
 // NotJoined is the answer of a node that is not a member yet.
 func NotJoined() *problem.Problem {
-	return problem.New(http.StatusServiceUnavailable, "this node has not joined its cluster yet; its log says what it waits for")
+	return problem.New(http.StatusServiceUnavailable, "this node has not joined its cluster yet; its log says what it waits for").WithCode(code.NotReady)
 }
 
 // Serve answers a request. A handler's panic costs only that request.
@@ -79,7 +83,7 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) {
 		if t.Observe != nil {
 			t.Observe(request, route, time.Since(request.Time()))
 		}
-		// fasthttp would keep a batch's buffer for as long as the connection lasts.
+		// fasthttp would put a batch's buffer in its pool.
 		request.Request.ReleaseBody(DefaultMaxBody)
 	}()
 
@@ -92,23 +96,40 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) {
 	}
 
 	segments := split(string(request.Path()))
+	route = cmp.Or(match(candidates, string(request.Method()), segments), t.routes[unmatchedIndex])
+	if Refused(request) {
+		return
+	}
+	r := &Request{HTTP: request, table: t, route: route, segments: segments}
+	defer r.finish()
 	var err error
-	if route = match(candidates, string(request.Method()), segments); route == nil {
-		route, err = t.routes[unmatchedIndex], unmatched(request, candidates, segments)
+	if route.Index == unmatchedIndex {
+		err = unmatched(request, candidates, segments)
 	} else {
-		err = t.handle(&Request{HTTP: request, guard: t.guard, route: route, segments: segments})
+		err = t.handle(r)
 	}
 	if err != nil {
 		t.fail(request, route, err)
 	}
+	t.shareAnswer(r)
 }
 
 func (t *Table) handle(request *Request) error {
 	if !request.route.BeforeJoin && !t.joined.Load() {
 		return NotJoined()
 	}
+	if !request.route.HealthCheck {
+		if err := request.Reserve(Requests); err != nil {
+			return err
+		}
+	}
 	if err := t.guard.admit(request); err != nil {
 		return err
+	}
+	if pool := request.route.Pool; pool != Requests {
+		if err := request.Reserve(pool); err != nil {
+			return err
+		}
 	}
 	return request.route.Handle(request)
 }
@@ -121,6 +142,9 @@ func (t *Table) fail(request *fasthttp.RequestCtx, route *Route, err error) {
 	WriteProblem(request, why)
 	if route.ErrorPage != nil {
 		route.ErrorPage(request, why)
+	}
+	if route.Index == unmatchedIndex && why.Status == http.StatusNotFound && t.NotFoundPage != nil {
+		t.NotFoundPage(request)
 	}
 }
 
@@ -154,27 +178,10 @@ func unmatched(request *fasthttp.RequestCtx, candidates []*Route, segments []str
 		allowed = append(allowed, http.MethodHead)
 	}
 	methods := strings.Join(allowed, ", ")
+	if isPreflight(request) {
+		answerPreflight(request, methods)
+		return nil
+	}
 	request.Response.Header.Set(fasthttp.HeaderAllow, methods)
 	return problem.New(cmp.Or(status, http.StatusMethodNotAllowed), "this path takes only %s", methods)
-}
-
-// Limits is for fasthttp.Server.HeaderReceived. Only a caller with a token for the route
-// can make a node read more than DefaultMaxBody.
-func (t *Table) Limits(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
-	if !bytes.HasPrefix(header.RequestURI(), []byte("/api/")) {
-		return fasthttp.RequestConfig{}
-	}
-	authorization := header.Peek(fasthttp.HeaderAuthorization)
-	if len(authorization) == 0 {
-		return fasthttp.RequestConfig{}
-	}
-	var uri fasthttp.URI // which yields the path as Serve will route it
-	if uri.Parse(header.Host(), header.RequestURI()) != nil {
-		return fasthttp.RequestConfig{}
-	}
-	route := match(t.byRoot["api"], string(header.Method()), split(string(uri.Path())))
-	if route == nil || route.MaxBody == 0 && route.Timeout == 0 || !t.guard.mayExceed(route, authorization) {
-		return fasthttp.RequestConfig{}
-	}
-	return fasthttp.RequestConfig{MaxRequestBodySize: route.MaxBody, ReadTimeout: route.Timeout, WriteTimeout: route.Timeout}
 }

@@ -53,8 +53,9 @@ type Settings struct {
 	Partitions     int           `hidden:""`
 	CacheSize      Bytes         `group:"Resources" default:"256MiB" help:"Memory for all the caches together."`
 	MinFreeDisk    Bytes         `group:"Resources" default:"256MiB" help:"Refuse writes, and keep redirecting, when less disk than this is free."`
-	MaxConnections int           `group:"Resources" default:"16384" help:"Open HTTP connections; more are answered 503."`
+	MaxConnections int           `group:"Resources" default:"16384" help:"Open HTTP connections. One more takes the place of an idle or stalled one, or else is answered 503."`
 	ReadTimeout    time.Duration `group:"Resources" default:"10s" help:"How long a client has to send a request."`
+	IdleTimeout    time.Duration `group:"Resources" default:"620s" help:"How long an unused connection stays open. Keep it above your load balancer's keep-alive."`
 	ShutdownDelay  time.Duration `group:"Resources" default:"0s" help:"On a stop, how long to keep serving while /readyz fails, for load balancers to notice."`
 
 	CountryDB     string `group:"Statistics" name:"country-db" placeholder:"FILE" help:"A MaxMind DB file, such as GeoLite2-Country.mmdb, to count clicks by country."`

@@ -1,26 +1,59 @@
 package server
 
 import (
+	"net"
 	"net/http"
 	"syscall"
 
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 	"github.com/slugring/slugring/node/internal/route"
 	"github.com/slugring/slugring/node/internal/socket"
 	"github.com/valyala/fasthttp"
 )
 
-// reservedHandles is for the store's files, peers and scrapes.
-const reservedHandles = 2048
+const (
+	// reservedHandles is for the store's files, peers and scrapes.
+	reservedHandles = 2048
+	// waitingBytes bounds the memory that slow clients hold.
+	waitingBytes = 96 << 20
+)
+
+// serve handles a request that has arrived whole.
+func (n *Node) serve(request *fasthttp.RequestCtx) {
+	conn := socket.Of(request.Conn())
+	if !conn.RequestRead() {
+		refuseConnection(request)
+		return
+	}
+	n.routes.Serve(request)
+	if request.Response.IsBodyStream() {
+		return // it is still being made, so the connection keeps its place
+	}
+	conn.AnswerMade(len(request.Response.Body()) + len(request.Request.Header.RawHeaders()))
+}
+
+func followRequests(conn net.Conn, state fasthttp.ConnState) {
+	switch state {
+	case fasthttp.StateActive:
+		socket.Of(conn).RequestBegan()
+	case fasthttp.StateIdle, fasthttp.StateClosed:
+		socket.Of(conn).RequestEnded()
+	}
+}
+
+func refuseConnection(request *fasthttp.RequestCtx) {
+	route.WriteProblem(request, problem.New(http.StatusServiceUnavailable, "this node has too many connections open; try again").WithCode(code.NodeBusy))
+	request.SetConnectionClose()
+}
 
 // connectionLimit is kept by the listener, because fasthttp's own refusal has no
 // Retry-After, and under TLS makes every new connection wait for one handshake.
 func (n *Node) connectionLimit() socket.Limit {
-	limit := socket.Limit{Connections: n.affordableConnections()}
+	limit := socket.Limit{Connections: n.affordableConnections(), WaitingBytes: waitingBytes, RequestBytes: maxHeaderBytes + route.DefaultMaxBody}
 	if n.config.TLSCert == "" {
 		var refused fasthttp.RequestCtx
-		route.WriteProblem(&refused, problem.New(http.StatusServiceUnavailable, "this node has too many connections open; try again"))
-		refused.SetConnectionClose()
+		refuseConnection(&refused)
 		limit.Refusal = func() []byte { return []byte(refused.Response.String()) } // each time, for the Date
 	}
 	return limit

@@ -85,6 +85,8 @@ func (s *Settings) check() error {
 		return errors.New("--max-connections must be 1 or more")
 	case s.ReadTimeout <= 0:
 		return errors.New("--read-timeout must be more than 0, such as 10s")
+	case s.IdleTimeout <= 0:
+		return errors.New("--idle-timeout must be more than 0, such as 620s")
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (n *Node) addHealthRoutes() {
 		}
 	}
 	n.routes.Add(healthOpenAPI,
-		route.Route{Method: http.MethodGet, Path: "/healthz", Access: route.Public, BeforeJoin: true, Handle: ok},
-		route.Route{Method: http.MethodGet, Path: "/readyz", Access: route.Public, BeforeJoin: true, Handle: ready},
+		route.Route{Method: http.MethodGet, Path: "/healthz", Access: route.Public, BeforeJoin: true, HealthCheck: true, Handle: ok},
+		route.Route{Method: http.MethodGet, Path: "/readyz", Access: route.Public, BeforeJoin: true, HealthCheck: true, Handle: ready},
 	)
 }

@@ -21,8 +21,6 @@ import (
 const (
 	maxHeaderBytes = 64 << 10
 	writeTimeout   = 30 * time.Second
-	// idleTimeout is longer than load balancers', so that they close first and lose no request.
-	idleTimeout = 2 * time.Minute
 
 	certificateCheckInterval = time.Second
 )
@@ -41,10 +39,12 @@ func listen(flag, address string) (net.Listener, error) {
 
 func (n *Node) newHTTPServer() *fasthttp.Server {
 	return &fasthttp.Server{
-		Handler: n.routes.Serve, HeaderReceived: n.routes.Limits, ErrorHandler: n.refuseUnreadable, ConnState: noteRequests,
-		ReadBufferSize: maxHeaderBytes, MaxRequestBodySize: route.DefaultMaxBody,
+		Handler: n.serve, HeaderReceived: n.routes.Limits, ExpectHandler: continueUnlessRefused,
+		ErrorHandler: n.refuseUnreadable, ConnState: followRequests,
+		ReduceMemoryUsage: true, // or each idle connection would keep its buffers
+		ReadBufferSize:    maxHeaderBytes, MaxRequestBodySize: route.DefaultMaxBody,
 		Concurrency: math.MaxInt32, // the listener keeps the limit
-		ReadTimeout: n.config.ReadTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		ReadTimeout: n.config.ReadTimeout, WriteTimeout: writeTimeout, IdleTimeout: n.config.IdleTimeout,
 		DisablePreParseMultipartForm: true, NoDefaultServerHeader: true, NoDefaultContentType: true, CloseOnShutdown: true,
 		// Its messages are of clients' faults, and without this they quote headers, tokens included.
 		SecureErrorLogMessage: true, Logger: debugLogger{n.log},

@@ -70,6 +70,7 @@ func (n *Node) addMonitoring() {
 	scrapes := metrics.Handler(sources)
 	metrics.AddRoute(n.routes, scrapes)
 	profiling.Add(n.routes)
+	sources.Connections, sources.Pools = n.sockets.Usage, n.routes.PoolUsage
 	sources.Requests = n.observeRequests()
 	if n.metricsListener != nil {
 		n.servePrivately(scrapes)
@@ -105,7 +106,7 @@ func (n *Node) servePrivately(scrapes http.Handler) {
 		}
 	})
 	private := &http.Server{
-		Handler: mux, ReadTimeout: n.config.ReadTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		Handler: mux, ReadTimeout: n.config.ReadTimeout, WriteTimeout: writeTimeout, IdleTimeout: n.config.IdleTimeout,
 		ErrorLog: slog.NewLogLogger(n.log.Handler(), slog.LevelDebug),
 	}
 	go func() { _ = private.Serve(n.metricsListener) }() // it ends when the listener is closed

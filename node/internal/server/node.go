@@ -44,7 +44,8 @@ type Node struct {
 	blocked  *blocklist.List
 	guard    *route.Guard
 	routes   *route.Table
-	listener net.Listener
+	sockets  *socket.Listener
+	listener net.Listener // sockets, under TLS if that is on
 	http     *fasthttp.Server
 
 	// Each of these is nil unless its flag is set.
@@ -94,7 +95,8 @@ func (n *Node) open() error {
 	}
 	n.log.Info("starting", "version", version.Current().Version)
 	flags.warnOfShortSecrets(n.log)
-	n.listener = socket.Listener(n.listener, n.connectionLimit(), n.log)
+	n.sockets = socket.NewListener(n.listener, n.connectionLimit(), n.log)
+	n.listener = n.sockets
 	if err = errors.Join(n.openTLS(), n.openMetricsListener(), n.openAccessLog()); err != nil {
 		return err
 	}

@@ -8,34 +8,41 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 	"github.com/slugring/slugring/node/internal/route"
 	"github.com/slugring/slugring/node/internal/socket"
 	"github.com/valyala/fasthttp"
 )
 
-// noteRequests is needed because fasthttp gives the same error whether a first request stalled or never began.
-func noteRequests(conn net.Conn, state fasthttp.ConnState) {
-	if state == fasthttp.StateActive {
-		socket.MarkAsked(conn)
+// continueUnlessRefused spares a client that asks first from sending a body that has no room.
+func continueUnlessRefused(request *fasthttp.RequestCtx) int {
+	if route.Refused(request) {
+		return request.Response.StatusCode()
 	}
+	return http.StatusContinue
 }
 
 // refuseUnreadable answers a request that never reached a handler.
 func (n *Node) refuseUnreadable(request *fasthttp.RequestCtx, err error) {
-	if !socket.Asked(request.Conn()) {
-		// Clients open connections ahead of need, and would take a 408 for the answer to their next request.
-		_ = request.Conn().Close()
+	switch {
+	case route.Refused(request):
+		n.answerAndLinger(request)
+		return
+	case socket.Of(request.Conn()).Evicted():
+		refuseConnection(request)
 		return
 	}
 	why := problem.BadRequest("the request is not valid HTTP")
 	if _, ok := errors.AsType[*fasthttp.ErrSmallBuffer](err); ok {
 		why = problem.New(http.StatusRequestHeaderFieldsTooLarge, "the request's headers are over 64 KiB")
 	} else if errors.Is(err, fasthttp.ErrBodyTooLarge) {
-		why = problem.New(http.StatusRequestEntityTooLarge, "the body is too large: the limit is 128 KiB, or 16 MiB for a batch with a valid token")
+		why = problem.New(http.StatusRequestEntityTooLarge, "the body is too large: the limit is 128 KiB, or 16 MiB for a batch with a valid token").WithCode(code.BodyTooLarge)
 	} else if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
 		why = problem.New(http.StatusRequestTimeout, "the request did not arrive within %v", n.config.ReadTimeout)
 	}
 	route.WriteProblem(request, why)
+	// These refusals say nothing of the cluster, and the request's own headers are lost.
+	request.Response.Header.Set(fasthttp.HeaderAccessControlAllowOrigin, "*")
 	if why.Status == http.StatusRequestEntityTooLarge || why.Status == http.StatusRequestHeaderFieldsTooLarge {
 		n.answerAndLinger(request)
 	}

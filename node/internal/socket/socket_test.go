@@ -22,7 +22,7 @@ func connect() (server, client net.Conn, stop func(), err error) {
 	if client, err = net.Dial("tcp", inner.Addr().String()); err != nil {
 		return nil, nil, nil, err
 	}
-	server, err = Listener(inner, Limit{Connections: 1}, slog.Default()).Accept()
+	server, err = NewListener(inner, Limit{Connections: 1}, slog.Default()).Accept()
 	return server, client, func() { server.Close(); client.Close() }, err
 }
 
@@ -106,7 +106,7 @@ func TestOnlyClosingEndsAListener(t *testing.T) {
 	}
 	defer client.Close()
 	var log bytes.Buffer
-	listener := Listener(&starved{inner, []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM}}, Limit{Connections: 1}, slog.New(slog.NewTextHandler(&log, nil)))
+	listener := NewListener(&starved{inner, []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM}}, Limit{Connections: 1}, slog.New(slog.NewTextHandler(&log, nil)))
 	server, err := listener.Accept()
 	if err != nil {
 		t.Fatal(err)

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package socket
+
+import "golang.org/x/sys/unix"
+
+const peerClosed = unix.POLLHUP
