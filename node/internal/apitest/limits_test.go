@@ -42,11 +42,14 @@ func TestALargeBodyIsReadOnlyForItsRouteAndItsCaller(t *testing.T) {
 }
 
 func TestAConnectionPastTheLimitIsRefusedUntilAnotherCloses(t *testing.T) {
+	t.Parallel()
 	n := testcluster.New(t, 1, "--max-connections=2").Nodes[0]
 	n.Launch()
-	first := dial(t, n)
-	first.ask(askHealth).Expect(t, http.StatusOK)
-	dial(t, n).ask(askHealth).Expect(t, http.StatusOK)
+	n.WaitLog(0, "msg=ready")
+	// A connection whose request is being handled keeps its place.
+	const profile = "GET /debug/pprof/goroutine?seconds=3 HTTP/1.1\r\nHost: short.test\r\nConnection: close\r\nAuthorization: Bearer " + admin + "\r\n\r\n"
+	first := dial(t, n).send(profile)
+	dial(t, n).send(profile)
 
 	refused := dial(t, n).read()
 	expectProblem(t, refused, http.StatusServiceUnavailable, "too many connections")
@@ -59,7 +62,7 @@ func TestAConnectionPastTheLimitIsRefusedUntilAnotherCloses(t *testing.T) {
 		}
 		return nil
 	})
-	first.ask("GET /healthz HTTP/1.1\r\nHost: short.test\r\nConnection: close\r\n\r\n").Expect(t, http.StatusOK)
+	first.read().Expect(t, http.StatusOK)
 	if _, err := first.answers.ReadByte(); err == nil {
 		t.Fatal("the connection stayed open")
 	}

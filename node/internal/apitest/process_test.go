@@ -86,19 +86,21 @@ func TestMoreClientsThanFileHandlesLeaveTheStoreItsShare(t *testing.T) {
 	t.Parallel()
 	const handles = 128
 	p := newProcess(t, handles)
-	first := p.start()
-	var last net.Conn
+	p.start()
 	for range 2 * handles {
-		var err error
-		last, err = p.dial()
+		_, err := p.dial()
 		must(t, err)
 	}
-	if refusal, err := io.ReadAll(last); !strings.HasPrefix(string(refusal), "HTTP/1.1 503") {
-		t.Fatalf("a client past the limit got %q, %v", refusal, err)
-	}
+	// A client is refused until one of the silent connections has had its time to speak.
+	var admitted net.Conn
+	testcluster.Eventually(t, func() (err error) {
+		admitted, err = p.dial()
+		must(t, err)
+		return createOver(admitted, target)
+	})
 	// Enough to fill the store's first log, so that it opens more files.
 	for range 300 {
-		must(t, createOver(first, "https://example.com/"+strings.Repeat("x", 2000)))
+		must(t, createOver(admitted, "https://example.com/"+strings.Repeat("x", 2000)))
 	}
 }
 

@@ -51,7 +51,7 @@ type Settings struct {
 
 	Replicas       int           `group:"Resources" default:"3" help:"Copies of each link; fixed at founding."`
 	Partitions     int           `hidden:""`
-	CacheSize      Bytes         `group:"Resources" default:"256MiB" help:"Memory for all the caches together."`
+	CacheSize      Bytes         `group:"Resources" default:"${cacheSize=256MiB}" help:"Memory for all the caches together. The default is 256MiB, or less under a cgroup's memory limit."`
 	MinFreeDisk    Bytes         `group:"Resources" default:"256MiB" help:"Refuse writes, and keep redirecting, when less disk than this is free."`
 	MaxConnections int           `group:"Resources" default:"16384" help:"Open HTTP connections. One more takes the place of an idle or stalled one, or else is answered 503."`
 	ReadTimeout    time.Duration `group:"Resources" default:"10s" help:"How long a client has to send a request."`

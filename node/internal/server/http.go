@@ -41,7 +41,6 @@ func (n *Node) newHTTPServer() *fasthttp.Server {
 	return &fasthttp.Server{
 		Handler: n.serve, HeaderReceived: n.routes.Limits, ExpectHandler: continueUnlessRefused,
 		ErrorHandler: n.refuseUnreadable, ConnState: followRequests,
-		ReduceMemoryUsage: true, // or each idle connection would keep its buffers
 		ReadBufferSize:    maxHeaderBytes, MaxRequestBodySize: route.DefaultMaxBody,
 		Concurrency: math.MaxInt32, // the listener keeps the limit
 		ReadTimeout: n.config.ReadTimeout, WriteTimeout: writeTimeout, IdleTimeout: n.config.IdleTimeout,

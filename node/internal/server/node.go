@@ -18,13 +18,13 @@ import (
 	"github.com/slugring/slugring/node/internal/blocklist"
 	"github.com/slugring/slugring/node/internal/certificate"
 	"github.com/slugring/slugring/node/internal/clicks"
+	"github.com/slugring/slugring/node/internal/heap"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/links"
 	"github.com/slugring/slugring/node/internal/resolve"
 	"github.com/slugring/slugring/node/internal/route"
 	"github.com/slugring/slugring/node/internal/socket"
 	"github.com/slugring/slugring/node/internal/version"
-	"github.com/valyala/fasthttp"
 )
 
 // drainTimeout is how long a stop waits for requests in flight.
@@ -46,7 +46,7 @@ type Node struct {
 	routes   *route.Table
 	sockets  *socket.Listener
 	listener net.Listener // sockets, under TLS if that is on
-	http     *fasthttp.Server
+	http     *tiers
 
 	// Each of these is nil unless its flag is set.
 	certificate     *certificate.Files
@@ -77,8 +77,8 @@ func Start(config Config, logOutput io.Writer) (*Node, error) {
 	n.wired.Store(true)
 	ctx, cancel := context.WithCancel(context.Background())
 	n.cancel, n.stop = cancel, sync.OnceValue(n.shutdown)
-	n.http = n.newHTTPServer()
-	go func() { n.end(n.http.Serve(n.listener)) }()
+	n.http = newTiers(n.newHTTPServer)
+	go func() { n.end(n.http.serve(n.listener)) }()
 	n.log.Info("listening", "url", n.URL(), "dataDir", config.DataDir)
 	n.running.Go(func() { n.end(n.run(ctx)) })
 	return n, nil
@@ -94,6 +94,7 @@ func (n *Node) open() error {
 		return err
 	}
 	n.log.Info("starting", "version", version.Current().Version)
+	heap.CgroupLimit().Apply(uint64(n.config.CacheSize), n.log)
 	flags.warnOfShortSecrets(n.log)
 	n.sockets = socket.NewListener(n.listener, n.connectionLimit(), n.log)
 	n.listener = n.sockets
@@ -180,7 +181,8 @@ func (n *Node) shutdown() error {
 	n.Drain()
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
-	if err := n.http.ShutdownWithContext(ctx); err != nil {
+	_ = n.listener.Close() // it fails only if it is closed
+	if err := n.http.shutdown(ctx); err != nil {
 		n.log.Warn("stopping with requests unfinished", "error", err)
 	}
 	n.cancel()

@@ -25,6 +25,10 @@ func continueUnlessRefused(request *fasthttp.RequestCtx) int {
 // refuseUnreadable answers a request that never reached a handler.
 func (n *Node) refuseUnreadable(request *fasthttp.RequestCtx, err error) {
 	switch {
+	case socket.Of(request.Conn()).Unused():
+		// Clients open connections ahead of need, and would take a 408 for the answer to their next request.
+		_ = request.Conn().Close()
+		return
 	case route.Refused(request):
 		n.answerAndLinger(request)
 		return

@@ -23,7 +23,7 @@ func (p onePipe) Accept() (net.Conn, error) { return p.end, nil }
 func pipe(t *testing.T) (server, client net.Conn) {
 	end, client := net.Pipe()
 	t.Cleanup(func() { client.Close() })
-	server, err := Listener(onePipe{end: end}, Limit{Connections: 1}, slog.Default()).Accept()
+	server, err := NewListener(onePipe{end: end}, Limit{Connections: 1}, slog.Default()).Accept()
 	if err != nil {
 		t.Fatal(err)
 	}

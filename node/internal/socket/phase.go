@@ -47,6 +47,9 @@ func (c *Conn) RequestEnded() {
 	c.received, c.afterSent = 0, nil
 }
 
+// Unused reports whether no request has begun on the connection.
+func (c *Conn) Unused() bool { return c.in(opened) }
+
 // Evicted reports whether the connection has lost its place to another.
 func (c *Conn) Evicted() bool { return c.in(evicted) }
 

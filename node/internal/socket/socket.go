@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// readAheadBytes holds most requests whole. fasthttp asks an idle connection for one byte,
+	// readAheadBytes holds most requests whole. A server that lends its buffers asks an idle connection for one byte,
 	// and takes its large buffer only then, so without this each request would cost two system calls.
 	readAheadBytes = 2 << 10
 	// handshakeBytes is more than an ordinary TLS handshake sends before its first request.

@@ -120,3 +120,37 @@ func TestOnlyClosingEndsAListener(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestWorkEndsWhenItsClientHasGoneAndNotBefore(t *testing.T) {
+	server, client := connected(t)
+	ctx, stop := Of(server).WhileConnected()
+	defer stop()
+	// Unread bytes, such as a pipelined request or TLS's closing alert, must neither end the work nor hide the end.
+	if _, err := client.Write([]byte("next")); err != nil || Of(server).clientGone() {
+		t.Fatalf("the client counts as gone: %v", err)
+	}
+	client.Close()
+	<-ctx.Done()
+}
+
+func TestARequestOnAnEvictedConnectionIsNotHandled(t *testing.T) {
+	server, _ := connected(t)
+	first := Of(server)
+	newcomer := func() bool {
+		end, _ := net.Pipe()
+		return first.table.add(newConn(end, first.table))
+	}
+	first.RequestBegan()
+	if !first.RequestRead() || newcomer() {
+		t.Fatal("a connection lost its place while its request was handled")
+	}
+	if first.AnswerMade(1); newcomer() {
+		t.Fatal("a connection lost its place before its answer could be sent")
+	}
+	if first.RequestEnded(); !newcomer() {
+		t.Fatal("an idle connection kept its place")
+	}
+	if first.RequestBegan(); first.RequestRead() {
+		t.Error("a request whose answer cannot be sent may be handled")
+	}
+}
