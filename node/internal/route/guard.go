@@ -1,12 +1,14 @@
 package route
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"net/http"
 	"strings"
 
 	"github.com/slugring/slugring/node/internal/access"
+	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/links"
 	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/problem/code"
@@ -29,7 +31,7 @@ func (g *Guard) admit(r *Request) (err error) {
 	}
 	authorization := r.HTTP.Request.Header.Peek(fasthttp.HeaderAuthorization)
 	if r.Caller, err = g.Tokens.Authenticate(r.Context(), authorization); err != nil {
-		return err
+		return problem.BeforeWrite(err)
 	}
 	refuse := func(needs string, wrongToken code.Code) *problem.Problem {
 		if len(authorization) == 0 {
@@ -57,8 +59,13 @@ func (g *Guard) admit(r *Request) (err error) {
 		if len(authorization) == 0 {
 			return refuse(ownersToken, code.NotOwner)
 		}
-		if r.Link, err = g.Links.Get(r.Context(), r.Param("slug")); err != nil {
-			return err
+		r.Link, err = g.Links.Get(r.Context(), r.Param("slug"))
+		// Nobody can be shown to own an unreadable record, but the admin must be able to delete it.
+		if errors.Is(err, link.ErrCorrupt) && r.Caller.IsAdmin() && r.HTTP.IsDelete() {
+			return nil
+		}
+		if err != nil {
+			return problem.BeforeWrite(err)
 		}
 		if !r.Caller.Owns(r.Link) {
 			return refuse(ownersToken, code.NotOwner)

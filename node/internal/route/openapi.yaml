@@ -17,7 +17,7 @@ paths:
             Location: {required: true, schema: {type: string}}
             Cache-Control: {required: true, schema: {type: string}}
         default:
-          description: 404 unknown; 410 expired, deleted or blocked; 503 cannot know. A browser gets a page.
+          description: 403 a prefetch; 404 unknown; 410 expired, deleted or blocked; 500 unreadable; 503 cannot know. A browser gets a page. A slug followed by + gets 200 and the preview page.
           content:
             application/problem+json:
               schema: {$ref: "#/components/schemas/Problem"}

@@ -24,16 +24,19 @@ type Config struct {
 
 // ClusterConfig says how a node finds its cluster.
 type ClusterConfig struct {
-	ClusterSecret     string   `placeholder:"SECRET" help:"Encrypts and authenticates traffic between nodes. Without it the node runs alone and opens no cluster port."`
-	ClusterSecretFile string   `placeholder:"FILE" help:"Read secrets from a file, one a line: the first is used, and all are accepted."`
-	AcceptSecret      []string `sep:"none" placeholder:"SECRET" help:"Another cluster secret to accept, while changing it. May be repeated."`
-	Join              []string `placeholder:"ADDR" help:"Gossip addresses or DNS names of other nodes; may include this one."`
-	BootstrapExpect   int      `placeholder:"N" help:"Found a cluster when this many fresh nodes have met. Ignored once a member."`
-	Name              string   `help:"Name in the roster (default: host name and gossip port)."`
-	Zone              string   `help:"Failure domain. A link's replicas go to distinct zones."`
-	GossipListen      string   `default:":7946" placeholder:"ADDR" help:"Address for gossip, TCP and UDP (default: ${default})."`
-	PeerListen        string   `default:":7947" placeholder:"ADDR" help:"Address for replication (default: ${default})."`
-	Advertise         string   `placeholder:"HOST" help:"Host that peers dial (default: the bound or private address)."`
+	ClusterSecret     string        `placeholder:"SECRET" help:"Encrypts and authenticates traffic between nodes. Without it the node runs alone and opens no cluster port."`
+	ClusterSecretFile string        `placeholder:"FILE" help:"Read secrets from a file, one a line: the first is used, and all are accepted."`
+	AcceptSecret      []string      `sep:"none" placeholder:"SECRET" help:"Another cluster secret to accept, while changing it. May be repeated."`
+	Join              []string      `placeholder:"ADDR" help:"Gossip addresses or DNS names of other nodes; may include this one."`
+	BootstrapExpect   int           `placeholder:"N" help:"Found a cluster when this many fresh nodes have met. Ignored once a member."`
+	BootstrapWait     time.Duration `default:"5s" help:"How long a fresh node waits, before founding, for the members of an existing cluster to reach it (default: ${default})."`
+	JoinOnly          bool          `help:"Never found a cluster, whatever --bootstrap-expect says. Set it once the cluster exists."`
+	ReplaceAfter      time.Duration `default:"30s" help:"How long a member must be gone before a fresh node with its --name replaces it (default: ${default})."`
+	Name              string        `help:"Name in the roster (default: host name and gossip port)."`
+	Zone              string        `help:"Failure domain. A link's replicas go to distinct zones."`
+	GossipListen      string        `default:":7946" placeholder:"ADDR" help:"Address for gossip, TCP and UDP (default: ${default})."`
+	PeerListen        string        `default:":7947" placeholder:"ADDR" help:"Address for replication (default: ${default})."`
+	Advertise         string        `placeholder:"HOST" help:"Host that peers dial (default: the bound address, or else the one that routes to the --join peers)."`
 }
 
 // Settings are the flags that are usually the same on every node.

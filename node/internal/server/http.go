@@ -41,7 +41,7 @@ func (n *Node) newHTTPServer() *fasthttp.Server {
 	return &fasthttp.Server{
 		Handler: n.serve, HeaderReceived: n.routes.Limits, ExpectHandler: continueUnlessRefused,
 		ErrorHandler: n.refuseUnreadable, ConnState: followRequests,
-		ReadBufferSize:    maxHeaderBytes, MaxRequestBodySize: route.DefaultMaxBody,
+		ReadBufferSize: maxHeaderBytes, MaxRequestBodySize: route.DefaultMaxBody,
 		Concurrency: math.MaxInt32, // the listener keeps the limit
 		ReadTimeout: n.config.ReadTimeout, WriteTimeout: writeTimeout, IdleTimeout: n.config.IdleTimeout,
 		DisablePreParseMultipartForm: true, NoDefaultServerHeader: true, NoDefaultContentType: true, CloseOnShutdown: true,

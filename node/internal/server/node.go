@@ -117,7 +117,9 @@ func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 		Name: cluster.Name, Zone: cluster.Zone, Secrets: flags.secrets,
 		GossipListen: cluster.GossipListen, PeerListen: cluster.PeerListen, Advertise: cluster.Advertise,
 		Join: cluster.Join, BootstrapExpect: cluster.BootstrapExpect,
-		Replicas: n.config.Replicas, Partitions: n.config.Partitions,
+		BootstrapWait: cluster.BootstrapWait, JoinOnly: cluster.JoinOnly, ReplaceAfter: cluster.ReplaceAfter,
+		ClientAddr: n.listener.Addr().(*net.TCPAddr).AddrPort(),
+		Replicas:   n.config.Replicas, Partitions: n.config.Partitions,
 		Settings: newFounding(n.config.Alphabet, flags.adminToken).encode(),
 		Schema:   link.Schema{}, Logger: n.log,
 		Changed: func(key string, value kv.Value) {
@@ -167,7 +169,7 @@ func (n *Node) Routes() []*route.Route { return n.routes.Routes() }
 // Ready is closed once the node is a member and serves every route.
 func (n *Node) Ready() <-chan struct{} { return n.ready }
 
-// Ended yields why the node must be stopped: kv.ErrRemoved, or a fault.
+// Ended yields why the node must be stopped: kv.ErrRemoved, kv.ErrReplaced, or a fault.
 func (n *Node) Ended() <-chan error { return n.ended }
 
 // Drain makes /readyz fail, while all else is still served.

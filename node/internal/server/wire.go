@@ -36,6 +36,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	if n.counter, err = clicks.Open(n.store, backup.LastRestore, n.log); err != nil {
 		return err
 	}
+	flags.rules.Nodes = n.store.ClientAddrs
 	n.links = links.NewService(n.store, flags.rules, n.blocked)
 	n.resolver = resolve.New(n.store, uint64(n.config.CacheSize-n.config.blockCacheSize()))
 	n.guard = &route.Guard{
@@ -63,6 +64,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 
 func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	redirects := redirect.NewHandler(n.store.Joined(), n.resolver, n.blocked)
+	redirects.Log = n.log
 	redirects.Record = func(request *fasthttp.RequestCtx, slug string, id uint64) {
 		var buffer [visitor.MaxTraitsBytes]byte
 		traits, bot := visitors.Describe(buffer[:0], request)

@@ -42,7 +42,7 @@ func (n *Node) Launch() {
 	}
 	run, err := n.cluster.launch(n, slices.Concat([]string{
 		"--name", n.Name, "--data-dir", n.Dir, "--listen", n.listen, "--min-free-disk=1MiB",
-		"--gossip-listen", n.GossipAddr, "--peer-listen", n.peerAddr, "--advertise=127.0.0.1",
+		"--gossip-listen", n.GossipAddr, "--peer-listen", n.peerAddr, "--advertise=127.0.0.1", "--bootstrap-wait=0s", "--replace-after=0s",
 		"--cluster-secret", n.cluster.Secret, "--admin-token", AdminToken, "--join", strings.Join(seeds, ","),
 	}, n.Flags))
 	if err != nil {
