@@ -151,7 +151,7 @@ func (c *Cluster) addNode(gossip string, clusterFlags ...string) (*Process, erro
 	if c.seeds != nil {
 		p.env = append(p.env, "SLUGRING_CLUSTER_SECRET="+c.Token)
 		p.command = slices.Concat(p.command, clusterFlags, []string{
-			"--gossip-listen=" + gossip, "--peer-listen=" + addresses[1], "--advertise=127.0.0.1",
+			"--gossip-listen=" + gossip, "--peer-listen=" + addresses[1], "--advertise=127.0.0.1", "--bootstrap-wait=0s",
 			"--join=" + strings.Join(c.seeds, ","),
 		})
 	}

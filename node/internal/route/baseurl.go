@@ -4,5 +4,5 @@ import "github.com/valyala/fasthttp"
 
 // BaseURL is Request.BaseURL for a visit, which has no route.
 func (t *Table) BaseURL(visit *fasthttp.RequestCtx) string {
-	return (&Request{HTTP: visit, guard: t.guard}).BaseURL()
+	return (&Request{HTTP: visit, table: t}).BaseURL()
 }
