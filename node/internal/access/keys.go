@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/mirror"
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 const (
@@ -25,6 +27,7 @@ const (
 // keeps its name: whoever took it next would inherit them.
 type Keys struct {
 	*mirror.Mirror[keyRing]
+	undelivered undelivered
 }
 
 type keyRing map[string]storedKey
@@ -42,7 +45,7 @@ func (s storedKey) view(name string) api.Key {
 // OpenKeys returns the keys as this node last saw them.
 func OpenKeys(store *kv.Store) (*Keys, error) {
 	keys, err := mirror.Open[keyRing](store, "keys")
-	return &Keys{keys}, err
+	return &Keys{keys, undelivered{names: map[string]string{}}}, err
 }
 
 // Create makes a key and returns it with its token.
@@ -50,8 +53,8 @@ func (k *Keys) Create(ctx context.Context, name string) (api.Key, error) {
 	if name == "" || len(name) > maxKeyNameBytes || strings.Trim(name, ".") == "" || strings.ContainsFunc(name, notInKeyName) {
 		return api.Key{}, problem.BadRequest("a key's name is 1 to %d ASCII letters, digits and . _ - @, and not dots alone", maxKeyNameBytes)
 	}
-	return k.issue(ctx, name, func(keys keyRing) error {
-		if _, taken := keys[name]; taken {
+	key, err := k.issue(ctx, name, func(keys keyRing) error {
+		if stored, taken := keys[name]; taken && !k.undelivered.has(stored.Hash) {
 			return problem.New(http.StatusConflict,
 				"the key %q exists or was revoked; choose another name, or rotate it to get a new token for the same links", name)
 		}
@@ -60,6 +63,13 @@ func (k *Keys) Create(ctx context.Context, name string) (api.Key, error) {
 		}
 		return nil
 	})
+	switch {
+	case err == nil, errors.Is(err, mirror.ErrNotSpread): // a node that lacks a key asks for it
+		return key, nil
+	case problem.From(err).Code == code.OutcomeUnknown:
+		k.undelivered.add(name, HashToken(key.Token))
+	}
+	return api.Key{}, err
 }
 
 func notInKeyName(r rune) bool {
@@ -68,14 +78,24 @@ func notInKeyName(r rune) bool {
 
 // Rotate gives a key, revoked or not, a new token in place of its old one.
 func (k *Keys) Rotate(ctx context.Context, name string) (api.Key, error) {
-	return k.issue(ctx, name, func(keys keyRing) error { return keys.require(name) })
+	key, err := k.issue(ctx, name, func(keys keyRing) error { return keys.require(name) })
+	if err != nil {
+		return api.Key{}, err
+	}
+	return key, nil
 }
 
+// issue returns the key even with an error, after which it may exist.
 func (k *Keys) issue(ctx context.Context, name string, allow func(keyRing) error) (api.Key, error) {
 	// The name in the token finds the one hash to compare with.
 	token := keyPrefix + name + "_" + rand.Text()
 	stored := storedKey{Hash: HashToken(token), CreatedAt: thisSecond()}
-	err := k.Update(ctx, func(keys *keyRing) error {
+	key := stored.view(name)
+	key.Token = token
+	return key, k.Update(ctx, func(keys *keyRing) error {
+		if (*keys)[name].Hash.equal(stored.Hash) {
+			return nil // an earlier round took effect
+		}
 		if err := allow(*keys); err != nil {
 			return err
 		}
@@ -85,12 +105,6 @@ func (k *Keys) issue(ctx context.Context, name string, allow func(keyRing) error
 		(*keys)[name] = stored
 		return nil
 	})
-	if err != nil {
-		return api.Key{}, err
-	}
-	key := stored.view(name)
-	key.Token = token
-	return key, nil
 }
 
 // Revoke stops a key's token. Its links go on redirecting.
@@ -120,19 +134,17 @@ func (k *Keys) List(ctx context.Context) ([]api.Key, error) {
 func (k *Keys) authenticate(ctx context.Context, token string) (Caller, error) {
 	name := strings.TrimPrefix(token[:strings.LastIndexByte(token, '_')], keyPrefix)
 	hash := HashToken(token)
-	stored := k.Get()[name]
-	if !stored.Hash.equal(hash) {
-		// The key may have been made on another node a moment ago.
-		keys, err := k.Read(ctx)
-		if err != nil {
-			return Caller{}, err
-		}
-		if stored = keys[name]; !stored.Hash.equal(hash) {
-			return Caller{}, unknownToken()
-		}
+	keys, err := k.Current(ctx)
+	if err == nil && !keys[name].Hash.equal(hash) {
+		keys, err = k.Newest(ctx) // the key may have been made on another node a moment ago
 	}
-	if stored.RevokedAt != nil {
-		return Caller{}, problem.New(http.StatusUnauthorized, "the API key %q was revoked", name)
+	switch stored := keys[name]; {
+	case stored.Hash.equal(hash) && stored.RevokedAt != nil: // true however old the copy is
+		return Caller{}, problem.New(http.StatusUnauthorized, "the API key %q was revoked", name).WithCode(code.TokenRevoked)
+	case err != nil:
+		return Caller{}, cannotCheck(err)
+	case !stored.Hash.equal(hash):
+		return Caller{}, unknownToken()
 	}
 	return Caller{Owner: link.KeyOwner(name)}, nil
 }

@@ -3,12 +3,16 @@ package adminapi
 
 import (
 	_ "embed"
+	"errors"
 	"net/http"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/access"
 	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/blocklist"
+	"github.com/slugring/slugring/node/internal/mirror"
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
 	"github.com/slugring/slugring/node/internal/route"
 )
 
@@ -64,14 +68,14 @@ func (h handlers) createKey(r *route.Request) error {
 func (h handlers) rotateKey(r *route.Request) error {
 	key, err := h.keys.Rotate(r.Context(), r.Param("name"))
 	if err != nil {
-		return err
+		return explainPartial(err)
 	}
 	return r.JSON(http.StatusOK, key)
 }
 
 func (h handlers) revokeKey(r *route.Request) error {
 	r.HTTP.SetStatusCode(http.StatusNoContent)
-	return h.keys.Revoke(r.Context(), r.Param("name"))
+	return explainPartial(h.keys.Revoke(r.Context(), r.Param("name")))
 }
 
 func (h handlers) listBlocked(r *route.Request) error {
@@ -89,7 +93,7 @@ func (h handlers) block(r *route.Request) error {
 	}
 	added, err := h.blocked.Add(r.Context(), body.Hosts)
 	if err != nil {
-		return err
+		return explainPartial(err)
 	}
 	return r.JSON(http.StatusOK, api.Hosts{Hosts: added})
 }
@@ -97,4 +101,13 @@ func (h handlers) block(r *route.Request) error {
 func (h handlers) unblock(r *route.Request) error {
 	r.HTTP.SetStatusCode(http.StatusNoContent)
 	return h.blocked.Remove(r.Context(), r.Param("host"))
+}
+
+// explainPartial words a revocation or block that the nodes out of reach may not enforce.
+func explainPartial(err error) error {
+	if !errors.Is(err, mirror.ErrNotSpread) {
+		return err
+	}
+	return problem.New(http.StatusServiceUnavailable, "the change holds on this node, but most nodes did not answer and may not enforce it yet; "+
+		"repeat it once `slugring cluster status` shows them up").WithCode(code.OutcomeUnknown)
 }

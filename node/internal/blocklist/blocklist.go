@@ -75,13 +75,19 @@ func (l *List) Remove(ctx context.Context, given string) error {
 	if err != nil {
 		return err
 	}
-	return l.Update(ctx, func(hosts *hostSet) error {
-		if _, ok := (*hosts)[host]; !ok {
+	found := false // by any round, since one whose outcome is unknown may have removed it
+	err = l.Update(ctx, func(hosts *hostSet) error {
+		_, listed := (*hosts)[host]
+		if found = found || listed; !found {
 			return problem.New(http.StatusNotFound, "%s is not an entry of the blocklist", host)
 		}
 		delete(*hosts, host)
 		return nil
 	})
+	if errors.Is(err, mirror.ErrNotSpread) {
+		return nil // a node that has not heard only blocks the host for longer
+	}
+	return err
 }
 
 // Hosts returns the entries in order, as a majority sees them.

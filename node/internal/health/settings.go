@@ -12,8 +12,11 @@ import (
 // settingFindings judges the nodes that reported their settings.
 func settingFindings(nodes []api.Node) []api.Finding {
 	nodes = slices.DeleteFunc(slices.Clone(nodes), func(node api.Node) bool { return node.Settings == nil })
+	return append(exposures(nodes), differences(nodes)...)
+}
+
+func differences(nodes []api.Node) []api.Finding {
 	return slices.Concat(
-		exposures(nodes),
 		differing(nodes, "--base-url", "A link's short URL depends on the node that answers.",
 			func(s *api.NodeSettings) string { return s.BaseURL }),
 		differing(nodes, "--slug-length", "A generated slug's length depends on the node that makes it.",
@@ -41,8 +44,8 @@ func exposures(nodes []api.Node) (found []api.Finding) {
 	})
 	report(func(s *api.NodeSettings) bool { return s.ReplacedAdminToken }, api.Finding{
 		Code: "replaced_admin_token", Severity: api.Warning,
-		Text:   "An admin token that is not the cluster's current one is accepted by %s.",
-		Advice: "Restart each with the newer --admin-token, or with none.",
+		Text:   "An admin token that the cluster has replaced is still accepted by %s.",
+		Advice: "Restart with the newer --admin-token, or with none.",
 	})
 	report(func(s *api.NodeSettings) bool { return s.AnonymousPublic }, api.Finding{
 		Code: "anonymous_creates", Severity: api.Notice,

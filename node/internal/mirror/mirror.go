@@ -1,13 +1,18 @@
 // Package mirror keeps a copy of one register in every node's memory, for
 // documents that are read on each request and seldom written. It imports only kv.
+//
+// A write is committed in the register, and then saved by the members. So a node
+// can confirm that its copy is the newest in two ways: by a majority of the
+// register's replicas, or, when those are down, by a majority of all members.
 package mirror
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,20 +20,27 @@ import (
 	"golang.org/x/sync/singleflight"
 )
 
-const (
-	format = 1
-	// rereadEvery bounds how long a lost notice of a change goes unseen.
-	rereadEvery = 10 * time.Second
-)
+const format = 1
 
 // Mirror is a JSON document of type T, whose zero value is the empty document.
 type Mirror[T any] struct {
-	store   *kv.Store
-	key     string
-	current atomic.Pointer[snapshot[T]] // nil until the document is known
-	known   chan struct{}
+	store *kv.Store
+	key   string
+
+	current  atomic.Pointer[snapshot[T]] // nil until there is a copy
+	adopting sync.Mutex                  // news of a version comes by several ways, and is decoded once
+
+	saving  sync.Mutex // guards saved
+	saved   *snapshot[T]
 	unsaved chan struct{}
-	reads   singleflight.Group
+
+	// confirmedAt is a time such that the copy has every write acknowledged before it.
+	confirmedAt atomic.Pointer[time.Time]
+	checks      singleflight.Group
+	known       chan struct{}
+
+	updates chan *update[T]
+	stopped chan struct{}
 }
 
 type snapshot[T any] struct {
@@ -36,10 +48,13 @@ type snapshot[T any] struct {
 	document T
 }
 
-// Open starts from the copy that Run last saved, so that a node that restarts
+// Open starts from the copy that was last saved, so that a node that restarts
 // without a majority still has the document.
 func Open[T any](store *kv.Store, key string) (*Mirror[T], error) {
-	m := &Mirror[T]{store: store, key: key, known: make(chan struct{}), unsaved: make(chan struct{}, 1)}
+	m := &Mirror[T]{
+		store: store, key: key, unsaved: make(chan struct{}, 1), known: make(chan struct{}),
+		updates: make(chan *update[T]), stopped: make(chan struct{}),
+	}
 	saved, err := store.LoadLocal(key)
 	if err != nil || saved == nil {
 		return m, err
@@ -48,13 +63,12 @@ func Open[T any](store *kv.Store, key string) (*Mirror[T], error) {
 	if err := m.unmarshal(saved, &value); err != nil {
 		return nil, err
 	}
-	return m, m.adopt(value)
+	err = m.adopt(value)
+	m.saved = m.current.Load()
+	return m, err
 }
 
-// Known is closed once this node has read the document, in this run or an earlier one.
-func (m *Mirror[T]) Known() <-chan struct{} { return m.known }
-
-// Get returns the copy in memory, which the caller must not change.
+// Get returns the copy in memory, however old. The caller must not change it.
 func (m *Mirror[T]) Get() (document T) {
 	if current := m.current.Load(); current != nil {
 		return current.document
@@ -62,42 +76,8 @@ func (m *Mirror[T]) Get() (document T) {
 	return document
 }
 
-// Read returns the document as a majority had it at some moment after the call began.
-func (m *Mirror[T]) Read(ctx context.Context) (T, error) {
-	fresh := false
-	read := func() (any, error) {
-		fresh = true
-		value, err := m.store.Read(ctx, m.key)
-		if err != nil {
-			return nil, err
-		}
-		return nil, m.adopt(value)
-	}
-	_, err, _ := m.reads.Do("", read)
-	if !fresh && err == nil {
-		// The shared read began before this call. The next one cannot have.
-		_, err, _ = m.reads.Do("", read)
-	}
-	return m.Get(), err
-}
-
-// Update commits what change makes of the document. change may run several times, each on a new copy.
-func (m *Mirror[T]) Update(ctx context.Context, change func(document *T) error) error {
-	value, err := m.store.Update(ctx, m.key, func(current kv.Value) ([]byte, error) {
-		document, err := m.decode(current)
-		if err != nil {
-			return nil, err
-		}
-		if err := change(&document); err != nil {
-			return nil, err
-		}
-		return marshal(document)
-	})
-	if err != nil {
-		return err
-	}
-	return m.adopt(value)
-}
+// HasCopy reports whether Get returns a document that the cluster has had, rather than the zero value.
+func (m *Mirror[T]) HasCopy() bool { return m.current.Load() != nil }
 
 // Changed takes a notice from kv.Config.Changed, for any key.
 func (m *Mirror[T]) Changed(key string, value kv.Value) {
@@ -106,70 +86,67 @@ func (m *Mirror[T]) Changed(key string, value kv.Value) {
 	}
 }
 
-// Run keeps the copy current and saved until ctx ends.
+// Run keeps the copy current and saved, and carries out updates, until ctx ends.
 func (m *Mirror[T]) Run(ctx context.Context, log *slog.Logger) {
-	reread := time.NewTimer(0)
-	defer reread.Stop()
-	for {
+	var loops sync.WaitGroup
+	loops.Go(func() { m.keepConfirmed(ctx, log) })
+	loops.Go(func() { m.writeBatches(ctx) })
+	for ctx.Err() == nil {
 		select {
 		case <-m.unsaved:
-			m.save(log)
-		case <-reread.C:
-			reread.Reset(m.reread(ctx, log))
 		case <-ctx.Done():
-			if len(m.unsaved) > 0 {
-				m.save(log)
-			}
-			return
+		}
+		if err := m.save(); err != nil {
+			log.Warn("cannot save the copy of a register", "key", m.key, "error", err)
 		}
 	}
+	loops.Wait()
 }
 
-func (m *Mirror[T]) reread(ctx context.Context, log *slog.Logger) (next time.Duration) {
-	const message = "cannot read a register; keeping the copy in memory"
-	switch _, err := m.Read(ctx); {
-	case errors.Is(err, kv.ErrUnavailable):
-		log.Debug(message, "key", m.key, "error", err)
-		return rereadEvery / 20
-	case err != nil && ctx.Err() == nil:
-		log.Warn(message, "key", m.key, "error", err)
+// save returns once the copy in memory is on disk.
+func (m *Mirror[T]) save() error {
+	m.saving.Lock()
+	defer m.saving.Unlock()
+	current := m.current.Load()
+	if current == m.saved {
+		return nil
 	}
-	return rereadEvery
-}
-
-func (m *Mirror[T]) save(log *slog.Logger) {
-	data, err := marshal(m.current.Load().value)
-	if err == nil {
-		err = m.store.SaveLocal(m.key, data)
-	}
+	data, err := marshal(current.value)
 	if err != nil {
-		log.Warn("cannot save the copy of a register", "key", m.key, "error", err)
+		return err
 	}
+	if err := m.store.SaveLocal(m.key, data); err != nil {
+		return err
+	}
+	m.saved = current
+	return nil
 }
 
-// adopt makes value the copy in memory, unless that is as new.
-func (m *Mirror[T]) adopt(value kv.Value) error {
-	for {
-		current := m.current.Load()
-		if current != nil && current.value.Version >= value.Version {
-			return nil
-		}
-		document, err := m.decode(value)
-		if err != nil {
-			return err
-		}
-		kept := kv.Value{Version: value.Version, Data: append([]byte(nil), value.Data...)}
-		if m.current.CompareAndSwap(current, &snapshot[T]{kept, document}) {
-			if current == nil {
-				close(m.known)
-			}
-			select {
-			case m.unsaved <- struct{}{}:
-			default:
-			}
-			return nil
-		}
+// value returns the copy as it is stored, or version 0 if there is none.
+func (m *Mirror[T]) value() kv.Value {
+	if current := m.current.Load(); current != nil {
+		return current.value
 	}
+	return kv.Value{}
+}
+
+// adopt makes a committed value the copy in memory, unless that is as new.
+func (m *Mirror[T]) adopt(value kv.Value) error {
+	m.adopting.Lock()
+	defer m.adopting.Unlock()
+	if m.HasCopy() && m.value().Version >= value.Version {
+		return nil
+	}
+	document, err := m.decode(value)
+	if err != nil {
+		return err
+	}
+	m.current.Store(&snapshot[T]{kv.Value{Version: value.Version, Data: slices.Clone(value.Data)}, document})
+	select {
+	case m.unsaved <- struct{}{}:
+	default:
+	}
+	return nil
 }
 
 func (m *Mirror[T]) decode(value kv.Value) (document T, err error) {
