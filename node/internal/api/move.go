@@ -19,7 +19,7 @@ type Batch struct {
 	Links []BatchLink `json:"links"`
 	// Import allows CreatedAt, Clicks and an expiry in the past, and makes sending a link again harmless.
 	Import bool `json:"import,omitempty"`
-	// DryRun judges each link by itself and writes nothing.
+	// DryRun answers as the real run would, and writes nothing.
 	DryRun bool `json:"dryRun,omitempty"`
 }
 

@@ -48,7 +48,7 @@ components:
       properties:
         links: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/BatchLink"}}
         import: {type: boolean, description: "Allows createdAt, clicks and an expiry in the past, and makes sending a link again harmless."}
-        dryRun: {type: boolean, description: Judges each link by itself and writes nothing.}
+        dryRun: {type: boolean, description: "Answers as the real run would, and writes nothing. A generated slug is empty."}
     BatchLink:
       type: object
       description: It needs destination, or url.

@@ -22,7 +22,7 @@ type importCommand struct {
 }
 
 func (*importCommand) Help() string {
-	return `Reads the exports of slugring, Shlink, YOURLS, Dub, Bitly and Kutt. A bad row is reported and the rest go in. No link is ever overwritten, and importing a file again adds nothing twice.
+	return `Reads the exports of slugring, Shlink, YOURLS, Dub, Bitly, Kutt, Polr, Chhoto and golink. A bad row, or one whose link was closed and would open, is reported and the rest go in. A link that comes in without something that it had gets a note. No link is ever overwritten, and importing a file again adds nothing twice.
 
 Examples:
 
@@ -31,7 +31,7 @@ Examples:
     zcat links.jsonl.gz | slugring import -`
 }
 
-// maxProblems bounds the rows that a report keeps. All of them go to stderr.
+// maxProblems bounds the rows, and the notes, that a report keeps. All of them go to stderr.
 const maxProblems = 1000
 
 // importReport is what an import prints with --json.
@@ -43,7 +43,16 @@ type importReport struct {
 	Present  int          `json:"present"`
 	LeftOut  int          `json:"leftOut"`
 	Problems []leftOutRow `json:"problems"`
+	Noted    int          `json:"noted"` // of those added or present, how many have notes
+	Notes    []importNote `json:"notes"`
 	lastLine int
+}
+
+// importNote has no line if it is about the whole file.
+type importNote struct {
+	Line int    `json:"line,omitempty"`
+	Slug string `json:"slug,omitempty"`
+	Text string `json:"text"`
 }
 
 type leftOutRow struct {
@@ -59,10 +68,13 @@ func (cmd *importCommand) Run(c *console) error {
 	}
 	defer file.Close()
 	bar := c.newProgress("Importing", size, progressbar.OptionShowBytes(true))
-	report := importReport{DryRun: cmd.DryRun, Problems: []leftOutRow{}}
+	report := importReport{DryRun: cmd.DryRun, Problems: []leftOutRow{}, Notes: []importNote{}}
 	job := importer.Importer{
 		Client: cmd.client(), Patience: cmd.patience(), DateOrder: cmd.DateOrder, DryRun: cmd.DryRun,
-		Note: func(note string) { bar.printf(c.stderr, "note: %s", note) },
+		Note: func(note string) {
+			report.Notes = append(report.Notes, importNote{Text: note}) // these are few, and must not be crowded out
+			bar.printf(c.stderr, "note: %s", note)
+		},
 		Report: func(outcome importer.Outcome) {
 			report.add(outcome)
 			cmd.show(c, bar, outcome)
@@ -91,6 +103,14 @@ func (cmd *importCommand) open(c *console) (file io.ReadCloser, size int64, err 
 
 func (r *importReport) add(outcome importer.Outcome) {
 	r.lastLine = outcome.Line
+	if len(outcome.Notes) > 0 {
+		r.Noted++
+	}
+	for _, note := range outcome.Notes {
+		if len(r.Notes) < maxProblems {
+			r.Notes = append(r.Notes, importNote{outcome.Line, outcome.Given.Slug, note})
+		}
+	}
 	switch {
 	case outcome.Present:
 		r.Present++
@@ -106,30 +126,42 @@ func (r *importReport) add(outcome importer.Outcome) {
 	}
 }
 
-// show prints what the file does not tell its user: why a link was left out, or which slug it got.
+// show prints what the file does not tell its user: why a link was left out, how it differs, or which slug it got.
 func (cmd *importCommand) show(c *console, bar *progress, outcome importer.Outcome) {
-	switch slug := outcome.Given.Slug; {
-	case outcome.Link == nil && slug == "":
-		bar.printf(c.stderr, "line %d: %s", outcome.Line, outcome.Reason)
+	for _, note := range outcome.Notes {
+		bar.printf(c.stderr, "note: %s: %s", placeOf(outcome), note)
+	}
+	switch {
 	case outcome.Link == nil:
-		bar.printf(c.stderr, "line %d: %.100q: %s", outcome.Line, slug, outcome.Reason)
-	case slug == "" && !cmd.JSON && !cmd.DryRun:
+		bar.printf(c.stderr, "%s: %s", placeOf(outcome), outcome.Reason)
+	case outcome.Given.Slug == "" && !cmd.JSON && !cmd.DryRun:
 		bar.printf(c.stdout, "%s\t%s", outcome.Link.ShortURL, outcome.Link.Destination)
 	}
+}
+
+func placeOf(outcome importer.Outcome) string {
+	if outcome.Given.Slug == "" {
+		return fmt.Sprintf("line %d", outcome.Line)
+	}
+	return fmt.Sprintf("line %d: %.100q", outcome.Line, outcome.Given.Slug)
 }
 
 func (cmd *importCommand) print(c *console, report importReport) error {
 	if cmd.JSON {
 		return c.printJSON(report)
 	}
-	format, added := "Added %s; %s there already; %s left out.\n", counted(report.Added, "link")
+	format, added := "Added %s; %s there already; %s left out.%s\n", counted(report.Added, "link")
 	if cmd.DryRun {
-		format = "Would add %s; %s there already; %s left out. Nothing was written.\n"
+		format = "Would add %s; %s there already; %s left out.%s Nothing was written.\n"
 	}
 	if report.NewSlugs > 0 {
 		added += " (" + counted(report.NewSlugs, "new slug") + ")"
 	}
-	_, err := fmt.Fprintf(c.stdout, format, added, humanize.Comma(int64(report.Present)), humanize.Comma(int64(report.LeftOut)))
+	var noted string
+	if report.Noted > 0 {
+		noted = " See the notes on " + counted(report.Noted, "link") + "."
+	}
+	_, err := fmt.Fprintf(c.stdout, format, added, humanize.Comma(int64(report.Present)), humanize.Comma(int64(report.LeftOut)), noted)
 	return err
 }
 

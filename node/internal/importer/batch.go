@@ -33,16 +33,13 @@ func (b *batch) sharesSlug(other batch) bool {
 	return false
 }
 
-func (b *batch) add(row linkfile.Row) (full bool) {
-	link := row.Link
-	b.rows = append(b.rows, row)
-	if slug, err := input.Slug(link.Slug); err == nil {
+func (b *batch) add(row linkfile.Row, totals *domainTotals) (full bool) {
+	if slug, err := input.Slug(row.Link.Slug); err == nil {
 		b.slugs[slug] = true
+		totals.add(&row, slug)
 	}
-	b.bytes += len(link.Slug) + len(link.Destination) + len(link.Title) + len(link.CreatedAt) + len(link.ExpiresAt)
-	for _, tag := range link.Tags {
-		b.bytes += len(tag) + 1
-	}
+	b.rows = append(b.rows, row)
+	b.bytes += row.TextBytes()
 	return len(b.rows) == api.MaxBatchLinks || b.bytes >= batchTextBytes
 }
 
@@ -57,9 +54,10 @@ func readBatches(ctx context.Context, file io.Reader, order linkfile.DateOrder, 
 			return ctx.Err()
 		}
 	}
-	options := linkfile.Options{DateOrder: order, Note: func(note string) { next.notes = append(next.notes, note) }}
-	err := linkfile.Read(file, options, func(row linkfile.Row) error {
-		if next.add(row) {
+	note := func(note string) { next.notes = append(next.notes, note) }
+	totals := newDomainTotals(note)
+	err := linkfile.Read(file, linkfile.Options{DateOrder: order, Note: note}, func(row linkfile.Row) error {
+		if next.add(row, totals) {
 			return handOver()
 		}
 		return nil

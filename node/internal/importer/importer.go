@@ -7,6 +7,9 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/client"
@@ -21,7 +24,7 @@ type Importer struct {
 	DateOrder linkfile.DateOrder
 	DryRun    bool
 
-	Note   func(string)
+	Note   func(string) // of the file as a whole
 	Report func(Outcome)
 }
 
@@ -32,6 +35,9 @@ type Outcome struct {
 	Link    *api.Link // nil if it was left out
 	Present bool      // the cluster had it already
 	Reason  string    // why it was left out
+	Notes   []string  // how a link that was not left out differs from its row
+
+	differs []string // as in api.BatchResult
 }
 
 // Run imports a file. After an error, what was reported stands, and running it again is harmless.
@@ -40,28 +46,28 @@ func (im *Importer) Run(ctx context.Context, file io.Reader) error {
 	defer stop()
 	batches := make(chan batch)
 	go readBatches(ctx, file, im.DateOrder, batches)
-	planned := plan{}
+	planned := newPlan()
 	var earlier *flight
 	for {
 		var next batch
 		select {
 		case <-ctx.Done():
-			return cmp.Or(im.land(earlier, planned), context.Cause(ctx))
+			return cmp.Or(im.land(ctx, earlier, planned), context.Cause(ctx))
 		case next = <-batches:
 		}
 		// Two batches travel together, to keep the cluster busy, unless they want one slug: the first row must get it.
 		if earlier != nil && earlier.sharesSlug(next) {
-			if err := im.land(earlier, planned); err != nil {
+			if err := im.land(ctx, earlier, planned); err != nil {
 				return err
 			}
 			earlier = nil
 		}
 		later := im.launch(ctx, next)
-		if err := im.land(earlier, planned); err != nil {
+		if err := im.land(ctx, earlier, planned); err != nil {
 			return err
 		}
 		if next.last {
-			return cmp.Or(im.land(later, planned), next.err)
+			return cmp.Or(im.land(ctx, later, planned), next.err)
 		}
 		earlier = later
 	}
@@ -87,7 +93,7 @@ func (im *Importer) launch(ctx context.Context, next batch) *flight {
 }
 
 // land waits for a flight, if there is one, and reports the outcomes that are known.
-func (im *Importer) land(f *flight, planned plan) error {
+func (im *Importer) land(ctx context.Context, f *flight, planned *plan) error {
 	if f == nil {
 		return nil
 	}
@@ -95,15 +101,32 @@ func (im *Importer) land(f *flight, planned plan) error {
 	for _, note := range f.notes {
 		im.Note(note)
 	}
-	for _, outcome := range f.outcomes {
-		if im.DryRun {
-			planned.revise(&outcome)
+	if im.DryRun {
+		err = cmp.Or(err, im.foresee(ctx, f, planned))
+	}
+	for i, outcome := range f.outcomes {
+		if outcome.Link != nil {
+			outcome.Notes = notesOn(f.rows[i], outcome.differs)
 		}
 		if outcome.settled() {
 			im.Report(outcome)
 		}
 	}
 	return err
+}
+
+// notesOn adds to a row's notes the fields in which it differs from the link that was there already.
+func notesOn(row linkfile.Row, differs []string) []string {
+	fields := slices.DeleteFunc(slices.Clone(differs), func(field string) bool { return slices.Contains(row.Omitted, field) })
+	notes := slices.Clip(row.Notes)
+	if at := slices.Index(fields, "clicks"); at >= 0 {
+		fields = slices.Delete(fields, at, at+1)
+		notes = append(notes, "an earlier row gives the same link another click total, and only the higher counts")
+	}
+	if len(fields) > 0 {
+		notes = append(notes, "the link is there already and is not changed, but this row differs from it in "+english.WordSeries(fields, "and"))
+	}
+	return notes
 }
 
 func (o *Outcome) settled() bool { return o.Link != nil || o.Reason != "" }
@@ -129,6 +152,7 @@ func (im *Importer) settle(ctx context.Context, outcomes []Outcome) error {
 			err = problem.New(result.Status, "%s", result.Detail)
 		} else {
 			open[i].Link, open[i].Present, open[i].Reason = result.Link, result.Status == http.StatusOK, result.Detail
+			open[i].differs = result.Differs
 		}
 	}
 	return err

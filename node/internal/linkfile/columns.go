@@ -14,6 +14,7 @@ const (
 	slug
 	shortLink
 	customLinks // further short links of the same destination
+	domain
 	title
 	tags
 	createdAt
@@ -21,56 +22,76 @@ const (
 	clicks
 	redirectStatus
 	forwardQuery
-	password
-	banned
-	status
-	visitLimit
 	fieldCount
 )
 
 // aliases are the names of a field's column, in lower case and without
 // punctuation. Where a file has several of them, the earliest here is used.
-func (f field) aliases() []string {
-	return strings.Fields([fieldCount]string{
-		destination:    "destination destinationurl longurl originalurl targeturl target longlink url urls",
-		slug:           "slug shortcode keyword customslug backhalf alias key source address",
-		shortLink:      "shorturl shortlink bitlink link",
-		customLinks:    "customlink customlinks custombitlink custombitlinks",
-		title:          "title description",
-		tags:           "tags tag labels",
-		createdAt:      "createdat datecreated createddate creationdate created timestamp date",
-		expiresAt:      "expiresat expireat expirein expires expiry expirydate expiration expirationdate validuntil metavaliduntil",
-		clicks:         "clicks totalclicks visits visitcount visitscount visitssummarytotal hits engagements totalengagements",
+func (f field) aliases() string {
+	return [fieldCount]string{
+		destination: "destination destinationurl longurl originalurl targeturl target longlink url urls long",
+		slug:        "slug shortcode keyword customslug backhalf alias key source address short",
+		shortLink:   "shorturl shortlink bitlink link",
+		customLinks: "customlink customlinks custombitlink custombitlinks",
+		domain:      "domain domainid",
+		title:       "title description",
+		tags:        "tags tag labels",
+		createdAt:   "createdat datecreated createddate creationdate created timestamp date",
+		expiresAt: "expiresat expireat expirein expires expireson expiredat expiry expiryat expirydate expirytime " +
+			"expiration expirationat expirationdate expirationtime validuntil metavaliduntil validto",
+		clicks: "clicks totalclicks clickcount visitssummarynonbots visits visitcount visitscount visitssummarytotal " +
+			"hits engagements totalengagements",
 		redirectStatus: "redirectstatus",
 		forwardQuery:   "forwardquery",
-		password:       "password",
-		banned:         "banned",
-		status:         "status",
-		visitLimit:     "maxvisits metamaxvisits",
-	}[f])
+	}[f]
 }
 
-// layout holds the column of each field, or -1.
-type layout [fieldCount]int
+// layout is what the names of a table's columns, or of a JSON row's members, say of its cells.
+type layout struct {
+	names   []string
+	columns [fieldCount][]int // best first
+	checks  []boundCheck
+	source  source
+	omitted []string // as in Row
+}
 
-func layoutOf(names []string) layout {
+func layoutOf(names []string) *layout {
 	plain := make([]string, len(names))
 	for i, name := range names {
 		plain[i] = plainName(name)
 	}
-	var columns layout
+	l := &layout{names: names, checks: bindChecks(plain), source: sourceOf(plain)}
 	for f := range fieldCount {
-		for _, alias := range f.aliases() {
-			if columns[f] = slices.Index(plain, alias); columns[f] >= 0 {
-				break
+		// Every expiry column is read, since one that was passed over could reopen a link.
+		if l.columns[f] = columnsNamed(plain, f.aliases()); l.has(f) && f != expiresAt {
+			l.columns[f] = l.columns[f][:1]
+		}
+	}
+	// Elsewhere these are a campaign's source, a visitor's address and a longitude.
+	l.needPartner(plain, slug, "source address", "target")
+	l.needPartner(plain, slug, "short", "long")
+	l.needPartner(plain, destination, "long", "short")
+	l.omitted = l.omittedFields()
+	return l
+}
+
+// columnsNamed returns the columns that have one of the aliases, in the aliases' order.
+func columnsNamed(plain []string, aliases string) (columns []int) {
+	for alias := range strings.FieldsSeq(aliases) {
+		for column, name := range plain {
+			if name == alias {
+				columns = append(columns, column)
 			}
 		}
 	}
-	// These mean the slug only opposite a target. Elsewhere they are a campaign's source or a visitor's address.
-	if columns.has(slug) && slices.Contains([]string{"source", "address"}, plain[columns[slug]]) && !slices.Contains(plain, "target") {
-		columns[slug] = -1
-	}
 	return columns
+}
+
+// needPartner drops a field that was found under one of the aliases, unless a column is named partner.
+func (l *layout) needPartner(plain []string, f field, aliases, partner string) {
+	if l.has(f) && slices.Contains(strings.Fields(aliases), plain[l.columns[f][0]]) && !slices.Contains(plain, partner) {
+		l.columns[f] = nil
+	}
 }
 
 // plainName also drops a remark in brackets, as in "Created (UTC)".
@@ -84,39 +105,33 @@ func plainName(name string) string {
 	}, name)
 }
 
-func (l layout) has(f field) bool { return l[f] >= 0 }
+func (l *layout) has(f field) bool { return len(l.columns[f]) > 0 }
 
-func (l layout) namesSlugs() bool { return l.has(slug) || l.has(shortLink) || l.has(customLinks) }
+func (l *layout) namesSlugs() bool { return l.has(slug) || l.has(shortLink) || l.has(customLinks) }
 
-func (l layout) known() (count int) {
-	for f := range fieldCount {
-		if l.has(f) {
+// known counts the columns that are read.
+func (l *layout) known() (count int) {
+	for column := range l.names {
+		if l.reads(column) {
 			count++
 		}
 	}
 	return count
 }
 
-func (l layout) unused(names []string) (unused []string) {
-	for column, name := range names {
-		if name = strings.TrimSpace(name); name != "" && !slices.Contains(l[:], column) {
-			unused = append(unused, name)
-		}
-	}
-	return unused
+func (l *layout) reads(column int) bool {
+	return slices.ContainsFunc(l.columns[:], func(columns []int) bool { return slices.Contains(columns, column) }) ||
+		slices.ContainsFunc(l.checks, func(c boundCheck) bool { return c.closes != nil && slices.Contains(c.columns, column) })
 }
 
-// record is one row's text, by field.
-type record [fieldCount]string
-
-func (l layout) record(cells []string) (values record) {
-	for f, column := range l {
-		if column >= 0 && column < len(cells) {
-			values[f] = strings.TrimFunc(cells[column], isPadding)
+func (l *layout) omittedFields() (omitted []string) {
+	for f, name := range [fieldCount]string{
+		title: "title", tags: "tags", expiresAt: "expiresAt", redirectStatus: "redirectStatus", forwardQuery: "forwardQuery",
+	} {
+		implied := field(f) == forwardQuery && l.source.forwardsQueries
+		if name != "" && !l.has(field(f)) && !implied {
+			omitted = append(omitted, name)
 		}
 	}
-	return values
+	return omitted
 }
-
-// isPadding takes in the NULs that fixed-width exports leave.
-func isPadding(r rune) bool { return r == 0 || unicode.IsSpace(r) }

@@ -17,8 +17,7 @@ const (
 type header struct {
 	line      line
 	separator rune
-	names     []string
-	columns   layout
+	*layout
 }
 
 // tableOrList reads a table if it finds a header, and otherwise a list of URLs.
@@ -31,6 +30,11 @@ func (r *reading) tableOrList(source *lines) error {
 		source.putBack(top[at+1:])
 		r.describe(found)
 		return r.table(source, found)
+	}
+	if separator, found := hiddenSeparator(top); found {
+		shown := strings.Replace(string(separator), " ", ",", 1)
+		return fmt.Errorf("found neither a header nor a plain list of URLs: the lines look like a table with %q between its columns. "+
+			"Give it a header such as destination%sslug and columns to match, or the header url if each whole line is a URL", separator, shown)
 	}
 	if !isList(top) {
 		return fmt.Errorf("found neither JSON, a list of URLs nor a header with a column of destinations; the file begins %.80q. "+
@@ -67,8 +71,8 @@ func findHeader(top []line) (best header, at int) {
 			names := splitLeniently(candidate.text, separator)
 			columns := layoutOf(names)
 			strayWord := len(names) == 1 && isList(top[:i])
-			if columns.has(destination) && !strayWord && (at < 0 || columns.known() > best.columns.known()) {
-				best, at = header{line: candidate, separator: separator, names: names, columns: columns}, i
+			if columns.has(destination) && !strayWord && (at < 0 || columns.known() > best.known()) {
+				best, at = header{line: candidate, separator: separator, layout: columns}, i
 			}
 		}
 	}
@@ -90,11 +94,19 @@ func newParser(text io.Reader, separator rune) *csv.Reader {
 	return parser
 }
 
+const noSlugsNote = "no column holds slugs, so each link gets a new one; to keep yours, name their column slug"
+
 func (r *reading) describe(found header) {
-	if unused := found.columns.unused(found.names); len(unused) > 0 {
+	var unused []string
+	for column, name := range found.names {
+		if name = strings.TrimSpace(name); name != "" && !found.reads(column) {
+			unused = append(unused, name)
+		}
+	}
+	if len(unused) > 0 {
 		r.Note(fmt.Sprintf("columns that are not imported: %.40q", unused))
 	}
-	if !found.columns.namesSlugs() {
-		r.Note("no column holds slugs, so each link gets a new one; to keep yours, name their column slug")
+	if !found.namesSlugs() {
+		r.Note(noSlugsNote)
 	}
 }

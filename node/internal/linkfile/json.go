@@ -3,12 +3,8 @@ package linkfile
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"unicode/utf8"
 )
 
 type jsonKind int
@@ -17,11 +13,15 @@ const (
 	notJSON      jsonKind = iota
 	jsonLines             // an object a line, so a broken line costs only itself
 	jsonDocument          // arrays of objects, bare or as an API wraps them
+	jsonPages             // an array of such wrappers
 )
 
 func jsonKindOf(head []byte) jsonKind {
 	head = bytes.TrimSpace(head)
 	if rest, isArray := bytes.CutPrefix(head, []byte("[")); isArray && bytes.IndexAny(bytes.TrimSpace(rest), `{"]`) == 0 {
+		if startsWithPage(rest) {
+			return jsonPages
+		}
 		return jsonDocument
 	}
 	if !bytes.HasPrefix(head, []byte("{")) {
@@ -30,51 +30,38 @@ func jsonKindOf(head []byte) jsonKind {
 	if end := bytes.IndexAny(head, "\r\n"); end >= 0 {
 		head = bytes.TrimSpace(head[:end])
 	}
-	wraps := func(name string) bool { return bytes.Contains(head, []byte(`"`+name+`":`)) }
 	goesOn := bytes.ContainsAny(head[len(head)-1:], "{[,") && !json.Valid(head[:len(head)-1])
-	if goesOn || slices.ContainsFunc(wrapperNames(), wraps) {
+	if goesOn || startsWithPage(head) {
 		return jsonDocument
 	}
 	return jsonLines
 }
 
-func (r *reading) jsonLines(source *lines) error {
-	return source.each(func(next line) error {
-		if text := strings.TrimSpace(next.text); text != "" {
-			return r.jsonRow(next.number, []byte(strings.TrimSuffix(text, ",")))
-		}
-		return nil
-	})
+// startsWithPage tells a wrapper from a link, which may have a member called data or links too.
+func startsWithPage(text []byte) bool {
+	var first object
+	if json.NewDecoder(bytes.NewReader(text)).Decode(&first) != nil { // too long for the head, or broken
+		return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) &&
+			slices.ContainsFunc(wrapperNames(), func(name string) bool { return bytes.Contains(text, []byte(`"`+name+`":`)) })
+	}
+	if columns := first.layout(); columns.has(destination) && columns.namesSlugs() {
+		return false
+	}
+	return first.isDumpHeading() || slices.ContainsFunc(wrapperNames(), func(name string) bool { return first[name] != nil })
 }
 
 // object is a JSON object whose members are not parsed yet.
 type object map[string]json.RawMessage
 
-// jsonRow reads an object, or a string that is a URL.
-func (r *reading) jsonRow(line int, text []byte) error {
-	if !utf8.Valid(text) {
-		return r.refuse(line, errNotUTF8)
-	}
-	if bytes.HasPrefix(text, []byte(`"`)) && json.Valid(text) {
-		return r.links(line, record{destination: cellOf(text)})
-	}
-	var members object
-	if err := json.Unmarshal(text, &members); err != nil {
-		if _, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
-			return r.refuse(line, fmt.Errorf("the row is not valid JSON: %w", err))
-		}
-		return r.refuse(line, errors.New("the row is not a JSON object"))
-	}
-	names, cells := members.flatten()
-	return r.links(line, r.layoutOf(names).record(cells))
+func (o object) layout() *layout {
+	names, _ := o.flatten()
+	return layoutOf(names)
 }
 
-// layoutOf saves matching the same names again for every row.
-func (r *reading) layoutOf(names []string) layout {
-	if r.names == nil || !slices.Equal(names, r.names) {
-		r.names, r.columns = names, layoutOf(names)
-	}
-	return r.columns
+// isDumpHeading reports the objects that come before the tables in phpMyAdmin's export.
+func (o object) isDumpHeading() bool {
+	kind := cellOf(o["type"])
+	return (kind == "header" || kind == "database") && !o.layout().has(destination)
 }
 
 // flatten returns the members as a table's columns, with those of inner objects as "outer.inner".

@@ -5,7 +5,7 @@ package linkfile
 
 import (
 	"bufio"
-	"bytes"
+	"cmp"
 	"errors"
 	"io"
 
@@ -23,12 +23,30 @@ type Row struct {
 	Line    int
 	Link    api.BatchLink
 	Problem error
+	// Notes say how the link differs from what it was in its old service.
+	Notes []string
+	// Domain is the one on which the old service had the link, or empty if the file does not say.
+	Domain string
+	// Omitted has the JSON names of the link's fields that the file has no column for.
+	Omitted []string
+
+	underBasePath bool // the slug may begin with a base path
+}
+
+// TextBytes returns the size of the link's text.
+func (r Row) TextBytes() int {
+	link := r.Link
+	size := len(link.Slug) + len(link.Destination) + len(link.Title) + len(link.CreatedAt) + len(link.ExpiresAt)
+	for _, tag := range link.Tags {
+		size += len(tag) + 1
+	}
+	return size
 }
 
 // Options say how to read what a file leaves open.
 type Options struct {
 	DateOrder DateOrder
-	// Note is told what a user should know of how the file was understood.
+	// Note is told what a user should know of how the file as a whole was understood.
 	Note func(string)
 }
 
@@ -43,42 +61,38 @@ func Read(file io.Reader, options Options, visit func(Row) error) error {
 	if err := refuseOtherKinds(head); err != nil {
 		return err
 	}
-	r := reading{Options: options, visit: visit}
+	r := reading{Options: options, noted: map[string]bool{}}
+	r.rows = basePath{visit: visit, note: r.noteOnce}
 	switch jsonKindOf(head) {
-	case jsonDocument:
-		return r.document(text)
 	case jsonLines:
-		return r.jsonLines(newLines(text))
+		err = newJSONRows(&r).lines(newLines(text))
+	case jsonDocument:
+		err = newJSONRows(&r).document(text, false)
+	case jsonPages:
+		err = newJSONRows(&r).document(text, true)
 	default:
-		return r.tableOrList(newLines(text))
+		err = r.tableOrList(newLines(text))
 	}
+	return cmp.Or(err, r.rows.settle())
 }
+
+// maxFileNotes bounds the notes that quote the file.
+const maxFileNotes = 100
 
 // reading is one call of Read.
 type reading struct {
 	Options
-	visit func(Row) error
-	// The member names of the newest JSON row, and their layout.
-	names   []string
-	columns layout
+	rows  basePath
+	noted map[string]bool
 }
 
 func (r *reading) refuse(line int, problem error) error {
-	return r.visit(Row{Line: line, Problem: problem})
+	return r.rows.add(Row{Line: line, Problem: problem})
 }
 
-// refuseOtherKinds names the files that get mistaken for a table.
-func refuseOtherKinds(head []byte) error {
-	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
-	switch {
-	case len(bytes.TrimSpace(head)) == 0:
-		return errors.New("the file is empty")
-	case starts("PK\x03\x04"), starts("\xd0\xcf\x11\xe0"):
-		return errors.New("this is a workbook or a zip archive; save the sheet as CSV (UTF-8), or unpack the archive")
-	case starts("\x1f\x8b"):
-		return errors.New("the file is compressed; unpack it first, or pipe it: zcat FILE | slugring import -")
-	case starts("slugring backup "):
-		return errors.New("this is a backup; load it with slugring restore")
+func (r *reading) noteOnce(note string) {
+	if note != "" && !r.noted[note] && len(r.noted) < maxFileNotes {
+		r.noted[note] = true
+		r.Note(note)
 	}
-	return nil
 }

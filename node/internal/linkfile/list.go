@@ -2,22 +2,36 @@ package linkfile
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 )
 
 // list reads one URL a line.
 func (r *reading) list(source *lines) error {
+	columns := layoutOf([]string{"url"})
 	return source.each(func(next line) error {
 		switch text := unquoted(next.text); {
-		case text == "" || strings.HasPrefix(text, "#"):
+		case text == "" || strings.HasPrefix(text, "#") || isFence(text):
 			return nil
 		case hasColumns(text):
 			return r.refuse(next.number, errors.New("the line has several columns, but no header names them"))
 		default:
-			return r.links(next.number, record{destination: text})
+			return r.listed(next, columns)
 		}
 	})
+}
+
+// listed takes a whole line for a URL, and says so if it could be a URL and a slug.
+func (r *reading) listed(next line, columns *layout) error {
+	var notes []string
+	for _, separator := range listSeparators {
+		if likenessToRow(next.text, separator) != likeURL {
+			notes = []string{fmt.Sprintf("the whole line is taken for the destination, with its %q; if it holds columns, give the file a header", separator)}
+			break
+		}
+	}
+	return r.links(next.number, record{columns, []string{unquoted(next.text)}}, notes...)
 }
 
 // unquoted undoes what a spreadsheet does to a lone cell with a comma in it.

@@ -30,6 +30,9 @@ func summarize(file io.Reader, order DateOrder) (rows, notes []string) {
 			summary = fmt.Sprintf("line %d: %v", row.Line, row.Problem)
 		}
 		rows = append(rows, summary)
+		for _, note := range row.Notes {
+			notes = append(notes, fmt.Sprintf("line %d: %s", row.Line, note))
+		}
 		return nil
 	})
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,21 +14,44 @@ import (
 	"github.com/slugring/slugring/node/internal/input"
 )
 
-var errNotUTF8 = errors.New(`the row is not UTF-8 text; save the file as UTF-8 ("CSV UTF-8" in Excel)`)
+var (
+	errNotUTF8       = errors.New(`the row is not UTF-8 text; save the file as UTF-8 ("CSV UTF-8" in Excel)`)
+	errNoDestination = errors.New("the row has no destination")
+
+	terminalColour = regexp.MustCompile(`\x1b\[[\d;]*m`)
+)
 
 // links visits a link for each slug of a row, or one that has none.
-func (r *reading) links(line int, values record) error {
-	if slices.ContainsFunc(values[:], func(value string) bool { return !utf8.ValidString(value) }) {
-		return r.refuse(line, errNotUTF8)
+func (r *reading) links(line int, values record, notes ...string) error {
+	for f := range fieldCount {
+		if !utf8.ValidString(values.get(f)) {
+			return r.refuse(line, errNotUTF8)
+		}
 	}
+	r.noteOnce(values.source.caveat)
 	slugs, slugErr := values.slugs()
 	link, err := r.link(values)
-	if err = cmp.Or(slugErr, values.restriction(), err); err != nil {
-		return r.visit(Row{Line: line, Link: api.BatchLink{Create: api.Create{Slug: slugs[0]}}, Problem: err})
+	row := Row{Line: line, Domain: values.domain(), Omitted: values.omitted, underBasePath: values.source.basePath && slugs[0] != ""}
+	if link.Destination != "" { // a row of totals is no closed link
+		err = cmp.Or(values.closure(r.DateOrder), err)
 	}
-	link.Title = r.mendTitle(line, link.Title)
-	for _, link.Slug = range slugs {
-		if err := r.visit(Row{Line: line, Link: link}); err != nil {
+	if row.Problem = cmp.Or(slugErr, err); row.Problem != nil {
+		return r.refuseEach(row, slugs)
+	}
+	if prefix := values.statedBasePath(slugs[0]); prefix != "" {
+		r.noteOnce(basePathNote(prefix))
+	}
+	var mendings []string
+	link.Title, mendings = mendTitle(link.Title)
+	notes = slices.Concat(notes, values.losses(), mendings)
+	for _, slug := range slugs {
+		row.Link, row.Notes = link, slices.Clone(notes)
+		row.Link.Slug = slug
+		if decoded := punycodeDecoded(slug); values.source.punycode && decoded != slug {
+			row.Link.Slug = decoded
+			row.Notes = append(row.Notes, fmt.Sprintf("its slug was in Punycode, and the spelling %.100q does not lead to it here", slug))
+		}
+		if err := r.rows.add(row); err != nil {
 			return err
 		}
 		link.Clicks = 0 // the total is the row's, so only its first link takes it
@@ -36,127 +59,76 @@ func (r *reading) links(line int, values record) error {
 	return nil
 }
 
-// mendTitle gives up what the server would refuse, since a link matters more than
-// its title. Shorteners take titles from pages as they come.
-func (r *reading) mendTitle(line int, title string) string {
-	mended := strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) && !unicode.IsSpace(c) {
-			return -1
+// refuseEach names every slug of a row that is left out.
+func (r *reading) refuseEach(row Row, slugs []string) error {
+	for _, row.Link.Slug = range slugs {
+		if err := r.rows.add(row); err != nil {
+			return err
 		}
-		return c
-	}, title)
-	if mended != title {
-		r.Note(fmt.Sprintf("line %d: control characters are dropped from the title", line))
-	}
-	if utf8.RuneCountInString(mended) > input.MaxTitleLength {
-		r.Note(fmt.Sprintf("line %d: the title is cut to %d characters", line, input.MaxTitleLength))
-		return string([]rune(mended)[:input.MaxTitleLength])
-	}
-	return mended
-}
-
-// link returns all of a row but its slug.
-func (r *reading) link(values record) (link api.BatchLink, err error) {
-	link.Destination, link.Title, link.Tags = values[destination], values[title], splitTags(values[tags])
-	if link.Destination == "" {
-		return link, errors.New("the row has no destination")
-	}
-	if link.CreatedAt, err = r.DateOrder.spell(values[createdAt]); err != nil {
-		return link, fmt.Errorf("creation date: %w", err)
-	}
-	if link.ExpiresAt, err = r.DateOrder.spell(values[expiresAt]); err != nil {
-		return link, fmt.Errorf("expiry: %w", err)
-	}
-	if link.Clicks, err = parseCount(values[clicks]); err != nil {
-		return link, fmt.Errorf("clicks: %w", err)
-	}
-	code, err := parseCount(values[redirectStatus])
-	if err != nil {
-		return link, fmt.Errorf("redirect status: %w", err)
-	}
-	link.RedirectStatus = int(code)
-	link.ForwardQuery = !isNo(values[forwardQuery])
-	if link.ForwardQuery && !isYes(values[forwardQuery]) {
-		return link, fmt.Errorf("forwardQuery: %.40q is neither true nor false", values[forwardQuery])
-	}
-	return link, nil
-}
-
-// restriction says why importing the row would open a link that its old shortener kept shut.
-func (values record) restriction() error {
-	switch state := strings.ToLower(values[status]); {
-	case !isNo(values[password]):
-		return errors.New("it had a password, and would become public")
-	case !isNo(values[banned]):
-		return errors.New("it was banned, and would work again")
-	case slices.Contains([]string{"banned", "blocked", "deleted", "disabled", "inactive", "deactivated"}, state):
-		return fmt.Errorf("its status was %s, and it would work again", state)
-	case !isNo(values[visitLimit]):
-		return errors.New("it had a limit on visits, and would lose it")
 	}
 	return nil
 }
 
-// slugs returns at least one, which is empty if the row names none.
-func (values record) slugs() (slugs []string, err error) {
-	var shortLinks []string
-	if given := values[slug]; strings.Contains(given, "://") {
-		shortLinks = append(shortLinks, given)
-	} else if given != "" {
-		slugs = append(slugs, cmp.Or(strings.Trim(given, "/"), given))
-	} else if values[shortLink] != "" {
-		shortLinks = append(shortLinks, values[shortLink])
-	}
-	shortLinks = append(shortLinks, splitShortLinks(values[customLinks])...)
-	for _, address := range shortLinks {
-		found := slugOf(address)
-		if found == "" {
-			err = fmt.Errorf("the short link %.80q has no slug", address)
-		} else if !slices.Contains(slugs, found) {
-			slugs = append(slugs, found)
+// mendTitle gives up what the server would refuse, since a link matters more than
+// its title. Shorteners take titles from pages as they come.
+func mendTitle(title string) (mended string, notes []string) {
+	mended = strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) && !unicode.IsSpace(c) {
+			return -1
 		}
+		return c
+	}, withoutColours(title))
+	if mended != title {
+		notes = append(notes, "control characters are dropped from the title")
 	}
-	if len(slugs) == 0 {
-		slugs = []string{""}
+	if utf8.RuneCountInString(mended) > input.MaxTitleLength {
+		notes = append(notes, fmt.Sprintf("the title is cut to %d characters", input.MaxTitleLength))
+		mended = string([]rune(mended)[:input.MaxTitleLength])
 	}
-	return slugs, err
+	return mended, notes
 }
 
-// splitShortLinks splits at a comma only before another address, since a slug may hold one.
-func splitShortLinks(cell string) (addresses []string) {
-	if array, isArray := parseArray(cell); isArray {
-		return array
+func withoutColours(title string) string {
+	if !strings.Contains(title, "\x1b") {
+		return title
 	}
-	if isNothing(cell) {
-		return nil
-	}
-	for word := range strings.FieldsFuncSeq(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '|' || r == ';' }) {
-		for i, part := range strings.Split(strings.TrimSuffix(word, ","), ",") {
-			if i == 0 || strings.Contains(part, "/") {
-				addresses = append(addresses, part)
-			} else {
-				addresses[len(addresses)-1] += "," + part
-			}
-		}
-	}
-	return addresses
+	return terminalColour.ReplaceAllString(title, "")
 }
 
-// slugOf returns the path of a short link, which may lack its scheme or be a slug already.
-func slugOf(address string) string {
-	_, rest, hasScheme := strings.Cut(address, "://")
-	if !hasScheme {
-		rest = address
+// link returns all of a row but its slug.
+func (r *reading) link(values record) (link api.BatchLink, err error) {
+	link.Destination, link.Title, link.Tags = values.get(destination), values.get(title), splitTags(values.get(tags))
+	switch {
+	case link.Destination == "":
+		return link, errNoDestination
+	case values.source.templates && strings.Contains(link.Destination, "{{"):
+		return link, errors.New("its destination is a template, which would not be filled in")
 	}
-	host, path, hasPath := strings.Cut(rest, "/")
-	if !hasScheme && !strings.ContainsAny(host, ".:") && !hasPath {
-		return address
+	if link.CreatedAt, err = r.DateOrder.spell(values.get(createdAt)); err != nil {
+		return link, fmt.Errorf("creation date: %w", err)
 	}
-	if end := strings.IndexAny(path, "?#"); end >= 0 {
-		path = path[:end]
+	if link.ExpiresAt, err = r.DateOrder.spell(values.get(expiresAt)); err != nil {
+		return link, fmt.Errorf("expiry: %w", err)
 	}
-	if decoded, err := url.PathUnescape(path); err == nil {
-		path = decoded
+	if link.Clicks, err = parseCount(values.get(clicks)); err != nil {
+		return link, fmt.Errorf("clicks: %w", err)
 	}
-	return strings.Trim(path, "/")
+	code, err := parseCount(values.get(redirectStatus))
+	if err != nil {
+		return link, fmt.Errorf("redirect status: %w", err)
+	}
+	link.RedirectStatus = int(code)
+	link.ForwardQuery, err = values.forwardsQueries()
+	return link, err
+}
+
+func (values record) forwardsQueries() (bool, error) {
+	switch cell := values.get(forwardQuery); {
+	case isNothing(cell):
+		return values.source.forwardsQueries, nil
+	case isYes(cell), isNo(cell):
+		return isYes(cell), nil
+	default:
+		return false, fmt.Errorf("forwardQuery: %.40q is neither true nor false", cell)
+	}
 }

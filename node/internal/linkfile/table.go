@@ -34,22 +34,37 @@ func (r *reading) tableRow(head header, taken []line, cells []string) error {
 	first, last := taken[0], taken[len(taken)-1]
 	width := len(head.names)
 	switch {
-	case blank(cells) || slices.Equal(cells, head.names): // files joined end to end repeat their header
+	case blank(cells) || isFence(first.text) || slices.Equal(cells, head.names): // files joined end to end repeat their header
 		return nil
 	case width == 1 && !hasColumns(first.text):
-		cells = []string{unquoted(first.text)}
-	case len(cells) > width && !blank(cells[width:]):
-		return r.refuse(first.number, fmt.Errorf("the row has %d cells and the header %d; put quotes around a value that holds %q",
-			len(cells), width, head.separator))
+		return r.listed(first, head.layout)
+	case len(cells) > width:
+		// Empty cells count too: an unquoted separator pushes an empty last cell past the header.
+		return r.refuse(first.number, fmt.Errorf("the row has %d cells and the header %d; put quotes around a value that holds %q, "+
+			"or end the header as the rows end", len(cells), width, head.separator))
+	case !blank(cells[min(len(cells), head.namedWidth()):]):
+		return r.refuse(first.number, fmt.Errorf("the row has a value after the last column that has a name; "+
+			"put quotes around a value that holds %q, or name that column", head.separator))
 	case len(cells) < width && !last.ended:
 		return r.refuse(first.number, fmt.Errorf("the file ends after %d of this row's %d cells, so it may be cut off", len(cells), width))
 	}
-	values := head.columns.record(cells)
-	for f := range values {
-		values[f] = unguard(values[f])
+	for i := range cells {
+		cells[i] = unguard(strings.TrimFunc(cells[i], isPadding))
 	}
-	return r.links(first.number, values)
+	return r.links(first.number, record{head.layout, cells})
 }
+
+// namedWidth leaves out the empty names with which a spreadsheet pads a header to its longest row.
+func (h header) namedWidth() int {
+	width := len(h.names)
+	for blank(h.names[width-1 : width]) {
+		width--
+	}
+	return width
+}
+
+// isFence reports a line that came along when a file was copied out of Markdown.
+func isFence(text string) bool { return strings.HasPrefix(text, fence) && !strings.Contains(text, "/") }
 
 func blank(cells []string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })

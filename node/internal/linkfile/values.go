@@ -18,20 +18,30 @@ import (
 var (
 	groupedDigits = regexp.MustCompile(`^([1-9]\d{0,2}(?:[,. '’_]\d{2,3})*[,. '’_]\d{3})(?:[.,]00?)?$`)
 	yearLast      = regexp.MustCompile(`^(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)\b(.*)$`)
+	unixSeconds   = regexp.MustCompile(`^(\d{10})\.\d+$`)
 	serialDate    = regexp.MustCompile(`^[2-9]\d{4}([.,]\d+)?$`)
 )
 
 // isNothing reports the ways that people and databases leave a cell empty.
 func isNothing(cell string) bool {
-	return slices.Contains([]string{"", "-", "null", `\n`, "none", "never", "n/a"}, strings.ToLower(cell))
+	return slices.Contains([]string{"", "-", "null", "(null)", `\n`, "none", "never", "n/a"}, strings.ToLower(cell))
+}
+
+// isNoDate takes in the zero times of Unix, MySQL and Go.
+func isNoDate(cell string) bool {
+	return isNothing(cell) || cell == "0" || cell == "0.0" || strings.HasPrefix(cell, "0000-00-00") || strings.HasPrefix(cell, "0001-01-01")
+}
+
+func isEmptyJSON(cell string) bool {
+	return len(cell) >= 2 && (cell[0] == '[' || cell[0] == '{') && strings.TrimSpace(cell[1:len(cell)-1]) == ""
 }
 
 func isNo(cell string) bool {
-	return isNothing(cell) || slices.Contains([]string{"false", "no", "0", "f", "n"}, strings.ToLower(cell))
+	return isNothing(cell) || slices.Contains([]string{"false", "no", "0", "0.0", "f", "n"}, strings.ToLower(cell))
 }
 
 func isYes(cell string) bool {
-	return slices.Contains([]string{"true", "yes", "1", "t", "y"}, strings.ToLower(cell))
+	return slices.Contains([]string{"true", "yes", "1", "1.0", "t", "y"}, strings.ToLower(cell))
 }
 
 // parseCount reads a whole number. So 1.204 and 1,204 can both only be grouped digits.
@@ -62,8 +72,8 @@ const (
 // spell rewrites the dates that only a spreadsheet's user can have meant, and
 // leaves every other to input.Time on the server.
 func (order DateOrder) spell(cell string) (string, error) {
-	if isNothing(cell) || cell == "0" || strings.HasPrefix(cell, "0000-00-00") {
-		return "", nil
+	if parts := unixSeconds.FindStringSubmatch(cell); parts != nil {
+		return parts[1], nil
 	}
 	if serialDate.MatchString(cell) {
 		const unixEpoch, secondsADay = 25569, 24 * 60 * 60
