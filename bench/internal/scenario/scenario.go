@@ -38,6 +38,7 @@ func All() []Scenario {
 		Scenario{Name: "join", Summary: "a fourth node joins a cluster of 1M links", Long: true, run: join},
 		Scenario{Name: "idle", Summary: "CPU and repair traffic at rest, at 1M links against 100,000", Long: true, run: idle},
 		Scenario{Name: "idle-memory", Summary: "memory of a new node at rest", Long: true, run: idleMemory},
+		Scenario{Name: "overload", Summary: "memory and redirects' latency under floods of costly or stalled requests", Long: true, run: overload},
 		Scenario{Name: "wrk", Summary: "one viral link under wrk, and wrk against this load generator", Long: true, run: wrk},
 		Scenario{Name: "soak", Summary: "five nodes under mixed load and faults, 30 minutes by default", Long: true, run: soakRun},
 	)
