@@ -10,6 +10,7 @@ import (
 	"github.com/slugring/slugring/node/internal/access"
 	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/blocklist"
+	"github.com/slugring/slugring/node/internal/health"
 	"github.com/slugring/slugring/node/internal/mirror"
 	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/problem/code"
@@ -21,13 +22,14 @@ var openAPI string
 
 type handlers struct {
 	store   *kv.Store
+	monitor *health.Monitor
 	keys    *access.Keys
 	blocked *blocklist.List
 }
 
 // Add adds the routes, all of which need the admin token.
-func Add(table *route.Table, store *kv.Store, keys *access.Keys, blocked *blocklist.List) {
-	h := handlers{store, keys, blocked}
+func Add(table *route.Table, store *kv.Store, monitor *health.Monitor, keys *access.Keys, blocked *blocklist.List) {
+	h := handlers{store, monitor, keys, blocked}
 	routes := []route.Route{
 		{Method: http.MethodGet, Path: "/api/v1/cluster", Handle: h.cluster, BeforeJoin: true},
 		{Method: http.MethodDelete, Path: "/api/v1/cluster/nodes/{name}", Handle: h.removeNode},

@@ -5,15 +5,12 @@ import (
 	"net/http"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/health"
 	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/route"
 )
 
 func (h handlers) cluster(r *route.Request) error {
-	cluster := health.Describe(h.store.Status(r.Context()))
-	cluster.Health = new(health.Judge(cluster))
-	return r.JSON(http.StatusOK, cluster)
+	return r.JSON(http.StatusOK, h.monitor.Inspect(r.Context()))
 }
 
 func (h handlers) removeNode(r *route.Request) error {

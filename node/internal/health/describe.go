@@ -5,8 +5,8 @@ import (
 	"github.com/slugring/slugring/node/internal/api"
 )
 
-// Describe returns the store's status as the API shows it, without settings or a verdict.
-func Describe(status kv.Status) api.Cluster {
+// describe returns the store's status as the API shows it, without settings or a verdict.
+func describe(status kv.Status) api.Cluster {
 	cluster := api.Cluster{
 		ID: status.Cluster, Roster: status.Roster, Stable: status.Stable, Replicas: status.Replicas,
 		Partitions: status.Partitions, UnavailablePartitions: status.Unavailable, UnwritablePartitions: status.Unwritable,

@@ -33,7 +33,7 @@ type Monitor struct {
 func (m *Monitor) Inspect(ctx context.Context) api.Cluster {
 	asked := make(chan map[string]*api.NodeSettings, 1)
 	go func() { asked <- m.askSettings(ctx) }()
-	cluster, settings := Describe(m.Store.Status(ctx)), <-asked
+	cluster, settings := describe(m.Store.Status(ctx)), <-asked
 	for i, node := range cluster.Nodes {
 		if node.Alive { // a member that is being replaced has the name of its successor
 			cluster.Nodes[i].Settings = settings[node.Name]

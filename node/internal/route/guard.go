@@ -30,7 +30,11 @@ func (g *Guard) admit(r *Request) (err error) {
 		return nil
 	}
 	authorization := r.HTTP.Request.Header.Peek(fasthttp.HeaderAuthorization)
-	if r.Caller, err = g.Tokens.Authenticate(r.Context(), authorization); err != nil {
+	authenticate := g.Tokens.Authenticate
+	if r.route.BeforeJoin {
+		authenticate = g.Tokens.AuthenticateObserver
+	}
+	if r.Caller, err = authenticate(r.Context(), authorization); err != nil {
 		return problem.BeforeWrite(err)
 	}
 	refuse := func(needs string, wrongToken code.Code) *problem.Problem {

@@ -18,6 +18,7 @@ import (
 	"github.com/slugring/slugring/node/internal/blocklist"
 	"github.com/slugring/slugring/node/internal/certificate"
 	"github.com/slugring/slugring/node/internal/clicks"
+	"github.com/slugring/slugring/node/internal/health"
 	"github.com/slugring/slugring/node/internal/heap"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/links"
@@ -42,6 +43,7 @@ type Node struct {
 	admin    *access.Admin
 	keys     *access.Keys
 	blocked  *blocklist.List
+	monitor  *health.Monitor
 	guard    *route.Guard
 	routes   *route.Table
 	sockets  *socket.Listener
@@ -132,7 +134,7 @@ func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 		},
 		Answer: func(question []byte) []byte {
 			if n.wired.Load() {
-				return n.counter.Answer(question)
+				return n.answer(question)
 			}
 			return nil
 		},

@@ -37,6 +37,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 		return err
 	}
 	flags.rules.Nodes = n.store.ClientAddrs
+	n.monitor = n.newMonitor(flags)
 	n.links = links.NewService(n.store, flags.rules, n.blocked)
 	n.resolver = resolve.New(n.store, uint64(n.config.CacheSize-n.config.blockCacheSize()))
 	n.guard = &route.Guard{
@@ -51,6 +52,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 		func(ctx context.Context) { n.admin.Announce(ctx, n.log) },
 		func(ctx context.Context) { n.keys.Run(ctx, n.log) },
 		func(ctx context.Context) { n.blocked.Run(ctx, n.log) },
+		func(ctx context.Context) { n.monitor.Run(ctx, n.log) },
 	}
 	if flags.webhook != nil {
 		watcher := &viral.Watcher{
@@ -63,7 +65,8 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 }
 
 func (n *Node) addRoutes(visitors *visitor.Describer) error {
-	redirects := redirect.NewHandler(n.store.Joined(), n.resolver, n.blocked)
+	// Visits wait for the blocklist, since a host may have been blocked while this node was away.
+	redirects := redirect.NewHandler(n.blocked.Known(), n.resolver, n.blocked)
 	redirects.Log = n.log
 	redirects.Record = func(request *fasthttp.RequestCtx, slug string, id uint64) {
 		var buffer [visitor.MaxTraitsBytes]byte
@@ -73,7 +76,7 @@ func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	n.routes = route.NewTable(n.guard, redirects.Serve, n.log)
 	n.addHealthRoutes()
 	linkapi.Add(n.routes, n.links)
-	adminapi.Add(n.routes, n.store, n.keys, n.blocked)
+	adminapi.Add(n.routes, n.store, n.monitor, n.keys, n.blocked)
 	statsapi.Add(n.routes, n.store, n.counter, n.links)
 	bulk.Add(n.routes, n.store, n.links, n.log)
 	backup.Add(n.routes, n.store, n.log)

@@ -1,0 +1,33 @@
+package server
+
+import (
+	"slices"
+
+	"github.com/slugring/slugring/node/internal/access"
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/health"
+)
+
+// answer replies to another node's kv.Store.Ask. Each service returns nil for a question that is not its own.
+func (n *Node) answer(question []byte) []byte {
+	for _, service := range []func([]byte) []byte{n.admin.Answer, n.keys.Answer, n.blocked.Answer, n.monitor.Answer, n.counter.Answer} {
+		if answer := service(question); answer != nil {
+			return answer
+		}
+	}
+	return nil
+}
+
+// newMonitor returns a monitor that reports this node's settings to the others.
+func (n *Node) newMonitor(flags parsedFlags) *health.Monitor {
+	fixed := api.NodeSettings{
+		BaseURL: flags.baseURL, SlugLength: n.config.SlugLength,
+		AnonymousPublic:        n.config.Anonymous && health.IsPublic(n.listener.Addr(), flags.baseURL, len(flags.proxies) > 0),
+		PublishedClusterSecret: slices.Contains(flags.secrets, access.PublishedClusterSecret),
+	}
+	return &health.Monitor{Store: n.store, Settings: func() api.NodeSettings {
+		settings := fixed
+		settings.PublishedAdminToken, settings.ReplacedAdminToken = n.admin.IsPublished(), n.admin.IsReplaced()
+		return settings
+	}}
+}
