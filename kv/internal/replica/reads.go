@@ -74,6 +74,13 @@ func (r *Replica) scan(view *disk.View, query *wire.Scan) (*wire.Page, error) {
 	if query == nil {
 		return nil, errUnknownCall
 	}
+	if len(query.Filter) > 0 {
+		release, err := r.searches.acquire(r.ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
 	// Let the commits queued before this call reach the index, so that a list shows the link just made.
 	if err := r.Disk.Write(false, func(*disk.Txn) error { return nil }); err != nil {
 		return nil, err

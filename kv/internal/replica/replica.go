@@ -35,14 +35,15 @@ type Options struct {
 // Replica serves calls.
 type Replica struct {
 	Options
-	ctx     context.Context
-	readers chan struct{} // holds a token for each running reader
-	closing sync.Once
+	ctx      context.Context
+	readers  chan struct{} // holds a token for each running reader
+	searches searchSlots
+	closing  sync.Once
 }
 
 // New returns a replica whose slow work stops when ctx ends.
 func New(ctx context.Context, options Options) *Replica {
-	return &Replica{Options: options, ctx: ctx, readers: make(chan struct{}, maxReaders)}
+	return &Replica{Options: options, ctx: ctx, readers: make(chan struct{}, maxReaders), searches: newSearchSlots()}
 }
 
 // Close waits for the readers, and lets no more start.
