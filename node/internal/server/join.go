@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"crypto/rand"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -70,8 +71,8 @@ func (n *Node) run(ctx context.Context) error {
 		n.running.Go(func() { task(ctx) })
 	}
 	n.routes.SetJoined()
-	// A new node must not be sent requests before it knows what is blocked, and who the admin is.
-	for _, known := range []<-chan struct{}{n.blocked.Known(), n.admin.Known()} {
+	// A new node must not be sent requests before it knows what is blocked, and which tokens are good.
+	for _, known := range []<-chan struct{}{n.blocked.Known(), n.keys.Known(), n.admin.Known()} {
 		if ok, err := await(known); !ok {
 			return err
 		}
@@ -85,9 +86,46 @@ func (n *Node) run(ctx context.Context) error {
 	return err
 }
 
-func (n *Node) adoptFounding() (f founding, _ error) {
+// founderFlags keeps a cluster from being founded with two admin tokens, of which the last to be announced would win.
+func founderFlags(adminToken string) map[string]string {
+	if adminToken == "" {
+		return nil
+	}
+	return map[string]string{"--admin-token": hex.EncodeToString(access.HashToken(adminToken))}
+}
+
+// checkJoin keeps a node with another admin token out of the cluster: once a member, it would replace the cluster's.
+// Its error says what the node waits for.
+func (n *Node) checkJoin(ctx context.Context) error {
+	if !n.wired.Load() {
+		return errors.New("this node to start")
+	}
+	f, err := n.readFounding()
+	if err != nil {
+		return fmt.Errorf("an upgrade: %w", err)
+	}
+	n.admin.SetFounding(f.AdminTokenHash)
+	switch err := n.admin.CheckJoiner(ctx); {
+	case errors.Is(err, access.ErrOtherToken):
+		return errors.New("the cluster's admin token: this node's --admin-token is another, so it stays out. " +
+			"Restart it with the cluster's, or with none; to change the cluster's, restart a member with the new one")
+	case err != nil:
+		return fmt.Errorf("the members to answer, to compare this node's --admin-token with the cluster's: %w", err)
+	}
+	return nil
+}
+
+func (n *Node) readFounding() (f founding, _ error) {
 	if err := json.Unmarshal(n.store.Settings(), &f); err != nil || f.Format != foundingFormat {
 		return f, errors.New("the cluster was founded by a version whose settings this one cannot read; upgrade this node")
+	}
+	return f, nil
+}
+
+func (n *Node) adoptFounding() (founding, error) {
+	f, err := n.readFounding()
+	if err != nil {
+		return f, err
 	}
 	if string(f.Alphabet) != n.config.Alphabet {
 		n.log.Info("the alphabet was fixed at founding, and --alphabet is ignored", "alphabet", f.Alphabet)

@@ -122,8 +122,9 @@ func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 		BootstrapWait: cluster.BootstrapWait, JoinOnly: cluster.JoinOnly, ReplaceAfter: cluster.ReplaceAfter,
 		ClientAddr: n.listener.Addr().(*net.TCPAddr).AddrPort(),
 		Replicas:   n.config.Replicas, Partitions: n.config.Partitions,
-		Settings: newFounding(n.config.Alphabet, flags.adminToken).encode(),
-		Schema:   link.Schema{}, Logger: n.log,
+		Settings:     newFounding(n.config.Alphabet, flags.adminToken).encode(),
+		FounderFlags: founderFlags(flags.adminToken), CheckJoin: n.checkJoin,
+		Schema: link.Schema{}, Logger: n.log,
 		Changed: func(key string, value kv.Value) {
 			if n.wired.Load() {
 				n.resolver.Changed(key, value)
