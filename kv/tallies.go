@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/slugring/slugring/kv/internal/quorum"
 	"github.com/slugring/slugring/kv/internal/tally"
 )
 
@@ -28,6 +29,13 @@ func exportTallies(stored []tally.Tally) []Tally {
 // AddTallies stores tallies, batched by replica, and returns the indexes of
 // those that a majority has not synced. Sending one again is harmless.
 func (s *Store) AddTallies(ctx context.Context, tallies []Tally) (failed []int) {
+	failed, _ = s.OfferTallies(ctx, tallies)
+	return failed
+}
+
+// OfferTallies is AddTallies that also returns the indexes of those that a fold
+// has turned away. A replica of the first release does not report them.
+func (s *Store) OfferTallies(ctx context.Context, tallies []Tally) (failed, late []int) {
 	var fit []tally.Tally
 	var places []int
 	for i, t := range tallies {
@@ -37,11 +45,16 @@ func (s *Store) AddTallies(ctx context.Context, tallies []Tally) (failed []int) 
 			fit, places = append(fit, tally.Tally(t)), append(places, i)
 		}
 	}
-	for _, i := range s.caller.AddTallies(ctx, fit) {
+	unsynced, refused := s.caller.AddTallies(ctx, fit)
+	for _, i := range unsynced {
 		failed = append(failed, places[i])
 	}
+	for _, i := range refused {
+		late = append(late, places[i])
+	}
 	slices.Sort(failed)
-	return failed
+	slices.Sort(late)
+	return failed, late
 }
 
 // Tallies merges a majority's tallies for a key, ordered by bucket and origin.
@@ -59,5 +72,26 @@ func (s *Store) Tallies(ctx context.Context, key string) ([]Tally, error) {
 // that merge returns. Tallies that arrive later for those buckets are dropped.
 // confirm is called between reading tallies and replacing them, and its error ends the pass.
 func (s *Store) Fold(ctx context.Context, through uint64, merge func([]Tally) (detail []byte), confirm func() error) error {
-	return s.caller.Fold(ctx, s.pacer, through, func(stored []tally.Tally) []byte { return merge(exportTallies(stored)) }, confirm)
+	return s.FoldSome(ctx, Folding{
+		Through: through, Confirm: confirm,
+		Ready: func(string) bool { return true },
+		Merge: func(tallies []Tally) ([]byte, bool) { return merge(tallies), true },
+	})
+}
+
+// Folding is Fold's arguments, with two ways to leave a key for a later pass. Every field is needed.
+type Folding struct {
+	Through uint64
+	// Ready is asked before a key's tallies are read, so they include whatever it has stored.
+	Ready   func(key string) bool
+	Merge   func([]Tally) (detail []byte, ok bool)
+	Confirm func() error
+}
+
+// FoldSome is Fold for the keys that Ready and Merge agree to.
+func (s *Store) FoldSome(ctx context.Context, folding Folding) error {
+	return s.caller.Fold(ctx, s.pacer, quorum.Folding{
+		Through: folding.Through, Ready: folding.Ready, Confirm: folding.Confirm,
+		Merge: func(stored []tally.Tally) ([]byte, bool) { return folding.Merge(exportTallies(stored)) },
+	})
 }

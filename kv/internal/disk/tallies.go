@@ -13,16 +13,25 @@ func tallyKey(partition int, slot []byte) []byte { return partitionKey(tallySpac
 
 // AddTally stores a tally unless the store has one as high, or a fold that covers it.
 func (t *Txn) AddTally(added tally.Tally) error {
+	_, err := t.OfferTally(added)
+	return err
+}
+
+// OfferTally is AddTally that also reports whether a fold turned the tally away.
+func (t *Txn) OfferTally(added tally.Tally) (late bool, err error) {
+	if added.IsFold() {
+		added = t.disk.Reopened(added)
+	}
 	partition := t.view.Table.Partition(added.Key)
 	storeKey := tallyKey(partition, added.Slot())
 	old, found, late, err := t.replacedBy(partition, storeKey, added)
 	if err != nil || late || found && !added.Beats(old) {
-		return err
+		return late, err
 	}
 	var covered []tally.Tally
 	if added.IsFold() {
 		if covered, err = t.coveredBy(storeKey, added); err != nil {
-			return err
+			return false, err
 		}
 		clear(t.rising)
 	} else if found {
@@ -43,7 +52,7 @@ func (t *Txn) AddTally(added tally.Tally) error {
 	summary.Digest += fingerprint(storeKey, added.Bucket, added.Total)
 	summary.Records++
 	t.summaries[partition] = summary
-	return nil
+	return false, nil
 }
 
 // replacedBy returns what is in a tally's slot, perhaps without its detail, or that a fold has closed the slot.
@@ -51,14 +60,42 @@ func (t *Txn) replacedBy(partition int, storeKey []byte, added tally.Tally) (old
 	if total, known := t.rising.total(storeKey); known {
 		return tally.Tally{Bucket: added.Bucket, Total: total}, true, false, nil
 	}
-	if !added.IsFold() {
-		fold, found, err := t.findTally(tallyKey(partition, tally.Prefix(added.Key)))
-		if err != nil || found && fold.Covers(added) {
-			return tally.Tally{}, false, true, err
-		}
+	fold, found, err := t.findTally(tallyKey(partition, tally.Prefix(added.Key)))
+	if err != nil {
+		return tally.Tally{}, false, false, err
+	}
+	if found && (added.IsFold() || fold.Covers(added)) {
+		fold = t.reopenStored(partition, fold)
+	}
+	switch {
+	case added.IsFold():
+		return fold, found, false, nil
+	case found && fold.Covers(added):
+		return tally.Tally{}, false, true, nil
 	}
 	old, found, err = t.findTally(storeKey)
 	return old, found, false, err
+}
+
+// Reopened returns a fold with the bucket that the application wants it to end at.
+// Every fold passes through here on its way in, so repair cannot undo the change.
+func (d *Disk) Reopened(fold tally.Tally) tally.Tally {
+	if d.options.Reopen != nil {
+		fold.Bucket = min(fold.Bucket, d.options.Reopen(fold))
+	}
+	return fold
+}
+
+// reopenStored rewrites a stored fold that was made too early, and returns it as it now is.
+func (t *Txn) reopenStored(partition int, stored tally.Tally) tally.Tally {
+	fold := t.disk.Reopened(stored)
+	if fold.Bucket != stored.Bucket {
+		storeKey, summary := tallyKey(partition, fold.Slot()), t.summary(partition)
+		t.set(storeKey, fold.Encode())
+		summary.Digest += fingerprint(storeKey, fold.Bucket, fold.Total) - fingerprint(storeKey, stored.Bucket, stored.Total)
+		t.summaries[partition] = summary
+	}
+	return fold
 }
 
 func (t *Txn) findTally(storeKey []byte) (stored tally.Tally, found bool, err error) {

@@ -1,6 +1,7 @@
 package quorum
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -11,10 +12,18 @@ import (
 	"github.com/slugring/slugring/ring"
 )
 
+// Folding is kv.Folding for stored tallies.
+type Folding struct {
+	Through uint64
+	Ready   func(key string) bool
+	Merge   func([]tally.Tally) (detail []byte, ok bool)
+	Confirm func() error
+}
+
 // Fold replaces the tallies up to a bucket by one, for each key that this node
 // owns. It reads every replica, since a tally that it missed would be lost, and
 // leaves a partition for later if one is down.
-func (c *Caller) Fold(ctx context.Context, pacer *clock.Pacer, through uint64, merge func([]tally.Tally) []byte, confirm func() error) error {
+func (c *Caller) Fold(ctx context.Context, pacer *clock.Pacer, folding Folding) error {
 	view := c.disk.View()
 	if view.Fresh() {
 		return ErrUnavailable
@@ -29,18 +38,21 @@ func (c *Caller) Fold(ctx context.Context, pacer *clock.Pacer, through uint64, m
 			if len(folds) == 0 {
 				return nil
 			}
-			if err := confirm(); err != nil {
+			if err := folding.Confirm(); err != nil {
 				return err
 			}
-			failed := c.AddTallies(ctx, folds)
+			failed, _ := c.AddTallies(ctx, folds)
 			if folds = nil; len(failed) > 0 {
 				return ErrUnavailable
 			}
 			return nil
 		}
-		err := c.eachFoldable(ctx, pacer, partition, through, func(key string) error {
-			tallies, err := collectTallies(c.everyPage(ctx, view, partition, disk.TalliesOf(key)))
-			if fold, worthwhile := foldOf(tallies, through, merge); err == nil && worthwhile {
+		err := c.eachFoldable(ctx, pacer, partition, folding.Through, func(key string) error {
+			if !folding.Ready(key) {
+				return nil
+			}
+			tallies, err := collectTallies(c.reopened(c.everyPage(ctx, view, partition, disk.TalliesOf(key))))
+			if fold, worthwhile := folding.of(tallies); err == nil && worthwhile {
 				folds = append(folds, fold)
 			}
 			if err == nil && len(folds) == talliesPerCall {
@@ -58,19 +70,44 @@ func (c *Caller) Fold(ctx context.Context, pacer *clock.Pacer, through uint64, m
 	return nil
 }
 
-func foldOf(tallies []tally.Tally, through uint64, merge func([]tally.Tally) []byte) (fold tally.Tally, worthwhile bool) {
-	count := slices.IndexFunc(tallies, func(t tally.Tally) bool { return t.Bucket > through })
+func (f Folding) of(tallies []tally.Tally) (fold tally.Tally, worthwhile bool) {
+	count := slices.IndexFunc(tallies, func(t tally.Tally) bool { return t.Bucket > f.Through })
 	if count >= 0 {
 		tallies = tallies[:count]
 	}
 	if len(tallies) < 2 {
 		return tally.Tally{}, false
 	}
-	fold = tally.Tally{Key: tallies[0].Key, Bucket: through, Detail: merge(tallies)}
+	fold = tally.Tally{Key: tallies[0].Key, Bucket: f.Through}
 	for _, t := range tallies {
 		fold.Total += t.Total
 	}
-	return fold, true
+	fold.Detail, worthwhile = f.Merge(tallies)
+	return fold, worthwhile
+}
+
+// reopened wraps a fetch function for MergePages. A replica that still holds a fold
+// that was made too early would otherwise hide the tallies that the others have taken since.
+func (c *Caller) reopened(fetch func([]byte) ([]*wire.Page, error)) func([]byte) ([]*wire.Page, error) {
+	tallies := disk.AllTallies()
+	return func(after []byte) ([]*wire.Page, error) {
+		pages, err := fetch(after)
+		for _, page := range pages {
+			for i, record := range page.GetRecords() {
+				if !bytes.HasPrefix(record.GetKey(), tallies) {
+					continue
+				}
+				item, err := disk.DecodeRecord(record)
+				if err != nil || !item.Tally.IsFold() {
+					continue // MergePages reports a damaged one
+				}
+				if fold := c.disk.Reopened(item.Tally); fold.Bucket != item.Tally.Bucket {
+					page.Records[i] = disk.TallyRecord(fold)
+				}
+			}
+		}
+		return pages, err
+	}
 }
 
 // eachFoldable visits the keys of which this node holds at least two tallies up to a bucket.

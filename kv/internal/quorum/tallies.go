@@ -20,15 +20,21 @@ const (
 	parallelCalls  = 4
 )
 
-// AddTallies stores tallies on their replicas, and returns the indexes of those that no quorum has synced.
-func (c *Caller) AddTallies(ctx context.Context, tallies []tally.Tally) (failed []int) {
+// receipt is what one replica made of one tally.
+type receipt struct{ synced, late bool }
+
+// AddTallies stores tallies on their replicas. It returns the indexes of those that
+// no quorum has synced, and of the others that a fold has turned away.
+func (c *Caller) AddTallies(ctx context.Context, tallies []tally.Tally) (failed, late []int) {
 	failed = make([]int, len(tallies))
 	for i := range failed {
 		failed[i] = i
 	}
 	// The error adds nothing to failed.
 	_ = c.retry(ctx, patience{total: 2 * BulkTimeout, failures: 2}, func(view *disk.View, _ time.Duration) error {
-		if failed = c.sendTallies(ctx, view, tallies, failed); len(failed) == 0 {
+		var refused []int
+		failed, refused = c.sendTallies(ctx, view, tallies, failed)
+		if late = append(late, refused...); len(failed) == 0 {
 			return nil
 		}
 		if c.disk.View() != view {
@@ -36,11 +42,11 @@ func (c *Caller) AddTallies(ctx context.Context, tallies []tally.Tally) (failed 
 		}
 		return errTimeout
 	})
-	return failed
+	return failed, late
 }
 
 // sendTallies sends the chosen tallies under one roster, each node's in a few calls.
-func (c *Caller) sendTallies(ctx context.Context, view *disk.View, tallies []tally.Tally, chosen []int) (failed []int) {
+func (c *Caller) sendTallies(ctx context.Context, view *disk.View, tallies []tally.Tally, chosen []int) (failed, late []int) {
 	partitions := make([]int, len(tallies))
 	records := make([]*wire.Record, len(tallies))
 	worker := c.disk.Poller().Call()
@@ -57,25 +63,29 @@ func (c *Caller) sendTallies(ctx context.Context, view *disk.View, tallies []tal
 			shares[id] = append(shares[id], i)
 		}
 	}
-	synced := map[ring.ID][]bool{}
+	receipts := map[ring.ID][]receipt{}
 	var nodes errgroup.Group
 	for id, share := range shares {
-		marks := make([]bool, len(tallies))
-		synced[id] = marks
+		marks := make([]receipt, len(tallies))
+		receipts[id] = marks
 		nodes.Go(func() error { return c.sendShare(ctx, view, id, records, share, marks) })
 	}
-	_ = nodes.Wait() // synced tells what got through
+	_ = nodes.Wait() // receipts tell what got through
 	for _, i := range chosen {
-		if !view.Table.Partitions[partitions[i]].Quorum(func(id ring.ID) bool { return synced[id][i] }) {
+		switch replicas := view.Table.Partitions[partitions[i]]; {
+		case !replicas.Quorum(func(id ring.ID) bool { return receipts[id][i].synced }):
 			failed = append(failed, i)
+		// One replica's fold is enough, since repair brings it to the others.
+		case slices.ContainsFunc(replicas.All, func(id ring.ID) bool { return receipts[id][i].late }):
+			late = append(late, i)
 		}
 	}
 	slices.Sort(failed)
-	return failed
+	return failed, late
 }
 
-// sendShare sends one node its records and marks those that it synced. It gives up on the node at the first failure.
-func (c *Caller) sendShare(ctx context.Context, view *disk.View, to ring.ID, records []*wire.Record, share []int, synced []bool) error {
+// sendShare sends one node its records and fills in their receipts. It gives up on the node at the first failure.
+func (c *Caller) sendShare(ctx context.Context, view *disk.View, to ring.ID, records []*wire.Record, share []int, receipts []receipt) error {
 	calls, ctx := errgroup.WithContext(ctx)
 	calls.SetLimit(parallelCalls)
 	for len(share) > 0 && ctx.Err() == nil {
@@ -88,9 +98,14 @@ func (c *Caller) sendShare(ctx context.Context, view *disk.View, to ring.ID, rec
 		sent := share[:len(call.Records)]
 		share = share[len(sent):]
 		calls.Go(func() error {
-			_, err := c.Call(ctx, view, to, &wire.Request{Call: &wire.Request_AddTallies{AddTallies: call}}, phaseTimeout)
+			reply, err := c.Call(ctx, view, to, &wire.Request{Call: &wire.Request_AddTallies{AddTallies: call}}, phaseTimeout)
 			for _, i := range sent {
-				synced[i] = err == nil
+				receipts[i].synced = err == nil
+			}
+			for _, place := range reply.GetLate() {
+				if int(place) < len(sent) {
+					receipts[sent[place]].late = true
+				}
 			}
 			return err
 		})
@@ -104,7 +119,7 @@ func (c *Caller) Tallies(ctx context.Context, key string) ([]tally.Tally, error)
 	if view.Fresh() {
 		return nil, ErrUnavailable
 	}
-	return collectTallies(c.pages(ctx, view.Table.Partition(key), disk.TalliesOf(key), readPatience(), phaseTimeout))
+	return collectTallies(c.reopened(c.pages(ctx, view.Table.Partition(key), disk.TalliesOf(key), readPatience(), phaseTimeout)))
 }
 
 // collectTallies reads one key's tallies. A fold that lands between two pages

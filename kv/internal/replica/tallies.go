@@ -19,23 +19,28 @@ func (r *Replica) addTallies(request *wire.Request, records []*wire.Record) *wir
 	worker := r.Disk.Poller().Call()
 	for i, part := range parts {
 		r.write(i == len(parts)-1, request, func(reply *wire.Reply) { replies <- reply }, func(txn *disk.Txn) (*wire.Reply, error) {
-			return r.storeTallies(txn, part)
+			return r.storeTallies(txn, part, i*talliesPerJob)
 		})
 		worker.Pass() // or a lone processor's writer would find them all queued, and apply them at one go
 	}
+	whole := &wire.Reply{}
 	for range parts {
-		if reply := <-replies; reply.Code != wire.Reply_OK {
+		reply := <-replies
+		if reply.Code != wire.Reply_OK {
 			return reply
 		}
+		whole.Late = append(whole.Late, reply.Late...)
 	}
-	return &wire.Reply{}
+	return whole
 }
 
-func (r *Replica) storeTallies(txn *disk.Txn, records []*wire.Record) (*wire.Reply, error) {
+// storeTallies stores the part of a call that begins with its record number first.
+func (r *Replica) storeTallies(txn *disk.Txn, records []*wire.Record, first int) (*wire.Reply, error) {
 	if _, low := r.Disk.Space(); low {
 		return &wire.Reply{Code: wire.Reply_DISK_FULL}, nil
 	}
-	for _, record := range records {
+	reply := &wire.Reply{}
+	for i, record := range records {
 		item, err := disk.DecodeRecord(record)
 		switch {
 		case err != nil || !item.IsTally:
@@ -43,9 +48,13 @@ func (r *Replica) storeTallies(txn *disk.Txn, records []*wire.Record) (*wire.Rep
 		case !txn.View().Holds(txn.View().Table.Partition(item.Key)):
 			return nil, errNotReplica
 		}
-		if err := txn.AddTally(item.Tally); err != nil {
+		late, err := txn.OfferTally(item.Tally)
+		if err != nil {
 			return nil, err
 		}
+		if late {
+			reply.Late = append(reply.Late, uint32(first+i))
+		}
 	}
-	return &wire.Reply{}, nil
+	return reply, nil
 }

@@ -22,24 +22,32 @@ const (
 
 // Counter is one node's part in counting.
 type Counter struct {
+	// Clock is this node's own, which may be wrong. A test may replace it before any other use of the counter.
+	Clock func() time.Time
+
 	store   *kv.Store
 	logger  *slog.Logger
-	now     func() time.Time
 	journal *journal
 	trends  *trends
-	outbox  *outbox // belongs to Run
+	reading atomic.Pointer[reading] // nil until a majority has agreed on the time
 
 	lastRestore LastRestore
-	seenRestore Restore // belongs to Run
 
-	dropped, unsent atomic.Uint64
+	// These belong to Run.
+	outbox      *outbox
+	summaries   summaries
+	hasSaved    bool
+	seenRestore Restore
+
+	unsent        atomic.Uint64
+	dropped, late atomic.Uint64 // visits that found no room, and that a fold turned away
 }
 
 // Open returns a counter that holds what the node's last run could not deliver.
 func Open(store *kv.Store, lastRestore LastRestore, logger *slog.Logger) (*Counter, error) {
 	c := &Counter{
-		store: store, logger: logger, now: time.Now, lastRestore: lastRestore,
-		journal: newJournal(), trends: newTrends(), outbox: newOutbox(),
+		Clock: time.Now, store: store, logger: logger, lastRestore: lastRestore,
+		journal: newJournal(), trends: newTrends(), outbox: newOutbox(), summaries: summaries{},
 	}
 	if err := c.load(); err != nil {
 		return nil, fmt.Errorf("read the clicks kept at the last stop: %w", err)
@@ -50,6 +58,9 @@ func Open(store *kv.Store, lastRestore LastRestore, logger *slog.Logger) (*Count
 // Record counts a visit. It waits for no disk or network, keeps nothing that
 // visit points to, and allocates only to grow the journal.
 func (c *Counter) Record(visit Visit) {
+	if last := c.reading.Load(); last != nil {
+		visit.At = last.at(visit.At)
+	}
 	if !c.journal.add(visit) {
 		c.dropped.Add(1)
 	}
@@ -58,9 +69,10 @@ func (c *Counter) Record(visit Visit) {
 // Run delivers visits until ctx ends, which must be after the last Record. What
 // it cannot deliver then, it keeps on this node's disk for the next Open.
 func (c *Counter) Run(ctx context.Context) {
-	var tidying sync.WaitGroup
-	defer tidying.Wait()
-	tidying.Go(func() { c.tidyLoop(ctx) })
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	loops.Go(func() { c.clockLoop(ctx) })
+	loops.Go(func() { c.tidyLoop(ctx) })
 	c.flushLoop(ctx)
 
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastFlushTimeout)
@@ -72,14 +84,16 @@ func (c *Counter) Run(ctx context.Context) {
 }
 
 // Backlog returns how many packs the last flush could not deliver, and how many
-// visits were ever dropped for lack of memory.
-func (c *Counter) Backlog() (unsent, dropped uint64) { return c.unsent.Load(), c.dropped.Load() }
+// visits were ever dropped, for lack of memory or because they came too late.
+func (c *Counter) Backlog() (unsent, dropped uint64) {
+	return c.unsent.Load(), c.dropped.Load() + c.late.Load()
+}
 
 func (c *Counter) flushLoop(ctx context.Context) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	var pace pacer
-	var reported uint64
+	var dropped, late uint64 // as last logged
 	for {
 		select {
 		case <-ctx.Done():
@@ -91,12 +105,18 @@ func (c *Counter) flushLoop(ctx context.Context) {
 				continue
 			}
 			c.flush(ctx)
-			if dropped := c.dropped.Load(); dropped > reported {
-				c.logger.Warn("visits went uncounted: their replicas are out of reach or too slow, and the memory for them is full", "visits", dropped-reported)
-				reported = dropped
-			}
+			c.eraseSaved()
+			dropped = c.warnOfRise(dropped, c.dropped.Load(), "dropped clicks: the buffer is full because replicas are slow or unreachable")
+			late = c.warnOfRise(late, c.late.Load(), "dropped clicks: their time was already compacted, because they came over a day late or a clock was wrong")
 		}
 	}
+}
+
+func (c *Counter) warnOfRise(before, now uint64, message string) uint64 {
+	if now > before {
+		c.logger.Warn(message, "visits", now-before)
+	}
+	return now
 }
 
 // pacer decides at each tick whether to flush.
@@ -118,13 +138,15 @@ func (p *pacer) due(written int64) bool {
 
 func (c *Counter) flush(ctx context.Context) {
 	c.drain()
-	c.outbox.send(ctx, c.store)
-	c.outbox.evict(quarterOf(c.now()))
+	// Summaries go first, so that a crash leaves no link counted but missing from top links.
+	c.summaries.send(ctx, c.store, quarterOf(c.Now()))
+	c.late.Add(c.outbox.send(ctx, c.store))
+	c.outbox.evict(quarterOf(c.Now()))
 	c.unsent.Store(uint64(len(c.outbox.unsent)))
 }
 
 func (c *Counter) drain() {
-	var busiest shortlist
+	busiest := c.trends.newShortlist()
 	yield := c.store.Yielder()
 	c.journal.drain(func(rows []row) {
 		busiest.add(rows)
@@ -133,5 +155,7 @@ func (c *Counter) drain() {
 			yield()
 		}
 	})
-	c.trends.add(c.now(), busiest.links)
+	now, clicked := c.Now(), busiest.clicked()
+	c.trends.add(now, busiest, clicked)
+	c.summaries.add(quarterOf(now), clicked)
 }

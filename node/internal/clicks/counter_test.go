@@ -62,7 +62,7 @@ func TestEveryDeliveredVisitIsCountedOnce(t *testing.T) {
 				r.clock = r.clock.Add(time.Duration(rapid.IntRange(1, 40).Draw(t, "minutes")) * time.Minute)
 			},
 			"settle on a node whose clock is ahead": func(*rapid.T) {
-				r.must(settle(ctx, r.store, groupOf(base), r.clock.Add(time.Hour)))
+				r.must(r.Counter.settle(ctx, groupOf(base), r.clock.Add(time.Hour)))
 			},
 			"settle halfway": func(t *rapid.T) {
 				wanted := link.Draw(t, "link")

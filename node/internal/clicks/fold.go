@@ -3,6 +3,7 @@ package clicks
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/slugring/slugring/kv"
@@ -39,8 +40,11 @@ func (c *Counter) foldUnlessRestoring(ctx context.Context) time.Duration {
 	case restore != c.seenRestore:
 		c.seenRestore = restore
 	default:
-		c.report(ctx, "fold", c.fold(ctx))
-		return foldEvery
+		if err = c.fold(ctx); !errors.Is(err, errClocksDisagree) {
+			c.report(ctx, "fold", err)
+			return foldEvery
+		}
+		c.logger.Warn("old click counts are not compacted while no majority of the nodes agrees on the time; check their clocks")
 	}
 	return timeToSettle
 }
@@ -48,23 +52,65 @@ func (c *Counter) foldUnlessRestoring(ctx context.Context) time.Duration {
 // fold turns each link's old tallies into its history, and drops old blanks. A pass
 // can take hours, and gives up once what it has read may be a part of a new restore.
 func (c *Counter) fold(ctx context.Context) error {
-	return c.store.Fold(ctx, uint64(quarterOf(c.now().Add(-foldAfter))), foldedDetail, func() error {
-		restore, err := c.lastRestore(ctx, c.store)
-		if err == nil && restore != c.seenRestore {
-			return errRestoreBegan
-		}
+	now, err := c.majorityTime(ctx)
+	if err != nil {
 		return err
+	}
+	settled := map[group]bool{}
+	return c.store.FoldSome(ctx, kv.Folding{
+		Through: uint64(quarterOf(now.Add(-foldAfter))),
+		// A link waits until its group's packs are copied, since its history would turn the copies away.
+		Ready: func(key string) bool {
+			link, isLink := linkOf(key)
+			if !isLink {
+				return true
+			}
+			g := groupOf(link)
+			if _, tried := settled[g]; !tried {
+				settled[g] = c.store.Reachable(g.key()) && c.settle(ctx, g, now) == nil
+			}
+			return settled[g]
+		},
+		Merge: foldedDetail,
+		Confirm: func() error {
+			restore, err := c.lastRestore(ctx, c.store)
+			if err == nil && restore != c.seenRestore {
+				return errRestoreBegan
+			}
+			return err
+		},
 	})
 }
 
-func foldedDetail(tallies []kv.Tally) []byte {
-	if tallies[0].Key[0] != linkKeyPrefix {
-		return nil
+func foldedDetail(tallies []kv.Tally) (detail []byte, ok bool) {
+	key := tallies[0].Key
+	if _, isLink := linkOf(key); isLink {
+		past, err := historyOf(tallies)
+		return past.fold(), err == nil // what cannot be read may be a newer build's
 	}
-	past, err := historyOf(tallies)
-	if err != nil && tallies[0].Origin == 0 {
-		// A merge cannot refuse. Better to lose these hours than a history that a newer build wrote.
-		return tallies[0].Detail
+	// A pack that is not copied yet is the only record of its visits.
+	return nil, !IsPackKey(key) || !slices.ContainsFunc(tallies, isUnsettled)
+}
+
+// Reopen is for kv.Config. A fold ends a day in the past, unless a wrong clock made it. Such a
+// fold would turn away all visits until its time has come, so it is cut back to what it holds.
+func (c *Counter) Reopen(fold kv.Tally) (bucket uint64) {
+	now := c.Now()
+	if fold.Bucket < uint64(quarterOf(now.Add(-foldAfter/2))) {
+		return fold.Bucket
 	}
-	return past.fold()
+	if _, isLink := linkOf(fold.Key); !isLink {
+		return 0 // it holds nothing, and to settle a pack again is harmless
+	}
+	var past History
+	if past.decode(fold.Detail) != nil {
+		return fold.Bucket
+	}
+	// The wrong clock may have dated visits in the future, too.
+	for _, point := range slices.Backward(past.points) {
+		if point.quarter <= quarterOf(now) {
+			return uint64(point.quarter)
+		}
+	}
+	return 0
 }

@@ -29,6 +29,7 @@ func newRig(tb testing.TB, files vfs.FS) *rig {
 	store, err := kv.Open(kv.Config{
 		Dir: tb.TempDir(), FS: files, CacheBytes: 32 << 20, Logger: slog.New(slog.DiscardHandler),
 		Answer: func(question []byte) []byte { return r.Answer(question) },
+		Reopen: func(fold kv.Tally) uint64 { return r.Reopen(fold) },
 	})
 	if err != nil {
 		tb.Fatal(err)
@@ -42,7 +43,7 @@ func (r *rig) open(store *kv.Store) *Counter {
 	lastRestore := func(context.Context, *kv.Store) (Restore, error) { return r.restore, r.restoreErr }
 	counter, err := Open(store, lastRestore, slog.New(slog.DiscardHandler))
 	r.must(err)
-	counter.now = func() time.Time { return r.clock }
+	counter.Clock = func() time.Time { return r.clock }
 	return counter
 }
 
@@ -62,7 +63,7 @@ func (r *rig) click(link uint64, times int, traits []byte) {
 func (r *rig) deliver() { r.flush(context.Background()) }
 
 func (r *rig) settle(link uint64) {
-	r.must(settle(context.Background(), r.store, groupOf(link), r.clock))
+	r.must(r.Counter.settle(context.Background(), groupOf(link), r.clock))
 }
 
 func (r *rig) fold() { r.must(r.Counter.fold(context.Background())) }

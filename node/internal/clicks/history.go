@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/field"
@@ -56,14 +57,24 @@ func historyOf(tallies []kv.Tally) (h History, err error) {
 	return h, err
 }
 
+// add usually appends, but a history that a wrong clock folded may reach into the future.
 func (h *History) add(at quarter, added counts) {
-	if len(h.points) == 0 || h.points[len(h.points)-1].quarter != at {
-		h.points = append(h.points, point{quarter: at})
-		h.periods = append(h.periods, period{at, at, breakdown{}})
+	i, found := h.search(at)
+	if !found {
+		h.points = slices.Insert(h.points, i, point{quarter: at})
 	}
-	last := &h.points[len(h.points)-1]
-	last.sum = last.plus(added.sum)
-	h.periods[len(h.periods)-1].traits.addShares(added.shares)
+	h.points[i].sum = h.points[i].plus(added.sum)
+
+	i, _ = slices.BinarySearchFunc(h.periods, at, func(p period, q quarter) int { return cmp.Compare(p.last, q) })
+	if i == len(h.periods) || at < h.periods[i].first {
+		h.periods = slices.Insert(h.periods, i, period{at, at, breakdown{}})
+	}
+	h.periods[i].traits.addShares(added.shares)
+}
+
+// search returns the place of the first point that is not before a quarter.
+func (h *History) search(at quarter) (place int, found bool) {
+	return slices.BinarySearchFunc(h.points, at, func(p point, q quarter) int { return cmp.Compare(p.quarter, q) })
 }
 
 // fold brings a history within its bounds, and returns its stored form.

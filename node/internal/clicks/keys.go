@@ -11,12 +11,15 @@
 //  3. The link's own tallies, where the group's owner settles a pack once its
 //     quarter is over.
 //  4. The link's history, into which its tallies are folded after a day.
+//
+// All of it goes by the time that a majority of the nodes agrees on.
 package clicks
 
 import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"time"
 )
 
@@ -46,6 +49,9 @@ func (q quarter) start() time.Time {
 	return time.Unix(int64(q)*int64(quarterHour/time.Second), 0).UTC()
 }
 
+// newOrigin is for a count that starts from zero, which needs an origin of its own. 0 is a fold's.
+func newOrigin() uint64 { return rand.Uint64() | 1 }
+
 // group is the links whose IDs, which are random, share their top bits.
 type group uint16
 
@@ -53,8 +59,9 @@ const (
 	groupBits = 12
 	groups    = 1 << groupBits
 
-	groupKeyPrefix = 'g'
-	linkKeyPrefix  = 'c'
+	groupKeyPrefix   = 'g'
+	linkKeyPrefix    = 'c'
+	summaryKeyPrefix = 't'
 )
 
 func groupOf(link uint64) group { return group(link >> (64 - groupBits)) }
@@ -65,6 +72,14 @@ func (g group) key() string {
 
 // IsPackKey reports whether a tally's key is that of packs. A copy of the cluster must take those first, as Read does.
 func IsPackKey(key string) bool { return len(key) > 0 && key[0] == groupKeyPrefix }
+
+// linkOf returns the link whose tallies have a key, if it is a link's.
+func linkOf(key string) (link uint64, ok bool) {
+	if len(key) != 9 || key[0] != linkKeyPrefix {
+		return 0, false
+	}
+	return binary.BigEndian.Uint64([]byte(key[1:])), true
+}
 
 func linkKey(link uint64) string {
 	return string(binary.BigEndian.AppendUint64([]byte{linkKeyPrefix}, link))

@@ -2,7 +2,6 @@ package clicks
 
 import (
 	"context"
-	"math/rand/v2"
 
 	"github.com/slugring/slugring/kv"
 )
@@ -47,8 +46,7 @@ func (o *outbox) add(rows []row) (dropped uint64) {
 		name := packName{groupOf(same[0].link), same[0].quarter}
 		into := o.open[name]
 		if into == nil {
-			// A count that starts from zero needs an origin of its own, and 0 is a fold's.
-			into = &pack{packName: name, origin: rand.Uint64() | 1}
+			into = &pack{packName: name, origin: newOrigin()}
 			o.open[name] = into
 			o.size += packOverhead
 		}
@@ -64,7 +62,8 @@ func (o *outbox) add(rows []row) (dropped uint64) {
 }
 
 // send delivers the unsent packs that it can, and keeps the rest for the next time.
-func (o *outbox) send(ctx context.Context, store *kv.Store) {
+// It returns how many visits a fold turned away.
+func (o *outbox) send(ctx context.Context, store *kv.Store) (refused uint64) {
 	var packs []*pack
 	var tallies []kv.Tally
 	yield := store.Yielder()
@@ -74,18 +73,24 @@ func (o *outbox) send(ctx context.Context, store *kv.Store) {
 			packs, tallies = append(packs, pack), append(tallies, tally)
 		}
 	}
-	for _, i := range addTallies(ctx, store, tallies) {
+	failed, late := addTallies(ctx, store, tallies)
+	for _, i := range late {
+		refused += packs[i].visits - packs[i].delivered
+	}
+	for _, i := range failed {
 		packs[i] = nil
 	}
 	for _, sent := range packs {
 		if sent == nil {
 			continue
 		}
+		sent.delivered = sent.visits
 		delete(o.unsent, sent)
 		if o.open[sent.packName] != sent {
 			o.size -= packOverhead + len(sent.detail)
 		}
 	}
+	return refused
 }
 
 // evict forgets delivered packs: those of past quarters, and others while it holds too much.
@@ -98,15 +103,19 @@ func (o *outbox) evict(now quarter) {
 	}
 }
 
-// addTallies is kv's in portions, so that links being written do not queue behind them all.
-func addTallies(ctx context.Context, store *kv.Store, tallies []kv.Tally) (failed []int) {
+// addTallies is kv's OfferTallies in portions, so that links being written do not queue behind them all.
+func addTallies(ctx context.Context, store *kv.Store, tallies []kv.Tally) (failed, late []int) {
 	for start, end := 0, 0; start < len(tallies); start = end {
 		for size := 0; end < min(len(tallies), start+sendTallies) && size < sendBytes; end++ {
 			size += len(tallies[end].Detail)
 		}
-		for _, i := range store.AddTallies(ctx, tallies[start:end]) {
+		unsynced, refused := store.OfferTallies(ctx, tallies[start:end])
+		for _, i := range unsynced {
 			failed = append(failed, start+i)
 		}
+		for _, i := range refused {
+			late = append(late, start+i)
+		}
 	}
-	return failed
+	return failed, late
 }

@@ -12,8 +12,9 @@ import (
 // pack is one origin's running counts of a quarter hour, for a group of links.
 type pack struct {
 	packName
-	origin uint64
-	visits uint64
+	origin    uint64
+	visits    uint64
+	delivered uint64 // of those visits
 	// detail is the format and then, in the order of their IDs, each link's ID
 	// and sized counts. It is replaced and never changed, so kv may keep it.
 	detail []byte

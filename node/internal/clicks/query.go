@@ -1,9 +1,7 @@
 package clicks
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
 )
 
@@ -48,7 +46,7 @@ func (h *History) Traits(from, to time.Time) (shares []Share, estimated bool) {
 }
 
 func (h *History) between(from, to quarter) (total sum) {
-	start, _ := slices.BinarySearchFunc(h.points, from, func(p point, q quarter) int { return cmp.Compare(p.quarter, q) })
+	start, _ := h.search(from)
 	for _, point := range h.points[start:] {
 		if point.quarter >= to {
 			break

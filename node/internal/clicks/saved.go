@@ -8,8 +8,8 @@ import (
 )
 
 // What a stop keeps on this node's own disk. The last node of a cluster to stop
-// has no majority to deliver to. Nothing is erased at a start: sending a pack
-// again is harmless, as no later visit is added to it.
+// has no majority to deliver to. Sending a pack again after a crash is
+// harmless, as no later visit is added to it.
 const (
 	savedPacks  = "clicks/unsent"
 	savedTrends = "clicks/trends"
@@ -32,7 +32,16 @@ func (c *Counter) load() error {
 			return err
 		}
 	}
+	c.hasSaved = len(c.outbox.unsent) > 0
 	return nil
+}
+
+// eraseSaved erases the packs of the last stop once they are delivered. Sent
+// again days later, they would be turned away and reported as dropped.
+func (c *Counter) eraseSaved() {
+	if c.hasSaved && len(c.outbox.unsent) == 0 {
+		c.hasSaved = c.store.SaveLocal(savedPacks, c.outbox.encodeUnsent()) != nil
+	}
 }
 
 func (o *outbox) encodeUnsent() []byte {
@@ -49,7 +58,7 @@ func (o *outbox) encodeUnsent() []byte {
 func (o *outbox) decodeUnsent(saved []byte) error {
 	in := readDetail(saved)
 	for in.More() {
-		kept := &pack{packName{group(in.Uvarint()), quarter(in.Uvarint())}, in.Uvarint(), in.Uvarint(), in.Sized()}
+		kept := &pack{packName: packName{group(in.Uvarint()), quarter(in.Uvarint())}, origin: in.Uvarint(), visits: in.Uvarint(), detail: in.Sized()}
 		o.unsent[kept] = struct{}{}
 		o.size += packOverhead + len(kept.detail)
 	}

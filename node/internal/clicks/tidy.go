@@ -30,7 +30,7 @@ func (c *Counter) tidyLoop(ctx context.Context) {
 		case <-ticker.C:
 			for range groupsPerTick {
 				if next = (next + 1) % groups; c.store.Owns(next.key()) && c.store.Reachable(next.key()) {
-					c.report(ctx, "settle", settle(ctx, c.store, next, c.now()))
+					c.report(ctx, "settle", c.settle(ctx, next, c.Now()))
 				}
 				if next == 0 {
 					c.report(ctx, "save trends", c.store.SaveLocal(savedTrends, c.trends.encode()))
@@ -50,8 +50,8 @@ func (c *Counter) report(ctx context.Context, step string, err error) {
 
 // settle copies a group's finished packs to their links' tallies, and then blanks them.
 // It may stop at any point, and run on several nodes at once.
-func settle(ctx context.Context, store *kv.Store, g group, now time.Time) error {
-	packs, err := store.Tallies(ctx, g.key())
+func (c *Counter) settle(ctx context.Context, g group, now time.Time) error {
+	packs, err := c.store.Tallies(ctx, g.key())
 	if err != nil {
 		return err
 	}
@@ -66,8 +66,15 @@ func settle(ctx context.Context, store *kv.Store, g group, now time.Time) error 
 		}
 		blanks = append(blanks, settled(pack))
 	}
-	if len(addTallies(ctx, store, copies)) > 0 || len(addTallies(ctx, store, blanks)) > 0 {
+	failed, late := addTallies(ctx, c.store, copies)
+	if len(failed) == 0 {
+		failed, _ = addTallies(ctx, c.store, blanks)
+	}
+	if len(failed) > 0 {
 		return kv.ErrUnavailable
+	}
+	for _, i := range late {
+		c.late.Add(copies[i].Total)
 	}
 	return nil
 }
@@ -81,7 +88,7 @@ func Load(ctx context.Context, store *kv.Store, tallies []kv.Tally) error {
 			copies, _ = appendCopies(copies, pack) // one that cannot be read is still kept as it is
 		}
 	}
-	if len(addTallies(ctx, store, copies)) > 0 || len(store.AddTallies(ctx, tallies)) > 0 {
+	if failed, _ := addTallies(ctx, store, copies); len(failed) > 0 || len(store.AddTallies(ctx, tallies)) > 0 {
 		return kv.ErrUnavailable
 	}
 	return nil

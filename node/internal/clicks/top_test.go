@@ -67,7 +67,7 @@ func TestOnlyTheLastMinuteMakesASurge(t *testing.T) {
 		r.clock = r.clock.Add(step.wait)
 		r.click(1, step.clicks, nil)
 		r.drain()
-		if got := r.Surging(context.Background(), 100); len(got) != step.surging {
+		if got, _ := r.Surging(context.Background(), 100, func(uint64) bool { return false }); len(got) != step.surging {
 			t.Errorf("after %+v: %v", step, got)
 		}
 	}

@@ -22,7 +22,8 @@ func Import(ctx context.Context, store *kv.Store, totals []Imported) (failed []i
 	for i, total := range totals {
 		tallies[i] = kv.Tally{Key: linkKey(total.Link), Bucket: importedBucket, Origin: importedOrigin, Total: total.Clicks, Detail: []byte{format}}
 	}
-	return addTallies(ctx, store, tallies)
+	failed, _ = addTallies(ctx, store, tallies) // no fold reaches their bucket
+	return failed
 }
 
 // Totals returns the clicks that each link has ever had, with those imported and without bots.

@@ -1,16 +1,11 @@
 package clicks
 
 import (
-	"cmp"
-	"slices"
 	"sync"
 	"time"
 )
 
-const (
-	slotsPerMinute = 12
-	shortlistLinks = 2 * slotLinks
-)
+const slotsPerMinute = 12
 
 // trends is this node's view of which links are busy.
 type trends struct {
@@ -26,30 +21,56 @@ func newTrends() *trends {
 	}
 }
 
-func (t *trends) add(now time.Time, links []listed) {
+func (t *trends) follow(links int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, link := range links {
+	t.visits.slotLinks = links
+}
+
+func (t *trends) newShortlist() shortlist {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return shortlist{keep: max(shortlistLinks, t.visits.slotLinks)}
+}
+
+func (t *trends) add(now time.Time, busiest shortlist, clicked []Ranked) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, link := range busiest.links {
 		t.visits.slot(t.visits.slotNumber(now)).add(Ranked{link.id, link.slug, link.visits()})
-		if link.clicks > 0 {
-			t.clicks.slot(t.clicks.slotNumber(now)).add(Ranked{link.id, link.slug, link.clicks})
+	}
+	if busiest.floor > 0 {
+		t.visits.slot(t.visits.slotNumber(now)).passed += busiest.floor
+	}
+	for _, link := range clicked {
+		t.clicks.slot(t.clicks.slotNumber(now)).add(link)
+	}
+}
+
+func (t *trends) lastMinute(now time.Time) (board leaderboard, unseen uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.visits.recent(now, slotsPerMinute)
+}
+
+func (t *trends) answer(now time.Time, asked question) []Ranked {
+	if asked.Quarters != 0 {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		board, _ := t.clicks.recent(now, asked.Quarters)
+		return board.first(slotLinks)
+	}
+	board, _ := t.lastMinute(now)
+	if len(asked.Links) == 0 {
+		return board.first(slotLinks)
+	}
+	var named []Ranked
+	for _, id := range asked.Links {
+		if link, found := board[id]; found {
+			named = append(named, Ranked{Link: id, Count: link.Count})
 		}
 	}
-}
-
-// question is what one node asks of all: the leaders by clicks in that many
-// quarters, or with none by visits in the last minute.
-type question struct {
-	Quarters int64 `json:"quarters"`
-}
-
-func (t *trends) leaders(now time.Time, asked question) []Ranked {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if asked.Quarters == 0 {
-		return t.visits.leaders(now, slotsPerMinute)
-	}
-	return t.clicks.leaders(now, asked.Quarters)
+	return named
 }
 
 func (t *trends) encode() []byte {
@@ -62,35 +83,4 @@ func (t *trends) decode(saved []byte) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.clicks.decode(saved)
-}
-
-// shortlist picks the busiest links of one drain, so that the long tail costs
-// trends no more than a comparison each.
-type shortlist struct {
-	links []listed
-	floor uint64
-}
-
-type listed struct {
-	id   uint64
-	slug string
-	sum
-}
-
-func (s *shortlist) add(rows []row) {
-	for same := range runs(rows, len(rows), sameLink) {
-		var total sum
-		for i := range same {
-			_, visits, _ := same[i].parts()
-			total = total.plus(visits)
-		}
-		if total.visits() <= s.floor {
-			continue
-		}
-		slug, _, _ := same[0].parts()
-		if s.links = append(s.links, listed{same[0].link, string(slug), total}); len(s.links) == 2*shortlistLinks {
-			slices.SortFunc(s.links, func(a, b listed) int { return cmp.Compare(b.visits(), a.visits()) })
-			s.links, s.floor = s.links[:shortlistLinks], s.links[shortlistLinks].visits()
-		}
-	}
 }

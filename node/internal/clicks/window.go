@@ -10,7 +10,7 @@ import (
 	"github.com/slugring/slugring/node/internal/field"
 )
 
-// slotLinks is how many links a slot keeps at least, and half of how many at most.
+// slotLinks is how many links a slot usually keeps at least, and half of how many at most.
 const slotLinks = 256
 
 // Ranked is a link and how often it was visited.
@@ -20,9 +20,18 @@ type Ranked struct {
 	Count uint64 `json:"count"`
 }
 
+func idsOf(links []Ranked) []uint64 {
+	ids := make([]uint64, len(links))
+	for i, link := range links {
+		ids[i] = link.Link
+	}
+	return ids
+}
+
 // window knows the busiest links of the recent past, in bounded memory.
 type window struct {
 	slotLength time.Duration
+	slotLinks  int
 	slots      []slot // a ring
 }
 
@@ -31,7 +40,9 @@ type window struct {
 type slot struct {
 	number int64
 	links  map[uint64]contender
+	keep   int    // its window's slotLinks
 	floor  uint64 // no link that was forgotten had more visits
+	passed uint64 // nor were more of any link's visits left off the shortlists
 }
 
 type contender struct {
@@ -40,7 +51,7 @@ type contender struct {
 }
 
 func newWindow(slotLength time.Duration, slots int) window {
-	return window{slotLength, make([]slot, slots)}
+	return window{slotLength, slotLinks, make([]slot, slots)}
 }
 
 func (w *window) slotNumber(moment time.Time) int64 { return moment.UnixNano() / int64(w.slotLength) }
@@ -50,6 +61,7 @@ func (w *window) slot(number int64) *slot {
 	if s.number != number || s.links == nil {
 		*s = slot{number: number, links: map[uint64]contender{}}
 	}
+	s.keep = w.slotLinks
 	return s
 }
 
@@ -60,29 +72,34 @@ func (s *slot) add(visits Ranked) {
 	}
 	known.Count += visits.Count
 	s.links[visits.Link] = known
-	if len(s.links) < 2*slotLinks {
+	if len(s.links) < 2*s.keep {
 		return
 	}
 	losers := slices.SortedFunc(maps.Values(s.links), func(a, b contender) int {
 		return cmp.Compare(b.before+b.Count, a.before+a.Count)
-	})[slotLinks:]
+	})[s.keep:]
 	s.floor = losers[0].before + losers[0].Count
 	for _, loser := range losers {
 		delete(s.links, loser.Link)
 	}
 }
 
-// leaders returns the busiest links of the last slots, the running one included.
-func (w *window) leaders(now time.Time, slots int64) []Ranked {
-	board := leaderboard{}
+// recent adds up the last slots, the running one included. No link had more than unseen visits besides.
+func (w *window) recent(now time.Time, slots int64) (board leaderboard, unseen uint64) {
+	board = leaderboard{}
 	for _, slot := range w.slots {
 		if age := w.slotNumber(now) - slot.number; 0 <= age && age < slots {
-			for _, contender := range slot.links {
-				board.add(contender.Ranked)
-			}
+			slot.addTo(board)
+			unseen += slot.floor + slot.passed
 		}
 	}
-	return board.first(slotLinks)
+	return board, unseen
+}
+
+func (s *slot) addTo(board leaderboard) {
+	for _, contender := range s.links {
+		board.add(contender.Ranked)
+	}
 }
 
 func (w *window) encode() []byte {

@@ -4,28 +4,25 @@ package viral
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/binary"
-	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/clicks"
 	"github.com/slugring/slugring/node/internal/links"
 )
 
 const (
 	checkEvery = 2 * time.Second
-	// maxDeliveries bounds the alerts under way. A link that finds no room waits for the next check.
-	maxDeliveries = 16
+	// surgeLasts is how long a burst of visits keeps a link above the rate.
+	surgeLasts = time.Minute
 
-	keyPrefix   = "viral/"
-	claimFormat = 1
+	maxDeliveries = 16
+	maxWaiting    = 10_000
+	maxQuietLinks = 100_000
 )
 
 // Watcher is one node's watch on the rate of visits. Set its fields before Run.
@@ -40,91 +37,116 @@ type Watcher struct {
 	Links   *links.Service
 	Logger  *slog.Logger
 
-	self       string               // marks this run's claims
-	quietUntil map[uint64]time.Time // by link; it only saves asking the register
-	slots      chan struct{}
-	deliveries sync.WaitGroup
+	queue     chan clicks.Ranked
+	crowdedAt time.Time // when that was last logged
+
+	mu         sync.Mutex           // guards the two maps, which are by link
+	waiting    map[uint64]struct{}  // queued or under way
+	quietUntil map[uint64]time.Time // it only saves asking the register
+
+	sent, lost, overflows atomic.Uint64
+}
+
+// Stats counts a node's alerts since it started.
+type Stats struct {
+	Sent, Lost, Waiting uint64
+	// Overflows is the minutes in which more links were visited than could be watched.
+	Overflows uint64
+}
+
+// Stats may be called at any time.
+func (w *Watcher) Stats() Stats {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return Stats{Sent: w.sent.Load(), Lost: w.lost.Load(), Waiting: uint64(len(w.waiting)), Overflows: w.overflows.Load()}
 }
 
 // Run watches until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
-	w.self, w.quietUntil, w.slots = rand.Text(), map[uint64]time.Time{}, make(chan struct{}, maxDeliveries)
-	defer w.deliveries.Wait()
+	w.Counter.WatchSurges()
+	w.makeQueue(maxWaiting)
+	var deliveries sync.WaitGroup
+	for range maxDeliveries {
+		deliveries.Go(func() { w.deliverQueued(ctx) })
+	}
 	ticker := time.NewTicker(checkEvery)
 	defer ticker.Stop()
-	for {
+	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-			return
-		case now := <-ticker.C:
-			w.check(ctx, now)
+		case <-ticker.C:
+			w.check(ctx)
+		}
+	}
+	deliveries.Wait()
+	if left := len(w.queue); left > 0 {
+		w.Logger.Warn("dropped viral alerts: the node is stopping", "alerts", left)
+	}
+}
+
+func (w *Watcher) makeQueue(room int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.queue, w.waiting, w.quietUntil = make(chan clicks.Ranked, room), map[uint64]struct{}{}, map[uint64]time.Time{}
+}
+
+func (w *Watcher) check(ctx context.Context) {
+	w.endQuiet(time.Now())
+	surging, crowded := w.Counter.Surging(ctx, w.Rate, w.isHandled)
+	if crowded && time.Since(w.crowdedAt) >= surgeLasts {
+		w.crowdedAt = time.Now()
+		w.overflows.Add(1)
+		w.Logger.Warn("viral alerts may be missed: more links are being visited than can be watched; raise --viral-rate")
+	}
+	w.enqueue(surging)
+}
+
+func (w *Watcher) enqueue(surging []clicks.Ranked) {
+	var dropped uint64
+	w.mu.Lock()
+	for _, surge := range surging {
+		select {
+		case w.queue <- surge:
+			w.waiting[surge.Link] = struct{}{}
+		default:
+			w.quietUntil[surge.Link] = time.Now().Add(surgeLasts) // so that it is counted once
+			dropped++
+		}
+	}
+	w.mu.Unlock()
+	if dropped > 0 {
+		w.lost.Add(dropped)
+		w.Logger.Warn("dropped viral alerts: the queue is full; check --viral-webhook, or raise --viral-rate", "alerts", dropped)
+	}
+}
+
+func (w *Watcher) deliverQueued(ctx context.Context) {
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case surge := <-w.queue:
+			quietFor := w.raise(ctx, surge)
+			w.mu.Lock()
+			delete(w.waiting, surge.Link)
+			w.quietUntil[surge.Link] = time.Now().Add(quietFor)
+			w.mu.Unlock()
 		}
 	}
 }
 
-func (w *Watcher) check(ctx context.Context, now time.Time) {
+func (w *Watcher) isHandled(link uint64) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, waiting := w.waiting[link]
+	_, quiet := w.quietUntil[link]
+	return waiting || quiet
+}
+
+func (w *Watcher) endQuiet(now time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	maps.DeleteFunc(w.quietUntil, func(_ uint64, until time.Time) bool { return !now.Before(until) })
-	for _, surge := range w.Counter.Surging(ctx, w.Rate) {
-		if _, quiet := w.quietUntil[surge.Link]; quiet || len(w.slots) == maxDeliveries {
-			continue
-		}
-		at, won, err := w.claim(ctx, surge.Link, now)
-		if err != nil {
-			w.Logger.Debug("a viral alert waits for the next check", "slug", surge.Slug, "error", err)
-			continue
-		}
-		w.quietUntil[surge.Link] = at.Add(w.Quiet)
-		if won {
-			w.slots <- struct{}{}
-			w.deliveries.Go(func() {
-				defer func() { <-w.slots }()
-				w.tell(ctx, surge, at)
-			})
-		}
+	if len(w.quietUntil) > maxQuietLinks {
+		clear(w.quietUntil)
 	}
-}
-
-var errClaimed = errors.New("claimed within the quiet period")
-
-// claim returns when the link's current alert was raised, and whether by this
-// run. That may have been in an earlier call whose outcome was unknown.
-func (w *Watcher) claim(ctx context.Context, link uint64, now time.Time) (at time.Time, won bool, err error) {
-	value, err := w.Store.Update(ctx, fmt.Sprintf("%s%016x", keyPrefix, link), func(current kv.Value) ([]byte, error) {
-		if at, _ := decodeClaim(current.Data); now.Before(at.Add(w.Quiet)) {
-			return nil, errClaimed
-		}
-		return append(binary.BigEndian.AppendUint64([]byte{claimFormat}, uint64(now.UnixMilli())), w.self...), nil
-	})
-	if err != nil && !errors.Is(err, errClaimed) {
-		return time.Time{}, false, err
-	}
-	at, by := decodeClaim(value.Data)
-	return at, by == w.self, nil
-}
-
-func decodeClaim(data []byte) (at time.Time, by string) {
-	if len(data) < 9 || data[0] != claimFormat {
-		return time.Time{}, ""
-	}
-	return time.UnixMilli(int64(binary.BigEndian.Uint64(data[1:]))), string(data[9:])
-}
-
-func (w *Watcher) tell(ctx context.Context, surge clicks.Ranked, at time.Time) {
-	alert := Alert{
-		Event: "link.viral", ID: fmt.Sprintf("%016x-%d", surge.Link, at.UnixMilli()), Time: at.UTC().Truncate(time.Second),
-		Slug: surge.Slug, VisitsPerMinute: surge.Count, Threshold: w.Rate,
-		Text: fmt.Sprintf("The short link /%s had %d visits in the last minute.", surge.Slug, surge.Count),
-	}
-	if w.BaseURL != "" {
-		alert.ShortURL = api.ShortURL(w.BaseURL, surge.Slug)
-	}
-	// The alert is worth sending without the destination.
-	if found, err := w.Links.Get(ctx, surge.Slug); err == nil && found.ID == surge.Link {
-		alert.Destination = found.Destination
-	}
-	if err := w.Webhook.Send(ctx, alert); err != nil {
-		w.Logger.Warn("a viral alert was not delivered; check --viral-webhook", "slug", surge.Slug, "visits", surge.Count, "error", err)
-		return
-	}
-	w.Logger.Info("sent a viral alert", "slug", surge.Slug, "visits", surge.Count)
 }
