@@ -36,19 +36,26 @@ func (cmd *backupCommand) Run(c *console) error {
 	var contents backup.Contents
 	if cmd.File == "-" {
 		contents, err = backup.Copy(c.stdout, bar.reading(stream))
-		c = &console{ctx: c.ctx, stdout: c.stderr}
+		c = &console{ctx: c.ctx, stdout: c.stderr, stderr: c.stderr}
 	} else {
 		contents, err = backup.Save(cmd.File, bar.reading(stream))
 	}
 	bar.erase()
-	switch {
-	case err != nil:
+	if err != nil {
 		return fmt.Errorf("no backup was made: %w", err)
-	case cmd.JSON:
+	}
+	warnOfUnreadable(c, contents)
+	if cmd.JSON {
 		return c.printJSON(contents)
 	}
 	_, err = fmt.Fprintf(c.stdout, "Backed up %s.\n", describeContents(contents))
 	return err
+}
+
+func warnOfUnreadable(c *console, contents backup.Contents) {
+	if warning := contents.Warning(); warning != "" {
+		fmt.Fprintln(c.stderr, "warning:", warning)
+	}
 }
 
 func describeContents(contents backup.Contents) string {

@@ -14,7 +14,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/testcluster"
 )
 
@@ -203,6 +205,17 @@ func TestRestoreRefusesDamageAndSurvivesInterruption(t *testing.T) {
 	admin.run("restore", file).expect(0, "Restored.")
 	if links := admin.links(); len(links) != rows || links["s2"].Clicks != 2 {
 		t.Errorf("%d links, and s2 is %+v", len(links), links["s2"])
+	}
+}
+
+func TestBackupAndRestoreNameAnUnreadableLink(t *testing.T) {
+	t.Parallel()
+	node := testcluster.Start(t, 1).Nodes[0]
+	_, err := node.Server().Store().Update(t.Context(), link.Key("broken"), func(kv.Value) ([]byte, error) { return []byte("\x01cut off"), nil })
+	must(t, err)
+	file := filepath.Join(t.TempDir(), "links.backup")
+	for _, command := range [][]string{{"backup", file}, {"backup", "-"}, {"restore", file, "--dry-run"}} {
+		adminOf(t, node).run(command...).expect(0, `cannot read: 1, among them ["broken"]`)
 	}
 }
 

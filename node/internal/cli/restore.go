@@ -48,6 +48,7 @@ func (cmd *restoreCommand) Run(c *console) error {
 	if !cmd.JSON {
 		fmt.Fprintln(c.stdout, describeSource(source))
 	}
+	warnOfUnreadable(c, source.Contents)
 	if source.Coverage != nil {
 		warnOfGaps(c, *source.Coverage)
 	}
