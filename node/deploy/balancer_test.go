@@ -215,16 +215,21 @@ func TestOneVisitorCannotHoldAllOfTheBalancersConnections(t *testing.T) {
 	balancer := s.up()
 	limit, _ := strconv.Atoi(regexp.MustCompile(`sc0_conn_cur gt (\d+)`).FindStringSubmatch(read(t, "haproxy.cfg"))[1])
 	for _, caller := range []user{stranger, outerProxy, {}} {
-		for range limit {
+		hold := func() {
 			connection, err := caller.dialer().Dial("tcp", balancer)
 			if err != nil {
 				t.Fatal(err)
 			}
-			defer connection.Close()
+			t.Cleanup(func() { connection.Close() })
+		}
+		for range limit {
+			hold()
 		}
 		testcluster.Eventually(t, func() error {
 			if _, err := caller.get(balancer, "/readyz"); (err != nil) != caller.from.Equal(stranger.from) {
-				return fmt.Errorf("with %d connections open from %v, another gave %w", limit, caller.from, err)
+				// HAProxy's threads may have counted this request before a held connection, and refused that one instead.
+				hold()
+				return errors.Join(fmt.Errorf("with %d connections open from %v, another was refused: %t", limit, caller.from, err != nil), err)
 			}
 			return nil
 		})

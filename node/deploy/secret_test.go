@@ -11,11 +11,11 @@ import (
 func TestTheClusterSecretChangesWithoutDowntime(t *testing.T) {
 	t.Parallel()
 	cluster := testcluster.Start(t, 3)
-	old, fresh := cluster.Secret, "new-"+cluster.Secret
+	old, next := cluster.Secret, "new-"+cluster.Secret
 	admin := user{token: testcluster.AdminToken}
 	addrOf := func(index int) string { return strings.TrimPrefix(cluster.Nodes[index%3].URL, "http://") }
 
-	for _, secrets := range []string{old + "\n" + fresh, fresh + "\n" + old, fresh} {
+	for _, secrets := range []string{old + "\n" + next, next + "\n" + old, next} {
 		file := write(t, t.TempDir()+"/secrets", secrets+"\n")
 		for index, node := range cluster.Nodes {
 			// The two nodes that stay up are a majority only if they understand each other.

@@ -88,6 +88,7 @@ func TestListFiltersAndGoesOnFromItsCursor(t *testing.T) {
 	}
 	expectEqual(t, slugs(), []string{"a2", "a1", "a0"})
 	expectEqual(t, slugs("--tag=t0"), []string{"a2", "a0"})
+	expectEqual(t, len(slugs("--tag=t0", "--tag=t1")), 0)
 	expectEqual(t, slugs("REPORT", "annual"), []string{"a0"})
 	expectEqual(t, slugs("-q", "annual", "--tag=t1"), []string{"a1"})
 
@@ -193,7 +194,6 @@ func TestFailuresGoToStderrWithTheirCause(t *testing.T) {
 		{admin, "edit taken --redirect-status=200", 1, "301, 302, 307 or 308"},
 		{admin, "delete unknown", 1, "no link has this slug"},
 		{admin, "list --limit=0", 1, "--limit"},
-		{admin, "list --tag=a --tag=b", 1, "one --tag"},
 		{admin, "list --cursor=made-up", 1, "cursor"},
 		{admin, "stats taken --tz=Mars", 1, "Asia/Kolkata"},
 		{admin, "top --window=year", 2, "--window"},
