@@ -13,7 +13,7 @@ import (
 	"github.com/slugring/slugring/node/internal/backup"
 )
 
-// withoutTerminal is the cure when a container engine has put a terminal in the way of a backup's bytes.
+// withoutTerminal is the advice for when a container engine has put a terminal in the way of a backup's bytes.
 const withoutTerminal = "With `docker exec` or `docker run` leave out -t, and with `docker compose exec` add -T"
 
 // isTerminal takes a reader or a writer.

@@ -20,7 +20,7 @@ const (
 // Pace lets the heap grow by as much as the collector has to scan, until ctx ends. It does nothing if GOGC is set.
 //
 // By default a heap may double between collections. Most of a node's is caches that hold
-// no pointers: doubling those would double its memory, and spare the collector nothing.
+// no pointers: doubling those would double its memory, and save the collector no work.
 func Pace(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
@@ -30,7 +30,7 @@ func Pace(ctx context.Context) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
 	for current := 0; ; {
 		metrics.Read(samples)
-		// Setting it stops the world, so small changes are let pass.
+		// Setting it stops the world, so changes of under 10% are skipped.
 		if wanted := percent(samples[0].Value.Uint64(), samples[1].Value.Uint64()); 10*max(wanted-current, current-wanted) > current {
 			current = wanted
 			debug.SetGCPercent(current)

@@ -27,7 +27,7 @@ type Limit uint64
 
 // CgroupLimit returns the limit that a container engine or systemd has set for this process.
 var CgroupLimit = sync.OnceValue(func() Limit {
-	bytes, _ := memlimit.FromCgroup() // zero with any error, of which the usual one is that there is no limit
+	bytes, _ := memlimit.FromCgroup() // zero on any error; the usual one means that there is no limit
 	return Limit(bytes)
 })
 

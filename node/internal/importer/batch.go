@@ -12,7 +12,7 @@ import (
 // batchTextBytes keeps a batch within api.MaxBatchBytes even if JSON spells each byte with six.
 const batchTextBytes = api.MaxBatchBytes / 8
 
-// batch is the next stretch of a file.
+// batch is a run of consecutive rows of a file.
 type batch struct {
 	rows  []linkfile.Row
 	notes []string

@@ -71,7 +71,7 @@ func (t *domainTotals) add(row *linkfile.Row, slug string) {
 	}
 	row.Notes = append(row.Notes, fmt.Sprintf("it is one link with line %d here, with the %s clicks of its %d domains together",
 		first.line, humanize.Comma(int64(row.Link.Clicks)), len(shares)))
-	row.Omitted = append(slices.Clip(row.Omitted), "clicks") // that its total differs from the earlier row's is no news
+	row.Omitted = append(slices.Clip(row.Omitted), "clicks") // so that no second note says that the totals differ
 }
 
 func (t *domainTotals) noteDomain(domain string) {

@@ -47,68 +47,68 @@ func (im *Importer) Run(ctx context.Context, file io.Reader) error {
 	batches := make(chan batch)
 	go readBatches(ctx, file, im.DateOrder, batches)
 	planned := newPlan()
-	var earlier *flight
+	var earlier *sentBatch
 	for {
 		var next batch
 		select {
 		case <-ctx.Done():
-			return cmp.Or(im.land(ctx, earlier, planned), context.Cause(ctx))
+			return cmp.Or(im.finish(ctx, earlier, planned), context.Cause(ctx))
 		case next = <-batches:
 		}
-		// Two batches travel together, to keep the cluster busy, unless they want one slug: the first row must get it.
+		// Two batches are in flight at once, to keep the cluster busy, unless they share a slug: the earlier row must get it.
 		if earlier != nil && earlier.sharesSlug(next) {
-			if err := im.land(ctx, earlier, planned); err != nil {
+			if err := im.finish(ctx, earlier, planned); err != nil {
 				return err
 			}
 			earlier = nil
 		}
-		later := im.launch(ctx, next)
-		if err := im.land(ctx, earlier, planned); err != nil {
+		later := im.start(ctx, next)
+		if err := im.finish(ctx, earlier, planned); err != nil {
 			return err
 		}
 		if next.last {
-			return cmp.Or(im.land(ctx, later, planned), next.err)
+			return cmp.Or(im.finish(ctx, later, planned), next.err)
 		}
 		earlier = later
 	}
 }
 
-// flight is a batch that has been sent.
-type flight struct {
+// sentBatch is a batch that has been sent.
+type sentBatch struct {
 	batch
-	outcomes []Outcome // for the sender alone, until done yields
+	outcomes []Outcome // only the sending goroutine may use them until done receives
 	done     chan error
 }
 
-func (im *Importer) launch(ctx context.Context, next batch) *flight {
-	f := &flight{batch: next, outcomes: make([]Outcome, len(next.rows)), done: make(chan error, 1)}
+func (im *Importer) start(ctx context.Context, next batch) *sentBatch {
+	sent := &sentBatch{batch: next, outcomes: make([]Outcome, len(next.rows)), done: make(chan error, 1)}
 	for i, row := range next.rows {
-		f.outcomes[i] = Outcome{Line: row.Line, Given: row.Link}
+		sent.outcomes[i] = Outcome{Line: row.Line, Given: row.Link}
 		if row.Problem != nil {
-			f.outcomes[i].Reason = row.Problem.Error()
+			sent.outcomes[i].Reason = row.Problem.Error()
 		}
 	}
-	go func() { f.done <- im.Patience.Do(ctx, func() error { return im.settle(ctx, f.outcomes) }) }()
-	return f
+	go func() { sent.done <- im.Patience.Do(ctx, func() error { return im.send(ctx, sent.outcomes) }) }()
+	return sent
 }
 
-// land waits for a flight, if there is one, and reports the outcomes that are known.
-func (im *Importer) land(ctx context.Context, f *flight, planned *plan) error {
-	if f == nil {
+// finish waits for a batch, if there is one, and reports the outcomes that are known.
+func (im *Importer) finish(ctx context.Context, sent *sentBatch, planned *plan) error {
+	if sent == nil {
 		return nil
 	}
-	err := <-f.done
-	for _, note := range f.notes {
+	err := <-sent.done
+	for _, note := range sent.notes {
 		im.Note(note)
 	}
 	if im.DryRun {
-		err = cmp.Or(err, im.foresee(ctx, f, planned))
+		err = cmp.Or(err, im.correctDryRun(ctx, sent, planned))
 	}
-	for i, outcome := range f.outcomes {
+	for i, outcome := range sent.outcomes {
 		if outcome.Link != nil {
-			outcome.Notes = notesOn(f.rows[i], outcome.differs)
+			outcome.Notes = notesOn(sent.rows[i], outcome.differs)
 		}
-		if outcome.settled() {
+		if outcome.isKnown() {
 			im.Report(outcome)
 		}
 	}
@@ -129,14 +129,14 @@ func notesOn(row linkfile.Row, differs []string) []string {
 	return notes
 }
 
-func (o *Outcome) settled() bool { return o.Link != nil || o.Reason != "" }
+func (o *Outcome) isKnown() bool { return o.Link != nil || o.Reason != "" }
 
-// settle sends the links whose outcome is not known yet, and fails if one stays unknown.
-func (im *Importer) settle(ctx context.Context, outcomes []Outcome) error {
+// send sends the links whose outcome is not known yet, and fails if one stays unknown.
+func (im *Importer) send(ctx context.Context, outcomes []Outcome) error {
 	request := api.Batch{Import: true, DryRun: im.DryRun}
 	var open []*Outcome
 	for i := range outcomes {
-		if !outcomes[i].settled() {
+		if !outcomes[i].isKnown() {
 			open, request.Links = append(open, &outcomes[i]), append(request.Links, outcomes[i].Given)
 		}
 	}

@@ -15,7 +15,7 @@ const maxPlanned = 1 << 19
 
 // plan is the links that a dry run would have added so far, which the cluster cannot know of.
 type plan struct {
-	index map[uint64]uint32 // from a hash of what makes a link the same; kept apart, since half of a map's slots may be empty
+	index map[uint64]uint32 // a position in links, by a hash of the link's identity; a map of whole links would take twice the memory
 	links []plannedLink
 }
 
@@ -26,27 +26,27 @@ type plannedLink struct {
 
 func newPlan() *plan { return &plan{index: map[uint64]uint32{}} }
 
-// foresee corrects a dry run's outcomes by what earlier batches would have added.
-func (im *Importer) foresee(ctx context.Context, f *flight, planned *plan) error {
-	overruled := map[string]bool{} // the slugs that the cluster gave to a row that would not get them
-	for i, row := range f.rows {
+// correctDryRun corrects a dry run's outcomes by what earlier batches would have added.
+func (im *Importer) correctDryRun(ctx context.Context, sent *sentBatch, planned *plan) error {
+	overruled := map[string]bool{} // the slugs that the dry run granted to a row, although an earlier batch would have taken them
+	for i, row := range sent.rows {
 		slug, invalid := input.Slug(row.Link.Slug)
 		// The cluster judged this row against the overruled one, so it is asked about this row alone.
 		if overruled[slug] && row.Problem == nil {
-			f.outcomes[i] = Outcome{Line: row.Line, Given: row.Link}
-			if err := im.Patience.Do(ctx, func() error { return im.settle(ctx, f.outcomes[i:i+1]) }); err != nil {
-				f.outcomes = f.outcomes[:i]
+			sent.outcomes[i] = Outcome{Line: row.Line, Given: row.Link}
+			if err := im.Patience.Do(ctx, func() error { return im.send(ctx, sent.outcomes[i:i+1]) }); err != nil {
+				sent.outcomes = sent.outcomes[:i]
 				return err
 			}
 		}
-		if planned.revise(&f.outcomes[i]) && invalid == nil {
+		if planned.revise(&sent.outcomes[i]) && invalid == nil {
 			overruled[slug] = true
 		}
 	}
 	return nil
 }
 
-// revise corrects the outcome of a link that an earlier row would have got in before.
+// revise corrects the outcome of a row whose link an earlier row would have added.
 func (p *plan) revise(outcome *Outcome) (revised bool) {
 	link := outcome.Link
 	if link == nil || outcome.Present {

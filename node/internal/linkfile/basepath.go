@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// maxHeldBytes bounds the rows that wait while a base path is in doubt.
+// maxHeldBytes bounds the rows that wait until the base path is known.
 const maxHeldBytes = 4 << 20
 
 // basePath finds the path under which a service was installed, and takes it off
@@ -17,11 +17,11 @@ type basePath struct {
 	prefix  string // of all the slugs so far, with its last slash
 	held    []Row
 	bytes   int // of held
-	settled bool
+	decided bool
 }
 
 func (b *basePath) add(row Row) error {
-	if b.settled || len(b.held) == 0 && !row.underBasePath {
+	if b.decided || len(b.held) == 0 && !row.underBasePath {
 		return b.pass(row)
 	}
 	if slug := row.Link.Slug; row.underBasePath {
@@ -35,17 +35,17 @@ func (b *basePath) add(row Row) error {
 	const rowOverhead = 256
 	b.held, b.bytes = append(b.held, row), b.bytes+rowOverhead+row.TextBytes()
 	if b.prefix == "" || b.bytes > maxHeldBytes {
-		return b.settle()
+		return b.decide()
 	}
 	return nil
 }
 
 func directoryOf(path string) string { return path[:strings.LastIndex(path, "/")+1] }
 
-// settle takes the prefix so far for the base path, and releases the rows.
-func (b *basePath) settle() error {
+// decide takes the prefix so far for the base path, and releases the rows.
+func (b *basePath) decide() error {
 	held := b.held
-	b.held, b.settled = nil, true
+	b.held, b.decided = nil, true
 	if len(held) > 0 && b.prefix != "" {
 		b.note(basePathNote(b.prefix))
 	}

@@ -22,9 +22,9 @@ type jsonRows struct {
 	*reading
 	layouts map[string]*layout // by member names; matching them for every row would be slow
 	dropped map[string]bool    // the fields that had a value and are not imported
-	// Faulty rows wait in doubts until one row has a field of destinations. If
+	// Faulty rows are held until one row has a field of destinations. If
 	// none has, the file is of another kind, and that is what its user is told.
-	doubts             []Row
+	faulty             []Row
 	hasLinks, hasSlugs bool
 }
 
@@ -86,17 +86,17 @@ func (j *jsonRows) add(line int, values record, problem error) error {
 	case problem != nil && j.hasLinks:
 		return j.refuse(line, problem)
 	case problem != nil:
-		if j.doubts = append(j.doubts, Row{Line: line, Problem: problem}); len(j.doubts) > probeLines {
+		if j.faulty = append(j.faulty, Row{Line: line, Problem: problem}); len(j.faulty) > probeLines {
 			return j.foundNoLink()
 		}
 		return nil
 	}
-	for _, row := range j.doubts {
+	for _, row := range j.faulty {
 		if err := j.rows.add(row); err != nil {
 			return err
 		}
 	}
-	j.doubts, j.hasLinks, j.hasSlugs = nil, true, j.hasSlugs || values.namesSlugs()
+	j.faulty, j.hasLinks, j.hasSlugs = nil, true, j.hasSlugs || values.namesSlugs()
 	j.keepDropped(values)
 	return j.links(line, values)
 }
@@ -136,9 +136,9 @@ func (j *jsonRows) finish(err error) error {
 }
 
 func (j *jsonRows) foundNoLink() error {
-	if len(j.doubts) == 0 {
+	if len(j.faulty) == 0 {
 		return nil
 	}
 	return fmt.Errorf("found no link in this JSON; links must be an object a line, or in an array, bare or under one of %q. Line %d: %w",
-		wrapperNames(), j.doubts[0].Line, j.doubts[0].Problem)
+		wrapperNames(), j.faulty[0].Line, j.faulty[0].Problem)
 }

@@ -73,7 +73,7 @@ func Read(file io.Reader, options Options, visit func(Row) error) error {
 	default:
 		err = r.tableOrList(newLines(text))
 	}
-	return cmp.Or(err, r.rows.settle())
+	return cmp.Or(err, r.rows.decide())
 }
 
 // maxFileNotes bounds the notes that quote the file.

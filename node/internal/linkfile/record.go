@@ -42,5 +42,5 @@ func (values record) isNull(f field, cell string) bool {
 	return f != slug && f != shortLink && (strings.EqualFold(cell, "null") || strings.EqualFold(cell, "(null)"))
 }
 
-// isPadding takes in the NULs that fixed-width exports leave.
+// isPadding includes the NULs that fixed-width exports leave.
 func isPadding(r rune) bool { return r == 0 || unicode.IsSpace(r) }

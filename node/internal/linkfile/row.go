@@ -32,7 +32,7 @@ func (r *reading) links(line int, values record, notes ...string) error {
 	slugs, slugErr := values.slugs()
 	link, err := r.link(values)
 	row := Row{Line: line, Domain: values.domain(), Omitted: values.omitted, underBasePath: values.source.basePath && slugs[0] != ""}
-	if link.Destination != "" { // a row of totals is no closed link
+	if link.Destination != "" { // a row with no destination, such as one of totals, is reported as that
 		err = cmp.Or(values.closure(r.DateOrder), err)
 	}
 	if row.Problem = cmp.Or(slugErr, err); row.Problem != nil {
@@ -69,7 +69,7 @@ func (r *reading) refuseEach(row Row, slugs []string) error {
 	return nil
 }
 
-// mendTitle gives up what the server would refuse, since a link matters more than
+// mendTitle drops the parts that the server would refuse, since a link matters more than
 // its title. Shorteners take titles from pages as they come.
 func mendTitle(title string) (mended string, notes []string) {
 	mended = strings.Map(func(c rune) rune {

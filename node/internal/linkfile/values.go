@@ -27,7 +27,7 @@ func isNothing(cell string) bool {
 	return slices.Contains([]string{"", "-", "null", "(null)", `\n`, "none", "never", "n/a"}, strings.ToLower(cell))
 }
 
-// isNoDate takes in the zero times of Unix, MySQL and Go.
+// isNoDate includes the zero times of Unix, MySQL and Go.
 func isNoDate(cell string) bool {
 	return isNothing(cell) || cell == "0" || cell == "0.0" || strings.HasPrefix(cell, "0000-00-00") || strings.HasPrefix(cell, "0001-01-01")
 }
