@@ -15,6 +15,12 @@ func expectNotes(t *testing.T, file string, want ...string) {
 	}
 }
 
+func TestAStatusThatIsNotUnderstoodIsNotedOnce(t *testing.T) {
+	expectNotes(t, "slug,url,status\na,a.test,Active\nb,b.test,\nc,c.test,disabled\n")
+	expectNotes(t, "slug,url,State\na,a.test,on\nb,b.test,gesperrt\nc,c.test,301\n", `"State" has values that are not understood, such as "gesperrt"`)
+	expectNotes(t, `{"slug":"a","url":"a.test","status":301}`, "name the column redirectStatus")
+}
+
 func TestClosedLinksAreLeftOut(t *testing.T) {
 	for _, test := range []struct{ column, open, closed, reason string }{
 		{"secret_key", "", "a1b2", "it was secret"},
@@ -27,6 +33,7 @@ func TestClosedLinksAreLeftOut(t *testing.T) {
 		{"deleted_at", "0000-00-00 00:00:00", "2024-01-01 00:00:00", "it was deleted"},
 		{"status", "archived", "Paused", "its status was paused"},
 		{"status", "done", "expired", "its status was expired"},
+		{"status", "301", "410 Gone", "its status was 410 gone"},
 		{"expired", "no", "yes", "it had expired"},
 		{"clicksLimit", "NULL", "10", "it had a limit"},
 		{"valid_since", "2001-01-01 00:00:00", "2999-01-01 00:00:00", "it starts at 2999-01-01T00:00:00Z"},

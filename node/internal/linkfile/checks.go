@@ -3,12 +3,18 @@ package linkfile
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/slugring/slugring/node/internal/input"
 )
+
+const statusAliases = "status state"
+
+// errorStatus matches an HTTP status with which a link did not redirect.
+var errorStatus = regexp.MustCompile(`^[45]\d\d\b`)
 
 // check reads the columns that describe behaviour which a link cannot have here.
 // It sets either closes or loss.
@@ -34,7 +40,7 @@ func allChecks() []check {
 		{aliases: "disabled isdisabled disabledat inactive isinactive paused ispaused suspended", closes: ifSet("it was disabled, and would work again")},
 		{aliases: "enabled isenabled active isactive", closes: unlessEnabled},
 		{aliases: "deleted isdeleted deletedat", closes: ifSet("it was deleted, and would work again")},
-		{aliases: "status state", closes: byStatus},
+		{aliases: statusAliases, closes: byStatus},
 		{aliases: "expired isexpired", closes: ifExpiredWithNoDate},
 		{aliases: "maxvisits metamaxvisits visitlimit maxclicks clicklimit clickslimit", closes: ifSet("it had a limit on visits, and would lose it")},
 		{aliases: "validsince metavalidsince validfrom activefrom notbefore startsat startat startdate starttime", closes: untilItStarts},
@@ -131,10 +137,25 @@ func byStatus(cell string, row closedRow) error {
 		"banned", "blocked", "deleted", "removed", "trashed", "disabled", "inactive", "deactivated", "paused", "suspended",
 		"off", "draft", "scheduled", "private", "locked",
 	}
-	if slices.Contains(closed, state) || isNo(state) || state == "expired" && !row.hasExpiry {
+	if slices.Contains(closed, state) || isNo(state) || errorStatus.MatchString(state) || state == "expired" && !row.hasExpiry {
 		return fmt.Errorf("its status was %s, and it would work again", state)
 	}
 	return nil
+}
+
+// noteUnknownStatus tells of the first status in a file that byStatus let through without knowing it.
+func (r *reading) noteUnknownStatus(values record) {
+	for _, c := range values.checks {
+		for _, column := range c.columns {
+			cell := values.cell(column)
+			if r.statusNoted || c.aliases != statusAliases || isNothing(cell) || isYes(cell) || isOpenStatus(cell) || strings.EqualFold(cell, "expired") {
+				continue
+			}
+			r.statusNoted = true
+			r.Note(fmt.Sprintf("the column %.40q has values that are not understood, such as %.40q, and those links come in open; "+
+				"write disabled to leave one out, or name the column redirectStatus if it holds 301, 302, 307 or 308", values.names[column], cell))
+		}
+	}
 }
 
 func ifExpiredWithNoDate(cell string, row closedRow) error {

@@ -84,6 +84,8 @@ type reading struct {
 	Options
 	rows  basePath
 	noted map[string]bool
+
+	statusNoted bool
 }
 
 func (r *reading) refuse(line int, problem error) error {

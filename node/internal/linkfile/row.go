@@ -38,6 +38,7 @@ func (r *reading) links(line int, values record, notes ...string) error {
 	if row.Problem = cmp.Or(slugErr, err); row.Problem != nil {
 		return r.refuseEach(row, slugs)
 	}
+	r.noteUnknownStatus(values)
 	if prefix := values.statedBasePath(slugs[0]); prefix != "" {
 		r.noteOnce(basePathNote(prefix))
 	}
