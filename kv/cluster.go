@@ -44,6 +44,9 @@ type Status struct {
 	Roster   uint64
 	Stable   bool
 	Replicas int
+	Level    int
+	// Holdouts keep the cluster below the highest level that any member which answered supports.
+	Holdouts []Holdout
 	Waiting  string // what this node waits for, until it is a member
 	// Unavailable of the Partitions lack a live majority.
 	Partitions, Unavailable int
@@ -69,13 +72,16 @@ type NodeStatus struct {
 	Copied, ToCopy int
 	// Received is how many records transfer and repair have brought since it started.
 	Received uint64
+	// Version, Level and HoldLevel are those of its Config. The first release has level 1 and no version.
+	Version          string
+	Level, HoldLevel int
 }
 
 // Status asks every member for its state. It needs no majority and waits at most a second for an answer.
 func (s *Store) Status(ctx context.Context) Status {
 	view := s.disk.View()
 	if view.Fresh() {
-		return Status{Waiting: s.agent.Waiting()}
+		return Status{Level: 1, Waiting: s.agent.Waiting()}
 	}
 	answered := s.caller.Statuses(ctx, view, ring.IDs(view.Roster.Everyone()))
 	if latest := s.disk.View(); latest != view && ctx.Err() == nil {
@@ -83,7 +89,7 @@ func (s *Store) Status(ctx context.Context) Status {
 	}
 	status := Status{
 		Cluster: view.Charter.Cluster.String(), Roster: view.Roster.Number, Stable: !view.Roster.Joint(),
-		Replicas: view.Charter.Replicas, Partitions: view.Charter.Partitions,
+		Replicas: view.Charter.Replicas, Partitions: view.Charter.Partitions, Level: view.Roster.Level(),
 	}
 	if !view.Admitted() {
 		status.Waiting = s.agent.Waiting()
@@ -97,9 +103,12 @@ func (s *Store) Status(ctx context.Context) Status {
 		}
 	}
 	var strangers []*wire.Stranger
+	highest := 1
 	for _, told := range answered {
+		highest = max(highest, membership.ReleaseOf(told).Level)
 		strangers = append(strangers, told.Strangers...)
 	}
+	status.Holdouts = exportHoldouts(membership.FindHoldouts(view.Roster, answered, highest))
 	status.OtherCluster = membership.DescribeStrangers(strangers)
 	lastSeenAt, _ := membership.LastAddresses(s.disk) // without them, a member that is down shows no address
 	for _, member := range view.Roster.Everyone() {
@@ -115,6 +124,8 @@ func (s *Store) Status(ctx context.Context) Status {
 func (s *Store) ownStatus(roster uint64) *wire.Status {
 	status := s.repairer.Progress(roster)
 	status.CatchingUp, status.Strangers = s.freshness.CatchingUp(), s.agent.Discovery.Met()
+	release := s.agent.Release
+	status.Version, status.Level, status.HoldLevel = release.Version, uint32(release.Level), uint32(release.Hold)
 	return status
 }
 
@@ -123,6 +134,9 @@ func (s *Store) nodeStatus(view *disk.View, member ring.Member, told *wire.Statu
 		Name: member.Name, Zone: member.Zone, State: "member", Self: member.ID == view.Self.ID, Alive: told != nil,
 		Count: told.GetCount(), DiskLow: told.GetDiskLow(), FreeBytes: told.GetFreeBytes(), CatchingUp: told.GetCatchingUp(),
 		Copied: int(told.GetCopied()), ToCopy: int(told.GetToCopy()), Received: told.GetTransferRecords() + told.GetRepairRecords(),
+	}
+	if release := membership.ReleaseOf(told); node.Alive {
+		node.Version, node.Level, node.HoldLevel = release.Version, release.Level, release.Hold
 	}
 	if _, stays := ring.Find(view.Roster.Members, member.ID); !stays {
 		node.State = "leaving"

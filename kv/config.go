@@ -14,6 +14,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/slugring/slugring/kv/internal/disk"
+	"github.com/slugring/slugring/kv/internal/membership"
 	"github.com/slugring/slugring/ring"
 )
 
@@ -55,6 +56,13 @@ type Config struct {
 	// caller's own, handed to every node that joins.
 	Replicas, Partitions int
 	Settings             []byte
+
+	// Level is the highest level that the caller's build supports, up to MaxLevel; 0 means 1.
+	// The cluster rises by itself to the highest that all its members support and none holds back.
+	Level int
+	// HoldLevel, unless 0, keeps the cluster from rising above it, so that its nodes can still go back to an older release.
+	HoldLevel int
+	Version   string // of the build, for Status
 
 	Schema Schema // nil indexes nothing
 	// Changed is told of a value that Update committed, on every member, and of
@@ -107,6 +115,7 @@ func (c Config) withDefaults() Config {
 		c.Reopen = func(fold Tally) uint64 { return fold.Bucket }
 	}
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	c.Level = cmp.Or(c.Level, 1)
 	c.CacheBytes = cmp.Or(c.CacheBytes, defaultCacheBytes)
 	c.Replicas = cmp.Or(c.Replicas, defaultReplicas)
 	c.Partitions = cmp.Or(c.Partitions, defaultPartitions)
@@ -119,6 +128,10 @@ func (c Config) charter() disk.Charter {
 	return disk.Charter{Partitions: c.Partitions, Replicas: c.Replicas, Settings: c.Settings}
 }
 
+func (c Config) release() membership.Release {
+	return membership.Release{Version: c.Version, Level: c.Level, Hold: c.HoldLevel}
+}
+
 // check refuses what is wrong whatever the data directory holds.
 func (c Config) check() error {
 	label := regexp.MustCompile(labelPattern)
@@ -128,6 +141,10 @@ func (c Config) check() error {
 		}
 	}
 	switch {
+	case c.Level < 1 || c.Level > MaxLevel:
+		return fmt.Errorf("this release supports levels 1 to %d, not %d", MaxLevel, c.Level)
+	case c.HoldLevel < 0:
+		return errors.New("--hold-level cannot be negative; the first release is level 1")
 	case c.BootstrapExpect < 0:
 		return errors.New("--bootstrap-expect cannot be negative")
 	case c.BootstrapWait < 0 || c.ReplaceAfter < 0:

@@ -26,6 +26,7 @@ func (s *Store) runAlone(config Config) error {
 			return err
 		}
 	}
+	s.agent.RiseAlone(s.ctx)
 	s.start()
 	return nil
 }
@@ -48,7 +49,7 @@ func (s *Store) runClustered(config Config) error {
 		Self: ring.Peer{
 			ID: self.ID, Boot: view.Self.Boot, Name: self.Name, Zone: self.Zone,
 			Cluster: view.Charter.Cluster, Roster: view.Roster.Number, Expect: config.BootstrapExpect,
-			Founded: view.Charter.Founded, ClientAddr: config.ClientAddr,
+			Founded: view.Charter.Founded, ClientAddr: config.ClientAddr, Level: config.Level,
 		},
 		Listen: config.GossipListen, Advertise: s.chooseAdvertise(config), PeerAddr: bound, Keys: keys.Gossip, Logger: config.Logger,
 	})

@@ -96,7 +96,7 @@ func Open(config Config) (*Store, error) {
 func openDisk(config Config) (*Store, error) {
 	store, err := disk.Open(disk.Options{
 		Dir: config.Dir, FS: config.FS, CacheBytes: config.CacheBytes, MinFreeBytes: config.MinFreeBytes,
-		Schema: config.Schema, Edited: config.changed, Logger: config.Logger,
+		Level: config.Level, Schema: config.Schema, Edited: config.changed, Logger: config.Logger,
 		Reopen: func(fold tally.Tally) uint64 { return config.Reopen(Tally(fold)) },
 	})
 	if err != nil {
@@ -117,11 +117,11 @@ func (s *Store) assemble(config Config, self ring.Member, network peer.Network, 
 	s.watcher = &repair.Watcher{Disk: s.disk, Caller: s.caller, Clock: now}
 	s.replica = replica.New(s.ctx, replica.Options{
 		Disk: s.disk, Pacer: s.pacer, Freshness: s.freshness,
-		Announced: config.changed, Progress: s.ownStatus, Answer: config.Answer,
+		Announced: config.changed, Progress: s.ownStatus, Answer: config.Answer, AllowedLevel: config.release().Allows(),
 	})
 	s.agent = membership.New(membership.Options{
 		Disk: s.disk, Caller: s.caller, Network: network, Discovery: discovery, Clock: now, Logger: config.Logger,
-		Self: self, Charter: config.charter(), BootstrapWait: config.BootstrapWait, ReplaceAfter: config.ReplaceAfter,
+		Self: self, Charter: config.charter(), Release: config.release(), BootstrapWait: config.BootstrapWait, ReplaceAfter: config.ReplaceAfter,
 		JoinOnly: config.JoinOnly, FounderFlags: config.FounderFlags, CheckJoin: config.CheckJoin,
 	})
 }
@@ -130,7 +130,7 @@ func (s *Store) start() {
 	s.running.Go(func() { s.end(s.agent.Run(s.ctx)) })
 	for _, loop := range []func(context.Context){
 		s.repairer.RunTransfers, s.repairer.RunRepair, s.repairer.RunRounds, s.repairer.RunSweeps, s.repairer.RunSpaceChecks,
-		s.repairer.RunSpaceRecovery, s.repairer.RunLogRetirement, s.watcher.Run,
+		s.repairer.RunSpaceRecovery, s.repairer.RunLogRetirement, s.watcher.Run, s.agent.RunLevels,
 	} {
 		s.running.Go(func() { loop(s.ctx) })
 	}

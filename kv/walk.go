@@ -45,6 +45,7 @@ func (s *Store) Walk(ctx context.Context, visit Visitor) error {
 // Salvaged says how much of a cluster the salvaged directories covered.
 type Salvaged struct {
 	Settings   []byte
+	Level      int
 	Partitions int
 	Minority   int // partitions with too few copies to be sure of their newest writes
 	Lost       int // partitions with no whole copy
@@ -62,7 +63,7 @@ func Salvage(ctx context.Context, dirs []string, visit Visitor) (Salvaged, error
 	}()
 	var newest *disk.View
 	for _, dir := range dirs {
-		store, err := disk.Open(disk.Options{Dir: dir, FS: vfs.Default, CacheBytes: defaultCacheBytes, ReadOnly: true, Logger: slog.New(slog.DiscardHandler)})
+		store, err := disk.Open(disk.Options{Dir: dir, FS: vfs.Default, CacheBytes: defaultCacheBytes, ReadOnly: true, Level: MaxLevel, Logger: slog.New(slog.DiscardHandler)})
 		if err != nil {
 			return Salvaged{}, err
 		}
@@ -83,7 +84,7 @@ func Salvage(ctx context.Context, dirs []string, visit Visitor) (Salvaged, error
 }
 
 func salvage(ctx context.Context, stores []*disk.Disk, newest *disk.View, visit Visitor) (Salvaged, error) {
-	salvaged := Salvaged{Settings: newest.Charter.Settings, Partitions: newest.Charter.Partitions}
+	salvaged := Salvaged{Settings: newest.Charter.Settings, Level: newest.Roster.Level(), Partitions: newest.Charter.Partitions}
 	// Losses count against a node, and not a directory: another copy of that node may be older.
 	incomplete := map[ring.ID]bool{}
 	for _, store := range stores {

@@ -110,6 +110,12 @@ func (w *world) add(name string) {
 }
 
 func (w *world) powerOn(m *machine) {
+	if err := w.tryPowerOn(m); err != nil {
+		w.t.Fatalf("%s does not start: %v", m.name, err)
+	}
+}
+
+func (w *world) tryPowerOn(m *machine) error {
 	l := &life{world: w, machine: m}
 	slow := errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if (op.Kind == errorfs.OpFileSync || op.Kind == errorfs.OpFileSyncData) && strings.HasSuffix(op.Path, ".log") && l.slowSyncs.Load() {
@@ -124,15 +130,16 @@ func (w *world) powerOn(m *machine) {
 	config = config.withDefaults()
 	var err error
 	if l.Store, err = openDisk(config); err != nil {
-		w.t.Fatalf("%s does not start: %v", m.name, err)
+		return err
 	}
 	l.slowSyncs.Store(true)
-	l.self = ring.Peer{ID: l.disk.ID(), Boot: l.disk.View().Self.Boot, Name: m.name, Expect: config.BootstrapExpect}
+	l.self = ring.Peer{ID: l.disk.ID(), Boot: l.disk.View().Self.Boot, Name: m.name, Expect: config.BootstrapExpect, Level: config.Level}
 	l.assemble(config, config.member(l.disk.View()), l, l, l)
 	w.locked(func() { m.life = l })
 	if !w.manual {
 		l.start()
 	}
+	return nil
 }
 
 // powerOff keeps what was synced, and maybe some of what was not.

@@ -26,6 +26,7 @@ type Peer struct {
 	Cluster ID     `json:"cluster,omitempty"` // 0 while it is fresh
 	Roster  uint64 `json:"roster,omitempty"`
 	Expect  int    `json:"expect,omitempty"` // how many founders it waits for
+	Level   int    `json:"level,omitempty"`  // the highest that its build supports; the first release sends none
 	// Founded and Quorate decide which of two clusters that meet gives way. The first release sends neither.
 	Founded int64 `json:"founded,omitempty"` // in Unix milliseconds
 	Quorate bool  `json:"quorate,omitempty"` // it is one of several members, and sees a majority of them

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"net/netip"
 	"strings"
 	"testing"
 )
@@ -38,5 +39,12 @@ func TestGossipRefusesWhatMemberlistWouldPanicOn(t *testing.T) {
 			t.Error(err)
 		}
 		return
+	}
+}
+
+func TestTheLongestNameAndZoneFitInGossip(t *testing.T) {
+	label, addr := strings.Repeat("x", 100), netip.MustParseAddrPort("[ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff]:65535")
+	if !fitsInGossip(Peer{ID: math.MaxUint64, Boot: 1e9, Name: label, Zone: label, Expect: 999, Level: 99, ClientAddr: addr}) {
+		t.Error("a node with 100 characters of each cannot start")
 	}
 }

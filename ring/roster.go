@@ -30,6 +30,17 @@ type Roster struct {
 	// Old holds the members from before the change, while the roster is joint.
 	Old      []Member `json:"old,omitempty"`
 	NextLane uint32   `json:"nextLane"`
+	// Rises is the level less one, so that a roster of the first release, which has none, is at level 1.
+	Rises int `json:"rises,omitempty"`
+}
+
+// Level names the formats that every member can read. It never falls.
+func (r Roster) Level() int { return r.Rises + 1 }
+
+// AtLevel returns the roster that follows a stable one with the same members, at a level.
+func (r Roster) AtLevel(level int) Roster {
+	r.Number, r.Rises = r.Number+1, level-1
+	return r
 }
 
 // Found returns a cluster's first roster, giving each founder a lane.
@@ -65,7 +76,7 @@ func (r Roster) Change(add []Member, remove []ID) (Roster, error) {
 	if r.Joint() {
 		return Roster{}, errors.New("another change of the roster is still running")
 	}
-	next := Roster{Number: r.Number + 1, Old: r.Members, NextLane: r.NextLane}
+	next := Roster{Number: r.Number + 1, Old: r.Members, NextLane: r.NextLane, Rises: r.Rises}
 	for _, member := range r.Members {
 		if !slices.Contains(remove, member.ID) {
 			next.Members = append(next.Members, member)
@@ -84,19 +95,22 @@ func (r Roster) Change(add []Member, remove []ID) (Roster, error) {
 
 // Finish returns the stable roster that completes a joint one.
 func (r Roster) Finish() Roster {
-	return Roster{Number: r.Number + 1, Members: r.Members, NextLane: r.NextLane}
+	return Roster{Number: r.Number + 1, Members: r.Members, NextLane: r.NextLane, Rises: r.Rises}
 }
 
 // Abort returns the stable roster that undoes a joint one. The joiners' lanes
 // stay used: they may have drawn slugs from them.
 func (r Roster) Abort() Roster {
-	return Roster{Number: r.Number + 1, Members: r.Old, NextLane: r.NextLane}
+	return Roster{Number: r.Number + 1, Members: r.Old, NextLane: r.NextLane, Rises: r.Rises}
 }
 
 // Validate refuses a roster that placement cannot work with.
 func (r Roster) Validate() error {
 	if len(r.Members) == 0 {
 		return errors.New("a cluster needs at least one member")
+	}
+	if r.Level() < 1 {
+		return fmt.Errorf("there is no level %d", r.Level())
 	}
 	for _, members := range [][]Member{r.Members, r.Old} {
 		for i, member := range members {

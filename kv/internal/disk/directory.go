@@ -18,13 +18,13 @@ const (
 	storeFolder = "store"
 	formatFile  = "FORMAT"
 	formatLine  = "slugring data format %d\n"
-	format      = 1
 )
 
 // claimDirectory makes the data directory if it is new, checks its format and locks it.
-func claimDirectory(options Options) (*pebble.Lock, error) {
-	files, dir := options.FS, options.Dir
+func (d *Disk) claimDirectory() (*pebble.Lock, error) {
+	options, files, dir := d.options, d.options.FS, d.options.Dir
 	found, err := readFormat(files, dir)
+	d.format.Store(int64(max(1, found)))
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && options.ReadOnly:
 		return nil, fmt.Errorf("%s is not a slugring data directory: it has no %s file", dir, formatFile)
@@ -38,8 +38,8 @@ func claimDirectory(options Options) (*pebble.Lock, error) {
 		return nil, notOwned(dir, err)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the format of the data directory %s: %w", dir, err)
-	case found > format:
-		return nil, fmt.Errorf("the data directory %s has the newer format %d, and this release reads format %d. Run a newer slugring; nothing was changed", dir, found, format)
+	case found > options.Level:
+		return nil, fmt.Errorf("the data directory %s has the newer format %d, and this release reads format %d. Run a newer slugring; nothing was changed", dir, found, options.Level)
 	}
 	lock, err := pebble.LockDirectory(files.PathJoin(dir, storeFolder), files)
 	if _, unmade := errors.AsType[*fs.PathError](err); unmade { // a lock that is held gives a bare error
@@ -79,16 +79,7 @@ func createDirectory(files vfs.FS, dir string) error {
 	if err := files.MkdirAll(files.PathJoin(dir, storeFolder), os.FileMode(0o700)); err != nil {
 		return err
 	}
-	path := files.PathJoin(dir, formatFile)
-	file, err := files.Create(path+".new", vfs.WriteCategoryUnspecified)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(file, formatLine, format)
-	if err := errors.Join(err, file.Sync(), file.Close(), syncFolder(files, dir)); err != nil {
-		return err
-	}
-	if err := files.Rename(path+".new", path); err != nil {
+	if err := writeFormat(files, dir, 1); err != nil {
 		return err
 	}
 	// A power cut may forget a new folder unless those above it are synced too.
@@ -101,6 +92,22 @@ func createDirectory(files vfs.FS, dir string) error {
 			return err
 		}
 	}
+}
+
+func writeFormat(files vfs.FS, dir string, format int) error {
+	path := files.PathJoin(dir, formatFile)
+	file, err := files.Create(path+".new", vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, formatLine, format)
+	if err := errors.Join(err, file.Sync(), file.Close(), syncFolder(files, dir)); err != nil {
+		return err
+	}
+	if err := files.Rename(path+".new", path); err != nil {
+		return err
+	}
+	return syncFolder(files, dir)
 }
 
 func syncFolder(files vfs.FS, dir string) error {

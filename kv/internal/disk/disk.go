@@ -49,6 +49,7 @@ type Options struct {
 	CacheBytes   int64
 	MinFreeBytes uint64
 	ReadOnly     bool
+	Level        int // the highest format, and level of a roster, that the build supports; 0 means 1
 	Schema       Schema
 	// Edited is told of each committed value past version 1 once readers can see it. It must not block.
 	Edited func(key string, value register.Value)
@@ -76,7 +77,8 @@ type Disk struct {
 
 	view      atomic.Pointer[View] // as synced
 	fence     atomic.Uint64        // the newest roster number that the writer has begun to store
-	adopting  chan struct{}        // holds a token while Adopt runs
+	adopting  chan struct{}        // holds a token while the roster or the format changes
+	format    atomic.Int64
 	freeBytes atomic.Uint64
 	unsynced  [1 << 14]atomic.Int32 // counts Withhold calls, by a hash of the key
 
@@ -87,10 +89,11 @@ type Disk struct {
 
 // Open opens a data directory, making it and the node's id if it is new.
 func Open(options Options) (*Disk, error) {
+	options.Level = max(1, options.Level)
 	d := &Disk{options: options, jobs: make(chan job, maxQueuedJobs), adopting: make(chan struct{}, 1)}
 	d.filter = newFilter(options.CacheBytes / filterShare)
 	var err error
-	if d.lock, err = claimDirectory(options); err != nil {
+	if d.lock, err = d.claimDirectory(); err != nil {
 		return nil, err
 	}
 	if d.logs, err = keepLogs(options.FS, options.Dir); err != nil {

@@ -120,6 +120,9 @@ func (d *Disk) load() error {
 		}
 		view.Table = ring.NewTable(view.Roster, view.Charter.Partitions, view.Charter.Replicas)
 	}
+	if level := view.Roster.Level(); level > d.options.Level { // FORMAT was replaced
+		return fmt.Errorf("its cluster is at level %d, and this release supports level %d. Run a newer slugring", level, d.options.Level)
+	}
 	view.Self.Boot++
 	d.view.Store(view)
 	d.fence.Store(view.Roster.Number)
@@ -163,6 +166,17 @@ func (d *Disk) Adopt(charter Charter, roster ring.Roster) error {
 	if err := errors.Join(charter.Validate(), roster.Validate()); err != nil {
 		return err
 	}
+	// The format rises before the roster is stored and falls after, so no crash leaves it below the level.
+	if err := d.setFormat(max(roster.Level(), d.Format())); err != nil {
+		return err
+	}
+	if err := d.storeRoster(charter, roster); err != nil {
+		return err
+	}
+	return d.setFormat(roster.Level())
+}
+
+func (d *Disk) storeRoster(charter Charter, roster ring.Roster) error {
 	table := ring.NewTable(roster, charter.Partitions, charter.Replicas)
 	return d.Write(true, func(txn *Txn) error {
 		old := txn.view

@@ -25,7 +25,7 @@ const foundingTimeout = 2 * time.Second
 // Hello tells a fresh node of this node's cluster, or of its attempt to found one.
 func (a *Agent) Hello() *wire.Reply {
 	// Read first: a campaign ends only after its cluster is stored, so we never show neither.
-	hello := &wire.Hello{Campaign: a.campaign.Load(), FounderFlags: a.FounderFlags}
+	hello := &wire.Hello{Campaign: a.campaign.Load(), FounderFlags: a.FounderFlags, Level: uint32(a.Release.Allows())}
 	if view := a.Disk.View(); !view.Fresh() {
 		hello.Charter, _ = json.Marshal(view.Charter) // a Charter always encodes
 		hello.RosterDocument = wire.EncodeRoster(view.Roster)
@@ -78,16 +78,17 @@ func disagreement(peers []ring.Peer, hellos map[ring.ID]*wire.Reply) string {
 
 // FoundAlone makes a fresh node a cluster of one.
 func (a *Agent) FoundAlone() error {
-	err := a.found(disk.NewID(), []ring.Member{a.Self})
+	err := a.found(disk.NewID(), []ring.Member{a.Self}, a.Release.Allows())
 	a.noteAdmission(a.Disk.View())
 	return err
 }
 
-func (a *Agent) found(cluster ring.ID, founders []ring.Member) error {
+func (a *Agent) found(cluster ring.ID, founders []ring.Member, level int) error {
 	roster, err := ring.Found(founders)
 	if err != nil {
 		return err
 	}
+	roster.Rises = level - 1
 	charter := a.Charter
 	charter.Cluster, charter.Founded = cluster, a.Clock.Now().UnixMilli()
 	return a.Disk.Adopt(charter, roster)
@@ -124,7 +125,11 @@ func (a *Agent) findCluster(ctx context.Context, view *disk.View) string {
 	if waiting := cmp.Or(disagreement(peers, hellos), a.mayNotFound()); waiting != "" {
 		return waiting
 	}
-	return a.campaignAmong(ctx, view, peers)
+	level := a.Release.Allows()
+	for _, reply := range hellos {
+		level = min(level, max(1, int(reply.GetHello().GetLevel())))
+	}
+	return a.campaignAmong(ctx, view, peers, level)
 }
 
 func awaitPeerPort(other ring.Peer) string {
@@ -174,7 +179,7 @@ func (a *Agent) adoptCluster(hellos map[ring.ID]*wire.Reply) (found bool, err er
 }
 
 // campaignAmong founds a cluster if enough fresh nodes have met and this one is the first of them.
-func (a *Agent) campaignAmong(ctx context.Context, view *disk.View, peers []ring.Peer) string {
+func (a *Agent) campaignAmong(ctx context.Context, view *disk.View, peers []ring.Peer, level int) string {
 	first := slices.IndexFunc(peers, func(other ring.Peer) bool { return other.Expect > 0 })
 	if first < 0 {
 		return "a cluster to join: no node at the --join addresses has one, and none has --bootstrap-expect"
@@ -201,7 +206,7 @@ func (a *Agent) campaignAmong(ctx context.Context, view *disk.View, peers []ring
 			return fmt.Sprintf("the vote of %s: %v", voter.Name, err)
 		}
 	}
-	if err := a.found(cluster, founders[:expect]); err != nil {
+	if err := a.found(cluster, founders[:expect], level); err != nil {
 		return err.Error()
 	}
 	return ""

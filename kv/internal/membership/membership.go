@@ -57,6 +57,7 @@ type Options struct {
 
 	Self    ring.Member  // as it asks to be admitted
 	Charter disk.Charter // for a cluster that this node founds, less the id and the time
+	Release Release
 
 	// kv.Config describes these.
 	BootstrapWait, ReplaceAfter time.Duration
@@ -75,6 +76,7 @@ type Agent struct {
 	waiting  atomic.Pointer[string]
 	started  time.Time
 	mayJoin  atomic.Bool // see StaysOut
+	holdouts atomic.Pointer[[]Holdout]
 
 	// Only Run's goroutine uses these.
 	watch       watch
@@ -181,7 +183,7 @@ func (a *Agent) announce(view *disk.View) {
 	for _, member := range view.Roster.Members {
 		names = append(names, member.Name)
 	}
-	a.Logger.Info("roster", "cluster", view.Charter.Cluster.String(), "number", view.Roster.Number, "stable", !view.Roster.Joint(), "members", names)
+	a.Logger.Info("roster", "cluster", view.Charter.Cluster.String(), "number", view.Roster.Number, "stable", !view.Roster.Joint(), "level", view.Roster.Level(), "members", names)
 	a.noteAdmission(view)
 }
 

@@ -5,6 +5,7 @@ package replica
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/slugring/slugring/kv/internal/clock"
@@ -30,6 +31,8 @@ type Options struct {
 	Announced func(key string, value register.Value) // must not block
 	Progress  func(roster uint64) *wire.Status       // of transfer and repair
 	Answer    func(question []byte) []byte
+
+	AllowedLevel int // the highest that this node agrees to rise to
 }
 
 // Replica serves calls.
@@ -95,9 +98,24 @@ func (r *Replica) dispatch(request *wire.Request, reply func(*wire.Reply)) {
 		r.vote(request, call.Accept, reply, accept)
 	case *wire.Request_AddTallies:
 		r.Spawn(reply, func() { reply(r.addTallies(request, call.AddTallies.GetRecords())) })
+	case *wire.Request_RaiseFormat:
+		r.Spawn(reply, func() { reply(r.raiseFormat(request, int(call.RaiseFormat))) })
 	default:
 		r.Spawn(reply, func() { reply(r.read(request)) })
 	}
+}
+
+func (r *Replica) raiseFormat(request *wire.Request, level int) *wire.Reply {
+	if refusal := gate(r.Disk.View(), request); refusal != nil {
+		return refusal
+	}
+	if level > r.AllowedLevel {
+		return wire.Failure(fmt.Errorf("this node allows level %d at most", r.AllowedLevel))
+	}
+	if err := r.Disk.RaiseFormat(request.Roster, level); err != nil {
+		return wire.Failure(err)
+	}
+	return agreed
 }
 
 // Spawn runs work that may block, or tells the caller that the node is too busy.

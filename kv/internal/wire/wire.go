@@ -5,6 +5,7 @@ package wire
 //go:generate protoc --go_out=. --go_opt=paths=source_relative --go-vtproto_out=. --go-vtproto_opt=paths=source_relative,features=marshal+unmarshal+size wire.proto
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -25,17 +26,29 @@ func (r *Request) Bulk() bool {
 	return r.GetPull() != nil || r.GetAddTallies() != nil
 }
 
-// EncodeRoster returns a roster as it is stored and sent.
+// rosterDocument holds a roster of level 1 in its own fields, and any other in Raised. The first release
+// finds no members in that, and refuses it. Otherwise it would store the roster and pass it on without its level.
+type rosterDocument struct {
+	*ring.Roster
+	Raised *ring.Roster `json:"raised,omitempty"`
+}
+
+// EncodeRoster returns a roster as it is proposed and sent.
 func EncodeRoster(roster ring.Roster) []byte {
-	document, _ := json.Marshal(roster) // a Roster always encodes
-	return document
+	document := rosterDocument{Roster: &roster}
+	if roster.Level() > 1 {
+		document = rosterDocument{Raised: &roster}
+	}
+	encoded, _ := json.Marshal(document) // a Roster always encodes
+	return encoded
 }
 
 // DecodeRoster reads and checks what EncodeRoster wrote.
-func DecodeRoster(document []byte) (ring.Roster, error) {
-	var roster ring.Roster
-	if err := json.Unmarshal(document, &roster); err != nil {
+func DecodeRoster(encoded []byte) (ring.Roster, error) {
+	var document rosterDocument
+	if err := json.Unmarshal(encoded, &document); err != nil {
 		return ring.Roster{}, fmt.Errorf("read roster: %w", err)
 	}
+	roster := *cmp.Or(document.Raised, document.Roster, &ring.Roster{})
 	return roster, roster.Validate()
 }

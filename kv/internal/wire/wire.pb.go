@@ -207,6 +207,7 @@ type Request struct {
 	//	*Request_Hello
 	//	*Request_Vote
 	//	*Request_EditsAfter
+	//	*Request_RaiseFormat
 	Call          isRequest_Call `protobuf_oneof:"call"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -387,6 +388,15 @@ func (x *Request) GetEditsAfter() uint64 {
 	return 0
 }
 
+func (x *Request) GetRaiseFormat() uint32 {
+	if x != nil {
+		if x, ok := x.Call.(*Request_RaiseFormat); ok {
+			return x.RaiseFormat
+		}
+	}
+	return 0
+}
+
 type isRequest_Call interface {
 	isRequest_Call()
 }
@@ -443,6 +453,10 @@ type Request_EditsAfter struct {
 	EditsAfter uint64 `protobuf:"varint,16,opt,name=edits_after,json=editsAfter,proto3,oneof"` // the last that the caller has heard of
 }
 
+type Request_RaiseFormat struct {
+	RaiseFormat uint32 `protobuf:"varint,17,opt,name=raise_format,json=raiseFormat,proto3,oneof"` // sync this FORMAT, so that the next roster may have that level
+}
+
 func (*Request_Prepare) isRequest_Call() {}
 
 func (*Request_Accept) isRequest_Call() {}
@@ -468,6 +482,8 @@ func (*Request_Hello) isRequest_Call() {}
 func (*Request_Vote) isRequest_Call() {}
 
 func (*Request_EditsAfter) isRequest_Call() {}
+
+func (*Request_RaiseFormat) isRequest_Call() {}
 
 type Reply struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
@@ -1153,8 +1169,12 @@ type Status struct {
 	RepairRecords   uint64      `protobuf:"varint,9,opt,name=repair_records,json=repairRecords,proto3" json:"repair_records,omitempty"`
 	CatchingUp      bool        `protobuf:"varint,10,opt,name=catching_up,json=catchingUp,proto3" json:"catching_up,omitempty"`
 	Strangers       []*Stranger `protobuf:"bytes,11,rep,name=strangers,proto3" json:"strangers,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The running build. The first release sends none of these.
+	Version       string `protobuf:"bytes,12,opt,name=version,proto3" json:"version,omitempty"`
+	Level         uint32 `protobuf:"varint,13,opt,name=level,proto3" json:"level,omitempty"` // the highest that it supports
+	HoldLevel     uint32 `protobuf:"varint,14,opt,name=hold_level,json=holdLevel,proto3" json:"hold_level,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Status) Reset() {
@@ -1264,6 +1284,27 @@ func (x *Status) GetStrangers() []*Stranger {
 	return nil
 }
 
+func (x *Status) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *Status) GetLevel() uint32 {
+	if x != nil {
+		return x.Level
+	}
+	return 0
+}
+
+func (x *Status) GetHoldLevel() uint32 {
+	if x != nil {
+		return x.HoldLevel
+	}
+	return 0
+}
+
 // Stranger is a node of another cluster that has the same secret.
 type Stranger struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1324,6 +1365,7 @@ type Hello struct {
 	RosterDocument []byte                 `protobuf:"bytes,2,opt,name=roster_document,json=rosterDocument,proto3" json:"roster_document,omitempty"`
 	Campaign       uint64                 `protobuf:"fixed64,3,opt,name=campaign,proto3" json:"campaign,omitempty"`                                                                                                     // the cluster that it is trying to found
 	FounderFlags   map[string]string      `protobuf:"bytes,4,rep,name=founder_flags,json=founderFlags,proto3" json:"founder_flags,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by flag, a value that no other founder may contradict
+	Level          uint32                 `protobuf:"varint,5,opt,name=level,proto3" json:"level,omitempty"`                                                                                                            // the highest that it would found a cluster at; the first release sends none
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -1384,6 +1426,13 @@ func (x *Hello) GetFounderFlags() map[string]string {
 		return x.FounderFlags
 	}
 	return nil
+}
+
+func (x *Hello) GetLevel() uint32 {
+	if x != nil {
+		return x.Level
+	}
+	return 0
 }
 
 type Vote struct {
@@ -1449,7 +1498,7 @@ const file_wire_proto_rawDesc = "" +
 	"\brequests\x18\x02 \x03(\v2\x16.slugring.wire.RequestR\brequests\"S\n" +
 	"\aReplies\x12\x18\n" +
 	"\anumbers\x18\x01 \x03(\x04R\anumbers\x12.\n" +
-	"\areplies\x18\x02 \x03(\v2\x14.slugring.wire.ReplyR\areplies\"\xbb\x05\n" +
+	"\areplies\x18\x02 \x03(\v2\x14.slugring.wire.ReplyR\areplies\"\xe0\x05\n" +
 	"\aRequest\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\x06R\acluster\x12\x16\n" +
 	"\x06roster\x18\x02 \x01(\x04R\x06roster\x12'\n" +
@@ -1469,7 +1518,8 @@ const file_wire_proto_rawDesc = "" +
 	"\x05hello\x18\x0e \x01(\v2\x14.slugring.wire.EmptyH\x00R\x05hello\x12)\n" +
 	"\x04vote\x18\x0f \x01(\v2\x13.slugring.wire.VoteH\x00R\x04vote\x12!\n" +
 	"\vedits_after\x18\x10 \x01(\x04H\x00R\n" +
-	"editsAfterB\x06\n" +
+	"editsAfter\x12#\n" +
+	"\fraise_format\x18\x11 \x01(\rH\x00R\vraiseFormatB\x06\n" +
 	"\x04call\"\x83\x04\n" +
 	"\x05Reply\x12-\n" +
 	"\x04code\x18\x01 \x01(\x0e2\x19.slugring.wire.Reply.CodeR\x04code\x12\x14\n" +
@@ -1530,7 +1580,7 @@ const file_wire_proto_rawDesc = "" +
 	"\x06prefix\x18\x01 \x01(\fR\x06prefix\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\fR\x05after\x12\x16\n" +
 	"\x06filter\x18\x03 \x01(\fR\x06filter\x12\x14\n" +
-	"\x05limit\x18\x04 \x01(\rR\x05limit\"\xef\x02\n" +
+	"\x05limit\x18\x04 \x01(\rR\x05limit\"\xbe\x03\n" +
 	"\x06Status\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x04R\x05count\x12\x1d\n" +
 	"\n" +
@@ -1545,15 +1595,20 @@ const file_wire_proto_rawDesc = "" +
 	"\vcatching_up\x18\n" +
 	" \x01(\bR\n" +
 	"catchingUp\x125\n" +
-	"\tstrangers\x18\v \x03(\v2\x17.slugring.wire.StrangerR\tstrangers\"8\n" +
+	"\tstrangers\x18\v \x03(\v2\x17.slugring.wire.StrangerR\tstrangers\x12\x18\n" +
+	"\aversion\x18\f \x01(\tR\aversion\x12\x14\n" +
+	"\x05level\x18\r \x01(\rR\x05level\x12\x1d\n" +
+	"\n" +
+	"hold_level\x18\x0e \x01(\rR\tholdLevel\"8\n" +
 	"\bStranger\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\x06R\acluster\x12\x12\n" +
-	"\x04addr\x18\x02 \x01(\tR\x04addr\"\xf4\x01\n" +
+	"\x04addr\x18\x02 \x01(\tR\x04addr\"\x8a\x02\n" +
 	"\x05Hello\x12\x18\n" +
 	"\acharter\x18\x01 \x01(\fR\acharter\x12'\n" +
 	"\x0froster_document\x18\x02 \x01(\fR\x0erosterDocument\x12\x1a\n" +
 	"\bcampaign\x18\x03 \x01(\x06R\bcampaign\x12K\n" +
-	"\rfounder_flags\x18\x04 \x03(\v2&.slugring.wire.Hello.FounderFlagsEntryR\ffounderFlags\x1a?\n" +
+	"\rfounder_flags\x18\x04 \x03(\v2&.slugring.wire.Hello.FounderFlagsEntryR\ffounderFlags\x12\x14\n" +
+	"\x05level\x18\x05 \x01(\rR\x05level\x1a?\n" +
 	"\x11FounderFlagsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"<\n" +
@@ -1645,6 +1700,7 @@ func file_wire_proto_init() {
 		(*Request_Hello)(nil),
 		(*Request_Vote)(nil),
 		(*Request_EditsAfter)(nil),
+		(*Request_RaiseFormat)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
