@@ -12,7 +12,7 @@ RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache
     VERSION=${VERSION:-$(git --git-dir=.git rev-parse --quiet --verify --short=12 HEAD)}; \
     CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     go build -buildvcs=false -trimpath -o /out/slugring \
-    -ldflags "-s -w -X github.com/slugring/slugring/node/internal/version.release=$VERSION" ./node/cmd/slugring
+    -ldflags "-s -w -X github.com/slugring/slugring/node/internal/server/version.release=$VERSION" ./node/cmd/slugring
 RUN mkdir -p /out/data /out/tmp
 
 FROM scratch

@@ -6,7 +6,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/slugring/slugring/node/internal/backup"
+	"github.com/slugring/slugring/node/internal/transfer/backup"
 )
 
 type backupCommand struct {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/input"
+	"github.com/slugring/slugring/node/internal/link/input"
 )
 
 type blockCommands struct {

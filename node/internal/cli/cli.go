@@ -17,8 +17,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/alecthomas/kong"
-	"github.com/slugring/slugring/node/internal/heap"
 	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/server/heap"
 )
 
 const description = `A URL shortener that runs as a cluster of identical nodes.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/health"
+	"github.com/slugring/slugring/node/internal/store/health"
 )
 
 type clusterCommands struct {

@@ -13,8 +13,8 @@ import (
 	"sync"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/heap"
 	"github.com/slugring/slugring/node/internal/server"
+	"github.com/slugring/slugring/node/internal/server/heap"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/linkfile"
+	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
 type exportCommand struct {

@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/slugring/slugring/node/internal/importer"
-	"github.com/slugring/slugring/node/internal/linkfile"
+	"github.com/slugring/slugring/node/internal/cli/importer"
+	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
 type importCommand struct {

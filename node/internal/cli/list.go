@@ -8,7 +8,7 @@ import (
 
 	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/client"
-	"github.com/slugring/slugring/node/internal/links"
+	"github.com/slugring/slugring/node/internal/link/links"
 )
 
 const maxListed = 100_000

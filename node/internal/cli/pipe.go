@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/slugring/slugring/node/internal/backup"
+	"github.com/slugring/slugring/node/internal/transfer/backup"
 )
 
 // withoutTerminal is the advice for when a container engine has put a terminal in the way of a backup's bytes.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/backup"
+	"github.com/slugring/slugring/node/internal/transfer/backup"
 )
 
 type restoreCommand struct {

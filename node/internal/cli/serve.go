@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/heap"
 	"github.com/slugring/slugring/node/internal/server"
+	"github.com/slugring/slugring/node/internal/server/heap"
 )
 
 type serveCommand struct {

@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"github.com/slugring/slugring/node/internal/version"
+	"github.com/slugring/slugring/node/internal/server/version"
 )
 
 type versionCommand struct {

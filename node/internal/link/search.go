@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/slugring/slugring/node/internal/input"
+	"github.com/slugring/slugring/node/internal/link/input"
 	"golang.org/x/net/idna"
 	"golang.org/x/text/unicode/norm"
 )

@@ -9,8 +9,8 @@ import (
 	"net/http"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/input"
 	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/problem/code"
 )
 

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/slugring/slugring/node/internal/input"
+	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/valyala/fasthttp"
 )
 

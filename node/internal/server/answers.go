@@ -3,9 +3,9 @@ package server
 import (
 	"slices"
 
-	"github.com/slugring/slugring/node/internal/access"
 	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/health"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/store/health"
 )
 
 // answer replies to another node's kv.Store.Ask. Each service returns nil for a question that is not its own.
@@ -23,7 +23,7 @@ func (n *Node) newMonitor(flags parsedFlags) *health.Monitor {
 	fixed := api.NodeSettings{
 		BaseURL: flags.baseURL, SlugLength: n.config.SlugLength,
 		AnonymousPublic:        n.config.Anonymous && health.IsPublic(n.listener.Addr(), flags.baseURL, len(flags.proxies) > 0),
-		PublishedClusterSecret: slices.Contains(flags.secrets, access.PublishedClusterSecret),
+		PublishedClusterSecret: slices.Contains(flags.secrets, auth.PublishedClusterSecret),
 	}
 	return &health.Monitor{Store: n.store, Settings: func() api.NodeSettings {
 		settings := fixed

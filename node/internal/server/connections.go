@@ -5,10 +5,10 @@ import (
 	"net/http"
 	"syscall"
 
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/httpapi/socket"
 	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/problem/code"
-	"github.com/slugring/slugring/node/internal/route"
-	"github.com/slugring/slugring/node/internal/socket"
 	"github.com/valyala/fasthttp"
 )
 

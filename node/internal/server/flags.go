@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/keyspace"
-	"github.com/slugring/slugring/node/internal/access"
-	"github.com/slugring/slugring/node/internal/input"
-	"github.com/slugring/slugring/node/internal/viral"
-	"github.com/slugring/slugring/node/internal/visitor"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/link/input"
+	"github.com/slugring/slugring/node/internal/stats/viral"
+	"github.com/slugring/slugring/node/internal/stats/visitor"
 )
 
 const (
@@ -27,7 +27,7 @@ type parsedFlags struct {
 	baseURL, adminToken string
 	secrets             []string
 	rules               *input.Rules
-	proxies             access.Proxies
+	proxies             auth.Proxies
 	visitors            *visitor.Describer
 	webhook             *viral.Webhook // nil without --viral-webhook
 }
@@ -45,7 +45,7 @@ func (c *Config) parse() (flags parsedFlags, err error) {
 	if flags.secrets, err = c.Cluster.secrets(); err != nil {
 		return flags, err
 	}
-	if flags.proxies, err = access.ParseProxies(c.TrustedProxies); err != nil {
+	if flags.proxies, err = auth.ParseProxies(c.TrustedProxies); err != nil {
 		return flags, fmt.Errorf("--trusted-proxies: %w", err)
 	}
 	flags.visitors, err = visitor.NewDescriber(visitor.Config{Proxies: flags.proxies, CountryHeader: c.CountryHeader, CountryDatabase: c.CountryDB})

@@ -4,8 +4,8 @@ import (
 	_ "embed"
 	"net/http"
 
+	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/route"
 )
 
 //go:embed health.yaml

@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/certificate"
-	"github.com/slugring/slugring/node/internal/route"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/server/certificate"
 	"github.com/valyala/fasthttp"
 )
 

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/slugring/slugring/keyspace"
-	"github.com/slugring/slugring/node/internal/access"
+	"github.com/slugring/slugring/node/internal/auth"
 )
 
 const (
@@ -28,18 +28,18 @@ type founding struct {
 	Alphabet keyspace.Alphabet `json:"alphabet"`
 	SlugKey  []byte            `json:"slugKey"`
 	// AdminToken is kept only if it was made here. Of the operator's own, only the hash is.
-	AdminToken     string      `json:"adminToken,omitempty"`
-	AdminTokenHash access.Hash `json:"adminTokenHash"`
+	AdminToken     string    `json:"adminToken,omitempty"`
+	AdminTokenHash auth.Hash `json:"adminTokenHash"`
 }
 
 func newFounding(alphabet, adminToken string) founding {
 	f := founding{Format: foundingFormat, Alphabet: keyspace.Alphabet(alphabet), SlugKey: make([]byte, 32)}
 	rand.Read(f.SlugKey)
 	if adminToken == "" {
-		adminToken = access.NewAdminToken()
+		adminToken = auth.NewAdminToken()
 		f.AdminToken = adminToken
 	}
-	f.AdminTokenHash = access.HashToken(adminToken)
+	f.AdminTokenHash = auth.HashToken(adminToken)
 	return f
 }
 
@@ -91,7 +91,7 @@ func founderFlags(adminToken string) map[string]string {
 	if adminToken == "" {
 		return nil
 	}
-	return map[string]string{"--admin-token": hex.EncodeToString(access.HashToken(adminToken))}
+	return map[string]string{"--admin-token": hex.EncodeToString(auth.HashToken(adminToken))}
 }
 
 // checkJoin keeps a node with another admin token out of the cluster: once a member, it would replace the cluster's.
@@ -106,7 +106,7 @@ func (n *Node) checkJoin(ctx context.Context) error {
 	}
 	n.admin.SetFounding(f.AdminTokenHash)
 	switch err := n.admin.CheckJoiner(ctx); {
-	case errors.Is(err, access.ErrOtherToken):
+	case errors.Is(err, auth.ErrOtherToken):
 		return errors.New("the cluster's admin token: this node's --admin-token is another, so it stays out. " +
 			"Restart it with the cluster's, or with none; to change the cluster's, restart a member with the new one")
 	case err != nil:

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/accesslog"
-	"github.com/slugring/slugring/node/internal/metrics"
-	"github.com/slugring/slugring/node/internal/profiling"
-	"github.com/slugring/slugring/node/internal/route"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/server/accesslog"
+	"github.com/slugring/slugring/node/internal/server/metrics"
+	"github.com/slugring/slugring/node/internal/server/profiling"
 	"github.com/valyala/fasthttp"
 	"golang.org/x/net/netutil"
 )

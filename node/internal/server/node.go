@@ -13,19 +13,19 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/access"
-	"github.com/slugring/slugring/node/internal/accesslog"
-	"github.com/slugring/slugring/node/internal/blocklist"
-	"github.com/slugring/slugring/node/internal/certificate"
-	"github.com/slugring/slugring/node/internal/clicks"
-	"github.com/slugring/slugring/node/internal/health"
-	"github.com/slugring/slugring/node/internal/heap"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/httpapi/socket"
 	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/links"
-	"github.com/slugring/slugring/node/internal/resolve"
-	"github.com/slugring/slugring/node/internal/route"
-	"github.com/slugring/slugring/node/internal/socket"
-	"github.com/slugring/slugring/node/internal/version"
+	"github.com/slugring/slugring/node/internal/link/blocklist"
+	"github.com/slugring/slugring/node/internal/link/links"
+	"github.com/slugring/slugring/node/internal/redirect/resolve"
+	"github.com/slugring/slugring/node/internal/server/accesslog"
+	"github.com/slugring/slugring/node/internal/server/certificate"
+	"github.com/slugring/slugring/node/internal/server/heap"
+	"github.com/slugring/slugring/node/internal/server/version"
+	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/store/health"
 )
 
 // drainTimeout is how long a stop waits for requests in flight.
@@ -40,8 +40,8 @@ type Node struct {
 	links    *links.Service
 	resolver *resolve.Resolver
 	counter  *clicks.Counter
-	admin    *access.Admin
-	keys     *access.Keys
+	admin    *auth.Admin
+	keys     *auth.Keys
 	blocked  *blocklist.List
 	monitor  *health.Monitor
 	guard    *route.Guard

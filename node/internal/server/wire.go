@@ -3,31 +3,31 @@ package server
 import (
 	"context"
 
-	"github.com/slugring/slugring/node/internal/access"
-	"github.com/slugring/slugring/node/internal/adminapi"
-	"github.com/slugring/slugring/node/internal/backup"
-	"github.com/slugring/slugring/node/internal/blocklist"
-	"github.com/slugring/slugring/node/internal/bulk"
-	"github.com/slugring/slugring/node/internal/clicks"
-	"github.com/slugring/slugring/node/internal/linkapi"
-	"github.com/slugring/slugring/node/internal/links"
-	"github.com/slugring/slugring/node/internal/qr"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/httpapi/v1/adminapi"
+	"github.com/slugring/slugring/node/internal/httpapi/v1/bulk"
+	"github.com/slugring/slugring/node/internal/httpapi/v1/linkapi"
+	"github.com/slugring/slugring/node/internal/httpapi/v1/qr"
+	"github.com/slugring/slugring/node/internal/httpapi/v1/statsapi"
+	"github.com/slugring/slugring/node/internal/link/blocklist"
+	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/redirect"
-	"github.com/slugring/slugring/node/internal/resolve"
-	"github.com/slugring/slugring/node/internal/route"
-	"github.com/slugring/slugring/node/internal/statsapi"
-	"github.com/slugring/slugring/node/internal/viral"
-	"github.com/slugring/slugring/node/internal/visitor"
+	"github.com/slugring/slugring/node/internal/redirect/resolve"
+	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/stats/viral"
+	"github.com/slugring/slugring/node/internal/stats/visitor"
+	"github.com/slugring/slugring/node/internal/transfer/backup"
 	"github.com/slugring/slugring/node/internal/web"
 	"github.com/valyala/fasthttp"
 )
 
 // openServices builds on the open store what the routes use.
 func (n *Node) openServices(flags parsedFlags) (err error) {
-	if n.admin, err = access.OpenAdmin(n.store, flags.adminToken); err != nil {
+	if n.admin, err = auth.OpenAdmin(n.store, flags.adminToken); err != nil {
 		return err
 	}
-	if n.keys, err = access.OpenKeys(n.store); err != nil {
+	if n.keys, err = auth.OpenKeys(n.store); err != nil {
 		return err
 	}
 	if n.blocked, err = blocklist.Open(n.store); err != nil {
@@ -41,8 +41,8 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	n.links = links.NewService(n.store, flags.rules, n.blocked)
 	n.resolver = resolve.New(n.store, uint64(n.config.CacheSize-n.config.blockCacheSize()))
 	n.guard = &route.Guard{
-		Tokens: access.NewAuthenticator(n.admin, n.keys), Links: n.links, Proxies: flags.proxies,
-		Limiter: access.NewLimiter(n.config.RateLimit), Anonymous: n.config.Anonymous, BaseURL: flags.baseURL,
+		Tokens: auth.NewAuthenticator(n.admin, n.keys), Links: n.links, Proxies: flags.proxies,
+		Limiter: auth.NewLimiter(n.config.RateLimit), Anonymous: n.config.Anonymous, BaseURL: flags.baseURL,
 	}
 
 	n.tasks = []func(context.Context){

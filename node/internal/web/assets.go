@@ -10,8 +10,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/route"
 	"github.com/valyala/fasthttp"
 )
 

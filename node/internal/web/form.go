@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/links"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/route"
 	"github.com/valyala/fasthttp"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
 	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/input"
-	"github.com/slugring/slugring/node/internal/links"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link/input"
+	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/problem/code"
-	"github.com/slugring/slugring/node/internal/route"
 	"github.com/valyala/fasthttp"
 )
 

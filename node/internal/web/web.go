@@ -8,9 +8,9 @@ import (
 	"html/template"
 	"net/http"
 
-	"github.com/slugring/slugring/node/internal/links"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/redirect"
-	"github.com/slugring/slugring/node/internal/route"
 	"github.com/valyala/fasthttp"
 )
 

@@ -1,0 +1,72 @@
+package api_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"github.com/slugring/slugring/node/e2e/internal/testcluster"
+	"github.com/slugring/slugring/node/internal/problem"
+)
+
+func TestConcurrentKeyCreatesAllSucceed(t *testing.T) {
+	parallelUnlessShort(t)
+	const keys, callers = 384, 64
+	c := testcluster.Start(t, 4)
+	var contested atomic.Int32
+	testcluster.Parallel(keys, callers, func(i int) {
+		n, next := c.Nodes[i%4], c.Nodes[(i+1)%4]
+		if key, err := n.Admin().CreateKey(t.Context(), fmt.Sprint("key", i)); err != nil {
+			t.Errorf("create key %d: %v", i, err)
+		} else if got := useToken(next, key.Token); got.Status != http.StatusBadRequest {
+			t.Errorf("the next node answers %d to key %d", got.Status, i)
+		}
+		if i >= callers {
+			return
+		}
+		if _, err := n.Admin().CreateKey(t.Context(), "contested"); err == nil {
+			contested.Add(1)
+		} else if !problem.Has(err, http.StatusConflict) {
+			t.Errorf("create the contested key: %v", err)
+		}
+	})
+	listed, err := c.Nodes[0].Admin().Keys(t.Context())
+	must(t, err)
+	if len(listed.Keys) != keys+1 || contested.Load() != 1 {
+		t.Errorf("%d keys exist, want %d; %d callers got the contested name", len(listed.Keys), keys+1, contested.Load())
+	}
+}
+
+func TestConcurrentUnblocksOfAFullListAllSucceed(t *testing.T) {
+	parallelUnlessShort(t)
+	const unblocks, callers = 48, 16
+	c := testcluster.Start(t, 3)
+	hosts := make([]string, 40_000)
+	for i := range hosts {
+		hosts[i] = fmt.Sprintf("host-%05d.example", i)
+	}
+	_, err := c.Nodes[0].Admin().Block(t.Context(), hosts...)
+	must(t, err)
+	tooMany := make([]string, 10_000)
+	for i := range tooMany {
+		tooMany[i] = fmt.Sprintf("more-%05d.example", i)
+	}
+	testcluster.Parallel(unblocks, callers, func(i int) {
+		n := c.Nodes[i%3]
+		if i == callers { // fails alone, though it shares a round
+			if _, err := n.Admin().Block(t.Context(), tooMany...); !problem.Has(err, http.StatusRequestEntityTooLarge) {
+				t.Errorf("block past the limit: %v", err)
+			}
+		}
+		if err := n.Admin().Unblock(t.Context(), hosts[i]); err != nil {
+			t.Errorf("unblock %s: %v", hosts[i], err)
+		}
+	})
+	left, err := c.Nodes[1].Admin().Blocked(t.Context())
+	must(t, err)
+	if !slices.Equal(left.Hosts, hosts[unblocks:]) {
+		t.Errorf("%d hosts are left, want %d", len(left.Hosts), len(hosts)-unblocks)
+	}
+}

@@ -1,0 +1,222 @@
+package web_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/accessibility"
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"github.com/slugring/slugring/node/e2e/internal/testcluster"
+)
+
+// Headless Chromium's own name would count as a bot's.
+const userAgent = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+
+func findChromium(t *testing.T) string {
+	if path := os.Getenv("CHROMIUM"); path != "" {
+		return path
+	}
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	t.Skip("these tests need Chromium: install it, or name its program in $CHROMIUM")
+	return ""
+}
+
+// startBrowser starts a Chromium that can reach only this machine.
+func startBrowser(t *testing.T) context.Context {
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.WindowSize(1200, 900), chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(stop)
+	browser, _ := chromedp.NewContext(allocator)
+	if err := chromedp.Do(browser); err != nil {
+		t.Fatalf("start Chromium: %v", err)
+	}
+	t.Cleanup(func() { _ = chromedp.Cancel(browser) })
+	return browser
+}
+
+// tab is one user's browser, with storage of its own. A script's exception or a
+// breach of the Content-Security-Policy fails the test.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func newTab(t *testing.T, browser context.Context) *tab {
+	ctx, cancel := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatalf("open a tab: %v", err)
+	}
+	messages, done := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(done)
+		for message, err := range messages {
+			if err != nil {
+				return
+			}
+			if message.IsException() || strings.Contains(message.Text, "Content Security Policy") {
+				t.Errorf("the console says: %s (%s:%d)", message.Text, message.URL, message.Line+1)
+			}
+		}
+	}()
+	t.Cleanup(func() { cancel(); <-done })
+	b := &tab{t, ctx}
+	b.speak("en-US")
+	command(b, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	// Nothing moves, so a click lands where it was aimed.
+	b.prefer("light")
+	return b
+}
+
+func run[T any](b *tab, what string, action chromedp.Action[T]) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	if err != nil {
+		b.t.Fatalf("%s: %v", what, err)
+	}
+	return result
+}
+
+func command[P, R any](b *tab, name cdp.Command[P, R], parameters P) R {
+	b.t.Helper()
+	result, err := chromedp.Call(b.ctx, name, parameters)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return result
+}
+
+func evaluate[T any](b *tab, script string) T {
+	b.t.Helper()
+	return run(b, script, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
+}
+
+func (b *tab) speak(language string) {
+	command(b, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: userAgent, AcceptLanguage: language})
+}
+
+func (b *tab) prefer(scheme string) {
+	command(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{
+		{Name: "prefers-color-scheme", Value: scheme}, {Name: "prefers-reduced-motion", Value: "reduce"},
+	}})
+}
+
+func (b *tab) open(url string) {
+	b.t.Helper()
+	run(b, "open "+url, chromedp.Navigate(url))
+}
+
+// waitFor waits until an expression, as a string, is want. It outlasts a navigation.
+func (b *tab) waitFor(expression, want string) {
+	b.t.Helper()
+	testcluster.Eventually(b.t, func() error {
+		got, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+		if err == nil && got != want {
+			err = fmt.Errorf("%s is %q, want %q", expression, got, want)
+		}
+		return err
+	})
+}
+
+func visible(selector string) string {
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].filter(e => e.checkVisibility())", selector)
+}
+
+// see waits until the visible elements that match have exactly these texts.
+func (b *tab) see(selector string, texts ...string) {
+	b.t.Helper()
+	b.waitFor(visible(selector)+`.map(e => e.textContent.trim()).join("\n")`, strings.Join(texts, "\n"))
+}
+
+func (b *tab) count(selector string, want int) {
+	b.t.Helper()
+	b.waitFor(visible(selector)+".length", fmt.Sprint(want))
+}
+
+func (b *tab) waitVisible(selector string) {
+	b.t.Helper()
+	b.waitFor(visible(selector)+".length > 0", "true")
+}
+
+// click presses the mouse on the first visible match, so what covers it gets the click.
+func (b *tab) click(selector string) {
+	b.t.Helper()
+	b.waitVisible(selector)
+	at := evaluate[[2]float64](b, fmt.Sprintf(
+		`{ const e = %s[0]; e.scrollIntoView({block: "center"}); const r = e.getClientRects()[0]; [r.x + r.width/2, r.y + r.height/2] }`, visible(selector)))
+	run(b, "click "+selector, chromedp.MouseClickXY(at[0], at[1]))
+}
+
+// fill pastes text over what an input holds.
+func (b *tab) fill(selector, text string) {
+	b.t.Helper()
+	b.waitVisible(selector)
+	evaluate[chromedp.Void](b, fmt.Sprintf("{ const e = %s[0]; e.focus(); e.select() }", visible(selector)))
+	command(b, input.InsertText, input.InsertTextParams{Text: text})
+}
+
+func (b *tab) press(keys string) {
+	b.t.Helper()
+	run(b, "press keys", chromedp.KeyEvent(keys))
+}
+
+func (b *tab) signIn(token string) {
+	b.t.Helper()
+	b.click("#sign-in")
+	b.fill("#sign-in-token", token)
+	b.press(kb.Enter)
+	b.waitVisible("#sign-out")
+}
+
+// checkLayout checks a page at the width of a phone and of a desktop. If $SCREENSHOTS
+// names a directory, it leaves pictures there, light and dark.
+func (b *tab) checkLayout(name string) {
+	b.t.Helper()
+	for _, width := range []int64{360, 1200} {
+		run(b, "resize", chromedp.EmulateViewport(width, 800))
+		if over := evaluate[int](b, "document.documentElement.scrollWidth - innerWidth"); over > 0 {
+			b.t.Errorf("%s is %d px too wide for %d px", name, over, width)
+		}
+		if directory := os.Getenv("SCREENSHOTS"); directory != "" {
+			for _, scheme := range []string{"dark", "light"} {
+				b.prefer(scheme)
+				file := filepath.Join(directory, fmt.Sprintf("%s-%d-%s.png", name, width, scheme))
+				if err := os.WriteFile(file, run(b, "screenshot", chromedp.FullScreenshot(100)), 0o644); err != nil {
+					b.t.Fatal(err)
+				}
+			}
+		}
+	}
+	b.checkNames(name)
+}
+
+// checkNames checks that a screen reader has a name for each control and image.
+func (b *tab) checkNames(page string) {
+	b.t.Helper()
+	named := []string{`"button"`, `"link"`, `"textbox"`, `"searchbox"`, `"combobox"`, `"checkbox"`, `"radio"`, `"slider"`, `"image"`, `"dialog"`, `"heading"`}
+	for _, node := range command(b, accessibility.GetFullAXTree, accessibility.GetFullAXTreeParams{}).Nodes {
+		if !node.Ignored && node.Role != nil && slices.Contains(named, string(node.Role.Value)) && (node.Name == nil || len(node.Name.Value) <= len(`""`)) {
+			b.t.Errorf("%s has a %s with no name", page, node.Role.Value)
+		}
+	}
+}

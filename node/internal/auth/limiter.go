@@ -1,0 +1,40 @@
+package auth
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/time/rate"
+)
+
+const maxLimitedClients = 50_000
+
+// Limiter gives each client address a number of turns a minute, which it may take all at once.
+type Limiter struct {
+	perMinute int
+	buckets   *otter.Cache[netip.Addr, *rate.Limiter]
+}
+
+// NewLimiter returns a limiter. With perMinute 0 it allows everything.
+func NewLimiter(perMinute int) *Limiter {
+	return &Limiter{perMinute, otter.Must(&otter.Options[netip.Addr, *rate.Limiter]{MaximumSize: maxLimitedClients})}
+}
+
+// Take uses one of the client's turns and returns 0, or returns how long until it has one.
+func (l *Limiter) Take(client netip.Addr, now time.Time) (wait time.Duration) {
+	if l.perMinute == 0 {
+		return 0
+	}
+	if client.Is6() {
+		// One subscriber has a whole /64.
+		client = netip.PrefixFrom(client, 64).Masked().Addr()
+	}
+	bucket, _ := l.buckets.ComputeIfAbsent(client, func() (*rate.Limiter, bool) {
+		return rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute), false
+	})
+	if bucket.AllowN(now, 1) {
+		return 0
+	}
+	return max(time.Millisecond, time.Duration((1-bucket.TokensAt(now))/float64(bucket.Limit())*float64(time.Second)))
+}

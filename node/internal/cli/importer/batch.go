@@ -1,0 +1,67 @@
+package importer
+
+import (
+	"context"
+	"io"
+
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/link/input"
+	"github.com/slugring/slugring/node/internal/transfer/linkfile"
+)
+
+// batchTextBytes keeps a batch within api.MaxBatchBytes even if JSON spells each byte with six.
+const batchTextBytes = api.MaxBatchBytes / 8
+
+// batch is a run of consecutive rows of a file.
+type batch struct {
+	rows  []linkfile.Row
+	notes []string
+	slugs map[string]bool // as the server will spell them
+	bytes int
+	last  bool
+	err   error // why the file was not read to its end
+}
+
+func newBatch() batch { return batch{slugs: map[string]bool{}} }
+
+func (b *batch) sharesSlug(other batch) bool {
+	for slug := range other.slugs {
+		if b.slugs[slug] {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *batch) add(row linkfile.Row, totals *domainTotals) (full bool) {
+	if slug, err := input.Slug(row.Link.Slug); err == nil {
+		b.slugs[slug] = true
+		totals.add(&row, slug)
+	}
+	b.rows = append(b.rows, row)
+	b.bytes += row.TextBytes()
+	return len(b.rows) == api.MaxBatchLinks || b.bytes >= batchTextBytes
+}
+
+func readBatches(ctx context.Context, file io.Reader, order linkfile.DateOrder, batches chan<- batch) {
+	next := newBatch()
+	handOver := func() error {
+		select {
+		case batches <- next:
+			next = newBatch()
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	note := func(note string) { next.notes = append(next.notes, note) }
+	totals := newDomainTotals(note)
+	err := linkfile.Read(file, linkfile.Options{DateOrder: order, Note: note}, func(row linkfile.Row) error {
+		if next.add(row, totals) {
+			return handOver()
+		}
+		return nil
+	})
+	next.last, next.err = true, err
+	_ = handOver() // it fails only when nobody is left to tell
+}

@@ -1,0 +1,119 @@
+package route
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"strings"
+
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/link/links"
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/valyala/fasthttp"
+)
+
+// Guard applies each route's Access.
+type Guard struct {
+	Tokens    *auth.Authenticator
+	Links     *links.Service
+	Proxies   auth.Proxies
+	Limiter   *auth.Limiter
+	Anonymous bool   // may create
+	BaseURL   string // with no trailing slash; empty is each request's own
+}
+
+func (g *Guard) admit(r *Request) (err error) {
+	if r.route.Access == Public {
+		return nil
+	}
+	authorization := r.HTTP.Request.Header.Peek(fasthttp.HeaderAuthorization)
+	authenticate := g.Tokens.Authenticate
+	if r.route.BeforeJoin {
+		authenticate = g.Tokens.AuthenticateObserver
+	}
+	if r.Caller, err = authenticate(r.Context(), authorization); err != nil {
+		return problem.BeforeWrite(err)
+	}
+	refuse := func(needs string, wrongToken code.Code) *problem.Problem {
+		if len(authorization) == 0 {
+			return problem.New(http.StatusUnauthorized, `this needs %s; send it as "Authorization: Bearer TOKEN"`, needs).WithCode(code.TokenNeeded)
+		}
+		return problem.New(http.StatusForbidden, "only %s may do this", needs).WithCode(wrongToken)
+	}
+	const anyToken, ownersToken = "the admin token or an API key", "the link's manage token, the API key that made it, or the admin token"
+
+	switch r.route.Access {
+	case Anyone:
+	case Creator:
+		if !r.Caller.HasToken() && !g.Anonymous {
+			return refuse(anyToken, code.AnonymousOff).WithCode(code.AnonymousOff)
+		}
+		if !r.Caller.HasToken() && fromAnotherSite(r) {
+			return problem.New(http.StatusForbidden, "a page of another site cannot create links without a token").WithCode(code.AnotherSite)
+		}
+		return g.limit(r)
+	case Token:
+		if !r.Caller.HasToken() {
+			return refuse(anyToken, code.KeyNeeded)
+		}
+	case Owner:
+		if len(authorization) == 0 {
+			return refuse(ownersToken, code.NotOwner)
+		}
+		r.Link, err = g.Links.Get(r.Context(), r.Param("slug"))
+		// Nobody can be shown to own an unreadable record, but the admin must be able to delete it.
+		if errors.Is(err, link.ErrCorrupt) && r.Caller.IsAdmin() && r.HTTP.IsDelete() {
+			return nil
+		}
+		if err != nil {
+			return problem.BeforeWrite(err)
+		}
+		if !r.Caller.Owns(r.Link) {
+			return refuse(ownersToken, code.NotOwner)
+		}
+	case Admin:
+		if !r.Caller.IsAdmin() {
+			return refuse("the admin token", code.AdminOnly)
+		}
+	default:
+		return fmt.Errorf("the route %s has no access rule", r.route.Path)
+	}
+	return nil
+}
+
+// fromAnotherSite reports a request that a foreign page made a browser send. It would spend
+// the visitor's rate limit, and could plant links on a network that only the visitor reaches.
+func fromAnotherSite(r *Request) bool {
+	header := &r.HTTP.Request.Header
+	if site := string(header.Peek("Sec-Fetch-Site")); site != "" {
+		return site != "same-origin" && site != "none"
+	}
+	// Over plain HTTP a browser sends only Origin. Programs send none, and extensions a scheme of their own.
+	origin := strings.ToLower(string(header.Peek(fasthttp.HeaderOrigin)))
+	scheme, host, _ := strings.Cut(origin, "://")
+	if scheme != "http" && scheme != "https" {
+		return origin == "null"
+	}
+	return !strings.EqualFold(host, r.Host()) && !strings.EqualFold(origin, r.BaseURL())
+}
+
+func (g *Guard) limit(r *Request) error {
+	if r.Caller.HasToken() {
+		return nil
+	}
+	client, forwarded := g.Proxies.Client(r.HTTP)
+	if client.IsLoopback() && !forwarded {
+		return nil
+	}
+	wait := g.Limiter.Take(client, r.HTTP.Time())
+	if wait == 0 {
+		return nil
+	}
+	seconds := int(math.Ceil(wait.Seconds()))
+	limited := problem.New(http.StatusTooManyRequests, "too many links from this address; wait %d s, or send an API key", seconds)
+	limited.RetryAfter = seconds
+	return limited.WithCode(code.RateLimited).WithValues(code.Values{Seconds: seconds})
+}

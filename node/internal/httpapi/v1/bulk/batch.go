@@ -1,0 +1,147 @@
+package bulk
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"sync"
+
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/link/input"
+	"github.com/slugring/slugring/node/internal/link/links"
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
+)
+
+// parallelCreates is enough for many to share each fsync and peer call.
+const parallelCreates = 256
+
+// item is one link of a batch, and what became of it.
+type item struct {
+	given api.BatchLink
+	link  link.Link
+	found bool // the link was there already
+	err   error
+}
+
+// job is one batch as it runs.
+type job struct {
+	handlers
+	caller            auth.Caller
+	host              string
+	importing, dryRun bool
+	create            func(context.Context, auth.Caller, links.Draft) (links.Created, error)
+}
+
+func (h handlers) batch(r *route.Request) error {
+	options, items, err := readBatch(r.Body())
+	if err != nil {
+		return err
+	}
+	j := job{handlers: h, caller: r.Caller, host: r.Host(), importing: options.Import, dryRun: options.DryRun}
+	if j.create = h.links.Create; j.dryRun {
+		j.create = h.links.NewDryRun().Create
+	}
+	j.decodeSlugs(items)
+	j.runAll(r.Context(), queues(items))
+	if !j.dryRun {
+		j.importClicks(r.Context(), items)
+	}
+	results, baseURL := make([]api.BatchResult, len(items)), r.BaseURL()
+	for i := range items {
+		results[i] = j.result(baseURL, &items[i])
+	}
+	j.markDifferences(items, results)
+	return r.JSON(http.StatusOK, api.BatchResults{Results: results})
+}
+
+// queues puts the items that want one slug in one queue, so that the first of them gets it.
+func queues(items []item) (all [][]*item) {
+	queueOf := map[string]int{}
+	for i := range items {
+		it := &items[i]
+		if it.err != nil {
+			continue
+		}
+		slug, err := input.Slug(it.given.Slug)
+		if at, wanted := queueOf[slug]; wanted && err == nil {
+			all[at] = append(all[at], it)
+		} else {
+			queueOf[slug] = len(all)
+			all = append(all, []*item{it})
+		}
+	}
+	return all
+}
+
+// runAll keeps its goroutines from queue to queue, since growing a new stack for each create is costly.
+func (j job) runAll(ctx context.Context, all [][]*item) {
+	waiting := make(chan []*item, len(all))
+	for _, queue := range all {
+		waiting <- queue
+	}
+	close(waiting)
+	var running sync.WaitGroup
+	for range min(parallelCreates, len(all)) {
+		running.Go(func() {
+			for queue := range waiting {
+				j.runInOrder(ctx, queue)
+			}
+		})
+	}
+	running.Wait()
+}
+
+func (j job) runInOrder(ctx context.Context, queue []*item) {
+	var unknown error
+	for _, it := range queue {
+		// While an earlier create may yet commit, a later one must not overtake it.
+		if it.err = cmp.Or(unknown, ctx.Err()); it.err == nil {
+			it.link, it.found, it.err = j.run(ctx, it.given)
+		}
+		if it.err != nil && problem.From(it.err).Status >= http.StatusInternalServerError {
+			unknown = it.err
+		}
+	}
+}
+
+func (j job) run(ctx context.Context, given api.BatchLink) (l link.Link, found bool, err error) {
+	draft, err := j.draft(given)
+	if err != nil {
+		return l, false, err
+	}
+	created, err := j.create(ctx, j.caller, draft)
+	if j.importing && (problem.HasCode(err, code.SlugTaken) || problem.HasCode(err, code.SlugDeleted)) {
+		err = j.refuseOtherLink(draft, created.Link)
+		created.Reused = true
+	}
+	return created.Link, created.Reused, err
+}
+
+func slugConflict(cause code.Code, slug, format string, args ...any) error {
+	return problem.InField("slug", problem.New(http.StatusConflict, format, args...).WithCode(cause).WithValues(code.Values{Value: slug}))
+}
+
+func (j job) result(baseURL string, it *item) api.BatchResult {
+	if it.err != nil {
+		why := problem.From(it.err)
+		if j.dryRun {
+			why = why.ForRead()
+		}
+		if why.Status == http.StatusInternalServerError {
+			j.log.Error("a create of a batch failed", "error", it.err)
+		}
+		return api.BatchResult{Status: why.Status, Detail: why.Detail, Code: why.Code, Values: why.Values, Field: why.Field}
+	}
+	view := api.NewLink(baseURL, it.link)
+	if it.link.Slug == "" { // a dry run draws none
+		view.ShortURL = ""
+	}
+	if it.found {
+		return api.BatchResult{Status: http.StatusOK, Link: &view}
+	}
+	return api.BatchResult{Status: http.StatusCreated, Link: &view}
+}

@@ -1,0 +1,73 @@
+package linkapi
+
+import (
+	_ "embed"
+	"net/http"
+
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/link/links"
+	"github.com/slugring/slugring/node/internal/problem"
+)
+
+//go:embed compatibility.yaml
+var compatibilityOpenAPI string
+
+// aliases are the names that other shorteners give a slug and a destination.
+type aliases struct {
+	ID  string `json:"id"`
+	URL string `json:"url"`
+}
+
+type aliasedLink struct {
+	api.Link
+	aliases
+}
+
+type aliasedPublicLink struct {
+	api.PublicLink
+	aliases
+}
+
+func (h handlers) addCompatibility(table *route.Table) {
+	create := func(alwaysReuse bool) func(*route.Request) error {
+		return func(r *route.Request) error {
+			_, view, err := h.createFromBody(r, alwaysReuse)
+			if err != nil {
+				return err
+			}
+			return answerCreate(r, http.StatusOK, view.ShortURL, aliasedLink{view, aliases{view.Slug, view.Destination}})
+		}
+	}
+	table.Add(compatibilityOpenAPI,
+		route.Route{Method: http.MethodPost, Path: "/shorten", Access: route.Creator, Handle: create(false)},
+		route.Route{Method: http.MethodPost, Path: "/api", Access: route.Creator, Handle: create(true)},
+		route.Route{Method: http.MethodGet, Path: "/api", Access: route.Anyone, Handle: h.find},
+		route.Route{Method: http.MethodPost, Path: "/api/v1/urls", Access: route.Creator, Handle: create(false)},
+		route.Route{
+			Method: http.MethodPost, Path: "/api/v1/shortlink", Access: route.Creator, Handle: create(false),
+			OtherMethods: http.StatusNotImplemented,
+		},
+	)
+}
+
+func (h handlers) find(r *route.Request) (err error) {
+	var l link.Link
+	switch id, url := r.Query("id"), r.Query("url"); {
+	case (id == "") == (url == ""):
+		err = problem.BadRequest("ask with either ?id=SLUG or ?url=DESTINATION")
+	case id != "":
+		l, err = h.readable(r, id)
+	default:
+		l, err = h.links.Find(r.Context(), r.Caller, links.Draft{Create: api.Create{Destination: url}})
+	}
+	if err != nil {
+		return err
+	}
+	view, names := h.view(r.BaseURL(), l), aliases{l.Slug, l.Destination}
+	if r.Caller.Owns(l) {
+		return r.JSON(http.StatusOK, aliasedLink{view, names})
+	}
+	return r.JSON(http.StatusOK, aliasedPublicLink{view.PublicLink, names})
+}

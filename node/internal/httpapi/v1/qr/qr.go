@@ -1,0 +1,103 @@
+// Package qr is the HTTP routes that draw a short link as a QR code.
+package qr
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"net/http"
+	"strconv"
+
+	goqr "github.com/piglig/go-qr"
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/redirect"
+)
+
+const (
+	// quietZone is the margin that scanners need, in modules.
+	quietZone = 4
+	// The sides of a PNG, in pixels.
+	minSide, defaultSide, maxSide = 128, 512, 2048
+	svgModuleSide                 = 10
+)
+
+//go:embed openapi.yaml
+var openAPI string
+
+type handlers struct{ visits *redirect.Handler }
+
+// Add adds the routes. Only a link that redirects has a code.
+func Add(table *route.Table, visits *redirect.Handler) {
+	h := handlers{visits}
+	table.Add(openAPI,
+		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/qr.png", Access: route.Public, Pool: route.Images, Handle: h.png},
+		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/qr.svg", Access: route.Public, Pool: route.Images, Handle: h.svg},
+	)
+}
+
+func (h handlers) encode(r *route.Request) (*goqr.QrCode, error) {
+	slug, _, why := h.visits.Find(r.Param("slug"), r.HTTP.Time())
+	if why != nil {
+		return nil, why
+	}
+	code, err := goqr.EncodeText(api.ShortURL(r.BaseURL(), slug), goqr.Medium)
+	if err != nil {
+		return nil, problem.BadRequest("the short URL is too long for a QR code")
+	}
+	return code, nil
+}
+
+func (h handlers) svg(r *route.Request) error {
+	code, err := h.encode(r)
+	if err != nil {
+		return err
+	}
+	// The library measures an SVG's border in user units, not in modules.
+	body, err := code.ToSVGBytes(goqr.NewQrCodeImgConfig(svgModuleSide, quietZone*svgModuleSide, goqr.WithOptimalSVG()))
+	if err != nil {
+		return fmt.Errorf("draw a QR code: %w", err)
+	}
+	return r.Send(http.StatusOK, "image/svg+xml", body)
+}
+
+func (h handlers) png(r *route.Request) (err error) {
+	side := defaultSide
+	if given := r.Query("size"); given != "" {
+		if side, err = strconv.Atoi(given); err != nil || side < minSide || side > maxSide {
+			return problem.BadRequest("size is %.20q; use a whole number of pixels from %d to %d", given, minSide, maxSide)
+		}
+	}
+	code, err := h.encode(r)
+	if err != nil {
+		return err
+	}
+	var body bytes.Buffer
+	if err := png.Encode(&body, draw(code, side)); err != nil {
+		return fmt.Errorf("draw a QR code: %w", err)
+	}
+	return r.Send(http.StatusOK, "image/png", body.Bytes())
+}
+
+// draw centres the code in whole pixels per module, and exceeds side only if one
+// pixel each would not fit. Anyone may ask for an image, so it has two colours:
+// the library's full-colour one is far dearer to encode.
+func draw(code *goqr.QrCode, side int) image.Image {
+	modules := code.Size() + 2*quietZone
+	side = max(side, modules)
+	scale := side / modules
+	margin := (side - code.Size()*scale) / 2
+	picture := image.NewPaletted(image.Rect(0, 0, side, side), color.Palette{color.White, color.Black})
+	for y := range code.Size() * scale {
+		for x := range code.Size() * scale {
+			if code.Module(x/scale, y/scale) {
+				picture.SetColorIndex(margin+x, margin+y, 1)
+			}
+		}
+	}
+	return picture
+}

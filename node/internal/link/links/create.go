@@ -1,0 +1,106 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/link/input"
+	"github.com/slugring/slugring/node/internal/problem"
+)
+
+// maxDraws bounds the slugs that one create passes over, and the slugs that it finds taken.
+const maxDraws = 32
+
+// Created is the outcome of a create.
+type Created struct {
+	link.Link
+	Reused      bool   // find-or-create found it, or this create is a repeat
+	ManageToken string // for an anonymous caller, unless the link is shared
+}
+
+// Create validates a draft and stores it. A taken slug is a 409, which comes with
+// the link or tombstone that holds it; that may not be the caller's to see.
+func (s *Service) Create(ctx context.Context, caller auth.Caller, draft Draft) (Created, error) {
+	l, err := s.Check(draft)
+	if err != nil {
+		return Created{}, err
+	}
+	l.Owner = ownerFor(caller, draft)
+	if draft.IdempotencyKey != "" && !draft.Reuse {
+		return s.createIdempotent(ctx, caller, l, draft)
+	}
+	var manageToken string
+	// Whoever made a shared link first must not be able to redirect all who share it.
+	if !caller.HasToken() && !draft.Reuse {
+		manageToken, l.ManageHash = auth.NewManageToken()
+	}
+	var created Created
+	switch {
+	case l.Slug != "":
+		created, err = s.createCustom(ctx, caller, l, draft.KeepDeleted)
+	case draft.Reuse:
+		created, err = s.findOrCreate(ctx, l)
+	default:
+		created, err = s.createGenerated(ctx, l)
+	}
+	if err == nil {
+		created.ManageToken = manageToken
+	}
+	return created, err
+}
+
+func ownerFor(caller auth.Caller, draft Draft) link.Owner {
+	if caller.IsAdmin() {
+		return cmp.Or(draft.Owner, link.Admin)
+	}
+	return caller.Owner
+}
+
+func (s *Service) createGenerated(ctx context.Context, l link.Link) (Created, error) {
+	data := l.Encode()
+	for range maxDraws {
+		slug, err := s.draw()
+		if err != nil {
+			return Created{}, err
+		}
+		// Only ErrTaken allows another draw: after any other error this slug may
+		// yet commit, and one create would leave two links.
+		value, err := s.registers.Claim(ctx, link.Key(slug), data)
+		if !errors.Is(err, kv.ErrTaken) {
+			l.Slug, l.Version = slug, value.Version
+			return Created{Link: l}, err
+		}
+	}
+	return Created{}, crowded()
+}
+
+func crowded() error {
+	return problem.New(http.StatusServiceUnavailable, "every slug that was drawn is taken; try again, or raise --slug-length")
+}
+
+// drawFromDeck returns a slug that has never been drawn and whose replicas look alive.
+func (s *Service) drawFromDeck() (string, error) {
+	deck := s.deck.Load()
+	if deck == nil {
+		return "", problem.BeforeWrite(kv.ErrUnavailable)
+	}
+	for range maxDraws {
+		slug, err := deck.deal(time.Now())
+		if err != nil {
+			return "", fmt.Errorf("draw a slug: %w", err)
+		}
+		if !s.store.Reachable(link.Key(slug)) {
+			deck.passOver(slug)
+		} else if !input.Reserved(slug) {
+			return slug, nil
+		}
+	}
+	return "", problem.New(http.StatusServiceUnavailable, "too few nodes are reachable to store a link, and nothing was stored; try again")
+}

@@ -1,0 +1,137 @@
+package links
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/problem/code"
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// Find-or-create keeps one pointer register for each owner, destination and set of
+// options. Racers agree on the pointer first, and it holds the whole link, so a
+// loser has stored nothing and anyone can finish the work of a winner that died.
+
+const (
+	pointerPrefix = "p"
+	pointerFormat = 1
+)
+
+var errOutrun = errors.New("another request moved the pointer")
+
+// Find returns the link that Create would reuse for a draft, or a 404. It stores nothing.
+func (s *Service) Find(ctx context.Context, caller auth.Caller, draft Draft) (link.Link, error) {
+	wanted, err := s.Check(draft)
+	if err != nil {
+		return link.Link{}, err
+	}
+	wanted.Owner = ownerFor(caller, draft)
+	pointer, err := s.registers.Read(ctx, pointerKey(wanted))
+	if err != nil {
+		return link.Link{}, err
+	}
+	if named, ok := decodePointer(pointer.Data); ok {
+		value, err := s.registers.Read(ctx, link.Key(named.Slug))
+		if found, ok := stillShared(named, value); ok || err != nil {
+			return found, err
+		}
+	}
+	return link.Link{}, problem.New(http.StatusNotFound, "find-or-create has made no link to this destination").WithCode(code.LinkNotFound)
+}
+
+func (s *Service) findOrCreate(ctx context.Context, wanted link.Link) (Created, error) {
+	key := pointerKey(wanted)
+	pointer, err := s.registers.Read(ctx, key)
+	if err != nil {
+		return Created{}, problem.BeforeWrite(err)
+	}
+	for range maxDraws {
+		found, ok, err := s.follow(ctx, pointer)
+		if err != nil || ok {
+			return Created{Link: found, Reused: found.ID != wanted.ID}, err
+		}
+		if wanted.Slug, err = s.draw(); err != nil {
+			return Created{}, err
+		}
+		if pointer, err = s.movePointer(ctx, key, pointer, encodePointer(wanted)); err != nil {
+			return Created{}, err
+		}
+	}
+	return Created{}, crowded()
+}
+
+// movePointer replaces the value that was seen, unless a racer has. It returns the winner's value.
+func (s *Service) movePointer(ctx context.Context, key string, seen kv.Value, data []byte) (kv.Value, error) {
+	pointer, err := s.registers.Update(ctx, key, func(current kv.Value) ([]byte, error) {
+		if current.Version != seen.Version {
+			return nil, errOutrun
+		}
+		return data, nil
+	})
+	if errors.Is(err, errOutrun) {
+		return pointer, nil
+	}
+	return pointer, err
+}
+
+// follow returns the link that a pointer names, and stores it first if nobody has. It is
+// not ok if the pointer is absent or unreadable, or the link has changed since.
+func (s *Service) follow(ctx context.Context, pointer kv.Value) (l link.Link, ok bool, err error) {
+	named, ok := decodePointer(pointer.Data)
+	if !ok {
+		return l, false, nil
+	}
+	value, err := s.registers.Read(ctx, link.Key(named.Slug))
+	if err == nil && value.Version == 0 {
+		// Never Claim: several nodes may be finishing this one slug.
+		value, err = s.registers.Create(ctx, link.Key(named.Slug), named.Encode())
+	}
+	if err != nil && !errors.Is(err, kv.ErrTaken) {
+		return l, false, err
+	}
+	l, ok = stillShared(named, value)
+	return l, ok, nil
+}
+
+// stillShared reports whether value is the link that a pointer names, readable and unchanged.
+// The expiry is part of the pointer's key, so a request never finds a link that it outlives.
+func stillShared(named link.Link, value kv.Value) (link.Link, bool) {
+	l, err := link.Decode(named.Slug, value)
+	return l, err == nil && l.ID == named.ID && l.Shared
+}
+
+// pointerKey hashes all that makes two requests for a link the same request.
+func pointerKey(l link.Link) string {
+	fields := []string{string(l.Owner), l.Destination, l.Title, l.ExpiresAt.Format(time.RFC3339Nano)}
+	text := protowire.AppendVarint(nil, uint64(l.RedirectStatus))
+	text = protowire.AppendVarint(text, protowire.EncodeBool(l.ForwardQuery))
+	for _, field := range append(fields, slices.Sorted(slices.Values(l.Tags))...) {
+		text = protowire.AppendString(text, field)
+	}
+	sum := sha256.Sum256(text)
+	return pointerPrefix + string(sum[:])
+}
+
+func encodePointer(l link.Link) []byte {
+	return append(protowire.AppendString([]byte{pointerFormat}, l.Slug), l.Encode()...)
+}
+
+func decodePointer(data []byte) (named link.Link, ok bool) {
+	if len(data) == 0 || data[0] != pointerFormat {
+		return named, false
+	}
+	slug, n := protowire.ConsumeString(data[1:])
+	if n < 0 {
+		return named, false
+	}
+	named, err := link.Decode(slug, kv.Value{Data: data[1+n:]})
+	return named, err == nil
+}

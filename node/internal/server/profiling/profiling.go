@@ -1,0 +1,52 @@
+// Package profiling serves Go's profiles to the admin, under /debug/pprof/.
+package profiling
+
+import (
+	_ "embed"
+	"net/http"
+	"net/http/pprof"
+	"strconv"
+
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/valyala/fasthttp/fasthttpadaptor"
+)
+
+// maxTraceSeconds bounds a trace, which grows with the traffic and may wait in memory for its reader.
+const maxTraceSeconds = 30
+
+//go:embed openapi.yaml
+var openAPI string
+
+// Add adds the routes. There is no cmdline among them, since a command line can hold the cluster secret.
+func Add(table *route.Table) {
+	table.Add(openAPI,
+		route.Route{
+			Method: http.MethodGet, Path: "/debug/pprof", Access: route.Admin, BeforeJoin: true, Undocumented: true,
+			Handle: func(r *route.Request) error { return serve(r, http.HandlerFunc(pprof.Index)) },
+		},
+		route.Route{
+			Method: http.MethodGet, Path: "/debug/pprof/{profile}", Access: route.Admin, BeforeJoin: true,
+			Pool: route.Downloads, Handle: serveProfile,
+		},
+	)
+}
+
+func serveProfile(r *route.Request) error {
+	switch profile := r.Param("profile"); profile {
+	case "profile":
+		return serve(r, http.HandlerFunc(pprof.Profile))
+	case "trace":
+		if seconds, _ := strconv.ParseFloat(r.Query("seconds"), 64); seconds > maxTraceSeconds {
+			return problem.BadRequest("a trace can last %d seconds at most", maxTraceSeconds)
+		}
+		return serve(r, http.HandlerFunc(pprof.Trace))
+	default:
+		return serve(r, pprof.Handler(profile))
+	}
+}
+
+func serve(r *route.Request, handler http.Handler) error {
+	fasthttpadaptor.NewFastHTTPHandler(handler)(r.HTTP)
+	return nil
+}

@@ -1,0 +1,80 @@
+package clicks
+
+import (
+	"testing"
+	"time"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/stats/visitor"
+)
+
+// refold passes a history through its stored form.
+func refold(t *testing.T, past History) (folded History, size int) {
+	detail := past.fold()
+	if err := folded.decode(detail); err != nil {
+		t.Fatal(err)
+	}
+	return folded, len(detail)
+}
+
+func TestAHistoryOfManyBusyYearsFitsATallyAndKeepsItsTotals(t *testing.T) {
+	const days, perQuarter = 4 * 365, 1 << 30
+	var past History
+	var size int
+	for day := range days {
+		for i := range quartersPerDay {
+			added := counts{sum: sum{perQuarter, perQuarter}}
+			for value := 0; i == 0 && day%7 == 0 && value < maxValues; value++ {
+				for trait := range visitor.Traits(longTraits(day*maxValues + value)) {
+					added.addTrait(trait, 1<<20)
+				}
+			}
+			past.add(quarterOf(epoch)+quarter(day*quartersPerDay+i), added)
+		}
+		if day%73 == 72 {
+			past, size = refold(t, past)
+		}
+	}
+	end := epoch.AddDate(0, 0, days)
+	if size > kv.MaxDataBytes || past.AllClicks() != days*quartersPerDay*perQuarter {
+		t.Errorf("%d bytes hold %d clicks", size, past.AllClicks())
+	}
+	yearAgo := end.AddDate(-1, 0, 0).Add(45 * time.Minute)
+	if clicks, _ := past.Visits(yearAgo, yearAgo.Add(quarterHour)); clicks != perQuarter {
+		t.Errorf("a quarter hour of a year ago has %d clicks", clicks)
+	}
+	if clicks, _ := past.Visits(epoch, epoch.AddDate(0, 0, 1)); clicks != quartersPerDay*perQuarter {
+		t.Errorf("the first day has %d clicks", clicks)
+	}
+}
+
+func TestTraitsOfAPartlyCoveredPeriodAreAnEstimate(t *testing.T) {
+	var past History
+	for i := range quarter(3 * quartersPerDay) {
+		past.add(quarterOf(epoch)+i, counts{sum{clicks: 2}, []Share{{referrer("a.example"), 1}}})
+	}
+	past, _ = refold(t, past)
+	for span, want := range map[time.Duration]struct {
+		clicks    uint64
+		estimated bool
+	}{24 * time.Hour: {96, false}, 6 * time.Hour: {24, true}} {
+		if shares, estimated := past.Traits(epoch, epoch.Add(span)); byValue(shares)["a.example"] != want.clicks || estimated != want.estimated {
+			t.Errorf("%v: got %v, %v; want %v", span, byValue(shares), estimated, want)
+		}
+	}
+}
+
+func FuzzDamagedTalliesDoNotPanic(f *testing.F) {
+	var past History
+	past.add(5, counts{sum{3, 1}, []Share{{referrer("a.example"), 2}}})
+	f.Add(past.encode())
+	f.Add([]byte{format, 0, 0, 0, 0, 0, 0, 0, 1, 2, 1, 0})
+	f.Fuzz(func(t *testing.T, detail []byte) {
+		tallies, _ := withUnsettled([]kv.Tally{{Bucket: 5, Detail: detail}}, []kv.Tally{{Bucket: 5 + 1, Origin: 1, Detail: detail}}, 1)
+		past, err := historyOf(tallies)
+		if len(tallies) > 0 && len(detail) > 0 && detail[0] != format && err == nil {
+			t.Fatal("read another format")
+		}
+		past.Traits(time.Time{}, epoch)
+	})
+}

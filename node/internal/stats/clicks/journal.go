@@ -1,0 +1,185 @@
+package clicks
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"hash/maphash"
+	"iter"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/slugring/slugring/node/internal/store/field"
+)
+
+const (
+	pageBits   = 6
+	recentRows = 2048
+	// Past drainAtBytes the journal asks to be drained early.
+	drainAtBytes    = 8 << 20
+	maxJournalBytes = 32 << 20
+)
+
+// Visit is one redirect that was served.
+type Visit struct {
+	Link   uint64 // the link's ID
+	Slug   string
+	At     time.Time
+	Bot    bool
+	Traits []byte // from visitor.Describer
+}
+
+// journal holds the visits since the last drain, as rows of bytes that the
+// garbage collector need not scan. Like visits share a row.
+type journal struct {
+	pages [1 << pageBits]page // by the top bits of a link's ID, so a group lies in one
+	seed  maphash.Seed
+	full  chan struct{}
+
+	written, drained atomic.Int64 // bytes of rows, ever
+}
+
+type page struct {
+	mu   sync.Mutex // guards the fields below, and is never held for longer than a copy
+	rows []byte     // each a count of 8 bytes and a sized key
+	// recent finds a row by its key's hash. It may forget one, which
+	// costs only a second row with the same key.
+	recent [recentRows]hint
+}
+
+// hint is where a row starts, above a few bits of its hash that spare most other keys a look at it.
+type hint uint32
+
+// hintBits leaves room for an offset in a page of twice maxJournalBytes.
+const hintBits = 6
+
+func newHint(offset int, hash uint64) hint { return hint(offset)<<hintBits | hint(hash>>(64-hintBits)) }
+func (h hint) offset() int                 { return int(h >> hintBits) }
+
+func newJournal() *journal {
+	return &journal{seed: maphash.MakeSeed(), full: make(chan struct{}, 1)}
+}
+
+// add reports false if there was no room.
+func (j *journal) add(visit Visit) bool {
+	key := appendRowKey(make([]byte, 0, 704), visit) // room for the longest slug and traits
+	hash := maphash.Bytes(j.seed, key)
+	page := &j.pages[visit.Link>>(64-pageBits)]
+	recent := &page.recent[hash%recentRows]
+
+	page.mu.Lock()
+	defer page.mu.Unlock()
+	if row := read(page.rows[recent.offset():]); *recent == newHint(recent.offset(), hash) && row.More() {
+		if count := row.Uint64(); bytes.Equal(row.Sized(), key) {
+			binary.BigEndian.PutUint64(page.rows[recent.offset():], count+1)
+			return true
+		}
+	}
+	size := j.written.Load() - j.drained.Load()
+	if size >= maxJournalBytes {
+		return false
+	}
+	*recent = newHint(len(page.rows), hash)
+	page.rows = field.AppendSized(binary.BigEndian.AppendUint64(page.rows, 1), key)
+	j.written.Add(int64(len(page.rows) - recent.offset()))
+	if size >= drainAtBytes {
+		select {
+		case j.full <- struct{}{}:
+		default:
+		}
+	}
+	return true
+}
+
+func appendRowKey(key []byte, visit Visit) []byte {
+	key = binary.BigEndian.AppendUint64(key, visit.Link)
+	key = binary.BigEndian.AppendUint32(key, uint32(quarterOf(visit.At)))
+	key = field.AppendSized(key, visit.Slug)
+	if visit.Bot {
+		return append(key, 1)
+	}
+	return append(append(key, 0), visit.Traits...)
+}
+
+// row is some like visits. It points into a page that was drained.
+type row struct {
+	quarter quarter
+	link    uint64
+	count   uint64
+	rest    []byte
+}
+
+func (r *row) parts() (slug []byte, visits sum, traits []byte) {
+	in := read(r.rest)
+	slug = in.Sized()
+	if in.Rest[0] == 1 {
+		return slug, sum{bots: r.count}, nil
+	}
+	return slug, sum{clicks: r.count}, in.Rest[1:]
+}
+
+// drain empties the journal page by page. The rows that use is given are sorted
+// by quarter and link, and valid only until it returns.
+func (j *journal) drain(use func([]row)) {
+	var rows []row
+	var spare []byte
+	for i := range j.pages {
+		taken := j.pages[i].swap(spare)
+		j.drained.Add(int64(len(taken)))
+		rows = parseRows(rows[:0], taken)
+		slices.SortFunc(rows, func(a, b row) int {
+			if a.quarter != b.quarter {
+				return cmp.Compare(a.quarter, b.quarter)
+			}
+			return cmp.Compare(a.link, b.link)
+		})
+		use(rows)
+		// The next page gets this one's buffer, unless traffic has left it far too large.
+		if spare = taken[:0]; cap(taken) > 4*len(taken)+4096 {
+			spare = nil
+		}
+	}
+	select {
+	case <-j.full: // asked for while this drain began
+	default:
+	}
+}
+
+func (p *page) swap(empty []byte) (rows []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.rows) > 0 {
+		clear(p.recent[:])
+	}
+	rows, p.rows = p.rows, empty
+	return rows
+}
+
+func parseRows(rows []row, data []byte) []row {
+	for in := read(data); in.More(); {
+		count, key := in.Uint64(), in.Sized()
+		rows = append(rows, row{quarter(binary.BigEndian.Uint32(key[8:])), binary.BigEndian.Uint64(key), count, key[12:]})
+	}
+	return rows
+}
+
+// runs yields the stretches of rows that are alike, none longer than limit.
+func runs(rows []row, limit int, alike func(a, b *row) bool) iter.Seq[[]row] {
+	return func(yield func([]row) bool) {
+		for len(rows) > 0 {
+			end := 1
+			for end < min(len(rows), limit) && alike(&rows[0], &rows[end]) {
+				end++
+			}
+			if !yield(rows[:end]) {
+				return
+			}
+			rows = rows[end:]
+		}
+	}
+}
+
+func sameLink(a, b *row) bool { return a.link == b.link }
+func samePack(a, b *row) bool { return a.quarter == b.quarter && groupOf(a.link) == groupOf(b.link) }

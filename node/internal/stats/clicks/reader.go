@@ -1,0 +1,33 @@
+package clicks
+
+import (
+	"github.com/slugring/slugring/node/internal/stats/visitor"
+	"github.com/slugring/slugring/node/internal/store/field"
+)
+
+type reader struct{ field.Reader }
+
+func read(data []byte) reader { return reader{field.Reader{Rest: data}} }
+
+// readDetail starts after the format of a tally's detail.
+func readDetail(detail []byte) reader {
+	if len(detail) == 0 || detail[0] != format {
+		return reader{field.Reader{Damaged: true}}
+	}
+	return read(detail[1:])
+}
+
+func (r *reader) err() error {
+	if r.Damaged {
+		return errDamaged
+	}
+	return nil
+}
+
+func (r *reader) trait() visitor.Trait {
+	trait, rest, ok := visitor.CutTrait(r.Rest)
+	if r.Rest = rest; !ok {
+		r.Fail()
+	}
+	return trait
+}

@@ -1,0 +1,97 @@
+package viral
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/stats/clicks"
+)
+
+const (
+	keyPrefix   = "viral/"
+	claimFormat = 1
+)
+
+var errClaimed = errors.New("claimed within the quiet period")
+
+// raise sends a link's alert unless another has been raised lately, and returns what is left of its quiet period.
+func (w *Watcher) raise(ctx context.Context, surge clicks.Ranked) (quietFor time.Duration) {
+	at, won, err := w.claimPatiently(ctx, surge.Link)
+	if err != nil {
+		w.lost.Add(1)
+		w.Logger.Warn("dropped a viral alert: the cluster could not record it", "slug", surge.Slug, "visits", surge.Count, "error", err)
+		return 0
+	}
+	if won {
+		if err := w.tell(ctx, surge, at); err != nil {
+			w.lost.Add(1)
+			w.Logger.Warn("a viral alert was not delivered; check --viral-webhook", "slug", surge.Slug, "visits", surge.Count, "error", err)
+		} else {
+			w.sent.Add(1)
+			w.Logger.Info("sent a viral alert", "slug", surge.Slug, "visits", surge.Count)
+		}
+	}
+	return at.Add(w.Quiet).Sub(w.Counter.Now())
+}
+
+func (w *Watcher) claimPatiently(ctx context.Context, link uint64) (at time.Time, won bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, surgeLasts)
+	defer cancel()
+	for claimant := rand.Text(); ; {
+		if at, won, err = w.claim(ctx, link, claimant); err == nil {
+			return at, won, nil
+		}
+		select {
+		case <-ctx.Done():
+			return at, false, err
+		case <-time.After(checkEvery):
+		}
+	}
+}
+
+// claim returns when the link's current alert was raised, and whether by this
+// claimant. That may have been in an earlier call whose outcome was unknown.
+func (w *Watcher) claim(ctx context.Context, link uint64, claimant string) (at time.Time, won bool, err error) {
+	value, err := w.Store.Update(ctx, fmt.Sprintf("%s%016x", keyPrefix, link), func(current kv.Value) ([]byte, error) {
+		now := w.Counter.Now()
+		// A claim from far in the future is a wrong clock's, and must not silence the link until then.
+		if at, _ := decodeClaim(current.Data); now.Sub(at).Abs() < w.Quiet {
+			return nil, errClaimed
+		}
+		return append(binary.BigEndian.AppendUint64([]byte{claimFormat}, uint64(now.UnixMilli())), claimant...), nil
+	})
+	if err != nil && !errors.Is(err, errClaimed) {
+		return time.Time{}, false, err
+	}
+	at, by := decodeClaim(value.Data)
+	return at, by == claimant, nil
+}
+
+func decodeClaim(data []byte) (at time.Time, by string) {
+	if len(data) < 9 || data[0] != claimFormat {
+		return time.Time{}, ""
+	}
+	return time.UnixMilli(int64(binary.BigEndian.Uint64(data[1:]))), string(data[9:])
+}
+
+func (w *Watcher) tell(ctx context.Context, surge clicks.Ranked, at time.Time) error {
+	alert := Alert{
+		Event: "link.viral", ID: fmt.Sprintf("%016x-%d", surge.Link, at.UnixMilli()), Time: at.UTC().Truncate(time.Second),
+		Slug: surge.Slug, VisitsPerMinute: surge.Count, Threshold: w.Rate,
+		Text: fmt.Sprintf("The short link /%s had %d visits in the last minute.", surge.Slug, surge.Count),
+	}
+	if w.BaseURL != "" {
+		alert.ShortURL = api.ShortURL(w.BaseURL, surge.Slug)
+	}
+	// The alert is worth sending without the destination.
+	if found, err := w.Links.Get(ctx, surge.Slug); err == nil && found.ID == surge.Link {
+		alert.Destination = found.Destination
+	}
+	return w.Webhook.Send(ctx, alert)
+}

@@ -1,0 +1,153 @@
+// Package viral tells the operator's webhook when a link passes a rate of
+// visits. Any node may notice; a register for each link lets only one tell.
+package viral
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/link/links"
+	"github.com/slugring/slugring/node/internal/stats/clicks"
+)
+
+const (
+	checkEvery = 2 * time.Second
+	// surgeLasts is how long a burst of visits keeps a link above the rate.
+	surgeLasts = time.Minute
+
+	maxDeliveries = 16
+	maxWaiting    = 10_000
+	maxQuietLinks = 100_000
+)
+
+// Watcher is one node's watch on the rate of visits. Set its fields before Run.
+type Watcher struct {
+	Rate    uint64 // visits a minute, across the cluster
+	Quiet   time.Duration
+	BaseURL string // may be empty
+	Webhook *Webhook
+
+	Store   *kv.Store
+	Counter *clicks.Counter
+	Links   *links.Service
+	Logger  *slog.Logger
+
+	queue     chan clicks.Ranked
+	crowdedAt time.Time // when that was last logged
+
+	mu         sync.Mutex           // guards the two maps, which are by link
+	waiting    map[uint64]struct{}  // queued or under way
+	quietUntil map[uint64]time.Time // it only saves asking the register
+
+	sent, lost, overflows atomic.Uint64
+}
+
+// Stats counts a node's alerts since it started.
+type Stats struct {
+	Sent, Lost, Waiting uint64
+	// Overflows is the minutes in which more links were visited than could be watched.
+	Overflows uint64
+}
+
+// Stats may be called at any time.
+func (w *Watcher) Stats() Stats {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return Stats{Sent: w.sent.Load(), Lost: w.lost.Load(), Waiting: uint64(len(w.waiting)), Overflows: w.overflows.Load()}
+}
+
+// Run watches until ctx ends.
+func (w *Watcher) Run(ctx context.Context) {
+	w.Counter.WatchSurges()
+	w.makeQueue(maxWaiting)
+	var deliveries sync.WaitGroup
+	for range maxDeliveries {
+		deliveries.Go(func() { w.deliverQueued(ctx) })
+	}
+	ticker := time.NewTicker(checkEvery)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+			w.check(ctx)
+		}
+	}
+	deliveries.Wait()
+	if left := len(w.queue); left > 0 {
+		w.Logger.Warn("dropped viral alerts: the node is stopping", "alerts", left)
+	}
+}
+
+func (w *Watcher) makeQueue(room int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.queue, w.waiting, w.quietUntil = make(chan clicks.Ranked, room), map[uint64]struct{}{}, map[uint64]time.Time{}
+}
+
+func (w *Watcher) check(ctx context.Context) {
+	w.endQuiet(time.Now())
+	surging, crowded := w.Counter.Surging(ctx, w.Rate, w.isHandled)
+	if crowded && time.Since(w.crowdedAt) >= surgeLasts {
+		w.crowdedAt = time.Now()
+		w.overflows.Add(1)
+		w.Logger.Warn("viral alerts may be missed: more links are being visited than can be watched; raise --viral-rate")
+	}
+	w.enqueue(surging)
+}
+
+func (w *Watcher) enqueue(surging []clicks.Ranked) {
+	var dropped uint64
+	w.mu.Lock()
+	for _, surge := range surging {
+		select {
+		case w.queue <- surge:
+			w.waiting[surge.Link] = struct{}{}
+		default:
+			w.quietUntil[surge.Link] = time.Now().Add(surgeLasts) // so that it is counted once
+			dropped++
+		}
+	}
+	w.mu.Unlock()
+	if dropped > 0 {
+		w.lost.Add(dropped)
+		w.Logger.Warn("dropped viral alerts: the queue is full; check --viral-webhook, or raise --viral-rate", "alerts", dropped)
+	}
+}
+
+func (w *Watcher) deliverQueued(ctx context.Context) {
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case surge := <-w.queue:
+			quietFor := w.raise(ctx, surge)
+			w.mu.Lock()
+			delete(w.waiting, surge.Link)
+			w.quietUntil[surge.Link] = time.Now().Add(quietFor)
+			w.mu.Unlock()
+		}
+	}
+}
+
+func (w *Watcher) isHandled(link uint64) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, waiting := w.waiting[link]
+	_, quiet := w.quietUntil[link]
+	return waiting || quiet
+}
+
+func (w *Watcher) endQuiet(now time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	maps.DeleteFunc(w.quietUntil, func(_ uint64, until time.Time) bool { return !now.Before(until) })
+	if len(w.quietUntil) > maxQuietLinks {
+		clear(w.quietUntil)
+	}
+}

@@ -1,0 +1,111 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/stats/clicks"
+)
+
+// The marker is a register that names the restore a cluster has taken. It tells
+// a restore that is run again from one that is aimed at a cluster in use.
+const (
+	markerKey    = "restore"
+	markerFormat = 1
+)
+
+// A marker is its format, a byte that is 1 once the restore has finished, and the restore's id.
+func encodeMarker(restore api.Restore) []byte {
+	data := append([]byte{markerFormat, 0}, restore.ID...)
+	if restore.Finished {
+		data[1] = 1
+	}
+	return data
+}
+
+func decodeMarker(value kv.Value) (api.Restore, error) {
+	switch {
+	case value.Version == 0:
+		return api.Restore{}, nil
+	case len(value.Data) < 2 || value.Data[0] != markerFormat:
+		return api.Restore{}, errors.New("the restore marker has a format that this version cannot read; upgrade this node")
+	}
+	return api.Restore{ID: string(value.Data[2:]), Finished: value.Data[1] == 1}, nil
+}
+
+// LastRestore tells the click counter whether old tallies may still arrive.
+func LastRestore(ctx context.Context, store *kv.Store) (clicks.Restore, error) {
+	marker, err := store.Read(ctx, markerKey)
+	if err != nil {
+		return clicks.Restore{}, err
+	}
+	restore, err := decodeMarker(marker)
+	return clicks.Restore{Version: marker.Version, Unfinished: marker.Version > 0 && !restore.Finished}, err
+}
+
+// portable keeps a cluster's marker and admin token from being carried into the next.
+func portable(visit kv.Visitor) kv.Visitor {
+	return kv.Visitor{Tally: visit.Tally, Entry: func(entry kv.Entry) error {
+		if entry.Key == markerKey || entry.Key == auth.AdminKey {
+			return nil
+		}
+		return visit.Entry(entry)
+	}}
+}
+
+// begin lets the restore with that id load records, unless it has finished.
+func begin(ctx context.Context, store *kv.Store, id string, merge bool) (api.Restore, error) {
+	wanted := api.Restore{ID: id}
+	if !merge {
+		if err := refuseClusterInUse(ctx, store); err != nil {
+			return wanted, err
+		}
+	}
+	value, err := store.Update(ctx, markerKey, func(current kv.Value) ([]byte, error) {
+		if merge || current.Version == 0 {
+			return encodeMarker(wanted), nil
+		}
+		return current.Data, nil
+	})
+	if err != nil {
+		return wanted, err
+	}
+	return markerOf(value, id)
+}
+
+// refuseClusterInUse passes a cluster that is empty, or has a marker to speak for what it holds.
+func refuseClusterInUse(ctx context.Context, store *kv.Store) error {
+	if marker, err := store.Read(ctx, markerKey); err != nil || marker.Version > 0 {
+		return err
+	}
+	inUse := problem.New(http.StatusConflict, "the cluster is in use: it holds links, API keys or a blocklist. "+
+		"Restore into a new cluster, or pass --merge to add only what this one lacks")
+	return store.Walk(ctx, portable(kv.Visitor{Entry: func(kv.Entry) error { return inUse }}))
+}
+
+// markerOf returns the state of the restore with that id, if it is the one that the marker names.
+func markerOf(value kv.Value, id string) (api.Restore, error) {
+	restore, err := decodeMarker(value)
+	switch {
+	case err != nil || restore.ID == id:
+		return restore, err
+	case restore.ID == "":
+		return restore, problem.New(http.StatusConflict, "no restore has begun on this cluster")
+	}
+	return restore, problem.New(http.StatusConflict, "the cluster has taken a restore of other data. "+
+		"Restore into a new cluster, or pass --merge to add only what this one lacks")
+}
+
+func finish(ctx context.Context, store *kv.Store, id string) (api.Restore, error) {
+	finished := api.Restore{ID: id, Finished: true}
+	_, err := store.Update(ctx, markerKey, func(current kv.Value) ([]byte, error) {
+		_, err := markerOf(current, id)
+		return encodeMarker(finished), err
+	})
+	return finished, err
+}

@@ -1,0 +1,133 @@
+package backup
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	_ "embed"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/transfer/archive"
+)
+
+const (
+	// stallTimeout is how long a part of a backup may take to cross the network.
+	stallTimeout = 2 * time.Minute
+	maxIDBytes   = 64
+)
+
+//go:embed openapi.yaml
+var openAPI string
+
+type handlers struct {
+	store *kv.Store
+	log   *slog.Logger
+}
+
+// Add adds the routes of backup and restore.
+func Add(table *route.Table, store *kv.Store, log *slog.Logger) {
+	h := handlers{store, log}
+	const restore = "/api/v1/restore/{id}"
+	table.Add(openAPI,
+		route.Route{Method: http.MethodGet, Path: "/api/v1/backup", Access: route.Admin, Handle: h.backup},
+		route.Route{Method: http.MethodPut, Path: restore, Access: route.Admin, Handle: h.begin},
+		route.Route{
+			Method: http.MethodPost, Path: restore + "/records", Access: route.Admin, Handle: h.load,
+			MaxBody: api.MaxBatchBytes, Timeout: stallTimeout,
+		},
+		route.Route{Method: http.MethodPost, Path: restore + "/finish", Access: route.Admin, Handle: h.finish},
+	)
+}
+
+func (h handlers) backup(r *route.Request) error {
+	status := h.store.Status(r.Context())
+	if status.Unavailable > 0 {
+		return problem.New(http.StatusServiceUnavailable, "%d of %d partitions lack a live majority, so a backup would miss links; "+
+			"slugring cluster status shows which nodes are down", status.Unavailable, status.Partitions)
+	}
+	origin := archive.Origin{Cluster: status.Cluster, Began: time.Now().UTC().Truncate(time.Second)}
+	conn, stopping := r.HTTP.Conn(), r.HTTP.Done()
+	if err := r.Send(http.StatusOK, "application/octet-stream", nil); err != nil {
+		return err
+	}
+	r.HTTP.SetBodyStreamWriter(func(body *bufio.Writer) {
+		// A backup may take hours, and a node that is told to stop does not wait for it.
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		go func() {
+			select {
+			case <-stopping:
+				cancel()
+			case <-ctx.Done():
+			}
+		}()
+		err := archive.Write(longAnswer{body, conn}, origin, func(visit kv.Visitor) error { return walk(ctx, h.store.Walk, visit) })
+		if err != nil {
+			h.log.Warn("a backup was not completed", "error", err)
+		} else {
+			h.log.Info("a backup was taken", "began", origin.Began)
+		}
+	})
+	return nil
+}
+
+// longAnswer bounds the time of each write, where the server would bound that of them all.
+type longAnswer struct {
+	body *bufio.Writer
+	conn net.Conn
+}
+
+func (a longAnswer) Write(data []byte) (int, error) {
+	if err := a.conn.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
+		return 0, err
+	}
+	n, err := a.body.Write(data)
+	if err != nil {
+		return n, err
+	}
+	return n, a.body.Flush()
+}
+
+func (h handlers) begin(r *route.Request) error {
+	merge, err := strconv.ParseBool(cmp.Or(r.Query("merge"), "false"))
+	if err != nil {
+		return problem.BadRequest("merge is neither true nor false")
+	}
+	if len(r.Param("id")) > maxIDBytes {
+		return problem.BadRequest("the restore's id is over %d bytes", maxIDBytes)
+	}
+	restore, err := begin(r.Context(), h.store, r.Param("id"), merge)
+	if err != nil {
+		return err
+	}
+	return r.JSON(http.StatusOK, restore)
+}
+
+func (h handlers) load(r *route.Request) error {
+	records, err := decodePart(r.HTTP.PostBody())
+	if err != nil {
+		return err
+	}
+	restored, err := load(r.Context(), h.store, r.Param("id"), records)
+	if err != nil {
+		return err
+	}
+	return r.JSON(http.StatusOK, restored)
+}
+
+func (h handlers) finish(r *route.Request) error {
+	restore, err := finish(r.Context(), h.store, r.Param("id"))
+	if err != nil {
+		return err
+	}
+	h.log.Info("a restore has finished", "id", restore.ID)
+	return r.JSON(http.StatusOK, restore)
+}

@@ -1,0 +1,81 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/transfer/archive"
+)
+
+// Source is a backup file, or the data directories of stopped nodes, that has
+// been read to its end and found sound.
+type Source struct {
+	Contents
+	Origin   *archive.Origin `json:"origin,omitempty"`   // of a file
+	Coverage *Coverage       `json:"coverage,omitempty"` // of directories
+
+	id   string
+	file *os.File
+	dirs []string
+}
+
+// Coverage says how much of a cluster some of its data directories hold.
+type Coverage struct {
+	Partitions int `json:"partitions"`
+	Minority   int `json:"minority"` // partitions that may lack their newest writes
+	Lost       int `json:"lost"`     // partitions with no whole copy
+}
+
+// Open checks one backup file, or any number of data directories.
+func Open(ctx context.Context, paths []string) (*Source, error) {
+	source := &Source{}
+	for _, path := range paths {
+		switch info, err := os.Stat(path); {
+		case err != nil:
+			return nil, err
+		case info.IsDir():
+			source.dirs = append(source.dirs, filepath.Clean(path))
+		case len(paths) > 1:
+			return nil, errors.New("give one backup file, or only data directories; to use both, restore the directories and then the file with --merge")
+		case !info.Mode().IsRegular():
+			return nil, fmt.Errorf("%s is not a plain file, and a backup is read twice: to check it, and to load it", path)
+		default:
+			// Kept open, so that a newer backup of the same name is not loaded in its place.
+			if source.file, err = os.Open(path); err != nil {
+				return nil, err
+			}
+		}
+	}
+	count := newCensus()
+	if err := source.walk(ctx, count.visitor()); err != nil {
+		source.Close()
+		return nil, err
+	}
+	source.Contents, source.id = count.Contents, count.id()
+	return source, nil
+}
+
+// Close releases the file.
+func (s *Source) Close() {
+	if s.file != nil {
+		_ = s.file.Close() // it was only read
+	}
+}
+
+func (s *Source) walk(ctx context.Context, visit kv.Visitor) error {
+	if s.file == nil {
+		found, err := kv.Salvage(ctx, slices.Compact(slices.Sorted(slices.Values(s.dirs))), portable(visit))
+		s.Coverage = &Coverage{Partitions: found.Partitions, Minority: found.Minority, Lost: found.Lost}
+		return err
+	}
+	origin, err := archive.Read(io.NewSectionReader(s.file, 0, math.MaxInt64), visit)
+	s.Origin = &origin
+	return err
+}

@@ -1,0 +1,135 @@
+package linkfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/link/input"
+)
+
+var (
+	errNotUTF8       = errors.New(`the row is not UTF-8 text; save the file as UTF-8 ("CSV UTF-8" in Excel)`)
+	errNoDestination = errors.New("the row has no destination")
+
+	terminalColour = regexp.MustCompile(`\x1b\[[\d;]*m`)
+)
+
+// links visits a link for each slug of a row, or one that has none.
+func (r *reading) links(line int, values record, notes ...string) error {
+	for f := range fieldCount {
+		if !utf8.ValidString(values.get(f)) {
+			return r.refuse(line, errNotUTF8)
+		}
+	}
+	r.noteOnce(values.source.caveat)
+	slugs, slugErr := values.slugs()
+	link, err := r.link(values)
+	row := Row{Line: line, Domain: values.domain(), Omitted: values.omitted, underBasePath: values.source.basePath && slugs[0] != ""}
+	if link.Destination != "" { // a row with no destination, such as one of totals, is reported as that
+		err = cmp.Or(values.closure(r.DateOrder), err)
+	}
+	if row.Problem = cmp.Or(slugErr, err); row.Problem != nil {
+		return r.refuseEach(row, slugs)
+	}
+	r.noteUnknownStatus(values)
+	if prefix := values.statedBasePath(slugs[0]); prefix != "" {
+		r.noteOnce(basePathNote(prefix))
+	}
+	var mendings []string
+	link.Title, mendings = mendTitle(link.Title)
+	notes = slices.Concat(notes, values.losses(), mendings)
+	for _, slug := range slugs {
+		row.Link, row.Notes = link, slices.Clone(notes)
+		row.Link.Slug = slug
+		if decoded := punycodeDecoded(slug); values.source.punycode && decoded != slug {
+			row.Link.Slug = decoded
+			row.Notes = append(row.Notes, fmt.Sprintf("its slug was in Punycode, and the spelling %.100q does not lead to it here", slug))
+		}
+		if err := r.rows.add(row); err != nil {
+			return err
+		}
+		link.Clicks = 0 // the total is the row's, so only its first link takes it
+	}
+	return nil
+}
+
+// refuseEach names every slug of a row that is left out.
+func (r *reading) refuseEach(row Row, slugs []string) error {
+	for _, row.Link.Slug = range slugs {
+		if err := r.rows.add(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mendTitle drops the parts that the server would refuse, since a link matters more than
+// its title. Shorteners take titles from pages as they come.
+func mendTitle(title string) (mended string, notes []string) {
+	mended = strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) && !unicode.IsSpace(c) {
+			return -1
+		}
+		return c
+	}, withoutColours(title))
+	if mended != title {
+		notes = append(notes, "control characters are dropped from the title")
+	}
+	if utf8.RuneCountInString(mended) > input.MaxTitleLength {
+		notes = append(notes, fmt.Sprintf("the title is cut to %d characters", input.MaxTitleLength))
+		mended = string([]rune(mended)[:input.MaxTitleLength])
+	}
+	return mended, notes
+}
+
+func withoutColours(title string) string {
+	if !strings.Contains(title, "\x1b") {
+		return title
+	}
+	return terminalColour.ReplaceAllString(title, "")
+}
+
+// link returns all of a row but its slug.
+func (r *reading) link(values record) (link api.BatchLink, err error) {
+	link.Destination, link.Title, link.Tags = values.get(destination), values.get(title), splitTags(values.get(tags))
+	switch {
+	case link.Destination == "":
+		return link, errNoDestination
+	case values.source.templates && strings.Contains(link.Destination, "{{"):
+		return link, errors.New("its destination is a template, which would not be filled in")
+	}
+	if link.CreatedAt, err = r.DateOrder.spell(values.get(createdAt)); err != nil {
+		return link, fmt.Errorf("creation date: %w", err)
+	}
+	if link.ExpiresAt, err = r.DateOrder.spell(values.get(expiresAt)); err != nil {
+		return link, fmt.Errorf("expiry: %w", err)
+	}
+	if link.Clicks, err = parseCount(values.get(clicks)); err != nil {
+		return link, fmt.Errorf("clicks: %w", err)
+	}
+	code, err := parseCount(values.get(redirectStatus))
+	if err != nil {
+		return link, fmt.Errorf("redirect status: %w", err)
+	}
+	link.RedirectStatus = int(code)
+	link.ForwardQuery, err = values.forwardsQueries()
+	return link, err
+}
+
+func (values record) forwardsQueries() (bool, error) {
+	switch cell := values.get(forwardQuery); {
+	case isNothing(cell):
+		return values.source.forwardsQueries, nil
+	case isYes(cell), isNo(cell):
+		return isYes(cell), nil
+	default:
+		return false, fmt.Errorf("forwardQuery: %.40q is neither true nor false", cell)
+	}
+}
