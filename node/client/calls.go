@@ -5,31 +5,29 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 // Create makes a link.
-func (c *Client) Create(ctx context.Context, create api.Create) (link api.Link, err error) {
+func (c *Client) Create(ctx context.Context, create Create) (link Link, err error) {
 	err = c.Call(ctx, http.MethodPost, "/api/v1/links", create, &link)
 	return link, err
 }
 
 // Link reads a link. Unless the caller owns it, only its public fields are set.
-func (c *Client) Link(ctx context.Context, slug string) (link api.Link, err error) {
-	err = c.Call(ctx, http.MethodGet, api.LinkPath(slug), nil, &link)
+func (c *Client) Link(ctx context.Context, slug string) (link Link, err error) {
+	err = c.Call(ctx, http.MethodGet, LinkPath(slug), nil, &link)
 	return link, err
 }
 
 // Edit changes a link.
-func (c *Client) Edit(ctx context.Context, slug string, edit api.Edit) (link api.Link, err error) {
-	err = c.Call(ctx, http.MethodPatch, api.LinkPath(slug), edit, &link)
+func (c *Client) Edit(ctx context.Context, slug string, edit Edit) (link Link, err error) {
+	err = c.Call(ctx, http.MethodPatch, LinkPath(slug), edit, &link)
 	return link, err
 }
 
 // Delete deletes a link.
 func (c *Client) Delete(ctx context.Context, slug string) error {
-	return c.Call(ctx, http.MethodDelete, api.LinkPath(slug), nil, nil)
+	return c.Call(ctx, http.MethodDelete, LinkPath(slug), nil, nil)
 }
 
 // ListQuery asks for a page of the caller's links. Only Limit is needed.
@@ -40,14 +38,14 @@ type ListQuery struct {
 }
 
 // List reads a page of links. It may be short or empty and still have a next cursor.
-func (c *Client) List(ctx context.Context, query ListQuery) (page api.LinkPage, err error) {
+func (c *Client) List(ctx context.Context, query ListQuery) (page LinkPage, err error) {
 	values := url.Values{"q": {query.Text}, "tag": query.Tags, "cursor": {query.Cursor}, "limit": {strconv.Itoa(query.Limit)}}
 	err = c.Call(ctx, http.MethodGet, "/api/v1/links?"+values.Encode(), nil, &page)
 	return page, err
 }
 
 // Cluster reads the cluster's state.
-func (c *Client) Cluster(ctx context.Context) (cluster api.Cluster, err error) {
+func (c *Client) Cluster(ctx context.Context) (cluster Cluster, err error) {
 	err = c.Call(ctx, http.MethodGet, "/api/v1/cluster", nil, &cluster)
 	return cluster, err
 }
@@ -58,13 +56,13 @@ func (c *Client) RemoveNode(ctx context.Context, name string) error {
 }
 
 // CreateKey makes an API key.
-func (c *Client) CreateKey(ctx context.Context, name string) (key api.Key, err error) {
-	err = c.Call(ctx, http.MethodPost, "/api/v1/keys", api.NewKey{Name: name}, &key)
+func (c *Client) CreateKey(ctx context.Context, name string) (key Key, err error) {
+	err = c.Call(ctx, http.MethodPost, "/api/v1/keys", NewKey{Name: name}, &key)
 	return key, err
 }
 
 // RotateKey gives an API key a new token.
-func (c *Client) RotateKey(ctx context.Context, name string) (key api.Key, err error) {
+func (c *Client) RotateKey(ctx context.Context, name string) (key Key, err error) {
 	err = c.Call(ctx, http.MethodPost, "/api/v1/keys/"+url.PathEscape(name)+"/rotate", nil, &key)
 	return key, err
 }
@@ -75,14 +73,14 @@ func (c *Client) RevokeKey(ctx context.Context, name string) error {
 }
 
 // Keys lists the API keys.
-func (c *Client) Keys(ctx context.Context) (keys api.Keys, err error) {
+func (c *Client) Keys(ctx context.Context) (keys Keys, err error) {
 	err = c.Call(ctx, http.MethodGet, "/api/v1/keys", nil, &keys)
 	return keys, err
 }
 
 // Block adds hosts to the blocklist, and returns them as they are stored.
-func (c *Client) Block(ctx context.Context, hosts ...string) (added api.Hosts, err error) {
-	err = c.Call(ctx, http.MethodPost, "/api/v1/blocklist", api.Hosts{Hosts: hosts}, &added)
+func (c *Client) Block(ctx context.Context, hosts ...string) (added Hosts, err error) {
+	err = c.Call(ctx, http.MethodPost, "/api/v1/blocklist", Hosts{Hosts: hosts}, &added)
 	return added, err
 }
 
@@ -92,7 +90,7 @@ func (c *Client) Unblock(ctx context.Context, host string) error {
 }
 
 // Blocked lists the blocklist.
-func (c *Client) Blocked(ctx context.Context) (hosts api.Hosts, err error) {
+func (c *Client) Blocked(ctx context.Context) (hosts Hosts, err error) {
 	err = c.Call(ctx, http.MethodGet, "/api/v1/blocklist", nil, &hosts)
 	return hosts, err
 }

@@ -8,42 +8,40 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 // Batch makes many links, and returns a result for each.
-func (c *Client) Batch(ctx context.Context, batch api.Batch) ([]api.BatchResult, error) {
-	var answer api.BatchResults
+func (c *Client) Batch(ctx context.Context, batch Batch) ([]BatchResult, error) {
+	var answer BatchResults
 	err := c.Call(ctx, http.MethodPost, "/api/v1/batch", batch, &answer)
 	if err == nil && len(answer.Results) != len(batch.Links) {
-		err = fmt.Errorf("%s gave %d results for %d links. Check that --url is a slugring node", c.baseURL, len(answer.Results), len(batch.Links))
+		err = fmt.Errorf("%s gave %d results for %d links; %w", c.baseURL, len(answer.Results), len(batch.Links), ErrForeignAnswer)
 	}
 	return answer.Results, err
 }
 
 // Export reads a page of the caller's links with their click totals. The first cursor is empty.
-func (c *Client) Export(ctx context.Context, cursor string) (page api.ExportPage, err error) {
+func (c *Client) Export(ctx context.Context, cursor string) (page ExportPage, err error) {
 	err = c.Call(ctx, http.MethodGet, "/api/v1/export?cursor="+url.QueryEscape(cursor), nil, &page)
 	return page, err
 }
 
 // Backup returns a backup as it is taken. Only its last bytes say whether it is whole.
 func (c *Client) Backup(ctx context.Context) (io.ReadCloser, error) {
-	return c.Stream(ctx, http.MethodGet, "/api/v1/backup", "", nil)
+	return c.stream(ctx, http.MethodGet, "/api/v1/backup", "", nil)
 }
 
 // BeginRestore begins or resumes a restore. With merge the cluster may be in use.
-func (c *Client) BeginRestore(ctx context.Context, id string, merge bool) (restore api.Restore, err error) {
+func (c *Client) BeginRestore(ctx context.Context, id string, merge bool) (restore Restore, err error) {
 	err = c.Call(ctx, http.MethodPut, fmt.Sprintf("/api/v1/restore/%s?merge=%t", id, merge), nil, &restore)
 	return restore, err
 }
 
 // RestoreRecords loads a part of a backup, which is in the format of a whole one.
-func (c *Client) RestoreRecords(ctx context.Context, id string, part []byte) (restored api.RestoredRecords, err error) {
+func (c *Client) RestoreRecords(ctx context.Context, id string, part []byte) (restored RestoredRecords, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	answer, err := c.Stream(ctx, http.MethodPost, "/api/v1/restore/"+id+"/records", "application/octet-stream", bytes.NewReader(part))
+	answer, err := c.stream(ctx, http.MethodPost, "/api/v1/restore/"+id+"/records", "application/octet-stream", bytes.NewReader(part))
 	if err != nil {
 		return restored, err
 	}

@@ -1,10 +1,10 @@
-// Package client calls a node's HTTP API. A refusal comes back as a *problem.Problem.
+// Package client calls a slugring node's HTTP API, and holds the API's JSON types.
+// A refusal comes back as a *Problem. The package imports only the standard library and its own package code.
 package client
 
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,10 +13,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
-
-	"github.com/slugring/slugring/node/internal/problem"
 )
 
 const (
@@ -47,6 +44,7 @@ func New(baseURL, token string) *Client {
 }
 
 // Call sends body as JSON, unless it is nil, and decodes the answer into result, unless that is nil.
+// It is for routes that have no method here.
 func (c *Client) Call(ctx context.Context, method, path string, body, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -58,7 +56,7 @@ func (c *Client) Call(ctx context.Context, method, path string, body, result any
 			return err
 		}
 	}
-	answer, err := c.Stream(ctx, method, path, "application/json", &encoded)
+	answer, err := c.stream(ctx, method, path, "application/json", &encoded)
 	if err != nil {
 		return err
 	}
@@ -68,17 +66,17 @@ func (c *Client) Call(ctx context.Context, method, path string, body, result any
 		err = json.Unmarshal(data, result)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot read the answer of %s: %w. Check that --url is a slugring node", c.baseURL, err)
+		return fmt.Errorf("cannot read the answer of %s: %w; %w", c.baseURL, err, ErrForeignAnswer)
 	}
 	return nil
 }
 
-// Stream sends body, which may be nil, and returns the body of a 2xx answer, for
+// stream sends body, which may be nil, and returns the body of a 2xx answer, for
 // the caller to close. Only ctx bounds its time.
-func (c *Client) Stream(ctx context.Context, method, path, contentType string, body io.Reader) (io.ReadCloser, error) {
+func (c *Client) stream(ctx context.Context, method, path, contentType string, body io.Reader) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.baseURL+path, body)
 	if err != nil {
-		return nil, fmt.Errorf("%w. Check --url", err)
+		return nil, fmt.Errorf("%w %s: %w", ErrNoAnswer, c.baseURL, err)
 	}
 	request.Header.Set("Content-Type", contentType)
 	if c.token != "" {
@@ -86,7 +84,7 @@ func (c *Client) Stream(ctx context.Context, method, path, contentType string, b
 	}
 	response, err := c.http.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("cannot reach %s: %w. %s", c.baseURL, failure.Err, nextStep(failure.Err))
+		return nil, fmt.Errorf("%w %s: %w", ErrNoAnswer, c.baseURL, failure.Err)
 	}
 	if response.StatusCode/100 != 2 {
 		defer response.Body.Close()
@@ -95,23 +93,14 @@ func (c *Client) Stream(ctx context.Context, method, path, contentType string, b
 	return response.Body, nil
 }
 
-// nextStep says what to do about a request that got no answer.
-func nextStep(cause error) string {
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](cause); untrusted {
-		return "Use the name on the node's certificate in --url, and make this system trust its issuer"
-	}
-	if errors.Is(cause, io.EOF) || errors.Is(cause, syscall.ECONNRESET) || errors.Is(cause, http.ErrSchemeMismatch) {
-		return "Check that the node runs, and that --url has its scheme, http:// or https://"
-	}
-	return "Start a node with `slugring serve`, or name one with --url"
-}
-
 func (c *Client) refusal(response *http.Response) error {
-	why := &problem.Problem{}
-	if json.NewDecoder(io.LimitReader(response.Body, maxProblemBytes)).Decode(why) != nil || why.Detail == "" {
-		why = problem.New(response.StatusCode, "%s answered %s. Check that --url is a slugring node, with the right scheme", c.baseURL, response.Status)
-	}
+	why := &Problem{}
+	err := json.NewDecoder(io.LimitReader(response.Body, maxProblemBytes)).Decode(why)
 	why.Status = response.StatusCode
 	why.RetryAfter, _ = strconv.Atoi(response.Header.Get("Retry-After"))
+	if err != nil || why.Detail == "" {
+		why.Detail = c.baseURL + " answered " + response.Status
+		return fmt.Errorf("%w; %w", why, ErrForeignAnswer)
+	}
 	return why
 }

@@ -1,4 +1,4 @@
-package api
+package client
 
 // Health is the verdict on a cluster, and the findings behind it, the worst first.
 type Health struct {

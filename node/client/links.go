@@ -1,12 +1,9 @@
-// Package api holds the JSON shapes that the server and its clients share.
-package api
+package client
 
 import (
 	"net/url"
-	"strings"
+	"reflect"
 	"time"
-
-	"github.com/slugring/slugring/node/internal/link"
 )
 
 // PublicLink is what anyone may read of a link.
@@ -28,27 +25,6 @@ type Link struct {
 	Blocked        bool      `json:"blocked,omitempty"` // its destination is on the blocklist
 	Owner          string    `json:"owner,omitempty"`
 	ManageToken    string    `json:"manageToken,omitempty"`
-}
-
-// NewLink returns l as its owner sees it. baseURL has no trailing slash.
-func NewLink(baseURL string, l link.Link) Link {
-	view := Link{
-		PublicLink: PublicLink{Slug: l.Slug, ShortURL: ShortURL(baseURL, l.Slug), Destination: l.Destination},
-		CreatedAt:  l.CreatedAt.Truncate(time.Second), Title: l.Title, Tags: append([]string{}, l.Tags...),
-		RedirectStatus: l.RedirectStatus, ForwardQuery: l.ForwardQuery, Owner: string(l.Owner),
-	}
-	if !l.ExpiresAt.IsZero() {
-		view.ExpiresAt = new(l.ExpiresAt)
-	}
-	return view
-}
-
-// ShortURL returns a slug's short link, in ASCII.
-func ShortURL(baseURL, slug string) string {
-	if strings.ContainsFunc(slug, func(r rune) bool { return r > '~' }) {
-		slug = url.PathEscape(slug)
-	}
-	return baseURL + "/" + slug
 }
 
 // LinkPath returns the path of a slug's resource.
@@ -77,9 +53,7 @@ type Edit struct {
 }
 
 // IsEmpty reports whether the edit names no field.
-func (e Edit) IsEmpty() bool {
-	return !e.Destination.Set && !e.ExpiresAt.Set && !e.Title.Set && !e.Tags.Set && !e.RedirectStatus.Set && !e.ForwardQuery.Set
-}
+func (e Edit) IsEmpty() bool { return reflect.ValueOf(e).IsZero() }
 
 // LinkPage is a page of a list. NextCursor is null at the end.
 type LinkPage struct {

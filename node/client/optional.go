@@ -1,6 +1,9 @@
-package api
+package client
 
-import "encoding/json"
+import (
+	"bytes"
+	"encoding/json"
+)
 
 // Optional tells a field that was left out from one that is null or empty.
 type Optional[T any] struct {
@@ -18,4 +21,16 @@ func (o Optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.Value
 func (o *Optional[T]) UnmarshalJSON(data []byte) error {
 	o.Set = true
 	return json.Unmarshal(data, &o.Value)
+}
+
+// TimeText is a time as a user spelt it. A JSON number counts as its digits, since that is how programs send Unix time.
+type TimeText string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *TimeText) UnmarshalJSON(data []byte) error {
+	if bytes.IndexAny(data, "-0123456789") == 0 {
+		*t = TimeText(data)
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(t))
 }

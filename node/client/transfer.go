@@ -1,9 +1,9 @@
-package api
+package client
 
 import (
 	"time"
 
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/client/code"
 )
 
 // Limits of a batch.

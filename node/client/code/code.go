@@ -3,8 +3,6 @@
 // release, and docs/api.md lists them all. The package imports nothing of this project.
 package code
 
-import "net/http"
-
 // Code is the cause of a refusal.
 type Code string
 
@@ -107,39 +105,3 @@ const (
 	ControlCharacter      Code = "control_character" // Value, such as U+0007
 	NotUTF8               Code = "not_utf8"
 )
-
-// ForStatus returns the code of a refusal that has no more specific one.
-func ForStatus(status int) Code {
-	switch status {
-	case http.StatusUnauthorized:
-		return Unauthorized
-	case http.StatusForbidden:
-		return Forbidden
-	case http.StatusNotFound:
-		return NotFound
-	case http.StatusMethodNotAllowed, http.StatusNotImplemented:
-		return MethodNotAllowed
-	case http.StatusRequestTimeout:
-		return RequestTimeout
-	case http.StatusConflict:
-		return Conflict
-	case http.StatusGone:
-		return Gone
-	case http.StatusPreconditionFailed:
-		return EditConflict
-	case http.StatusRequestEntityTooLarge, http.StatusRequestHeaderFieldsTooLarge:
-		return TooLarge
-	case http.StatusUnsupportedMediaType:
-		return UnsupportedMediaType
-	case http.StatusTooManyRequests:
-		return TooManyRequests
-	case http.StatusServiceUnavailable:
-		return Unavailable
-	case http.StatusInsufficientStorage:
-		return DiskFull
-	}
-	if status >= http.StatusInternalServerError {
-		return InternalError
-	}
-	return BadRequest
-}

@@ -7,19 +7,19 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 func postBatch(node *testcluster.Node, token, body string) testcluster.Answer {
 	return node.Do(testcluster.Request{Method: http.MethodPost, Path: "/api/v1/batch", Token: token, Body: body})
 }
 
-func expect(t *testing.T, answer testcluster.Answer, want ...int) []api.BatchResult {
+func expect(t *testing.T, answer testcluster.Answer, want ...int) []client.BatchResult {
 	t.Helper()
-	var body api.BatchResults
+	var body client.BatchResults
 	answer.Decode(t, &body)
-	explained := func(result api.BatchResult, status int) bool {
+	explained := func(result client.BatchResult, status int) bool {
 		return result.Status == status && (result.Link != nil) == (status < 300) && (result.Detail != "") == (status >= 300)
 	}
 	if !slices.EqualFunc(body.Results, want, explained) {
@@ -30,8 +30,8 @@ func expect(t *testing.T, answer testcluster.Answer, want ...int) []api.BatchRes
 
 func TestEachLinkHasItsOwnResultAndADryRunForeseesIt(t *testing.T) {
 	node := testcluster.Start(t, 1).Nodes[0]
-	node.Create("", api.Create{Slug: "taken", Destination: "https://example.com/t"})
-	node.Create(testcluster.AdminToken, api.Create{Destination: "https://example.com/r", Reuse: true})
+	node.Create("", client.Create{Slug: "taken", Destination: "https://example.com/t"})
+	node.Create(testcluster.AdminToken, client.Create{Destination: "https://example.com/r", Reuse: true})
 	links := `[
 		{"destination": "https://example.com/g"}, {"destination": "https://example.com/c", "slug": "custom"},
 		{"destination": "https://example.com/r", "reuse": true}, {"destination": "https://example.com/t", "slug": "taken"},
@@ -64,7 +64,7 @@ func TestTheFirstOfABatchGetsASlug(t *testing.T) {
 
 func TestAnImportNeitherShowsNorChangesAnotherOwnersLink(t *testing.T) {
 	node := testcluster.Start(t, 1).Nodes[0]
-	node.Create(testcluster.AdminToken, api.Create{Slug: "theirs", Destination: "https://example.com/secret", Title: "secret"})
+	node.Create(testcluster.AdminToken, client.Create{Slug: "theirs", Destination: "https://example.com/secret", Title: "secret"})
 	key, err := node.Admin().CreateKey(t.Context(), "team")
 	if err != nil {
 		t.Fatal(err)
@@ -88,7 +88,7 @@ func TestBatchesThatAreRefusedWhole(t *testing.T) {
 	node := testcluster.Start(t, 1).Nodes[0]
 	const link = `{"slug": "a", "destination": "https://example.com"}`
 	for body, want := range map[string]int{
-		"[" + strings.Repeat(link+",", api.MaxBatchLinks) + link + "]": 413,
+		"[" + strings.Repeat(link+",", client.MaxBatchLinks) + link + "]": 413,
 		"[" + link:                               400,
 		`{"links": []}`:                          400,
 		`{"dry": true, "links": [` + link + `]}`: 400,
@@ -120,7 +120,7 @@ func TestALinkOfABatchIsSpeltAsASingleCreateIs(t *testing.T) {
 
 func TestAFailedLinkNamesItsField(t *testing.T) {
 	node := testcluster.Start(t, 1).Nodes[0]
-	node.Create("", api.Create{Slug: "taken", Destination: "https://example.com/t"})
+	node.Create("", client.Create{Slug: "taken", Destination: "https://example.com/t"})
 	for _, options := range []string{`"dryRun": false`, `"dryRun": true`, `"import": true`} {
 		results := expect(t, postBatch(node, testcluster.AdminToken, `{`+options+`, "links": [
 			{"destination": "example.com", "slug": "taken"}, {"destination": "data:,"}, {"destination": "example.com", "expiresAt": "soon"}]}`), 409, 400, 400)

@@ -9,8 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/link"
 )
 
 // pipelined is how many visits are sent at once, so that system calls are not all that is measured.
@@ -44,13 +45,13 @@ func TestACachedRedirectAllocatesNothing(t *testing.T) {
 	n := oneNode(t)
 	_, err := n.Admin().Block(t.Context(), "blocked.example")
 	must(t, err)
-	for query, create := range map[string]api.Create{
+	for query, create := range map[string]client.Create{
 		"":                 {Slug: "plain"},
 		"?utm_source=mail": {Slug: "options", RedirectStatus: 301, ForwardQuery: true, ExpiresAt: "2999-01-01"},
 		"?src=qr":          {Slug: "메뉴"},
 	} {
 		create.Destination = target
-		visit, visits := visitor(t, n, api.ShortURL("", n.Create(admin, create).Slug)+query), uint64(0)
+		visit, visits := visitor(t, n, link.ShortURL("", n.Create(admin, create).Slug)+query), uint64(0)
 		// The node's background work can spoil a count, but cannot make one too low.
 		testcluster.Within(t, 10*time.Second, func() error {
 			if allocations := testing.AllocsPerRun(200, func() { visit(); visits += pipelined }); allocations > 0 {
@@ -59,8 +60,8 @@ func TestACachedRedirectAllocatesNothing(t *testing.T) {
 			return nil
 		})
 		defer testcluster.Eventually(t, func() error {
-			var stats api.Stats
-			n.Do(request{Path: api.LinkPath(create.Slug) + "/stats", Token: admin}).Decode(t, &stats)
+			var stats client.Stats
+			n.Do(request{Path: client.LinkPath(create.Slug) + "/stats", Token: admin}).Decode(t, &stats)
 			if stats.Clicks != visits {
 				return fmt.Errorf("%d of the %d visits to /%s were counted", stats.Clicks, visits, create.Slug)
 			}
@@ -72,7 +73,7 @@ func TestACachedRedirectAllocatesNothing(t *testing.T) {
 // BenchmarkCachedRedirect includes parsing, routing, metrics and click counting.
 func BenchmarkCachedRedirect(b *testing.B) {
 	n := oneNode(b)
-	visit := visitor(b, n, "/"+n.Create("", api.Create{Destination: target}).Slug)
+	visit := visitor(b, n, "/"+n.Create("", client.Create{Destination: target}).Slug)
 	visit()
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
@@ -122,21 +123,21 @@ func BenchmarkFirstPage(b *testing.B) {
 
 // fill makes the links numbered from first up to end, each with a title and one of ten tags.
 func fill(b *testing.B, c *testcluster.Cluster, token string, first, end int) {
-	testcluster.Parallel((end-first+api.MaxBatchLinks-1)/api.MaxBatchLinks, len(c.Nodes), func(part int) {
-		var batch api.Batch
-		for i := first + part*api.MaxBatchLinks; i < end && len(batch.Links) < api.MaxBatchLinks; i++ {
-			batch.Links = append(batch.Links, api.BatchLink{Create: api.Create{
+	testcluster.Parallel((end-first+client.MaxBatchLinks-1)/client.MaxBatchLinks, len(c.Nodes), func(part int) {
+		var batch client.Batch
+		for i := first + part*client.MaxBatchLinks; i < end && len(batch.Links) < client.MaxBatchLinks; i++ {
+			batch.Links = append(batch.Links, client.BatchLink{Create: client.Create{
 				Destination: fmt.Sprintf("https://example.com/articles/%d/a-title-of-usual-length?utm_source=newsletter", i),
 				Title:       fmt.Sprint("Article ", i), Tags: []string{fmt.Sprint("tag", i%10)},
 			}})
 		}
 		// A busy machine may time a write out, and the count must not fall short.
 		for len(batch.Links) > 0 && !b.Failed() {
-			var done api.BatchResults
+			var done client.BatchResults
 			if err := c.Nodes[part%len(c.Nodes)].Client(token).Call(b.Context(), http.MethodPost, "/api/v1/batch", batch, &done); err != nil {
 				b.Error(err)
 			}
-			var again []api.BatchLink
+			var again []client.BatchLink
 			for i, result := range done.Results {
 				if result.Status == http.StatusServiceUnavailable {
 					again = append(again, batch.Links[i])

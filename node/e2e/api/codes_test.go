@@ -7,13 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
-func expectCode(t *testing.T, a answer, status int, want code.Code) (why problem.Problem) {
+func expectCode(t *testing.T, a answer, status int, want code.Code) (why client.Problem) {
 	t.Helper()
 	if a.Expect(t, status).Decode(t, &why); why.Code != want {
 		t.Errorf("got %.300s, want the code %s", a.Body, want)
@@ -61,10 +60,10 @@ func TestARefusalHasWhatAPageNeedsToWordIt(t *testing.T) {
 		}
 	}
 
-	n.Create(admin, api.Create{Slug: "menu", Destination: target})
+	n.Create(admin, client.Create{Slug: "menu", Destination: target})
 	expectCode(t, post(n, linksPath, "", valid+"slug=menu"), http.StatusConflict, code.SlugTaken)
 	expectCode(t, patch(n, "menu", admin, "{}"), http.StatusBadRequest, code.EditEmpty)
-	stale := request{Method: http.MethodDelete, Path: api.LinkPath("menu"), Token: admin, Header: map[string]string{"If-Match": `"9"`}}
+	stale := request{Method: http.MethodDelete, Path: client.LinkPath("menu"), Token: admin, Header: map[string]string{"If-Match": `"9"`}}
 	expectCode(t, n.Do(stale), http.StatusPreconditionFailed, code.EditConflict)
 	must(t, n.Admin().Delete(t.Context(), "menu"))
 	expectCode(t, post(n, linksPath, "", valid+"slug=menu"), http.StatusConflict, code.SlugDeleted)
@@ -79,13 +78,13 @@ func TestOnlyAnAttemptedWriteSaysThatItMayTakeEffect(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Start(t, 3)
 	n := c.Nodes[0]
-	n.Create(admin, api.Create{Slug: "menu", Destination: target})
+	n.Create(admin, client.Create{Slug: "menu", Destination: target})
 	c.Nodes[1].Stop()
 	c.Nodes[2].Stop()
 	reads := []request{
-		{Path: "/unknown"}, {Path: api.LinkPath("menu")}, {Path: linksPath, Token: admin},
+		{Path: "/unknown"}, {Path: client.LinkPath("menu")}, {Path: linksPath, Token: admin},
 		// These two fail on the read that comes first.
-		{Method: http.MethodDelete, Path: api.LinkPath("menu"), Token: admin},
+		{Method: http.MethodDelete, Path: client.LinkPath("menu"), Token: admin},
 		{Method: http.MethodPost, Path: linksPath, Body: "url=example.com&slug=Menu"},
 	}
 	testcluster.Parallel(len(reads)+1, len(reads)+1, func(i int) {

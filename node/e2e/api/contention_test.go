@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/problem"
 )
 
 func TestConcurrentKeyCreatesAllSucceed(t *testing.T) {
@@ -28,7 +28,7 @@ func TestConcurrentKeyCreatesAllSucceed(t *testing.T) {
 		}
 		if _, err := n.Admin().CreateKey(t.Context(), "contested"); err == nil {
 			contested.Add(1)
-		} else if !problem.Has(err, http.StatusConflict) {
+		} else if !client.HasStatus(err, http.StatusConflict) {
 			t.Errorf("create the contested key: %v", err)
 		}
 	})
@@ -56,7 +56,7 @@ func TestConcurrentUnblocksOfAFullListAllSucceed(t *testing.T) {
 	testcluster.Parallel(unblocks, callers, func(i int) {
 		n := c.Nodes[i%3]
 		if i == callers { // fails alone, though it shares a round
-			if _, err := n.Admin().Block(t.Context(), tooMany...); !problem.Has(err, http.StatusRequestEntityTooLarge) {
+			if _, err := n.Admin().Block(t.Context(), tooMany...); !client.HasStatus(err, http.StatusRequestEntityTooLarge) {
 				t.Errorf("block past the limit: %v", err)
 			}
 		}

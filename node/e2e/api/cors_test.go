@@ -5,14 +5,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 )
 
 func TestAnotherOriginReadsOnlyWhatARealTokenAsksFor(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
-	key, made := newKey(t, n, "app"), n.Create("", api.Create{Destination: target})
-	one, create := api.LinkPath(made.Slug), `{"destination":"https://example.com/"}`
+	key, made := newKey(t, n, "app"), n.Create("", client.Create{Destination: target})
+	one, create := client.LinkPath(made.Slug), `{"destination":"https://example.com/"}`
 	foreign := map[string]string{"Origin": "https://app.example", "Sec-Fetch-Site": "cross-site"}
 	for _, c := range []struct {
 		method, path, token, body string

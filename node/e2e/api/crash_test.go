@@ -15,8 +15,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 var crashSeed = flag.Uint64("seed", 0, "repeats the choices of the crash tests; 0 is random")
@@ -117,7 +117,7 @@ func (l *ledger) change(n *node, slug, destination string, change request, statu
 	l.mu.Lock()
 	l.links[slug] = outcomes{l.links[slug].acknowledged, destination, true}
 	l.mu.Unlock()
-	change.Path, change.Token = api.LinkPath(slug), testcluster.AdminToken
+	change.Path, change.Token = client.LinkPath(slug), testcluster.AdminToken
 	return l.send(n, change, func(got answer) {
 		got.Expect(l.t, status)
 		l.links[slug] = outcomes{destination, destination, true}

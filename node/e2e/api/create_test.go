@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 func TestLinkRedirectsFromEveryNodeAtOnce(t *testing.T) {
@@ -20,7 +20,7 @@ func TestLinkRedirectsFromEveryNodeAtOnce(t *testing.T) {
 			t.Parallel()
 			c := testcluster.Start(t, size)
 			testcluster.Parallel(120, 8, func(i int) {
-				create := api.Create{Destination: fmt.Sprint("https://example.org/a%2Fb//", i, "?z=1&a=%2520#top")}
+				create := client.Create{Destination: fmt.Sprint("https://example.org/a%2Fb//", i, "?z=1&a=%2520#top")}
 				if i%4 == 0 {
 					// A visit before the create must leave no memory of the miss.
 					create.Slug = fmt.Sprint("custom", i)
@@ -114,10 +114,10 @@ func TestAnExpiryMayBeANumberOrNever(t *testing.T) {
 		for _, name := range []string{"expiresAt", "expireAt"} {
 			post(n, linksPath, admin, fmt.Sprintf(`{"url":%q,%q:%s}`, target, name, given)).Expect(t, http.StatusCreated, want)
 		}
-		link := n.Create(admin, api.Create{Destination: target, ExpiresAt: "2080-01-01"})
+		link := n.Create(admin, client.Create{Destination: target, ExpiresAt: "2080-01-01"})
 		patch(n, link.Slug, admin, `{"expiresAt":`+given+`}`).Expect(t, http.StatusOK, want)
 	}
-	link := n.Create(admin, api.Create{Destination: target})
+	link := n.Create(admin, client.Create{Destination: target})
 	for _, given := range []string{`0`, `-1`, `3600`, `3786912000.5`, `true`, `[3786912000]`} {
 		post(n, linksPath, admin, fmt.Sprintf(`{"url":%q,"expiresAt":%s}`, target, given)).Expect(t, http.StatusBadRequest, "expiresAt")
 		patch(n, link.Slug, admin, `{"expiresAt":`+given+`}`).Expect(t, http.StatusBadRequest, "expiresAt")
@@ -166,7 +166,7 @@ func TestSlugAndURLFlags(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t, "--alphabet=base57", "--slug-length=4", "--base-url=go.example/s/", "--allow-scheme=mailto")
 	for range 50 {
-		link := n.Create("", api.Create{Destination: "mailto:a@example.com"})
+		link := n.Create("", client.Create{Destination: "mailto:a@example.com"})
 		if !regexp.MustCompile(`^https://go\.example/s/[^0O1Il\W]{4}$`).MatchString(link.ShortURL) {
 			t.Fatalf("got %s", link.ShortURL)
 		}
@@ -177,12 +177,12 @@ func TestReuse(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
 	key := newKey(t, n, "team")
-	private := n.Create("", api.Create{Destination: target})
+	private := n.Create("", client.Create{Destination: target})
 	find := request{Path: "/api?url=" + url.QueryEscape(target)}
 	n.Do(find).Expect(t, http.StatusNotFound)
 
 	seen := map[string]bool{private.Slug: true}
-	reuse := func(token string, create api.Create) api.Link {
+	reuse := func(token string, create client.Create) client.Link {
 		t.Helper()
 		create.Destination, create.Reuse = target, true
 		first, again := n.Create(token, create), n.Create(token, create)
@@ -192,19 +192,19 @@ func TestReuse(t *testing.T) {
 		seen[first.Slug] = true
 		return first
 	}
-	shared := reuse("", api.Create{})
+	shared := reuse("", client.Create{})
 	n.Do(find).Expect(t, http.StatusOK, shared.Slug)
-	reuse(admin, api.Create{})
-	reuse("", api.Create{ExpiresAt: "2090-01-01"})
-	reuse("", api.Create{RedirectStatus: 301})
-	reuse("", api.Create{Slug: "named"})
+	reuse(admin, client.Create{})
+	reuse("", client.Create{ExpiresAt: "2090-01-01"})
+	reuse("", client.Create{RedirectStatus: 301})
+	reuse("", client.Create{Slug: "named"})
 	post(n, linksPath, key, `{"destination":"`+target+`","slug":"named","reuse":true}`).Expect(t, http.StatusConflict)
 
-	edited := reuse(key, api.Create{})
+	edited := reuse(key, client.Create{})
 	patch(n, edited.Slug, key, `{"destination":"https://example.org"}`).Expect(t, http.StatusOK)
-	deleted := reuse(key, api.Create{})
+	deleted := reuse(key, client.Create{})
 	must(t, n.Client(key).Delete(t.Context(), deleted.Slug))
-	reuse(key, api.Create{})
+	reuse(key, client.Create{})
 }
 
 func TestCompatibilityRoutes(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 func registerVersions(t *testing.T, node *testcluster.Node) map[string]uint64 {
@@ -52,37 +52,37 @@ func TestADryRunAnswersAsTheRealRunAndWritesNothing(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			other.Create(othersKey.Token, api.Create{Destination: unfinished, Reuse: true})
+			other.Create(othersKey.Token, client.Create{Destination: unfinished, Reuse: true})
 			copyPointers(t, other, node)
-			node.Create(key.Token, api.Create{Slug: "shared", Destination: target, Reuse: true, Title: "one"})
+			node.Create(key.Token, client.Create{Slug: "shared", Destination: target, Reuse: true, Title: "one"})
 			for slug, token := range map[string]string{"mine": key.Token, "theirs": testcluster.AdminToken} {
-				node.Create(token, api.Create{Slug: slug, Destination: target})
+				node.Create(token, client.Create{Slug: slug, Destination: target})
 				if err := node.Admin().Delete(t.Context(), slug); err != nil {
 					t.Fatal(err)
 				}
 			}
 
-			batch := api.Batch{Import: importing, DryRun: true}
+			batch := client.Batch{Import: importing, DryRun: true}
 			var want []int
 			for _, row := range []struct {
-				create          api.Create
+				create          client.Create
 				plain, imported int
 			}{
-				{api.Create{Slug: "shared", Destination: target, Reuse: true, Title: "one"}, 200, 200},
-				{api.Create{Slug: "shared", Destination: target, Reuse: true, Title: "two"}, 409, 200},
-				{api.Create{Slug: "mine", Destination: target}, 201, 409},
-				{api.Create{Slug: "theirs", Destination: target}, 409, 409},
-				{api.Create{Slug: "Theirs", Destination: target}, 409, 409},
-				{api.Create{Slug: "twice", Destination: target}, 201, 201},
-				{api.Create{Slug: "twice", Destination: target}, 409, 200},
-				{api.Create{Slug: "Twice", Destination: target}, 201, 201},
-				{api.Create{Destination: unfinished, Reuse: true}, 200, 200},
-				{api.Create{Destination: target}, 201, 201},
+				{client.Create{Slug: "shared", Destination: target, Reuse: true, Title: "one"}, 200, 200},
+				{client.Create{Slug: "shared", Destination: target, Reuse: true, Title: "two"}, 409, 200},
+				{client.Create{Slug: "mine", Destination: target}, 201, 409},
+				{client.Create{Slug: "theirs", Destination: target}, 409, 409},
+				{client.Create{Slug: "Theirs", Destination: target}, 409, 409},
+				{client.Create{Slug: "twice", Destination: target}, 201, 201},
+				{client.Create{Slug: "twice", Destination: target}, 409, 200},
+				{client.Create{Slug: "Twice", Destination: target}, 201, 201},
+				{client.Create{Destination: unfinished, Reuse: true}, 200, 200},
+				{client.Create{Destination: target}, 201, 201},
 			} {
-				batch.Links = append(batch.Links, api.BatchLink{Create: row.create})
+				batch.Links = append(batch.Links, client.BatchLink{Create: row.create})
 				want = append(want, map[bool]int{false: row.plain, true: row.imported}[importing])
 			}
-			run := func() []api.BatchResult {
+			run := func() []client.BatchResult {
 				body, _ := json.Marshal(batch)
 				return expect(t, postBatch(node, key.Token, string(body)), want...)
 			}

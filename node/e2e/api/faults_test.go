@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/httpapi/problem"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/problem"
 )
 
 // connection sends what no HTTP client would: broken requests, and parts of requests.
@@ -67,7 +67,7 @@ func expectProblem(t *testing.T, got answer, status int, cause string) {
 func TestBrokenRequestsAreToldWhyAndCostNothingElse(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
-	kept := n.Create("", api.Create{Destination: target})
+	kept := n.Create("", client.Create{Destination: target})
 	withBody := func(body string) string { return createHead(len(body), "") + body }
 	for name, c := range map[string]struct {
 		text   string
@@ -122,7 +122,7 @@ func TestSlowAndSilentClientsAreCutOff(t *testing.T) {
 			time.Sleep(50 * time.Millisecond)
 		}
 	}()
-	must(t, n.Leads(n.Create("", api.Create{Destination: target}).Slug, target))
+	must(t, n.Leads(n.Create("", client.Create{Destination: target}).Slug, target))
 
 	for _, slow := range []connection{inHeaders, inBody, dripping} {
 		expectProblem(t, slow.read(), http.StatusRequestTimeout, "within 1s")
@@ -143,7 +143,7 @@ func TestAPanicCostsOneRequest(t *testing.T) {
 		r.HTTP.SetBodyString("half an answer")
 		panic("a private cause")
 	}
-	link, conn := n.Create("", api.Create{Destination: target}), dial(t, n)
+	link, conn := n.Create("", client.Create{Destination: target}), dial(t, n)
 
 	got := conn.ask("GET /robots.txt HTTP/1.1\r\nHost: short.test\r\n\r\n")
 	expectProblem(t, got, http.StatusInternalServerError, "the node's log has the cause")
@@ -184,7 +184,7 @@ func TestBelowTheDiskFloorWritesAreRefusedAndRedirectsGoOn(t *testing.T) {
 			t.Parallel()
 			c := testcluster.Start(t, size)
 			n := c.Nodes[0]
-			link := n.Create(admin, api.Create{Destination: target})
+			link := n.Create(admin, client.Create{Destination: target})
 			restartWith := func(floor string) {
 				for _, n := range c.Nodes {
 					n.Terminate()
@@ -209,7 +209,7 @@ func TestBelowTheDiskFloorWritesAreRefusedAndRedirectsGoOn(t *testing.T) {
 			n.Do(request{Path: "/api/v1/cluster", Token: admin}).Expect(t, http.StatusOK, `"diskLow":true`)
 
 			restartWith("1MiB")
-			n.Create("", api.Create{Destination: target, Slug: "new"})
+			n.Create("", client.Create{Destination: target, Slug: "new"})
 			must(t, c.Each(leadsTo(link.Slug, target)))
 		})
 	}
@@ -219,7 +219,7 @@ func TestANodeWithTheWrongSecretSaysSoAndStaysOut(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Start(t, 1)
 	member := c.Nodes[0]
-	link := member.Create("", api.Create{Destination: target})
+	link := member.Create("", client.Create{Destination: target})
 	stranger := c.NewNode("--cluster-secret=another")
 	stranger.Launch()
 	stranger.WaitLog(0, "different --cluster-secret")

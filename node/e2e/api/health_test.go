@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 // awaitHealth waits until a node finds exactly these codes, in order.
-func awaitHealth(t *testing.T, n *node, verdict api.Severity, codes ...string) (findings []api.Finding) {
+func awaitHealth(t *testing.T, n *node, verdict client.Severity, codes ...string) (findings []client.Finding) {
 	t.Helper()
 	testcluster.Eventually(t, func() error {
 		cluster, err := n.Admin().Cluster(t.Context())
@@ -19,7 +19,7 @@ func awaitHealth(t *testing.T, n *node, verdict api.Severity, codes ...string) (
 			return err
 		}
 		findings = cluster.Health.Findings
-		if cluster.Health.Verdict != verdict || !slices.EqualFunc(findings, codes, func(f api.Finding, code string) bool { return f.Code == code }) {
+		if cluster.Health.Verdict != verdict || !slices.EqualFunc(findings, codes, func(f client.Finding, code string) bool { return f.Code == code }) {
 			return fmt.Errorf("%s finds %+v, want %s and %v", n.Name, *cluster.Health, verdict, codes)
 		}
 		return nil
@@ -31,11 +31,11 @@ func TestHealthFollowsTheCluster(t *testing.T) {
 	parallelUnlessShort(t)
 	c := testcluster.Start(t, 3)
 	asked, odd, lost := c.Nodes[0], c.Nodes[1], c.Nodes[2]
-	awaitHealth(t, asked, api.Healthy)
+	awaitHealth(t, asked, client.Healthy)
 
 	flags := odd.Flags
 	logStart := restartWith(odd, "--base-url=s.example.com", "--slug-length=9")
-	found := awaitHealth(t, asked, api.Warning, "setting_differs", "setting_differs", "anonymous_creates")
+	found := awaitHealth(t, asked, client.Warning, "setting_differs", "setting_differs", "anonymous_creates")
 	if got := strings.Join(slices.Concat(found[0].Values, found[1].Values, found[2].Nodes), " "); got != " https://s.example.com  7 9 7 node2" {
 		t.Errorf("the findings hold %q", got)
 	}
@@ -46,7 +46,7 @@ func TestHealthFollowsTheCluster(t *testing.T) {
 	odd.Flags = flags
 	restartWith(odd, "--min-free-disk=1EiB")
 	lost.Stop()
-	found = awaitHealth(t, asked, api.Critical, "writes_refused", "disk_low", "node_down_needed")
+	found = awaitHealth(t, asked, client.Critical, "writes_refused", "disk_low", "node_down_needed")
 	if found[2].Address != lost.GossipAddr {
 		t.Errorf("the node that is down has the address %q, want %s", found[2].Address, lost.GossipAddr)
 	}

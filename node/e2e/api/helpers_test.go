@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 type (
@@ -36,10 +36,10 @@ func post(n *node, path, token, body string) answer {
 }
 
 func patch(n *node, slug, token, body string) answer {
-	return n.Do(request{Method: http.MethodPatch, Path: api.LinkPath(slug), Token: token, Body: body})
+	return n.Do(request{Method: http.MethodPatch, Path: client.LinkPath(slug), Token: token, Body: body})
 }
 
-func linkIn(t *testing.T, a answer) (link api.Link) {
+func linkIn(t *testing.T, a answer) (link client.Link) {
 	t.Helper()
 	a.Decode(t, &link)
 	return link

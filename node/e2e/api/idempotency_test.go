@@ -6,10 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/client"
-	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 const idempotencyKey = "0b8f6c1e-52d7-4a39-9c41-7e5a2f6d8b03"
@@ -22,7 +21,7 @@ func TestRacingRepeatsOfACreateMakeOneLink(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Start(t, 3)
 	for made, body := range []string{"url=" + target, "slug=menu&url=" + target} {
-		repeats := make([]api.Link, 6)
+		repeats := make([]client.Link, 6)
 		testcluster.Parallel(len(repeats), len(repeats), func(i int) {
 			got := postOnce(c.Nodes[i%3], "", idempotencyKey, body)
 			// Rivals for one register may run out of time, and the key is what makes another try safe.
@@ -32,7 +31,7 @@ func TestRacingRepeatsOfACreateMakeOneLink(t *testing.T) {
 			repeats[i] = linkIn(t, got)
 		})
 		first := repeats[0]
-		if slices.ContainsFunc(repeats, func(l api.Link) bool { return l.Slug != first.Slug || l.ManageToken != first.ManageToken }) {
+		if slices.ContainsFunc(repeats, func(l client.Link) bool { return l.Slug != first.Slug || l.ManageToken != first.ManageToken }) {
 			t.Fatalf("the repeats differ: %+v", repeats)
 		}
 		page, err := c.Nodes[0].Admin().List(t.Context(), client.ListQuery{Limit: 10})

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 func importBody(dryRun bool, links string) string {
@@ -15,7 +15,7 @@ func importBody(dryRun bool, links string) string {
 
 func TestAnImportNamesTheFieldsThatItDidNotApply(t *testing.T) {
 	node := testcluster.Start(t, 1).Nodes[0]
-	node.Create(testcluster.AdminToken, api.Create{Slug: "a", Destination: "https://example.com/a", Tags: []string{"red", "blue"}})
+	node.Create(testcluster.AdminToken, client.Create{Slug: "a", Destination: "https://example.com/a", Tags: []string{"red", "blue"}})
 	const links = `{"slug": "a", "destination": "https://example.com/a", "tags": ["Blue", "red"], "clicks": 9},
 		{"slug": "a", "destination": "https://example.com/a", "tags": ["red"]},
 		{"slug": "a", "destination": "https://example.com/a", "tags": ["red", "blue"], "clicks": 4,

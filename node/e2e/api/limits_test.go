@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 const askHealth = "GET /healthz HTTP/1.1\r\nHost: short.test\r\n\r\n"
@@ -15,8 +15,8 @@ const askHealth = "GET /healthz HTTP/1.1\r\nHost: short.test\r\n\r\n"
 // The low disk only holds the joiner in a state that every joiner passes through.
 func TestANodeThatAwaitsAdmissionServesNoVisit(t *testing.T) {
 	c := testcluster.Start(t, 1)
-	c.Nodes[0].Create(admin, api.Create{Slug: "bad", Destination: "https://spam.example/"})
-	c.Nodes[0].Create(admin, api.Create{Slug: "good", Destination: target})
+	c.Nodes[0].Create(admin, client.Create{Slug: "bad", Destination: "https://spam.example/"})
+	c.Nodes[0].Create(admin, client.Create{Slug: "good", Destination: target})
 	_, err := c.Nodes[0].Admin().Block(t.Context(), "spam.example")
 	must(t, err)
 	joiner := c.NewNode("--min-free-disk=1EiB")
@@ -79,5 +79,5 @@ func TestAnEncodedPathIsAuthorisedAsItIsRouted(t *testing.T) {
 func TestTheLongestDestinationRedirects(t *testing.T) {
 	n := oneNode(t)
 	long := "https://example.com/" + strings.Repeat("x", 31_980)
-	must(t, n.Leads(n.Create("", api.Create{Destination: long}).Slug, long))
+	must(t, n.Leads(n.Create("", client.Create{Destination: long}).Slug, long))
 }

@@ -10,14 +10,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 func TestChangesReachEveryCache(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Start(t, 4)
-	link := c.Nodes[0].Create("", api.Create{Destination: target})
+	link := c.Nodes[0].Create("", client.Create{Destination: target})
 	must(t, c.Each(leadsTo(link.Slug, target)))
 	for i, n := range c.Nodes {
 		moved := fmt.Sprint(target, i)
@@ -37,7 +37,7 @@ func TestNodeThatWasAwayCatchesUp(t *testing.T) {
 	here, away := c.Nodes[0], c.Nodes[2]
 	key := newKey(t, away, "team")
 	for _, slug := range []string{"edited", "deleted", "blocked"} {
-		away.Create(admin, api.Create{Slug: slug, Destination: "https://" + slug + ".example"})
+		away.Create(admin, client.Create{Slug: slug, Destination: "https://" + slug + ".example"})
 	}
 	away.Stop()
 	patch(here, "edited", admin, `{"destination":"`+target+`"}`).Expect(t, http.StatusOK)
@@ -66,7 +66,7 @@ func refuses(token string) func(*node) error {
 func TestEditChangesOnlyWhatItNames(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
-	want := n.Create(admin, api.Create{
+	want := n.Create(admin, client.Create{
 		Destination: target, Title: "Q1", Tags: []string{"News", "news", "b"}, ExpiresAt: "2090-01-01", RedirectStatus: 307, ForwardQuery: true,
 	})
 	if !slices.Equal(want.Tags, []string{"news", "b"}) {
@@ -99,7 +99,7 @@ func TestEditChangesOnlyWhatItNames(t *testing.T) {
 func TestIfMatch(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Start(t, 3)
-	path := api.LinkPath(c.Nodes[0].Create(admin, api.Create{Destination: target}).Slug)
+	path := client.LinkPath(c.Nodes[0].Create(admin, client.Create{Destination: target}).Slug)
 	read := func() string { return c.Nodes[1].Do(request{Path: path, Token: admin}).Header.Get("ETag") }
 	change := func(i int, method, etag string) answer {
 		return c.Nodes[i%3].Do(request{Method: method, Path: path, Token: admin, Body: fmt.Sprintf(`{"title":"%d"}`, i), Header: map[string]string{"If-Match": etag}})
@@ -125,8 +125,8 @@ func TestOnlyItsOwnerUsesADeletedSlugAgain(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
 	mine, theirs := newKey(t, n, "mine"), newKey(t, n, "theirs")
-	anonymous := n.Create("", api.Create{Slug: "a", Destination: target})
-	n.Create(mine, api.Create{Slug: "k", Destination: target})
+	anonymous := n.Create("", client.Create{Slug: "a", Destination: target})
+	n.Create(mine, client.Create{Slug: "k", Destination: target})
 	for slug, owner := range map[string]string{"a": anonymous.ManageToken, "k": mine} {
 		body := "url=example.org&slug=" + slug
 		post(n, linksPath, owner, body).Expect(t, http.StatusConflict, "taken")
@@ -148,7 +148,7 @@ func TestOnlyItsOwnerUsesADeletedSlugAgain(t *testing.T) {
 func listAll(t *testing.T, c *testcluster.Cluster, token, query string) (slugs []string) {
 	t.Helper()
 	for i, cursor := 0, new(""); cursor != nil; i++ {
-		var page api.LinkPage
+		var page client.LinkPage
 		c.Nodes[i%len(c.Nodes)].Do(request{Path: linksPath + "?" + query + "&cursor=" + *cursor, Token: token}).Expect(t, http.StatusOK).Decode(t, &page)
 		for _, link := range page.Links {
 			slugs = append(slugs, link.Slug)
@@ -165,7 +165,7 @@ func TestListAndSearch(t *testing.T) {
 	key := newKey(t, n, "team")
 	const count = 40
 	for i := range count {
-		c.Nodes[i%4].Create([]string{key, ""}[i%2], api.Create{
+		c.Nodes[i%4].Create([]string{key, ""}[i%2], client.Create{
 			Slug: fmt.Sprint("s", i), Destination: fmt.Sprint(target, "/fifth", i%5), Title: "Annual Report", Tags: []string{fmt.Sprint("third", i%3)},
 		})
 	}
@@ -196,7 +196,7 @@ func TestListAndSearch(t *testing.T) {
 		}
 	}
 
-	var first api.LinkPage
+	var first client.LinkPage
 	n.Do(request{Path: linksPath + "?limit=1", Token: admin}).Decode(t, &first)
 	for _, query := range []string{"limit=0", "limit=1001", "limit=x", "cursor=*", "cursor=garbage", "cursor=" + *first.NextCursor, "q=" + strings.Repeat("x", 2000)} {
 		n.Do(request{Path: linksPath + "?" + query, Token: key}).Expect(t, http.StatusBadRequest)
@@ -208,7 +208,7 @@ func TestKeys(t *testing.T) {
 	c := testcluster.Start(t, 4)
 	token := newKey(t, c.Nodes[0], "ci_bot")
 	for _, n := range c.Nodes {
-		n.Create(token, api.Create{Destination: target})
+		n.Create(token, client.Create{Destination: target})
 	}
 	must(t, c.Nodes[1].Admin().RevokeKey(t.Context(), "ci_bot"))
 	soon(t, c, refuses(token))
@@ -238,8 +238,8 @@ func TestBlocklist(t *testing.T) {
 	c := testcluster.Start(t, 4)
 	n := c.Nodes[0]
 	const bad = "https://WWW.Spam.example.:8443/x"
-	n.Create(admin, api.Create{Slug: "bad", Destination: bad})
-	n.Create(admin, api.Create{Slug: "good", Destination: "https://notspam.example/spam.example"})
+	n.Create(admin, client.Create{Slug: "bad", Destination: bad})
+	n.Create(admin, client.Create{Slug: "good", Destination: "https://notspam.example/spam.example"})
 	must(t, c.Each(leadsTo("bad", bad)))
 
 	post(n, "/api/v1/blocklist", admin, `{"hosts":["https://SPAM.example/any"]}`).Expect(t, http.StatusOK, `["spam.example"]`)
@@ -247,7 +247,7 @@ func TestBlocklist(t *testing.T) {
 	must(t, c.Each(answers("good", http.StatusFound)))
 	post(c.Nodes[1], linksPath, admin, "url=a.b.spam.example").Expect(t, http.StatusBadRequest, "blocklist")
 	patch(c.Nodes[2], "good", admin, `{"destination":"spam.example"}`).Expect(t, http.StatusBadRequest, "blocklist")
-	n.Do(request{Path: api.LinkPath("bad")}).Expect(t, http.StatusGone)
+	n.Do(request{Path: client.LinkPath("bad")}).Expect(t, http.StatusGone)
 	must(t, c.Add().Answers("bad", http.StatusGone))
 
 	must(t, c.Nodes[3].Admin().Unblock(t.Context(), "spam.example"))
@@ -282,7 +282,7 @@ func TestOnlyAWriteIsToldThatItMayStillTakeEffect(t *testing.T) {
 		request
 		writes bool
 	}{
-		{request{Path: api.LinkPath("unknown")}, false},
+		{request{Path: client.LinkPath("unknown")}, false},
 		{request{Method: http.MethodPost, Path: linksPath, Body: create}, true},
 		{request{Method: http.MethodPost, Path: batch, Token: admin, Body: `{"links":[` + create + `]}`}, true},
 		{request{Method: http.MethodPost, Path: batch, Token: admin, Body: `{"links":[` + create + `],"dryRun":true}`}, false},

@@ -10,15 +10,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/server"
 )
 
 func TestMetricsCountByRouteAndNeverByLink(t *testing.T) {
 	t.Parallel()
 	node := testcluster.Start(t, 1).Nodes[0]
-	link := node.Create("", api.Create{Destination: "https://example.com/"})
+	link := node.Create("", client.Create{Destination: "https://example.com/"})
 	for range 3 {
 		node.Visit(link.Slug)
 	}
@@ -48,7 +48,7 @@ func TestMetricsAndProfilesAreTheAdmins(t *testing.T) {
 	t.Parallel()
 	private := testcluster.FreeAddr(t)
 	node := testcluster.Start(t, 1, "--metrics-listen", private).Nodes[0]
-	other := node.Create("", api.Create{Destination: "https://example.com/"}).ManageToken
+	other := node.Create("", client.Create{Destination: "https://example.com/"}).ManageToken
 	const gzipMagic = "\x1f\x8b"
 	for path, content := range map[string]string{
 		"/metrics":                       "go_goroutines",
@@ -98,7 +98,7 @@ func TestJSONLogsAndTheAccessLog(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "access.log")
 	cluster := testcluster.Start(t, 1, "--log-format=json", "--log-level=DEBUG", "--access-log", path, "--trusted-proxies=127.0.0.1")
 	node := cluster.Nodes[0]
-	link := node.Create(testcluster.AdminToken, api.Create{Destination: "https://example.com/"})
+	link := node.Create(testcluster.AdminToken, client.Create{Destination: "https://example.com/"})
 	node.Do(testcluster.Request{Path: "/" + link.Slug + "?private", Header: map[string]string{"X-Forwarded-For": "192.0.2.7"}})
 	node.Stop()
 	node.Start()

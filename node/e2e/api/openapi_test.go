@@ -15,8 +15,8 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 // contract is a node's OpenAPI document.
@@ -187,7 +187,7 @@ func TestAnswersAreAsOpenAPISays(t *testing.T) {
 	expect("PATCH /api/v1/links/{slug}", 412, func(r *request) { r.Header["If-Match"] = `"99"` })
 	expect("GET /{slug}", 404, func(r *request) { r.Path = "/unknown" })
 	expect("GET /{slug}", 404, func(r *request) { r.Path, r.Header = "/unknown", map[string]string{"Accept": "text/html"} })
-	deleted := api.LinkPath(s.link.Slug)
+	deleted := client.LinkPath(s.link.Slug)
 	expect("DELETE /api/v1/links/{slug}", 204, func(*request) {})
 	expect("GET /api/v1/links/{slug}", 410, func(r *request) { r.Path = deleted })
 	expect("DELETE /api/v1/cluster/nodes/{name}", 409, func(r *request) { r.Path = "/api/v1/cluster/nodes/node1" })

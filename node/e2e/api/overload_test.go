@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 // awaitMetric waits until a series of the node's metrics passes a check.
@@ -125,7 +125,7 @@ func TestAnnouncedBodiesAreBoundedForEachKey(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
 	flood, other := newKey(t, n, "flood"), newKey(t, n, "other")
-	holders := []connection{dial(t, n).send(batchHead(flood, api.MaxBatchBytes, "")), dial(t, n).send(batchHead(flood, api.MaxBatchBytes, ""))}
+	holders := []connection{dial(t, n).send(batchHead(flood, client.MaxBatchBytes, "")), dial(t, n).send(batchHead(flood, client.MaxBatchBytes, ""))}
 	const inUse = `pool_in_use_ratio{pool="uploads"}`
 	awaitMetric(t, n, inUse, atLeast(0.66))
 
@@ -148,12 +148,12 @@ func TestAnnouncedBodiesAreBoundedForEachKey(t *testing.T) {
 
 func TestAFloodOfImagesIsRefusedAndEndsWithItsClients(t *testing.T) {
 	n := oneNode(t)
-	slug := n.Create("", api.Create{Destination: target}).Slug
+	slug := n.Create("", client.Create{Destination: target}).Slug
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
 	var refused atomic.Int64
 	testcluster.Parallel(400, 400, func(int) {
-		ask, err := http.NewRequestWithContext(ctx, http.MethodGet, n.URL+api.LinkPath(slug)+"/qr.png?size=2047", nil)
+		ask, err := http.NewRequestWithContext(ctx, http.MethodGet, n.URL+client.LinkPath(slug)+"/qr.png?size=2047", nil)
 		if err != nil {
 			t.Error(err)
 			return
@@ -172,7 +172,7 @@ func TestAFloodOfImagesIsRefusedAndEndsWithItsClients(t *testing.T) {
 		t.Error("no request was refused")
 	}
 	awaitMetric(t, n, `pool_in_use_ratio{pool="images"}`, is(0))
-	n.Do(request{Path: api.LinkPath(slug) + "/qr.png"}).Expect(t, http.StatusOK)
+	n.Do(request{Path: client.LinkPath(slug) + "/qr.png"}).Expect(t, http.StatusOK)
 }
 
 func TestEveryCostlyRouteHasAPool(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/makiuchi-d/gozxing"
 	"github.com/makiuchi-d/gozxing/qrcode"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 // The SVG needs a renderer, so the web app's browser test decodes it.
@@ -26,8 +26,8 @@ func TestPNG(t *testing.T) {
 		{"longest slug", strings.Repeat("🎉", 100), "?size=777", 777},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			link := node.Create("", api.Create{Destination: "https://example.com/", Slug: c.slug})
-			answer := node.Do(testcluster.Request{Path: api.LinkPath(link.Slug) + "/qr.png" + c.query})
+			link := node.Create("", client.Create{Destination: "https://example.com/", Slug: c.slug})
+			answer := node.Do(testcluster.Request{Path: client.LinkPath(link.Slug) + "/qr.png" + c.query})
 			picture, err := png.Decode(strings.NewReader(answer.Body))
 			if err != nil {
 				t.Fatalf("status %d: %v", answer.Status, err)
@@ -48,9 +48,9 @@ func TestPNG(t *testing.T) {
 	}
 
 	t.Run("refusals", func(t *testing.T) {
-		node.Create("", api.Create{Destination: "https://example.com/", Slug: "live"})
-		gone := node.Create("", api.Create{Destination: "https://example.com/", Slug: "gone"})
-		node.Do(testcluster.Request{Method: http.MethodDelete, Path: api.LinkPath("gone"), Token: gone.ManageToken})
+		node.Create("", client.Create{Destination: "https://example.com/", Slug: "live"})
+		gone := node.Create("", client.Create{Destination: "https://example.com/", Slug: "gone"})
+		node.Do(testcluster.Request{Method: http.MethodDelete, Path: client.LinkPath("gone"), Token: gone.ManageToken})
 		for path, want := range map[string]int{
 			"unknown/qr.png": 404, "unknown/qr.svg": 404, "gone/qr.png": 410, "gone/qr.svg": 410,
 			"live/qr.png?size=127": 400, "live/qr.png?size=2049": 400, "live/qr.png?size=big": 400,

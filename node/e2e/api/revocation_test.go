@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/store/mirror"
 )
@@ -78,8 +78,8 @@ func TestANodeThatCannotKnowRefusesTokensAndKeepsRedirecting(t *testing.T) {
 	c := testcluster.Start(t, 3)
 	away, first, second := c.Nodes[0], c.Nodes[1], c.Nodes[2]
 	revoked, valid := newKey(t, away, "revoked"), newKey(t, away, "valid")
-	away.Create(admin, api.Create{Slug: "good", Destination: target})
-	away.Create(admin, api.Create{Slug: "bad", Destination: "https://spam.example/"})
+	away.Create(admin, client.Create{Slug: "good", Destination: target})
+	away.Create(admin, client.Create{Slug: "bad", Destination: "https://spam.example/"})
 	away.Flags = slices.Concat(away.Flags, []string{"--admin-token="})
 	away.Stop()
 	must(t, first.Admin().RevokeKey(t.Context(), "revoked"))

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/server"
 )
 
@@ -110,8 +110,8 @@ type scene struct {
 
 	byKey  bool // an API key makes the link, and not an anonymous caller
 	serial int
-	link   api.Link // its title and tag are private
-	tokens []string // all that the node has issued to the scene
+	link   client.Link // its title and tag are private
+	tokens []string    // all that the node has issued to the scene
 }
 
 const private = "confidential"
@@ -122,7 +122,7 @@ func newScene(t *testing.T, n *node) *scene {
 	s.asset = regexp.MustCompile(`/assets/[^"]+\.css`).FindString(n.Do(request{Path: "/"}).Body)
 	s.ownerKey, s.otherKey, s.revokedKey = newKey(t, n, "owner"), newKey(t, n, "other"), newKey(t, n, "revoked")
 	must(t, n.Admin().RevokeKey(t.Context(), "revoked"))
-	s.otherManageToken = n.Create("", api.Create{Destination: target}).ManageToken
+	s.otherManageToken = n.Create("", client.Create{Destination: target}).ManageToken
 	s.tokens = []string{admin, s.ownerKey, s.otherKey, s.revokedKey, s.otherManageToken}
 	s.renew()
 	return s
@@ -135,7 +135,7 @@ func (s *scene) renew() {
 	if s.byKey {
 		maker = s.ownerKey
 	}
-	s.link = s.Create(maker, api.Create{Destination: target, Title: private, Tags: []string{private}, ExpiresAt: "2999-01-01"})
+	s.link = s.Create(maker, client.Create{Destination: target, Title: private, Tags: []string{private}, ExpiresAt: "2999-01-01"})
 	s.tokens = append(s.tokens, s.link.ManageToken, newKey(s.t, s.node, s.fill("{name}")))
 	_, err := s.Admin().Block(s.t.Context(), s.fill("{host}"))
 	must(s.t, err)
@@ -192,7 +192,7 @@ func (s *scene) send(r request) answer {
 
 // state is what the admin sees of all that a request could change.
 func (s *scene) state() (state string) {
-	for _, path := range []string{linksPath + "?limit=5", api.LinkPath(s.link.Slug), "/api/v1/keys", "/api/v1/blocklist"} {
+	for _, path := range []string{linksPath + "?limit=5", client.LinkPath(s.link.Slug), "/api/v1/keys", "/api/v1/blocklist"} {
 		state += s.Do(request{Path: path, Token: admin}).Expect(s.t, http.StatusOK).Body
 	}
 	return state

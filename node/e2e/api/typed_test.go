@@ -7,16 +7,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/problem/code"
 )
 
 func TestAMangledShortLinkStillRedirects(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
 	for _, slug := range []string{"flyer", "❤\ufe0f", "☕"} {
-		n.Create("", api.Create{Slug: slug, Destination: target, ForwardQuery: true})
+		n.Create("", client.Create{Slug: slug, Destination: target, ForwardQuery: true})
 	}
 	for path, query := range map[string]string{
 		"/flyer~": "", "/fly%E2%80%8Ber": "", "/%E2%9D%A4": "", "/%E2%98%95%EF%B8%8F": "", "/flyer%23top": "",
@@ -36,7 +36,7 @@ func TestAPlusShowsThePreview(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
 	for _, slug := range []string{"flyer", "c", "c+", "old"} {
-		n.Create(admin, api.Create{Slug: slug, Destination: target})
+		n.Create(admin, client.Create{Slug: slug, Destination: target})
 	}
 	must(t, n.Admin().Delete(t.Context(), "old"))
 	for _, path := range []string{"/flyer+", "/Flyer%2B", "/flyer+).", "/c++", "/app/preview?link=flyer%2B"} {
@@ -56,10 +56,10 @@ func TestAStrangerCannotTakeALinksVisitors(t *testing.T) {
 		return post(n, linksPath, token, "url=example.org&slug="+url.QueryEscape(slug))
 	}
 	for _, slug := range []string{"menu", "❤\ufe0f", "old"} {
-		n.Create(owner, api.Create{Slug: slug, Destination: target})
+		n.Create(owner, client.Create{Slug: slug, Destination: target})
 	}
 	must(t, n.Admin().Delete(t.Context(), "old"))
-	anonymous := n.Create("", api.Create{Slug: "party", Destination: target})
+	anonymous := n.Create("", client.Create{Slug: "party", Destination: target})
 
 	for slug, similar := range map[string]string{
 		"Menu": "menu", "menu.": "menu", "MENU!)": "menu", "menu+": "menu", "❤": "❤\ufe0f", "Old": "old", "Party": "party",
@@ -94,7 +94,7 @@ func TestEveryNodeKnowsTheOthersShortLinks(t *testing.T) {
 	}
 	post(n, linksPath, "", "url="+other.URL+"/app/docs").Expect(t, http.StatusCreated)
 
-	link := other.Create(admin, api.Create{Destination: target})
+	link := other.Create(admin, client.Create{Destination: target})
 	n.Do(request{Path: "/app/preview?link=" + url.QueryEscape(link.ShortURL)}).Expect(t, http.StatusOK, target)
 	n.Do(request{Path: linksPath + "?q=" + url.QueryEscape(link.ShortURL), Token: admin}).Expect(t, http.StatusOK, target)
 }
@@ -103,9 +103,9 @@ func TestSearchAsPeopleTypeAndPaste(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
 	key := newKey(t, n, "team")
-	cafe := n.Create(key, api.Create{Slug: "café", Destination: target, Title: "Crème in İstanbul", Tags: []string{"a", "b"}})
-	n.Create(key, api.Create{Slug: "café-2", Destination: target, Title: "Women’s b", Tags: []string{"a", "bb"}})
-	theirs := n.Create(admin, api.Create{Slug: "theirs", Destination: target, Tags: []string{"a", "b"}})
+	cafe := n.Create(key, client.Create{Slug: "café", Destination: target, Title: "Crème in İstanbul", Tags: []string{"a", "b"}})
+	n.Create(key, client.Create{Slug: "café-2", Destination: target, Title: "Women’s b", Tags: []string{"a", "bb"}})
+	theirs := n.Create(admin, client.Create{Slug: "theirs", Destination: target, Tags: []string{"a", "b"}})
 	for query, want := range map[string][]string{
 		"q=istanbul+creme": {"café"}, "q=women's": {"café-2"}, "q=cafe": {"café-2", "café"},
 		"tag=a&tag=b": {"café"}, "tag=B&tag=&tag=a": {"café"}, "tag=a,bb": {"café-2"}, "tag=b&tag=bb": nil,
@@ -116,7 +116,7 @@ func TestSearchAsPeopleTypeAndPaste(t *testing.T) {
 		"q=" + theirs.ShortURL:                                       nil,
 		"q=" + n.URL + "/unknown":                                    nil,
 	} {
-		var page api.LinkPage
+		var page client.LinkPage
 		n.Do(request{Path: linksPath + "?" + query, Token: key}).Expect(t, http.StatusOK).Decode(t, &page)
 		var got []string
 		for _, link := range page.Links {
@@ -131,10 +131,10 @@ func TestSearchAsPeopleTypeAndPaste(t *testing.T) {
 func TestAnOwnerSeesThatALinkIsBlocked(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
-	link := n.Create(admin, api.Create{Destination: "https://spam.example/"})
+	link := n.Create(admin, client.Create{Destination: "https://spam.example/"})
 	_, err := n.Admin().Block(t.Context(), "spam.example")
 	must(t, err)
-	for _, path := range []string{linksPath, api.LinkPath(link.Slug), "/api?id=" + link.Slug} {
+	for _, path := range []string{linksPath, client.LinkPath(link.Slug), "/api?id=" + link.Slug} {
 		n.Do(request{Path: path, Token: admin}).Expect(t, http.StatusOK, `"blocked":true`)
 	}
 	if linkIn(t, patch(n, link.Slug, admin, `{"destination":"example.com"}`).Expect(t, http.StatusOK)).Blocked {

@@ -7,11 +7,10 @@ import (
 	"testing"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/client"
 	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/problem/code"
 	"github.com/slugring/slugring/node/internal/transfer/backup"
 )
 
@@ -28,7 +27,7 @@ func TestAnUnreadableLinkIsNamedAndCanBeDeleted(t *testing.T) {
 	c := testcluster.Start(t, 3)
 	n := c.Nodes[0]
 	key := newKey(t, n, "team")
-	n.Create(key, api.Create{Slug: "broken", Destination: target})
+	n.Create(key, client.Create{Slug: "broken", Destination: target})
 	must(t, c.Each(leadsTo("broken", target)))
 	overwrite(t, n, link.Key("broken"))
 
@@ -37,12 +36,12 @@ func TestAnUnreadableLinkIsNamedAndCanBeDeleted(t *testing.T) {
 	n.WaitLog(0, "slug=broken")
 	n.Do(request{Path: linksPath, Token: admin}).Expect(t, http.StatusOK)
 	expectCode(t, patch(n, "broken", admin, `{"title":"a"}`), http.StatusInternalServerError, code.LinkUnreadable)
-	expectCode(t, n.Do(request{Method: http.MethodDelete, Path: api.LinkPath("broken"), Token: key}), http.StatusInternalServerError, code.LinkUnreadable)
+	expectCode(t, n.Do(request{Method: http.MethodDelete, Path: client.LinkPath("broken"), Token: key}), http.StatusInternalServerError, code.LinkUnreadable)
 
 	must(t, n.Admin().Delete(t.Context(), "broken"))
 	soon(t, c, answers("broken", http.StatusGone))
 	expectCode(t, post(n, linksPath, "", "url=example.org&slug=broken"), http.StatusConflict, code.SlugDeleted)
-	n.Create(admin, api.Create{Slug: "broken", Destination: target})
+	n.Create(admin, client.Create{Slug: "broken", Destination: target})
 	soon(t, c, leadsTo("broken", target))
 }
 
@@ -64,7 +63,7 @@ func TestAnUnreadableLinkIsBackedUpAndRestoredAsItIs(t *testing.T) {
 	source, err := backup.Open(t.Context(), []string{file})
 	must(t, err)
 	defer source.Close()
-	restorer := backup.Restorer{Client: fresh.Admin(), Patience: &client.Patience{}, Loaded: func(int, api.RestoredRecords) {}}
+	restorer := backup.Restorer{Client: fresh.Admin(), Retry: &client.Retry{}, Loaded: func(int, client.RestoredRecords) {}}
 	must(t, restorer.Run(t.Context(), source))
 	must(t, fresh.Leads(sound.Slug, target))
 	postOnce(fresh, "", idempotencyKey, "url="+target).Expect(t, http.StatusOK, sound.Slug, sound.ManageToken)
@@ -76,7 +75,7 @@ func TestAnUnreadableLinkIsBackedUpAndRestoredAsItIs(t *testing.T) {
 func TestFindOrCreateOutlivesAnUnreadableLink(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
-	first := n.Create("", api.Create{Destination: target, Reuse: true})
+	first := n.Create("", client.Create{Destination: target, Reuse: true})
 	overwrite(t, n, link.Key(first.Slug))
-	must(t, n.Leads(n.Create("", api.Create{Destination: target, Reuse: true}).Slug, target))
+	must(t, n.Leads(n.Create("", client.Create{Destination: target, Reuse: true}).Slug, target))
 }

@@ -7,15 +7,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 func TestSpellingsOfAVisit(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
 	for _, slug := range []string{"sale", "Sale", "v2.", "v2", "café", "🎉", "a+b(c)"} {
-		n.Create("", api.Create{Slug: slug, Destination: target + "?" + strconv.Itoa(len(slug)) + strconv.Itoa(int(slug[0]))})
+		n.Create("", client.Create{Slug: slug, Destination: target + "?" + strconv.Itoa(len(slug)) + strconv.Itoa(int(slug[0]))})
 	}
 	for path, slug := range map[string]string{
 		"/sale/": "sale", "/sale).": "sale", "/SALE": "sale", "/Sale": "Sale", "/Sale,": "Sale", "/sale?utm_source=x": "sale",
@@ -38,12 +38,12 @@ func TestRedirectStatusAndCaching(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
 	for status, want := range map[int]string{302: "no-store", 307: "no-store", 301: "public, max-age=300", 308: "public, max-age=300"} {
-		link := n.Create("", api.Create{Destination: target, RedirectStatus: status})
+		link := n.Create("", client.Create{Destination: target, RedirectStatus: status})
 		if got := n.Visit(link.Slug).Expect(t, status).Header.Get("Cache-Control"); got != want {
 			t.Errorf("a %d has Cache-Control %q, want %q", status, got, want)
 		}
 	}
-	brief := n.Create("", api.Create{Destination: target, RedirectStatus: 301, ExpiresAt: time.Now().Add(100 * time.Second).Format(time.RFC3339)})
+	brief := n.Create("", client.Create{Destination: target, RedirectStatus: 301, ExpiresAt: time.Now().Add(100 * time.Second).Format(time.RFC3339)})
 	control := n.Visit(brief.Slug).Header.Get("Cache-Control")
 	if age, err := strconv.Atoi(strings.TrimPrefix(control, "public, max-age=")); err != nil || age > 100 {
 		t.Errorf("a link with 100 s to live has Cache-Control %q", control)
@@ -62,7 +62,7 @@ func TestForwardQuery(t *testing.T) {
 		"#x?y":    "?" + query + "#x?y",
 		"?a=?#to": "?a=?&" + query + "#to",
 	} {
-		link := n.Create("", api.Create{Destination: target + given, ForwardQuery: true})
+		link := n.Create("", client.Create{Destination: target + given, ForwardQuery: true})
 		if got := n.Do(request{Path: "/" + link.Slug + "?" + query}).Location(); got != target+want {
 			t.Errorf("got %s, want %s", got, target+want)
 		}
@@ -73,7 +73,7 @@ func TestForwardQuery(t *testing.T) {
 func TestExpiry(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
-	link := n.Create("", api.Create{Destination: target})
+	link := n.Create("", client.Create{Destination: target})
 	must(t, n.Leads(link.Slug, target))
 	expiry := time.Now().Add(2 * time.Second)
 	expires := `"expiresAt":"` + expiry.Format(time.RFC3339Nano) + `"`
@@ -82,7 +82,7 @@ func TestExpiry(t *testing.T) {
 	if time.Now().Before(expiry) {
 		t.Error("it expired early")
 	}
-	n.Do(request{Path: api.LinkPath(link.Slug)}).Expect(t, http.StatusGone, "expired")
+	n.Do(request{Path: client.LinkPath(link.Slug)}).Expect(t, http.StatusGone, "expired")
 	post(n, linksPath, "", "url=example.com&slug="+link.Slug).Expect(t, http.StatusConflict)
 	patch(n, link.Slug, link.ManageToken, `{"title":"old",`+expires+"}").Expect(t, http.StatusOK, target)
 	patch(n, link.Slug, link.ManageToken, `{"expiresAt":null}`).Expect(t, http.StatusOK, `"expiresAt":null`)
@@ -94,13 +94,13 @@ func TestNodesDown(t *testing.T) {
 	c := testcluster.Start(t, 3)
 	survivor := c.Nodes[0]
 	key := newKey(t, survivor, "team")
-	survivor.Create(key, api.Create{Slug: "menu", Destination: target})
-	survivor.Create("", api.Create{Slug: "spam", Destination: "https://spam.example/"})
+	survivor.Create(key, client.Create{Slug: "menu", Destination: target})
+	survivor.Create("", client.Create{Slug: "spam", Destination: "https://spam.example/"})
 	_, err := survivor.Admin().Block(t.Context(), "spam.example")
 	must(t, err)
 
 	c.Nodes[2].Stop()
-	link := survivor.Create("", api.Create{Destination: target})
+	link := survivor.Create("", client.Create{Destination: target})
 	must(t, c.Each(leadsTo(link.Slug, target)))
 	must(t, c.Each(answers("unknown", http.StatusNotFound)))
 

@@ -15,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/link"
 )
 
@@ -40,7 +40,7 @@ func startCreators(t *testing.T, cluster *testcluster.Cluster) *creators {
 					return
 				default:
 				}
-				if link, err := admin.Create(t.Context(), api.Create{Destination: fmt.Sprintf("https://example.com/%s/%d", node.Name, i)}); err == nil {
+				if link, err := admin.Create(t.Context(), client.Create{Destination: fmt.Sprintf("https://example.com/%s/%d", node.Name, i)}); err == nil {
 					c.mu.Lock()
 					c.destinations[link.Slug] = link.Destination
 					c.mu.Unlock()
@@ -111,16 +111,16 @@ func TestGeneratedSlugsPassOverRestoredOnes(t *testing.T) {
 		node.Start()
 	}
 	startTwin()
-	first := node.Create("", api.Create{Destination: "https://example.com/old"})
+	first := node.Create("", client.Create{Destination: "https://example.com/old"})
 	file := savedAs(t, "links.backup", []byte(adminOf(t, node).run("backup", "-").expect(0, "1 link").stdout))
 	startTwin()
-	if again := node.Create("", api.Create{Destination: "https://example.com/twin"}); again.Slug != first.Slug {
+	if again := node.Create("", client.Create{Destination: "https://example.com/twin"}); again.Slug != first.Slug {
 		t.Fatalf("twins drew %s and %s, so this test forces no collision", first.Slug, again.Slug)
 	}
 
 	startTwin()
 	adminOf(t, node).run("restore", file).expect(0)
-	second := node.Create("", api.Create{Destination: "https://example.com/new"})
+	second := node.Create("", client.Create{Destination: "https://example.com/new"})
 	if leadsTo := node.Visit(first.Slug).Location(); second.Slug == first.Slug || leadsTo != first.Destination {
 		t.Errorf("after %s was generated, the restored %s leads to %s", second.Slug, first.Slug, leadsTo)
 	}
@@ -135,11 +135,11 @@ func TestARestoreBringsBackEveryKindOfRecord(t *testing.T) {
 	}
 	operator{t, old.URL, key.Token}.pipe("slug,url,clicks\nteam,https://example.com/t,40\n", "import", "-").expect(0)
 	click(t, old, "team", 41)
-	anonymous := old.Create("", api.Create{Destination: "https://example.com/a"})
-	reuse := api.Create{Destination: "https://example.com/r", Reuse: true}
+	anonymous := old.Create("", client.Create{Destination: "https://example.com/a"})
+	reuse := client.Create{Destination: "https://example.com/r", Reuse: true}
 	shared := old.Create("", reuse)
-	old.Create(key.Token, api.Create{Slug: "deleted", Destination: "https://example.com/d"})
-	old.Create("", api.Create{Slug: "blocked", Destination: "https://bad.example.org/"})
+	old.Create(key.Token, client.Create{Slug: "deleted", Destination: "https://example.com/d"})
+	old.Create("", client.Create{Slug: "blocked", Destination: "https://bad.example.org/"})
 	if _, err := old.Admin().Block(t.Context(), "example.org"); err != nil || old.Admin().Delete(t.Context(), "deleted") != nil {
 		t.Fatal("cannot block or delete: ", err)
 	}
@@ -224,7 +224,7 @@ func TestAClusterInUseTakesOnlyAMerge(t *testing.T) {
 	file := savedAs(t, "links.backup", backupOf(t, numberedRows(3)))
 	node := testcluster.Start(t, 1).Nodes[0]
 	admin := adminOf(t, node)
-	node.Create("", api.Create{Slug: "s2", Destination: "https://example.com/newer"})
+	node.Create("", client.Create{Slug: "s2", Destination: "https://example.com/newer"})
 
 	admin.run("restore", file).expect(1, "in use", "--merge")
 	if links := admin.links(); len(links) != 1 {

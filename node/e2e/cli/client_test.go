@@ -10,9 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/cli"
+	"github.com/slugring/slugring/node/internal/link"
 )
 
 // printed runs a command with --json, which must print one document and nothing else.
@@ -46,7 +47,7 @@ func TestALinkIsShortenedShownEditedAndDeleted(t *testing.T) {
 
 	made := admin.run("shorten", "example.com/a?b=1&c=2", "--slug=메뉴", "--title=Menu", "--tag=food,new",
 		"--expires-at=2999-01-01", "--redirect-status=308", "--forward-query").expect(0)
-	short := api.ShortURL(node.URL, "메뉴")
+	short := link.ShortURL(node.URL, "메뉴")
 	expectEqual(t, made.stdout+made.stderr, short+"\n")
 	admin.run("show", short).shows("Destination https://example.com/a?b=1&c=2\n", "Expires 2999-01-01T00:00:00Z\n",
 		"Title Menu\n", "Tags food, new\n", "Redirect status 308\n", "Forward query true\n")
@@ -54,12 +55,12 @@ func TestALinkIsShortenedShownEditedAndDeleted(t *testing.T) {
 		"slug": "메뉴", "shortUrl": short, "destination": "https://example.com/a?b=1&c=2", "expiresAt": "2999-01-01T00:00:00Z",
 	})
 
-	want := printed[api.Link](admin, "show", "메뉴")
+	want := printed[client.Link](admin, "show", "메뉴")
 	want.Destination = "https://example.com/b"
-	expectEqual(t, printed[api.Link](admin, "edit", "메뉴", "--destination", want.Destination), want)
+	expectEqual(t, printed[client.Link](admin, "edit", "메뉴", "--destination", want.Destination), want)
 	must(t, node.Leads("메뉴", want.Destination))
 	want.ExpiresAt, want.Title, want.Tags, want.RedirectStatus, want.ForwardQuery = nil, "", []string{}, 302, false
-	expectEqual(t, printed[api.Link](admin, "edit", "메뉴", "--expires-at=never", "--title=", "--tag", "", "--redirect-status=302", "--no-forward-query"), want)
+	expectEqual(t, printed[client.Link](admin, "edit", "메뉴", "--expires-at=never", "--title=", "--tag", "", "--redirect-status=302", "--no-forward-query"), want)
 
 	expectEqual(t, printed[map[string]string](admin, "delete", short), map[string]string{"deleted": "메뉴"})
 	must(t, node.Answers("메뉴", http.StatusGone))
@@ -69,19 +70,19 @@ func TestALinkIsShortenedShownEditedAndDeleted(t *testing.T) {
 	_, token, _ := strings.Cut(made.stderr, "--token ")
 	operator{t, node.URL, token}.run("delete", made.stdout).shows("Deleted ")
 
-	expectEqual(t, admin.run("shorten", "example.com/d", "--reuse").expect(0).stdout, printed[api.Link](admin, "shorten", "example.com/d", "--reuse").ShortURL+"\n")
+	expectEqual(t, admin.run("shorten", "example.com/d", "--reuse").expect(0).stdout, printed[client.Link](admin, "shorten", "example.com/d", "--reuse").ShortURL+"\n")
 }
 
 func TestListFiltersAndGoesOnFromItsCursor(t *testing.T) {
 	t.Parallel()
 	admin := adminOf(t, testcluster.Start(t, 1).Nodes[0])
 	expectEqual(t, admin.run("list").expect(0, "No links.").stdout, "")
-	expectEqual(t, printed[api.LinkPage](admin, "list"), api.LinkPage{Links: []api.Link{}})
+	expectEqual(t, printed[client.LinkPage](admin, "list"), client.LinkPage{Links: []client.Link{}})
 	for i, title := range []string{"Annual report", "Annual party", "Weekly report"} {
 		admin.run("shorten", "https://example.com/", fmt.Sprint("--slug=a", i), "--title", title, fmt.Sprint("--tag=t", i%2)).expect(0)
 	}
 	slugs := func(args ...string) (slugs []string) {
-		for _, link := range printed[api.LinkPage](admin, append([]string{"list"}, args...)...).Links {
+		for _, link := range printed[client.LinkPage](admin, append([]string{"list"}, args...)...).Links {
 			slugs = append(slugs, link.Slug)
 		}
 		return slugs
@@ -114,12 +115,12 @@ func TestStatsAndTopShowClicks(t *testing.T) {
 
 	admin.run("stats", "sale").shows("Clicks 2\n", "Bots 1\n", "news.example 1\n", "mail 1\n", "Firefox 2\n", "█")
 	admin.run("stats", "sale", "--from=2001-01-01", "--to=2001-01-02").shows("Clicks 0\n", "All-time clicks 2\n", "2001-01-02 0 0")
-	stats := printed[api.Stats](admin, "stats", "sale", "--tz=+05:30", "--interval=hour")
+	stats := printed[client.Stats](admin, "stats", "sale", "--tz=+05:30", "--interval=hour")
 	if _, offset := stats.From.Zone(); stats.Clicks != 2 || stats.Interval != "hour" || offset != 19800 {
 		t.Errorf("got %+v", stats)
 	}
 	admin.run("top", "--window=hour").shows("CLICKS SLUG DESTINATION\n2 sale https://example.com/\n")
-	expectEqual(t, printed[api.Top](admin, "top").Links, []api.TopLink{{Slug: "sale", ShortURL: node.URL + "/sale", Destination: "https://example.com/", Clicks: 2}})
+	expectEqual(t, printed[client.Top](admin, "top").Links, []client.TopLink{{Slug: "sale", ShortURL: node.URL + "/sale", Destination: "https://example.com/", Clicks: 2}})
 }
 
 func TestKeysAreCreatedRotatedAndRevoked(t *testing.T) {
@@ -130,13 +131,13 @@ func TestKeysAreCreatedRotatedAndRevoked(t *testing.T) {
 	old.run("shorten", "https://example.com/", "--slug=ours").expect(0)
 	admin.run("key", "list").shows("NAME CREATED STATE\nteam ", " active\n")
 
-	rotated := operator{t, node.URL, printed[api.Key](admin, "key", "rotate", "team").Token}
+	rotated := operator{t, node.URL, printed[client.Key](admin, "key", "rotate", "team").Token}
 	old.run("list").expect(1, "not this cluster's")
 	operator{t, node.URL, ""}.run("list", "--token-file", savedAs(t, "token", []byte(rotated.token+"\r\n"))).shows("ours")
 
 	admin.run("key", "revoke", "team").shows("Revoked team.")
 	rotated.run("list").expect(1, "was revoked")
-	if keys := printed[api.Keys](admin, "key", "list").Keys; len(keys) != 1 || keys[0].RevokedAt == nil || keys[0].Token != "" {
+	if keys := printed[client.Keys](admin, "key", "list").Keys; len(keys) != 1 || keys[0].RevokedAt == nil || keys[0].Token != "" {
 		t.Errorf("got %+v, want one revoked key with no token", keys)
 	}
 }
@@ -145,7 +146,7 @@ func TestHostsAreBlockedAndUnblocked(t *testing.T) {
 	t.Parallel()
 	node := testcluster.Start(t, 1).Nodes[0]
 	admin := adminOf(t, node)
-	expectEqual(t, printed[api.Hosts](admin, "block", "list").Hosts, []string{})
+	expectEqual(t, printed[client.Hosts](admin, "block", "list").Hosts, []string{})
 	admin.run("shorten", "https://www.spam.example/", "--slug=spam").expect(0)
 	admin.run("block", "add", "https://SPAM.example/page", "bücher.example").shows("Blocked spam.example and", "Blocked xn--bcher-kva.example and")
 	must(t, node.Answers("spam", http.StatusGone))
@@ -164,7 +165,7 @@ func TestClusterStatusAdvisesAndRemoveWritesANodeOff(t *testing.T) {
 	admin.run("cluster", "status").shows("node3 member, down", "slugring cluster remove node3")
 	admin.run("cluster", "remove", "node3").shows("Removing node3.")
 	testcluster.Eventually(t, func() error {
-		if status := printed[api.Cluster](admin, "cluster", "status"); !status.Stable || len(status.Nodes) != 2 {
+		if status := printed[client.Cluster](admin, "cluster", "status"); !status.Stable || len(status.Nodes) != 2 {
 			return fmt.Errorf("the cluster is %+v", status)
 		}
 		return nil

@@ -14,9 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/client"
 )
 
 // Each folder testdata/format* holds what a release wrote. Once released it is never
@@ -34,15 +33,15 @@ const (
 
 // contents is what a node said of a fixture's data when it was made. None of it depends on today's date.
 type contents struct {
-	Links                           []api.Link // newest first
-	Keys                            api.Keys
-	Stats                           api.Stats
+	Links                           []client.Link // newest first
+	Keys                            client.Keys
+	Stats                           client.Stats
 	KeyToken, RevokedToken          string
 	ManagedSlug, ManageToken        string
 	ReusedSlug, NextSlug, StatsPath string
 }
 
-var reusable = api.Create{Destination: "https://example.com/shared", Reuse: true}
+var reusable = client.Create{Destination: "https://example.com/shared", Reuse: true}
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -105,7 +104,7 @@ func (c *contents) read(t *testing.T, node *testcluster.Node) {
 	must(t, err)
 	keys, err := node.Admin().Keys(t.Context())
 	must(t, err)
-	var stats api.Stats
+	var stats client.Stats
 	must(t, node.Admin().Call(t.Context(), http.MethodGet, c.StatsPath, nil, &stats))
 	c.Links, c.Keys, c.Stats = page.Links, keys, stats
 }
@@ -132,7 +131,7 @@ func (c contents) check(t *testing.T, node *testcluster.Node) (nextSlug string) 
 
 	var fresh []string
 	for range 20 {
-		fresh = append(fresh, node.Create("", api.Create{Destination: "https://example.com/fresh"}).Slug)
+		fresh = append(fresh, node.Create("", client.Create{Destination: "https://example.com/fresh"}).Slug)
 	}
 	gone := map[string]string{"deleted": "was deleted", "expired": "has expired", "blocked": "was blocked"}
 	for slug, cause := range gone {
@@ -167,7 +166,7 @@ func makeFixture(t *testing.T, folder string) {
 	must(t, os.WriteFile(filepath.Join(folder, fixtureDirectory), zipped.Bytes(), 0o644))
 
 	node.Start()
-	made.NextSlug = node.Create("", api.Create{Destination: "https://example.com/next"}).Slug
+	made.NextSlug = node.Create("", client.Create{Destination: "https://example.com/next"}).Slug
 	text, err := json.MarshalIndent(made, "", "  ")
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(folder, fixtureContents), append(text, '\n'), 0o644))
@@ -188,7 +187,7 @@ func fillFixture(t *testing.T, node *testcluster.Node) (made contents) {
 	admin.run("shorten", "https://www.spam.example/", "--slug=blocked").expect(0)
 	admin.run("shorten", "https://bücher.example/ü", "--slug=메뉴🍕").expect(0)
 	admin.pipe("slug,destination,createdAt,expiresAt,clicks\nexpired,https://example.com/old,2019-11-02,2020-01-01,41\n", "import", "-").expect(0)
-	managed := node.Create("", api.Create{Destination: "https://example.com/anonymous"})
+	managed := node.Create("", client.Create{Destination: "https://example.com/anonymous"})
 	made.ManagedSlug, made.ManageToken, made.ReusedSlug = managed.Slug, managed.ManageToken, node.Create("", reusable).Slug
 	click(t, node, "sale", 1)
 
@@ -204,6 +203,6 @@ func fillFixture(t *testing.T, node *testcluster.Node) (made contents) {
 	click(t, node, "sale", 3)
 
 	day := func(later int) string { return time.Now().UTC().AddDate(0, 0, later).Format(time.DateOnly) }
-	made.StatsPath = fmt.Sprintf("%s/stats?from=%s&to=%s", api.LinkPath("sale"), day(-1), day(1))
+	made.StatsPath = fmt.Sprintf("%s/stats?from=%s&to=%s", client.LinkPath("sale"), day(-1), day(1))
 	return made
 }

@@ -3,13 +3,14 @@ package cli_test
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 // importTwice makes a dry run and then the import, and checks that both say the same.
@@ -29,8 +30,8 @@ func (o operator) importTwice(file string) transcript {
 }
 
 // behaviour says what a visit with a query gets, and how many clicks the link had.
-func behaviour(node *testcluster.Node, link api.BatchLink) string {
-	visit := node.Do(testcluster.Request{Method: http.MethodHead, Path: api.ShortURL("", link.Slug) + "?q=1"})
+func behaviour(node *testcluster.Node, link client.BatchLink) string {
+	visit := node.Do(testcluster.Request{Method: http.MethodHead, Path: "/" + url.PathEscape(link.Slug) + "?q=1"})
 	return fmt.Sprintf("%d %s %d", visit.Status, strings.TrimPrefix(visit.Location(), "https://example.com"), link.Clicks)
 }
 
@@ -88,7 +89,7 @@ func TestTheClicksOfOneSlugOnSeveralDomainsAreAddedUp(t *testing.T) {
 		var table strings.Builder
 		table.WriteString("domain,slug,url,clicks\na.test,sale,https://example.com/sale,100\nb.test,sale,https://example.com/sale,40\n")
 		table.WriteString("A.test,sale,https://example.com/sale,100\nd.test,sale,https://example.com/other,7\n")
-		table.WriteString(strings.Repeat("a.test,filler,,\n", api.MaxBatchLinks)) // so that the last share is in another batch
+		table.WriteString(strings.Repeat("a.test,filler,,\n", client.MaxBatchLinks)) // so that the last share is in another batch
 		fmt.Fprintf(&table, "c.test,sale,https://example.com/sale,%d\n", lastTotal)
 		return savedAs(t, "links.csv", []byte(table.String()))
 	}
@@ -144,7 +145,7 @@ func TestOneOwnerImportsSlugsThatResembleEachOther(t *testing.T) {
 func TestADryRunJudgesRepeatsByTheRowOfAnEarlierBatch(t *testing.T) {
 	t.Parallel()
 	admin := adminOf(t, testcluster.Start(t, 1).Nodes[0])
-	table := "slug,url,tags\na,https://example.com/a,red\n" + strings.Repeat("filler,,\n", api.MaxBatchLinks) +
+	table := "slug,url,tags\na,https://example.com/a,red\n" + strings.Repeat("filler,,\n", client.MaxBatchLinks) +
 		"a,https://example.com/rival,\na,https://example.com/rival,\na,https://example.com/a,blue\n"
 	for _, dryRun := range []string{"--dry-run=true", "--dry-run=false"} {
 		admin.pipe(table, "import", "-", dryRun).expect(1, `line 1003: "a": the slug is taken`, `line 1004: "a": the slug is taken`,

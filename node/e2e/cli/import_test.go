@@ -11,8 +11,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 const mixedRows = `keyword;url;title;tags;timestamp;expires;clicks
@@ -31,7 +31,7 @@ func TestImportKeepsGoodRowsAndReportsBadOnes(t *testing.T) {
 	t.Parallel()
 	node := testcluster.Start(t, 1).Nodes[0]
 	admin, file := adminOf(t, node), savedAs(t, "links.csv", []byte(mixedRows))
-	node.Create(testcluster.AdminToken, api.Create{Slug: "mine", Destination: "https://example.com/mine"})
+	node.Create(testcluster.AdminToken, client.Create{Slug: "mine", Destination: "https://example.com/mine"})
 	reasons := []string{
 		`line 4: "bad": the scheme "javascript"`, `line 5: "mine": the slug is taken by a link to https://example.com/mine`,
 		`line 6: "docs": the slug is taken`, `line 8: "when": creation date`, "--date-order",
@@ -45,7 +45,7 @@ func TestImportKeepsGoodRowsAndReportsBadOnes(t *testing.T) {
 	admin.run("import", file, "--date-order=dmy", "--json").expect(1, `"added": 1`, `"present": 5`, `"leftOut": 3`, `"line": 4`)
 
 	links := admin.links()
-	want := api.BatchLink{CreatedAt: "2019-11-02T17:45:00Z", Clicks: 1204, Create: api.Create{
+	want := client.BatchLink{CreatedAt: "2019-11-02T17:45:00Z", Clicks: 1204, Create: client.Create{
 		Slug: "docs", Destination: "https://example.com/docs", Title: "Docs", Tags: []string{"red", "blue"}, RedirectStatus: http.StatusFound,
 	}}
 	if len(links) != 5 || !reflect.DeepEqual(links["docs"], want) || links["when"].CreatedAt != "2024-04-03T00:00:00Z" || links["mine"].Clicks != 0 {
@@ -122,7 +122,7 @@ func TestOfTwoBatchesTheEarlierGetsASlug(t *testing.T) {
 	t.Parallel()
 	node := testcluster.Start(t, 1).Nodes[0]
 	// The rival is first in its batch, and the rightful row last in the one before.
-	table := numberedRows(api.MaxBatchLinks) + "s999,https://example.com/rival,0\n"
+	table := numberedRows(client.MaxBatchLinks) + "s999,https://example.com/rival,0\n"
 	for _, dryRun := range []string{"--dry-run=true", "--dry-run=false"} {
 		adminOf(t, node).pipe(table, "import", "-", dryRun).expect(1, `line 1002: "s999": the slug is taken`)
 	}
@@ -162,12 +162,12 @@ func awkwardText(longest int) *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(pieces, 0, longest), func(parts []string) string { return strings.Join(parts, "") })
 }
 
-func awkwardLink(unique string) *rapid.Generator[api.BatchLink] {
+func awkwardLink(unique string) *rapid.Generator[client.BatchLink] {
 	moment := rapid.Map(rapid.Int64Range(0, 4e15), func(micro int64) string { return time.UnixMicro(micro).Format(time.RFC3339Nano) })
-	return rapid.Custom(func(t *rapid.T) api.BatchLink {
-		return api.BatchLink{
-			CreatedAt: moment.Draw(t, "createdAt"), Clicks: rapid.Uint64Max(api.MaxClicks).Draw(t, "clicks"),
-			Create: api.Create{
+	return rapid.Custom(func(t *rapid.T) client.BatchLink {
+		return client.BatchLink{
+			CreatedAt: moment.Draw(t, "createdAt"), Clicks: rapid.Uint64Max(client.MaxClicks).Draw(t, "clicks"),
+			Create: client.Create{
 				Slug:           rapid.StringMatching(`[-+$_.!*,()0aAé메🍕]{0,3}`).Draw(t, "slug") + unique,
 				Destination:    "https://example.com/" + awkwardText(3).Draw(t, "path"),
 				Title:          awkwardText(5).Draw(t, "title"),
@@ -196,7 +196,7 @@ func TestExportThenImportGivesTheSameLinks(t *testing.T) {
 		}
 		source, target := owner(from), owner(to)
 		given := rapid.SliceOfN(awkwardLink(fmt.Sprint("x", round)), 1, 12).Draw(check, "links")
-		if _, err := from.Client(source.token).Batch(t.Context(), api.Batch{Links: given, Import: true}); err != nil {
+		if _, err := from.Client(source.token).Batch(t.Context(), client.Batch{Links: given, Import: true}); err != nil {
 			check.Fatal(err)
 		}
 		want := source.links() // those that the input rules let in

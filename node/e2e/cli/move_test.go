@@ -19,8 +19,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/cli"
 )
 
@@ -63,11 +63,11 @@ func (r transcript) expect(status int, texts ...string) transcript {
 }
 
 // links returns an export by slug, without the short URLs, which differ between clusters.
-func (o operator) links() map[string]api.BatchLink {
+func (o operator) links() map[string]client.BatchLink {
 	o.t.Helper()
-	links := map[string]api.BatchLink{}
+	links := map[string]client.BatchLink{}
 	for line := range strings.Lines(o.run("export", "--format=jsonl").expect(0).stdout) {
-		var link api.BatchLink
+		var link client.BatchLink
 		if err := json.Unmarshal([]byte(line), &link); err != nil || links[link.Slug].Slug != "" {
 			o.t.Fatalf("the export has a bad or repeated line %q: %v", line, err)
 		}

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/cli"
 )
 
@@ -29,7 +29,7 @@ func TestServeNamesWhatIsInItsWayAndHarmsNothing(t *testing.T) {
 	t.Parallel()
 	// A process, since a lock within one process is not the system's.
 	running := testcluster.StartProcesses(t, 1).Nodes[0]
-	link := running.Create("", api.Create{Destination: "https://example.com/"})
+	link := running.Create("", client.Create{Destination: "https://example.com/"})
 	untouched, newer := filepath.Join(t.TempDir(), "data"), filepath.Dir(savedAs(t, "FORMAT", []byte("slugring data format 999\n")))
 	free, busy := testcluster.FreeAddr(t), strings.TrimPrefix(running.URL, "http://")
 	for _, c := range []struct{ listen, dir, cause, nextStep string }{

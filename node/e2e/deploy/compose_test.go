@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/client"
 )
 
 func TestComposeKeepsNodesApartAndOnLoopback(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 // startNginx runs nginx.conf in front of three nodes, and returns its address.
@@ -54,6 +54,6 @@ func TestNginxWaitsForExportsButNotForAFrozenNodesVisits(t *testing.T) {
 	frozen := httptest.NewServer(slowNode(new(atomic.Int32)))
 	defer frozen.Close()
 	node := testcluster.Start(t, 1).Nodes[0]
-	link := node.Create("", api.Create{Destination: "https://example.com/"})
+	link := node.Create("", client.Create{Destination: "https://example.com/"})
 	checkVisits(t, startNginx(t, frozen.URL, node.URL, node.URL), link.ShortURL, link.Destination)
 }

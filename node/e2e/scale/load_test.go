@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/client"
+	"github.com/slugring/slugring/node/internal/link"
 )
 
 // mostLinks and longestLoad bound a load whose test has gone wrong.
@@ -31,7 +31,7 @@ type load struct {
 	urls  []string     // guarded by inUse
 
 	mu    sync.Mutex
-	links []api.Link // guarded by mu
+	links []client.Link // guarded by mu
 }
 
 func startLoad(t *testing.T, nodes ...*testcluster.Node) *load {
@@ -66,7 +66,7 @@ func (l *load) use(clients map[string]*client.Client, user, i int) {
 	l.inUse.RLock()
 	defer l.inUse.RUnlock()
 	anyURL := func() string { return l.urls[rand.IntN(len(l.urls))] }
-	create := api.Create{Destination: fmt.Sprintf("https://example.com/%d/%d", user, i)}
+	create := client.Create{Destination: fmt.Sprintf("https://example.com/%d/%d", user, i)}
 	if user == 0 {
 		create.Slug = fmt.Sprint("custom-", i)
 	}
@@ -87,7 +87,7 @@ func (l *load) use(clients map[string]*client.Client, user, i int) {
 	wantRedirect(l.t, anyURL(), earlier)
 }
 
-func (l *load) made() []api.Link {
+func (l *load) made() []client.Link {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clip(l.links)
@@ -108,7 +108,7 @@ func (l *load) await(more int) {
 func visit(url, slug string) (status int, location string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodHead, api.ShortURL(url, slug), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodHead, link.ShortURL(url, slug), nil)
 	if err != nil {
 		return 0, "", err
 	}
@@ -119,14 +119,14 @@ func visit(url, slug string) (status int, location string, err error) {
 	return response.StatusCode, response.Header.Get("Location"), response.Body.Close()
 }
 
-func wantRedirect(t *testing.T, url string, link api.Link) {
+func wantRedirect(t *testing.T, url string, link client.Link) {
 	if status, location, err := visit(url, link.Slug); status != http.StatusFound || location != link.Destination {
 		t.Errorf("%s/%s: %d to %q, %v; want %s", url, link.Slug, status, location, err, link.Destination)
 	}
 }
 
 // awaitCopies waits until the cluster holds three copies of each link, and returns its status.
-func awaitCopies(t *testing.T, admin *client.Client, links int) (status api.Cluster) {
+func awaitCopies(t *testing.T, admin *client.Client, links int) (status client.Cluster) {
 	t.Helper()
 	testcluster.Eventually(t, func() (err error) {
 		status, err = admin.Cluster(context.Background())

@@ -12,10 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/client"
-	"github.com/slugring/slugring/node/internal/problem"
 )
 
 var cutFor = flag.Duration("partition", 0, "cut five nodes 2 | 3 for this long; needs root, iproute2 and nftables")
@@ -37,9 +35,9 @@ func TestARealPartition(t *testing.T) {
 		return
 	}
 	admins := startInNamespaces(t)
-	var links []api.Link
+	var links []client.Link
 	for i := range 200 {
-		link, err := admins[i%5].Create(t.Context(), api.Create{Destination: fmt.Sprint("https://example.com/", i)})
+		link, err := admins[i%5].Create(t.Context(), client.Create{Destination: fmt.Sprint("https://example.com/", i)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -52,7 +50,7 @@ func TestARealPartition(t *testing.T) {
 			"add chain ip cut in { type filter hook input priority 0; }; add rule ip cut in ip saddr 10.77.0.3-10.77.0.5 drop;",
 			"add chain ip cut out { type filter hook output priority 0; }; add rule ip cut out ip daddr 10.77.0.3-10.77.0.5 drop")
 	}
-	var granted []api.Link
+	var granted []client.Link
 	var visitors sync.WaitGroup
 	end := time.Now().Add(*cutFor)
 	for node := range 5 {
@@ -80,7 +78,7 @@ func TestARealPartition(t *testing.T) {
 }
 
 // visitWhileCut wants at least as many redirects as the node holds links, and 503 for the rest.
-func visitWhileCut(t *testing.T, node int, links []api.Link, held int, end time.Time) {
+func visitWhileCut(t *testing.T, node int, links []client.Link, held int, end time.Time) {
 	for ; time.Now().Before(end); time.Sleep(2 * time.Second) {
 		statuses := make([]int, len(links))
 		testcluster.Parallel(len(links), 50, func(i int) {
@@ -102,15 +100,15 @@ func visitWhileCut(t *testing.T, node int, links []api.Link, held int, end time.
 }
 
 // raceAcrossTheCut asks every node for one slug, and returns the link if one granted it.
-func raceAcrossTheCut(t *testing.T, admins []*client.Client, round int) (granted []api.Link) {
+func raceAcrossTheCut(t *testing.T, admins []*client.Client, round int) (granted []client.Link) {
 	var mu sync.Mutex
 	testcluster.Parallel(len(admins), len(admins), func(node int) {
-		link, err := admins[node].Create(t.Context(), api.Create{Slug: fmt.Sprint("race-", round), Destination: fmt.Sprint("https://example.com/by/", node)})
+		link, err := admins[node].Create(t.Context(), client.Create{Slug: fmt.Sprint("race-", round), Destination: fmt.Sprint("https://example.com/by/", node)})
 		mu.Lock()
 		defer mu.Unlock()
 		if err == nil {
 			granted = append(granted, link)
-		} else if !problem.Has(err, http.StatusConflict) && !problem.Has(err, http.StatusServiceUnavailable) {
+		} else if !client.HasStatus(err, http.StatusConflict) && !client.HasStatus(err, http.StatusServiceUnavailable) {
 			t.Errorf("node %d: %v", node, err)
 		}
 	})

@@ -3,8 +3,8 @@ package scale_test
 import (
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 func TestGrowingAndShrinkingUnderLoad(t *testing.T) {
@@ -91,9 +91,9 @@ func received(t *testing.T, node *testcluster.Node) map[string]uint64 {
 }
 
 // wantAll reads each link through a majority, past every cache.
-func wantAll(t *testing.T, links []api.Link, nodes []*testcluster.Node) {
+func wantAll(t *testing.T, links []client.Link, nodes []*testcluster.Node) {
 	testcluster.Parallel(len(links), 8, func(i int) {
-		var stored api.Link
+		var stored client.Link
 		nodes[i%len(nodes)].Do(testcluster.Request{Path: "/api/v1/links/" + links[i].Slug}).Decode(t, &stored)
 		if stored.Destination != links[i].Destination {
 			t.Errorf("%s leads to %q; want %s", links[i].Slug, stored.Destination, links[i].Destination)

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 func TestAHundredThousandClicksAreCountedExactlyThroughRestartsAndRosterChanges(t *testing.T) {
@@ -49,7 +49,7 @@ func TestAHundredThousandClicksAreCountedExactlyThroughRestartsAndRosterChanges(
 	load.Wait()
 	awaitClicks(t, "sale", 100_000, b, c, d)
 
-	var top api.Top
+	var top client.Top
 	err := d.Admin().Call(context.Background(), http.MethodGet, "/api/v1/top?window=hour", nil, &top)
 	if err != nil || len(top.Links) != 1 || top.Links[0].Clicks != 100_000 {
 		t.Errorf("the top links are %+v, %v", top, err)

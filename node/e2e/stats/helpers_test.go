@@ -9,8 +9,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 
 func create(node *testcluster.Node, slugs ...string) {
 	for _, slug := range slugs {
-		node.Create(admin, api.Create{Destination: "https://example.com/" + slug, Slug: slug})
+		node.Create(admin, client.Create{Destination: "https://example.com/" + slug, Slug: slug})
 	}
 }
 
@@ -41,13 +41,13 @@ func click(t *testing.T, slug string, count int, nodes ...*testcluster.Node) {
 	})
 }
 
-func getStats(node *testcluster.Node, slug, query string) (stats api.Stats, err error) {
-	err = node.Admin().Call(context.Background(), http.MethodGet, api.LinkPath(slug)+"/stats?"+query, nil, &stats)
+func getStats(node *testcluster.Node, slug, query string) (stats client.Stats, err error) {
+	err = node.Admin().Call(context.Background(), http.MethodGet, client.LinkPath(slug)+"/stats?"+query, nil, &stats)
 	return stats, err
 }
 
 // awaitClicks waits until each node gives the count, and fails at once if one gives more.
-func awaitClicks(t *testing.T, slug string, want uint64, nodes ...*testcluster.Node) (stats api.Stats) {
+func awaitClicks(t *testing.T, slug string, want uint64, nodes ...*testcluster.Node) (stats client.Stats) {
 	t.Helper()
 	for _, node := range nodes {
 		testcluster.Eventually(t, func() (err error) {

@@ -9,11 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/cli"
 	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 	"github.com/slugring/slugring/node/internal/transfer/backup"
 )
@@ -111,7 +110,7 @@ func TestSeriesAreInTheViewersZone(t *testing.T) {
 		t.Errorf("all time: %d clicks, %d imported, by the %s, %v", stats.Clicks, stats.ImportedClicks, stats.Interval, err)
 	}
 	for _, query := range []string{"interval=hour", "from=1970-01-01&to=9999-12-30", "from=9999-12-31&to=9999-12-31"} {
-		if _, err := getStats(node, "sale", query); !problem.Has(err, http.StatusBadRequest) {
+		if _, err := getStats(node, "sale", query); !client.HasStatus(err, http.StatusBadRequest) {
 			t.Errorf("%s: got %v, want a 400", query, err)
 		}
 	}
@@ -123,16 +122,16 @@ func TestAnEditKeepsClicksAndASlugUsedAgainStartsFromZero(t *testing.T) {
 	for slug, count := range map[string]int{"first": 9, "second": 5, "third": 2, "gone": 20} {
 		click(t, slug, count, node)
 	}
-	node.Do(testcluster.Request{Method: http.MethodPatch, Path: api.LinkPath("second"), Token: admin, Body: `{"title": "Edited"}`})
+	node.Do(testcluster.Request{Method: http.MethodPatch, Path: client.LinkPath("second"), Token: admin, Body: `{"title": "Edited"}`})
 	for _, slug := range []string{"first", "gone"} {
-		node.Do(testcluster.Request{Method: http.MethodDelete, Path: api.LinkPath(slug), Token: admin})
+		node.Do(testcluster.Request{Method: http.MethodDelete, Path: client.LinkPath(slug), Token: admin})
 	}
 	create(node, "first")
 	click(t, "first", 3, node)
 	awaitClicks(t, "first", 3, node)
 
 	testcluster.Eventually(t, func() error {
-		var top api.Top
+		var top client.Top
 		node.Do(testcluster.Request{Path: "/api/v1/top?limit=2", Token: admin}).Decode(t, &top)
 		var got string
 		for _, ranked := range top.Links {

@@ -14,8 +14,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/server"
 	"github.com/slugring/slugring/node/internal/stats/viral"
 )
@@ -63,7 +63,7 @@ func TestOneAlertGoesOutWhenTheClusterTogetherPassesTheRate(t *testing.T) {
 		}
 	}
 	for _, slug := range []string{"hit", "nearly", "later"} {
-		cluster.Nodes[0].Create("", api.Create{Destination: "https://example.com/" + slug, Slug: slug})
+		cluster.Nodes[0].Create("", client.Create{Destination: "https://example.com/" + slug, Slug: slug})
 	}
 	visit("nearly", 89)
 	visit("hit", 90)

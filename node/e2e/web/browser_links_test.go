@@ -15,8 +15,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/makiuchi-d/gozxing"
 	"github.com/makiuchi-d/gozxing/qrcode"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 // linksLife is an anonymous visitor's: shorten, copy, scan, follow, count, edit, search and delete.
@@ -147,7 +147,7 @@ func (b *tab) scan(selector string) string {
 func (w world) searchAndPages(t *testing.T) {
 	token := w.newKey(t, "marketing")
 	testcluster.Parallel(30, 6, func(i int) {
-		w.node(i%3).Create(token, api.Create{Destination: w.site, Title: fmt.Sprintf("Report no%02d", i), Tags: []string{[]string{"even", "odd"}[i%2]}})
+		w.node(i%3).Create(token, client.Create{Destination: w.site, Title: fmt.Sprintf("Report no%02d", i), Tags: []string{[]string{"even", "odd"}[i%2]}})
 	})
 	b := newTab(t, w.browser)
 	b.open(w.node(1).URL + "/app/links")
@@ -220,12 +220,12 @@ func (w world) errorsBesideFields(t *testing.T) {
 }
 
 func (w world) rivalEdit(t *testing.T) {
-	link := w.node(0).Create("", api.Create{Destination: w.site, Slug: "rival", ExpiresAt: "2999-01-01T00:00:42Z"})
+	link := w.node(0).Create("", client.Create{Destination: w.site, Slug: "rival", ExpiresAt: "2999-01-01T00:00:42Z"})
 	b := newTab(t, w.browser)
 	b.open(w.node(0).URL + "/app/links/rival#" + link.ManageToken)
 	b.click(`[data-action="edit"]`)
 	b.fill("#edit-title", "Mine")
-	w.node(1).Do(testcluster.Request{Method: http.MethodPatch, Path: api.LinkPath("rival"), Token: testcluster.AdminToken, Body: `{"tags":["theirs"]}`})
+	w.node(1).Do(testcluster.Request{Method: http.MethodPatch, Path: client.LinkPath("rival"), Token: testcluster.AdminToken, Body: `{"tags":["theirs"]}`})
 	b.press(kb.Enter)
 	b.see("#edit-dialog .error", "Someone else has just changed this link. Save again to apply your changes on top.")
 	b.click(`#edit-dialog [type="submit"]`)
@@ -237,7 +237,7 @@ func (w world) rivalEdit(t *testing.T) {
 
 // manageLink carries a link to a browser that did not make it.
 func (w world) manageLink(t *testing.T) {
-	link := w.node(0).Create("", api.Create{Destination: w.site, Slug: "carried", Title: "Private"})
+	link := w.node(0).Create("", client.Create{Destination: w.site, Slug: "carried", Title: "Private"})
 	b, page := newTab(t, w.browser), w.node(2).URL+"/app/links/carried"
 	b.open(page + "#srm_wrong")
 	b.see(".state h2", "Only its owner sees this link")

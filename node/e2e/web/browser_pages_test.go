@@ -9,8 +9,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 )
 
@@ -84,9 +84,9 @@ func (w world) apiReference(t *testing.T) {
 func (w world) transfer(t *testing.T) {
 	b := newTab(t, w.browser)
 	b.open(w.node(0).URL + "/app/cluster")
-	status := route.EncodeJSON(api.Cluster{Roster: 2, Replicas: 3, Partitions: 4096, Nodes: []api.Node{
+	status := route.EncodeJSON(client.Cluster{Roster: 2, Replicas: 3, Partitions: 4096, Nodes: []client.Node{
 		{Name: "old", State: "leaving", Alive: true, Share: 1},
-		{Name: "new", State: "joining", Alive: true, Share: 1, Transfer: &api.Transfer{Copied: 1024, Total: 4096}},
+		{Name: "new", State: "joining", Alive: true, Share: 1, Transfer: &client.Transfer{Copied: 1024, Total: 4096}},
 	}})
 	evaluate[chromedp.Void](b, fmt.Sprintf("void (window.fetch = async () => Response.json(%s))", status))
 	b.signIn(testcluster.AdminToken)

@@ -9,13 +9,13 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 func (w world) markupStaysText(t *testing.T) {
 	const markup = `"'></script><marquee>{slug}</marquee>`
-	link := w.node(0).Create(testcluster.AdminToken, api.Create{
+	link := w.node(0).Create(testcluster.AdminToken, client.Create{
 		Destination: w.site + "/?" + markup, Slug: "markup", Title: markup + strings.Repeat("W", 400), Tags: []string{markup},
 	})
 	w.node(1).Do(testcluster.Request{Path: "/markup?src=%3Cmarquee%3E", Header: map[string]string{"User-Agent": userAgent, "Referer": "https://<marquee>.example/"}})
@@ -49,7 +49,7 @@ func (w world) markupStaysText(t *testing.T) {
 // anotherSite has a page of another origin use each way that it has to send a request.
 func (w world) anotherSite(t *testing.T) {
 	node := w.node(0)
-	node.Create(testcluster.AdminToken, api.Create{Destination: w.site + "/kept", Slug: "kept"})
+	node.Create(testcluster.AdminToken, client.Create{Destination: w.site + "/kept", Slug: "kept"})
 	other := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, _ *http.Request) {
 		response.Header().Set("Content-Type", "text/html")
 		fmt.Fprintf(response, `<form method="post" action="%s/"><input name="destination" value="%s"><input name="slug" value="forged-form"><button>Go</button></form>`,

@@ -7,8 +7,8 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 // world is what the browser tests share: one Chromium, three nodes, and a site for links to lead to.
@@ -47,14 +47,14 @@ func (w world) node(i int) *testcluster.Node { return w.cluster.Nodes[i] }
 
 // newKey returns a token that sees only the links that the test makes.
 func (w world) newKey(t *testing.T, name string) string {
-	var key api.Key
+	var key client.Key
 	w.node(0).Do(testcluster.Request{
 		Method: http.MethodPost, Path: "/api/v1/keys", Token: testcluster.AdminToken, Body: fmt.Sprintf(`{"name":%q}`, name),
 	}).Decode(t, &key)
 	return key.Token
 }
 
-func (w world) read(t *testing.T, slug string) (link api.Link) {
-	w.node(2).Do(testcluster.Request{Path: api.LinkPath(slug), Token: testcluster.AdminToken}).Decode(t, &link)
+func (w world) read(t *testing.T, slug string) (link client.Link) {
+	w.node(2).Do(testcluster.Request{Path: client.LinkPath(slug), Token: testcluster.AdminToken}).Decode(t, &link)
 	return link
 }

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 const formType = "application/x-www-form-urlencoded"
@@ -57,7 +57,7 @@ func wantPage(t *testing.T, answer testcluster.Answer, status int, parts ...stri
 
 func TestEveryPageInEveryLanguage(t *testing.T) {
 	node := testcluster.Start(t, 1).Nodes[0]
-	node.Create("", api.Create{Destination: "https://example.com/", Slug: "here"})
+	node.Create("", client.Create{Destination: "https://example.com/", Slug: "here"})
 	for path, status := range map[string]int{
 		"/": 200, "/app/links": 200, "/app/links/here": 200, "/app/top": 200, "/app/cluster": 200, "/app/docs": 200,
 		"/app/preview": 200, "/app/preview/here": 200, "/app/nothing": 404, "/nothing": 404,
@@ -75,10 +75,10 @@ func TestEveryPageInEveryLanguage(t *testing.T) {
 func TestDeadLinks(t *testing.T) {
 	node := testcluster.Start(t, 1).Nodes[0]
 	const secret = "https://example.com/private"
-	node.Create("", api.Create{Destination: secret, Slug: "expired", ExpiresAt: time.Now().Add(2 * time.Second).Format(time.RFC3339Nano)})
-	node.Create("", api.Create{Destination: "https://spam.example/private", Slug: "blocked"})
-	node.Create("", api.Create{Destination: secret, Slug: "deleted"})
-	node.Do(testcluster.Request{Method: http.MethodDelete, Path: api.LinkPath("deleted"), Token: testcluster.AdminToken})
+	node.Create("", client.Create{Destination: secret, Slug: "expired", ExpiresAt: time.Now().Add(2 * time.Second).Format(time.RFC3339Nano)})
+	node.Create("", client.Create{Destination: "https://spam.example/private", Slug: "blocked"})
+	node.Create("", client.Create{Destination: secret, Slug: "deleted"})
+	node.Do(testcluster.Request{Method: http.MethodDelete, Path: client.LinkPath("deleted"), Token: testcluster.AdminToken})
 	node.Do(testcluster.Request{Method: http.MethodPost, Path: "/api/v1/blocklist", Token: testcluster.AdminToken, Body: `{"hosts":["spam.example"]}`})
 
 	for _, c := range []struct {
@@ -112,8 +112,8 @@ func TestNodeWithoutItsClusterSaysSo(t *testing.T) {
 
 func TestPreview(t *testing.T) {
 	node := testcluster.Start(t, 1, "--allow-scheme=tel").Nodes[0]
-	link := node.Create("", api.Create{Destination: "http://bücher.example/a?b=1&c=2", Slug: "größe"})
-	node.Create("", api.Create{Destination: "tel:12345", Slug: "call"})
+	link := node.Create("", client.Create{Destination: "http://bücher.example/a?b=1&c=2", Slug: "größe"})
+	node.Create("", client.Create{Destination: "tel:12345", Slug: "call"})
 
 	for _, typed := range []string{"größe", " größe. ", link.ShortURL, link.ShortURL + "/?src=mail#top", strings.TrimPrefix(link.ShortURL, "http://")} {
 		wantPage(t, getPage(node, "/app/preview?link="+url.QueryEscape(typed), "en"), 200,
@@ -129,8 +129,8 @@ func TestFormWithoutJavaScript(t *testing.T) {
 	answer := postForm(node, form, nil)
 	wantPage(t, answer, 201, node.URL+"/sale", "/api/v1/links/sale/qr.svg")
 
-	var link api.Link
-	node.Do(testcluster.Request{Path: api.LinkPath("sale"), Token: regexp.MustCompile(`srm_\w+`).FindString(answer.Body)}).Decode(t, &link)
+	var link client.Link
+	node.Do(testcluster.Request{Path: client.LinkPath("sale"), Token: regexp.MustCompile(`srm_\w+`).FindString(answer.Body)}).Decode(t, &link)
 	got := fmt.Sprint(link.Destination, " ", link.ExpiresAt, " ", link.Title, " ", link.Tags)
 	if want := `https://example.com/a?b=1&c 2999-01-31 09:30:00 +0000 UTC "><b> [news spring]`; got != want {
 		t.Errorf("with the page's token the link is %s, want %s", got, want)

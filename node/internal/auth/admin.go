@@ -30,12 +30,12 @@ var (
 	errRetired = errors.New("the token was replaced")
 )
 
-// Admin knows the admin token. A node that was given one accepts only that, and
+// AdminToken knows the admin token. A node that was given one accepts only that, and
 // tells the cluster, so that a node given none does not go on accepting the old one.
 //
 // The published token counts only at founding. Afterwards a node that is given it
 // follows the cluster like one given none, so it can never replace a private token.
-type Admin struct {
+type AdminToken struct {
 	// The last is current. The others are kept so that a restart with old flags revives none.
 	*mirror.Mirror[[]Hash]
 	joined         <-chan struct{}
@@ -44,10 +44,10 @@ type Admin struct {
 	founding       atomic.Pointer[Hash]
 }
 
-// OpenAdmin takes the token that this node was given, which may be empty.
-func OpenAdmin(store *kv.Store, token string) (*Admin, error) {
+// OpenAdminToken takes the token that this node was given, which may be empty.
+func OpenAdminToken(store *kv.Store, token string) (*AdminToken, error) {
 	successors, err := mirror.Open[[]Hash](store, AdminKey)
-	admin := &Admin{Mirror: successors, joined: store.Joined(), givenPublished: token == PublishedAdminToken}
+	admin := &AdminToken{Mirror: successors, joined: store.Joined(), givenPublished: token == PublishedAdminToken}
 	if token != "" && !admin.givenPublished {
 		admin.given = HashToken(token)
 	}
@@ -55,25 +55,25 @@ func OpenAdmin(store *kv.Store, token string) (*Admin, error) {
 }
 
 // SetFounding names the token that the cluster was founded with. Call it before Announce.
-func (a *Admin) SetFounding(hash Hash) { a.founding.Store(&hash) }
+func (a *AdminToken) SetFounding(hash Hash) { a.founding.Store(&hash) }
 
 // IsGiven reports whether this node has a token of its own.
-func (a *Admin) IsGiven() bool { return a.given != nil }
+func (a *AdminToken) IsGiven() bool { return a.given != nil }
 
 // IsFounding reports whether the token that this node accepts is the founding one.
-func (a *Admin) IsFounding() bool { return a.lastKnown().equal(*a.founding.Load()) }
+func (a *AdminToken) IsFounding() bool { return a.lastKnown().equal(*a.founding.Load()) }
 
 // IsPublished reports whether the token that this node accepts is the published one.
-func (a *Admin) IsPublished() bool { return a.lastKnown().isPublished() }
+func (a *AdminToken) IsPublished() bool { return a.lastKnown().isPublished() }
 
 // IsReplaced reports whether this node was given a token that the cluster has since replaced.
-func (a *Admin) IsReplaced() bool {
+func (a *AdminToken) IsReplaced() bool {
 	return a.given != nil && a.founding.Load() != nil && errors.Is(a.checkNew(a.Get()), errRetired)
 }
 
 // CheckJoiner returns ErrOtherToken if this node was given a token that is not the
 // cluster's current one. It reads through a majority. Call SetFounding first.
-func (a *Admin) CheckJoiner(ctx context.Context) error {
+func (a *AdminToken) CheckJoiner(ctx context.Context) error {
 	if a.given == nil {
 		return nil
 	}
@@ -85,7 +85,7 @@ func (a *Admin) CheckJoiner(ctx context.Context) error {
 }
 
 // lastKnown returns the token by this node's copy, however old that is, or nil if it has none.
-func (a *Admin) lastKnown() Hash {
+func (a *AdminToken) lastKnown() Hash {
 	if a.given != nil {
 		return a.given
 	}
@@ -103,7 +103,7 @@ func (a *Admin) lastKnown() Hash {
 }
 
 // confirmed returns the token, or an error if the cluster may have replaced it unseen.
-func (a *Admin) confirmed(ctx context.Context) (Hash, error) {
+func (a *AdminToken) confirmed(ctx context.Context) (Hash, error) {
 	if a.given != nil {
 		return a.given, nil
 	}
@@ -112,7 +112,7 @@ func (a *Admin) confirmed(ctx context.Context) (Hash, error) {
 }
 
 // current skips the published token, which a first-release node may have let replace a private one.
-func (a *Admin) current(successors []Hash) Hash {
+func (a *AdminToken) current(successors []Hash) Hash {
 	for _, successor := range slices.Backward(successors) {
 		if !successor.isPublished() {
 			return successor
@@ -125,7 +125,7 @@ func (a *Admin) current(successors []Hash) Hash {
 }
 
 // Announce makes this node's own token, if it has a new one, the cluster's. It tries until ctx ends.
-func (a *Admin) Announce(ctx context.Context, log *slog.Logger) {
+func (a *AdminToken) Announce(ctx context.Context, log *slog.Logger) {
 	if a.givenPublished {
 		a.warnIfIgnored(ctx, log)
 	}
@@ -153,7 +153,7 @@ func (a *Admin) Announce(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-func (a *Admin) warnIfIgnored(ctx context.Context, log *slog.Logger) {
+func (a *AdminToken) warnIfIgnored(ctx context.Context, log *slog.Logger) {
 	select {
 	case <-a.Known():
 		if !a.IsPublished() {
@@ -164,7 +164,7 @@ func (a *Admin) warnIfIgnored(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-func (a *Admin) announceOnce(ctx context.Context) error {
+func (a *AdminToken) announceOnce(ctx context.Context) error {
 	successors, err := a.Read(ctx)
 	if err != nil {
 		return err
@@ -178,7 +178,7 @@ func (a *Admin) announceOnce(ctx context.Context) error {
 	return nil // the others take it from this node when they reach it
 }
 
-func (a *Admin) checkNew(successors []Hash) error {
+func (a *AdminToken) checkNew(successors []Hash) error {
 	switch {
 	case a.given.equal(a.current(successors)):
 		return errCurrent
@@ -188,7 +188,7 @@ func (a *Admin) checkNew(successors []Hash) error {
 	return nil
 }
 
-func (a *Admin) succeed(successors *[]Hash) error {
+func (a *AdminToken) succeed(successors *[]Hash) error {
 	switch err := a.checkNew(*successors); {
 	case errors.Is(err, errCurrent):
 		return nil // an earlier round or another node announced it meanwhile

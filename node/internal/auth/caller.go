@@ -6,8 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
-
-	"github.com/slugring/slugring/node/internal/link"
 )
 
 // A token's prefix says what kind it is, to people and to secret scanners.
@@ -17,24 +15,39 @@ const (
 	managePrefix = "srm_"
 )
 
+// Principal names whom a caller acts as, and so who owns what it makes: Anonymous, Admin or an API key. It is stored.
+type Principal string
+
+// The principals that are not API keys.
+const (
+	Anonymous Principal = ""
+	Admin     Principal = "admin"
+)
+
+// KeyPrincipal returns the principal of the named API key.
+func KeyPrincipal(name string) Principal { return Principal("key:" + name) }
+
+// ManageHash is the stored hash of a manage token.
+type ManageHash [16]byte
+
 // Caller is who sent a request. The zero Caller is anonymous.
 type Caller struct {
-	Owner      link.Owner      // of the links that it creates
-	manageHash link.ManageHash // of the manage token that it sent, which may be nobody's
+	Principal  Principal
+	manageHash ManageHash // of the manage token that it sent, which may be nobody's
 }
 
 // IsAdmin reports whether the caller sent the admin token.
-func (c Caller) IsAdmin() bool { return c.Owner == link.Admin }
+func (c Caller) IsAdmin() bool { return c.Principal == Admin }
 
 // HasToken reports whether the caller is the admin or an API key.
-func (c Caller) HasToken() bool { return c.Owner != link.Anonymous }
+func (c Caller) HasToken() bool { return c.Principal != Anonymous }
 
-// Owns reports whether the caller may read all of l and change it.
-func (c Caller) Owns(l link.Link) bool {
+// Owns reports whether the caller may read and change all of what has this owner and manage hash.
+func (c Caller) Owns(owner Principal, manage ManageHash) bool {
 	if c.HasToken() {
-		return c.IsAdmin() || c.Owner == l.Owner
+		return c.IsAdmin() || c.Principal == owner
 	}
-	return l.ManageHash != link.ManageHash{} && subtle.ConstantTimeCompare(c.manageHash[:], l.ManageHash[:]) == 1
+	return manage != ManageHash{} && subtle.ConstantTimeCompare(c.manageHash[:], manage[:]) == 1
 }
 
 // Hash is what is stored of a token. Tokens are random, so a quick hash is enough.
@@ -52,7 +65,7 @@ func (h Hash) equal(other Hash) bool { return subtle.ConstantTimeCompare(h, othe
 func NewAdminToken() string { return adminPrefix + rand.Text() }
 
 // NewManageToken returns a random token for an anonymous link, and what the link keeps of it.
-func NewManageToken() (string, link.ManageHash) {
+func NewManageToken() (string, ManageHash) {
 	token := managePrefix + rand.Text()
-	return token, link.ManageHash(HashToken(token))
+	return token, ManageHash(HashToken(token))
 }

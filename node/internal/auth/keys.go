@@ -5,16 +5,15 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 	"github.com/slugring/slugring/node/internal/store/mirror"
 )
 
@@ -38,8 +37,8 @@ type storedKey struct {
 	RevokedAt *time.Time `json:"revokedAt,omitempty"`
 }
 
-func (s storedKey) view(name string) api.Key {
-	return api.Key{Name: name, CreatedAt: s.CreatedAt, RevokedAt: s.RevokedAt}
+func (s storedKey) view(name string) client.Key {
+	return client.Key{Name: name, CreatedAt: s.CreatedAt, RevokedAt: s.RevokedAt}
 }
 
 // OpenKeys returns the keys as this node last saw them.
@@ -49,27 +48,27 @@ func OpenKeys(store *kv.Store) (*Keys, error) {
 }
 
 // Create makes a key and returns it with its token.
-func (k *Keys) Create(ctx context.Context, name string) (api.Key, error) {
+func (k *Keys) Create(ctx context.Context, name string) (client.Key, error) {
 	if name == "" || len(name) > maxKeyNameBytes || strings.Trim(name, ".") == "" || strings.ContainsFunc(name, notInKeyName) {
-		return api.Key{}, problem.BadRequest("a key's name is 1 to %d ASCII letters, digits and . _ - @, and not dots alone", maxKeyNameBytes)
+		return client.Key{}, refusal.BadInput("a key's name is 1 to %d ASCII letters, digits and . _ - @, and not dots alone", maxKeyNameBytes)
 	}
 	key, err := k.issue(ctx, name, func(keys keyRing) error {
 		if stored, taken := keys[name]; taken && !k.undelivered.has(stored.Hash) {
-			return problem.New(http.StatusConflict,
+			return refusal.New(refusal.Conflict,
 				"the key %q exists or was revoked; choose another name, or rotate it to get a new token for the same links", name)
 		}
 		if len(keys) >= maxKeys {
-			return problem.New(http.StatusConflict, "a cluster has at most %d keys; rotate a revoked one", maxKeys)
+			return refusal.New(refusal.Conflict, "a cluster has at most %d keys; rotate a revoked one", maxKeys)
 		}
 		return nil
 	})
 	switch {
 	case err == nil, errors.Is(err, mirror.ErrNotSpread): // a node that lacks a key asks for it
 		return key, nil
-	case problem.From(err).Code == code.OutcomeUnknown:
+	case store.OutcomeUnknown(err):
 		k.undelivered.add(name, HashToken(key.Token))
 	}
-	return api.Key{}, err
+	return client.Key{}, err
 }
 
 func notInKeyName(r rune) bool {
@@ -77,16 +76,16 @@ func notInKeyName(r rune) bool {
 }
 
 // Rotate gives a key, revoked or not, a new token in place of its old one.
-func (k *Keys) Rotate(ctx context.Context, name string) (api.Key, error) {
+func (k *Keys) Rotate(ctx context.Context, name string) (client.Key, error) {
 	key, err := k.issue(ctx, name, func(keys keyRing) error { return keys.require(name) })
 	if err != nil {
-		return api.Key{}, err
+		return client.Key{}, err
 	}
 	return key, nil
 }
 
 // issue returns the key even with an error, after which it may exist.
-func (k *Keys) issue(ctx context.Context, name string, allow func(keyRing) error) (api.Key, error) {
+func (k *Keys) issue(ctx context.Context, name string, allow func(keyRing) error) (client.Key, error) {
 	// The name in the token finds the one hash to compare with.
 	token := keyPrefix + name + "_" + rand.Text()
 	stored := storedKey{Hash: HashToken(token), CreatedAt: thisSecond()}
@@ -121,13 +120,13 @@ func (k *Keys) Revoke(ctx context.Context, name string) error {
 }
 
 // List returns every key by name, without tokens.
-func (k *Keys) List(ctx context.Context) ([]api.Key, error) {
+func (k *Keys) List(ctx context.Context) ([]client.Key, error) {
 	keys, err := k.Read(ctx)
-	list := make([]api.Key, 0, len(keys))
+	list := make([]client.Key, 0, len(keys))
 	for name, stored := range keys {
 		list = append(list, stored.view(name))
 	}
-	slices.SortFunc(list, func(a, b api.Key) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(list, func(a, b client.Key) int { return strings.Compare(a.Name, b.Name) })
 	return list, err
 }
 
@@ -140,18 +139,18 @@ func (k *Keys) authenticate(ctx context.Context, token string) (Caller, error) {
 	}
 	switch stored := keys[name]; {
 	case stored.Hash.equal(hash) && stored.RevokedAt != nil: // true however old the copy is
-		return Caller{}, problem.New(http.StatusUnauthorized, "the API key %q was revoked", name).WithCode(code.TokenRevoked)
+		return Caller{}, refusal.New(refusal.Unauthenticated, "the API key %q was revoked", name).WithCode(code.TokenRevoked)
 	case err != nil:
 		return Caller{}, cannotCheck(err)
 	case !stored.Hash.equal(hash):
 		return Caller{}, unknownToken()
 	}
-	return Caller{Owner: link.KeyOwner(name)}, nil
+	return Caller{Principal: KeyPrincipal(name)}, nil
 }
 
 func (keys keyRing) require(name string) error {
 	if _, ok := keys[name]; !ok {
-		return problem.New(http.StatusNotFound, "there is no key named %q", name)
+		return refusal.New(refusal.NotFound, "there is no key named %q", name)
 	}
 	return nil
 }

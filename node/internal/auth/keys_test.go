@@ -10,13 +10,12 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/client"
 )
 
 func openStore(t *testing.T) *kv.Store {
 	t.Helper()
-	store, err := kv.Open(kv.Config{Dir: t.TempDir(), Name: "alone", Partitions: 4, Schema: link.Schema{}, Logger: slog.New(slog.DiscardHandler)})
+	store, err := kv.Open(kv.Config{Dir: t.TempDir(), Name: "alone", Partitions: 4, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,7 +54,7 @@ func TestAKeyWhoseCallerLeftIsDeleted(t *testing.T) {
 	slices.Sort(delivered)
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
 		listed, err := keys.List(t.Context())
-		if err == nil && slices.EqualFunc(listed, delivered, func(key api.Key, name string) bool { return key.Name == name }) {
+		if err == nil && slices.EqualFunc(listed, delivered, func(key client.Key, name string) bool { return key.Name == name }) {
 			return
 		}
 		if time.Now().After(deadline) {
@@ -65,7 +64,7 @@ func TestAKeyWhoseCallerLeftIsDeleted(t *testing.T) {
 }
 
 func TestAPrivateTokenThatAFirstReleaseNodeReplacedReturns(t *testing.T) {
-	admin, err := OpenAdmin(openStore(t), PublishedAdminToken)
+	admin, err := OpenAdminToken(openStore(t), PublishedAdminToken)
 	if err != nil {
 		t.Fatal(err)
 	}

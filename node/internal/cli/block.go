@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/link/input"
 )
 
@@ -45,7 +45,7 @@ func (b *blockListCommand) Run(c *console) error {
 	return c.printHosts("%s\n", hosts, b.JSON)
 }
 
-func (c *console) printHosts(format string, hosts api.Hosts, asJSON bool) error {
+func (c *console) printHosts(format string, hosts client.Hosts, asJSON bool) error {
 	if asJSON {
 		return c.printJSON(hosts)
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"os/signal"
 	"slices"
@@ -17,7 +16,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/alecthomas/kong"
-	"github.com/slugring/slugring/node/internal/problem"
 	"github.com/slugring/slugring/node/internal/server/heap"
 )
 
@@ -93,8 +91,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	if err := command.Run(&console{ctx, stdin, stdout, stderr}); err != nil {
 		fmt.Fprintf(stderr, "slugring: %v\n", err)
-		if problem.Has(err, http.StatusUnauthorized) {
-			fmt.Fprintln(stderr, "Pass a token with --token, --token-file or SLUGRING_TOKEN. An admin token that was made at founding is in admin-token, in each node's data directory.")
+		if step := nextStep(err); step != "" {
+			fmt.Fprintln(stderr, step)
 		}
 		return 1
 	}

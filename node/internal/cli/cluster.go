@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/store/health"
 )
 
@@ -63,7 +63,7 @@ func (s *clusterStatusCommand) Run(c *console) error {
 	return nil
 }
 
-func nodeRows(nodes []api.Node) [][]string {
+func nodeRows(nodes []client.Node) [][]string {
 	rows := [][]string{{"NAME", "STATE", "ZONE", "ADDRESS", "SHARE", "LINKS", "FREE DISK", "TRANSFER"}}
 	for _, node := range nodes {
 		state, links, free, transfer := node.State+", down", "?", "?", "-"
@@ -84,7 +84,7 @@ func nodeRows(nodes []api.Node) [][]string {
 	return rows
 }
 
-func (c *console) printHealth(judged api.Health) {
+func (c *console) printHealth(judged client.Health) {
 	fmt.Fprintf(c.stdout, "\nHealth: %s.\n", judged.Verdict)
 	for _, finding := range judged.Findings {
 		fmt.Fprintf(c.stdout, "\n%s\n", strings.TrimSpace(finding.Text+"\n"+finding.Advice))

@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/client"
+	"github.com/slugring/slugring/node/client"
 )
 
 // Connection is the flags that every client command embeds.
@@ -44,4 +48,22 @@ type Retrying struct {
 	RetryFor time.Duration `default:"30s" help:"How long to keep trying when the cluster stops answering."`
 }
 
-func (r Retrying) patience() *client.Patience { return &client.Patience{Limit: r.RetryFor} }
+func (r Retrying) retry() *client.Retry { return &client.Retry{Limit: r.RetryFor} }
+
+// nextStep says what to do about a call that failed because of the connection's flags, or returns "".
+func nextStep(err error) string {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case errors.Is(err, client.ErrForeignAnswer):
+		return "Check that --url is a slugring node, with the right scheme."
+	case client.HasStatus(err, http.StatusUnauthorized):
+		return "Pass a token with --token, --token-file or SLUGRING_TOKEN. An admin token that was made at founding is in admin-token, in each node's data directory."
+	case !errors.Is(err, client.ErrNoAnswer):
+		return ""
+	case untrusted:
+		return "Use the name on the node's certificate in --url, and make this system trust its issuer."
+	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, http.ErrSchemeMismatch):
+		return "Check that the node runs, and that --url has its scheme, http:// or https://"
+	}
+	return "Start a node with `slugring serve`, or name one with --url."
+}

@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
@@ -27,9 +27,9 @@ func (cmd *exportCommand) Run(c *console) error {
 	if cmd.Format == "jsonl" || cmd.JSON {
 		out = linkfile.NewJSONLinesWriter(c.stdout)
 	}
-	node, patience := cmd.client(), cmd.patience()
+	node, patience := cmd.client(), cmd.retry()
 	for cursor, written := new(""), 0; cursor != nil; {
-		var page api.ExportPage
+		var page client.ExportPage
 		err := patience.Do(c.ctx, func() (err error) {
 			page, err = node.Export(c.ctx, *cursor)
 			return err
@@ -48,7 +48,7 @@ func (cmd *exportCommand) Run(c *console) error {
 	return nil
 }
 
-func writePage(out linkfile.Writer, page api.ExportPage) error {
+func writePage(out linkfile.Writer, page client.ExportPage) error {
 	for _, link := range page.Links {
 		if err := out.Write(link); err != nil {
 			return err

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/client"
 )
 
 const (
@@ -118,7 +118,7 @@ func askReady(ctx context.Context, url string) error {
 	if response.StatusCode == http.StatusOK {
 		return nil
 	}
-	why := problem.Problem{Detail: response.Status}
+	why := client.Problem{Detail: response.Status}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 4<<10)).Decode(&why) // without a document, the status is all there is
 	return fmt.Errorf("not ready: %s", why.Detail)
 }

@@ -70,7 +70,7 @@ func (cmd *importCommand) Run(c *console) error {
 	bar := c.newProgress("Importing", size, progressbar.OptionShowBytes(true))
 	report := importReport{DryRun: cmd.DryRun, Problems: []leftOutRow{}, Notes: []importNote{}}
 	job := importer.Importer{
-		Client: cmd.client(), Patience: cmd.patience(), DateOrder: cmd.DateOrder, DryRun: cmd.DryRun,
+		Client: cmd.client(), Retry: cmd.retry(), DateOrder: cmd.DateOrder, DryRun: cmd.DryRun,
 		Note: func(note string) {
 			report.Notes = append(report.Notes, importNote{Text: note}) // these are few, and must not be crowded out
 			bar.printf(c.stderr, "note: %s", note)

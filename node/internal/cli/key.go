@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 )
 
 type keyCommands struct {
@@ -60,7 +60,7 @@ func (k *keyRotateCommand) Run(c *console) error {
 	return c.printToken(key, k.JSON)
 }
 
-func (c *console) printToken(key api.Key, asJSON bool) error {
+func (c *console) printToken(key client.Key, asJSON bool) error {
 	if asJSON {
 		return c.printJSON(key)
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 )
 
 // slugArgument is a slug, which may be given as its whole short link.
@@ -49,7 +49,7 @@ func (*shortenCommand) Help() string {
 }
 
 func (s *shortenCommand) Run(c *console) error {
-	link, err := s.client().Create(c.ctx, api.Create{
+	link, err := s.client().Create(c.ctx, client.Create{
 		Destination: s.Destination, Slug: s.Slug, ExpiresAt: s.ExpiresAt, Title: s.Title, Tags: s.Tag,
 		RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery, Reuse: s.Reuse,
 	})
@@ -81,7 +81,7 @@ func (s *showCommand) Run(c *console) error {
 	return c.printLink(link, s.JSON)
 }
 
-func (c *console) printLink(link api.Link, asJSON bool) error {
+func (c *console) printLink(link client.Link, asJSON bool) error {
 	owned := !link.CreatedAt.IsZero()
 	if asJSON && owned {
 		return c.printJSON(link)
@@ -128,8 +128,8 @@ func (*editCommand) Help() string {
 }
 
 func (e *editCommand) Run(c *console) error {
-	edit := api.Edit{
-		Destination: ifGiven(e.Destination), ExpiresAt: ifGiven((*api.TimeText)(e.ExpiresAt)), Title: ifGiven(e.Title),
+	edit := client.Edit{
+		Destination: ifGiven(e.Destination), ExpiresAt: ifGiven((*client.TimeText)(e.ExpiresAt)), Title: ifGiven(e.Title),
 		Tags: ifGiven(e.Tag), RedirectStatus: ifGiven(e.RedirectStatus), ForwardQuery: ifGiven(e.ForwardQuery),
 	}
 	if edit.IsEmpty() {
@@ -142,11 +142,11 @@ func (e *editCommand) Run(c *console) error {
 	return c.printLink(link, e.JSON)
 }
 
-func ifGiven[T any](flag *T) api.Optional[T] {
+func ifGiven[T any](flag *T) client.Optional[T] {
 	if flag == nil {
-		return api.Optional[T]{}
+		return client.Optional[T]{}
 	}
-	return api.Some(*flag)
+	return client.Some(*flag)
 }
 
 type deleteCommand struct {

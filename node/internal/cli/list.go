@@ -6,8 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/client"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/link/links"
 )
 
@@ -66,8 +65,8 @@ func (l *listCommand) Run(c *console) error {
 }
 
 // gather reads on until it has Limit links, since a search's pages may be short.
-func (l *listCommand) gather(c *console) (api.LinkPage, error) {
-	node, list := l.client(), api.LinkPage{Links: []api.Link{}, NextCursor: &l.Cursor}
+func (l *listCommand) gather(c *console) (client.LinkPage, error) {
+	node, list := l.client(), client.LinkPage{Links: []client.Link{}, NextCursor: &l.Cursor}
 	for list.NextCursor != nil && len(list.Links) < l.Limit {
 		page, err := node.List(c.ctx, client.ListQuery{
 			Text: strings.Join(append(l.Words, l.Search), " "), Tags: l.Tag, Cursor: *list.NextCursor,
@@ -76,7 +75,7 @@ func (l *listCommand) gather(c *console) (api.LinkPage, error) {
 		if err != nil {
 			return list, err
 		}
-		list = api.LinkPage{Links: append(list.Links, page.Links...), NextCursor: page.NextCursor}
+		list = client.LinkPage{Links: append(list.Links, page.Links...), NextCursor: page.NextCursor}
 	}
 	return list, nil
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/transfer/backup"
 )
 
@@ -73,8 +73,8 @@ func (cmd *restoreCommand) load(c *console, report *restoreReport) error {
 	bar := c.newProgress("Restoring", int64(report.Source.Records()))
 	defer bar.erase()
 	loaded := 0
-	restorer := backup.Restorer{Client: cmd.client(), Patience: cmd.patience(), Merge: cmd.Merge}
-	restorer.Loaded = func(records int, registers api.RestoredRecords) {
+	restorer := backup.Restorer{Client: cmd.client(), Retry: cmd.retry(), Merge: cmd.Merge}
+	restorer.Loaded = func(records int, registers client.RestoredRecords) {
 		loaded += records
 		report.Added += registers.Added
 		report.Present += registers.Present

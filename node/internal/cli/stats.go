@@ -3,13 +3,11 @@ package cli
 import (
 	"fmt"
 	"math"
-	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 )
 
 // What fits on a screen. --json has the rest.
@@ -37,14 +35,8 @@ func (*statsCommand) Help() string {
 }
 
 func (s *statsCommand) Run(c *console) error {
-	query := url.Values{}
-	for name, value := range map[string]string{"from": s.From, "to": s.To, "tz": s.TZ, "interval": s.Interval} {
-		if value != "" {
-			query.Set(name, value)
-		}
-	}
-	var stats api.Stats
-	if err := s.client().Call(c.ctx, http.MethodGet, api.LinkPath(string(s.Slug))+"/stats?"+query.Encode(), nil, &stats); err != nil {
+	stats, err := s.client().Stats(c.ctx, string(s.Slug), client.StatsQuery{From: s.From, To: s.To, TimeZone: s.TZ, Interval: s.Interval})
+	if err != nil {
 		return err
 	}
 	if s.JSON {
@@ -53,7 +45,7 @@ func (s *statsCommand) Run(c *console) error {
 	return c.printStats(stats)
 }
 
-func (c *console) printStats(stats api.Stats) error {
+func (c *console) printStats(stats client.Stats) error {
 	const minute = "2006-01-02 15:04"
 	fmt.Fprintf(c.stdout, "%s, from %s to %s (%s)\n", stats.Slug, stats.From.Format(minute), stats.To.Format(minute), stats.TimeZone)
 	totals := [][]string{{"Clicks", grouped(stats.Clicks)}, {"Bots", grouped(stats.Bots)}}
@@ -87,7 +79,7 @@ func (c *console) printStats(stats api.Stats) error {
 	return nil
 }
 
-func seriesTable(stats api.Stats) [][]string {
+func seriesTable(stats client.Stats) [][]string {
 	layout := time.DateOnly
 	if stats.Interval == "hour" {
 		layout += " 15:04"
@@ -105,7 +97,7 @@ func seriesTable(stats api.Stats) [][]string {
 	return table
 }
 
-func listTable(heading string, rows []api.StatsRow) [][]string {
+func listTable(heading string, rows []client.StatsRow) [][]string {
 	table := [][]string{{heading, "CLICKS"}}
 	shown := min(len(rows), shownRows)
 	for _, row := range rows[:shown] {

@@ -2,11 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"net/http"
-	"net/url"
-	"strconv"
-
-	"github.com/slugring/slugring/node/internal/api"
 )
 
 type topCommand struct {
@@ -20,9 +15,8 @@ func (*topCommand) Help() string {
 }
 
 func (t *topCommand) Run(c *console) error {
-	query := url.Values{"window": {t.Window}, "limit": {strconv.Itoa(t.Limit)}}
-	var top api.Top
-	if err := t.client().Call(c.ctx, http.MethodGet, "/api/v1/top?"+query.Encode(), nil, &top); err != nil {
+	top, err := t.client().Top(c.ctx, t.Window, t.Limit)
+	if err != nil {
 		return err
 	}
 	if t.JSON {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/auth"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
@@ -70,8 +71,8 @@ func (l *Link) flags() byte {
 		}
 		return 0
 	}
-	return flag(hasExpiry, !l.ExpiresAt.IsZero()) | flag(hasManageHash, l.ManageHash != ManageHash{}) |
-		flag(hasOwner, l.Owner != Anonymous) | flag(hasTitle, l.Title != "") | flag(hasTags, len(l.Tags) > 0) |
+	return flag(hasExpiry, !l.ExpiresAt.IsZero()) | flag(hasManageHash, l.ManageHash != auth.ManageHash{}) |
+		flag(hasOwner, l.Owner != auth.Anonymous) | flag(hasTitle, l.Title != "") | flag(hasTags, len(l.Tags) > 0) |
 		flag(forwardsQuery, l.ForwardQuery) | flag(isShared, l.Shared) | flag(isDeleted, l.Deleted)
 }
 
@@ -91,8 +92,8 @@ func Decode(slug string, value kv.Value) (Link, error) {
 		return Link{}, ErrCorrupt
 	}
 	l := Link{
-		Slug: slug, Version: value.Version, RedirectStatus: statuses[head[2]],
-		ForwardQuery: flags&forwardsQuery != 0, Shared: flags&isShared != 0, Deleted: flags&isDeleted != 0,
+		Slug: slug, Version: value.Version, Options: Options{RedirectStatus: statuses[head[2]], ForwardQuery: flags&forwardsQuery != 0},
+		Shared: flags&isShared != 0, Deleted: flags&isDeleted != 0,
 	}
 	l.ID = r.uint64()
 	l.CreatedAt = r.time()
@@ -101,10 +102,10 @@ func Decode(slug string, value kv.Value) (Link, error) {
 		l.ExpiresAt = r.time()
 	}
 	if flags&hasManageHash != 0 {
-		l.ManageHash = ManageHash(r.take(len(l.ManageHash)))
+		l.ManageHash = auth.ManageHash(r.take(len(l.ManageHash)))
 	}
 	if flags&hasOwner != 0 {
-		l.Owner = Owner(r.string())
+		l.Owner = auth.Principal(r.string())
 	}
 	if flags&hasTitle != 0 {
 		l.Title = r.string()

@@ -1,11 +1,14 @@
 // Package link is the stored form of a link: its fields, its bytes, its key and
-// its index terms. It does no I/O, and imports only kv and input.
+// its index terms. It does no I/O, and its sub-packages hold the services.
 package link
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
+
+	"github.com/slugring/slugring/node/internal/auth"
 )
 
 // DefaultStatus is the redirect status of a link that names none.
@@ -18,37 +21,27 @@ type Link struct {
 	Version uint64
 
 	// ID is random and never zero. It survives edits, and is new when a deleted slug is used again.
-	ID             uint64
+	ID        uint64
+	CreatedAt time.Time
+	Options
+	Owner      auth.Principal
+	ManageHash auth.ManageHash // zero unless an anonymous creator holds a token
+	Shared     bool            // made by find-or-create, and not edited since
+	Deleted    bool            // a tombstone, which keeps only ID, CreatedAt, Owner and ManageHash
+}
+
+// Options are the fields of a link that its owner chooses.
+type Options struct {
 	Destination    string
-	CreatedAt      time.Time
 	ExpiresAt      time.Time // zero is never
 	Title          string
 	Tags           []string
 	RedirectStatus int
 	ForwardQuery   bool
-	Owner          Owner
-	ManageHash     ManageHash // zero unless an anonymous creator holds a token
-	Shared         bool       // made by find-or-create, and not edited since
-	Deleted        bool       // a tombstone, which keeps only ID, CreatedAt, Owner and ManageHash
 }
 
-// ManageHash is the stored hash of a manage token.
-type ManageHash [16]byte
-
-// Owner is who made a link: Anonymous, Admin or an API key.
-type Owner string
-
-// The owners that are not API keys.
-const (
-	Anonymous Owner = ""
-	Admin     Owner = "admin"
-)
-
-// KeyOwner returns the owner of the links that the named API key makes.
-func KeyOwner(name string) Owner { return Owner("key:" + name) }
-
-// isKey reports whether the owner is an API key.
-func (o Owner) isKey() bool { return o != Anonymous && o != Admin }
+// OwnedBy reports whether a caller may read all of the link and change it.
+func (l *Link) OwnedBy(caller auth.Caller) bool { return caller.Owns(l.Owner, l.ManageHash) }
 
 // Expired reports whether the link's expiry has come.
 func (l *Link) Expired(now time.Time) bool {
@@ -58,9 +51,17 @@ func (l *Link) Expired(now time.Time) bool {
 // Tombstone returns what stays of the link once it is deleted.
 func (l *Link) Tombstone() Link {
 	return Link{
-		Slug: l.Slug, ID: l.ID, CreatedAt: l.CreatedAt, RedirectStatus: DefaultStatus,
+		Slug: l.Slug, ID: l.ID, CreatedAt: l.CreatedAt, Options: Options{RedirectStatus: DefaultStatus},
 		Owner: l.Owner, ManageHash: l.ManageHash, Deleted: true,
 	}
+}
+
+// ShortURL returns a slug's short link, in ASCII. baseURL has no trailing slash.
+func ShortURL(baseURL, slug string) string {
+	if strings.ContainsFunc(slug, func(r rune) bool { return r > '~' }) {
+		slug = url.PathEscape(slug)
+	}
+	return baseURL + "/" + slug
 }
 
 // keyPrefix starts the key of every link's register. Other registers start with another byte.

@@ -10,18 +10,15 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/auth"
 	"pgregory.net/rapid"
 )
 
 func anyLink(t *rapid.T) Link {
 	moment := rapid.Map(rapid.Int64Range(-1e15, 2.5e17), func(micros int64) time.Time { return time.UnixMicro(micros).UTC() })
 	l := Link{
-		Slug: "slug", Version: 3, ID: rapid.Uint64Min(1).Draw(t, "id"), Destination: rapid.String().Draw(t, "destination"),
-		CreatedAt: moment.Draw(t, "created"), ExpiresAt: rapid.OneOf(moment, rapid.Just(time.Time{})).Draw(t, "expires"),
-		Title: rapid.String().Draw(t, "title"), RedirectStatus: rapid.SampledFrom(RedirectStatuses()).Draw(t, "status"),
-		Owner:        rapid.SampledFrom([]Owner{Anonymous, Admin, KeyOwner("ci")}).Draw(t, "owner"),
-		ManageHash:   ManageHash{15: rapid.Byte().Draw(t, "hash")},
-		ForwardQuery: rapid.Bool().Draw(t, "forward"), Shared: rapid.Bool().Draw(t, "shared"), Deleted: rapid.Bool().Draw(t, "deleted"),
+		Slug: "slug", Version: 3, ID: rapid.Uint64Min(1).Draw(t, "id"), CreatedAt: moment.Draw(t, "created"), Owner: rapid.SampledFrom([]auth.Principal{auth.Anonymous, auth.Admin, auth.KeyPrincipal("ci")}).Draw(t, "owner"), ManageHash: auth.ManageHash{15: rapid.Byte().Draw(t, "hash")}, Shared: rapid.Bool().Draw(t, "shared"), Deleted: rapid.Bool().Draw(t, "deleted"),
+		Options: Options{Destination: rapid.String().Draw(t, "destination"), ExpiresAt: rapid.OneOf(moment, rapid.Just(time.Time{})).Draw(t, "expires"), Title: rapid.String().Draw(t, "title"), RedirectStatus: rapid.SampledFrom(RedirectStatuses()).Draw(t, "status"), ForwardQuery: rapid.Bool().Draw(t, "forward")},
 	}
 	l.Tags = append(l.Tags, rapid.SliceOf(rapid.String()).Draw(t, "tags")...)
 	return l
@@ -43,8 +40,8 @@ func TestEncodingRoundTrips(t *testing.T) {
 // A stored record must stay readable for good.
 func TestFormatOneIsStable(t *testing.T) {
 	want := Link{
-		Slug: "s", Version: 1, ID: 7, Destination: "http://a", CreatedAt: time.UnixMicro(1).UTC(), ExpiresAt: time.UnixMicro(2).UTC(),
-		Title: "T", Tags: []string{"x", "y"}, RedirectStatus: 308, ForwardQuery: true, Owner: Admin, ManageHash: ManageHash{9},
+		Slug: "s", Version: 1, ID: 7, CreatedAt: time.UnixMicro(1).UTC(), Owner: auth.Admin, ManageHash: auth.ManageHash{9},
+		Options: Options{Destination: "http://a", ExpiresAt: time.UnixMicro(2).UTC(), Title: "T", Tags: []string{"x", "y"}, RedirectStatus: 308, ForwardQuery: true},
 	}
 	record := "013f03" + "0000000000000007" + "0000000000000001" + "08687474703a2f2f61" + "0000000000000002" +
 		"09000000000000000000000000000000" + "0561646d696e" + "0154" + "01780179"
@@ -61,7 +58,7 @@ func TestNewerFormatIsNamed(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	whole := (&Link{Destination: "https://example.com", Title: "t", Tags: []string{"a"}, Owner: Admin, ManageHash: ManageHash{1}}).Encode()
+	whole := (&Link{Owner: auth.Admin, ManageHash: auth.ManageHash{1}, Options: Options{Destination: "https://example.com", Title: "t", Tags: []string{"a"}}}).Encode()
 	for length := range whole {
 		f.Add(whole[:length])
 	}
@@ -77,7 +74,7 @@ func FuzzDecode(f *testing.F) {
 }
 
 func TestUsualLinkIsSmall(t *testing.T) {
-	l := Link{Destination: strings.Repeat("x", 80), CreatedAt: time.Now(), ManageHash: ManageHash{1}}
+	l := Link{CreatedAt: time.Now(), ManageHash: auth.ManageHash{1}, Options: Options{Destination: strings.Repeat("x", 80)}}
 	key, data := Key("abcdefg"), l.Encode()
 	size := len(key) + len(data)
 	terms, _ := Schema{}.Index(key, data)
@@ -91,7 +88,7 @@ func TestUsualLinkIsSmall(t *testing.T) {
 
 func TestIndexListsNewestFirstForEachViewer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		older := Link{Owner: KeyOwner("ci"), Tags: []string{"news"}, CreatedAt: anyLink(t).CreatedAt}
+		older := Link{Owner: auth.KeyPrincipal("ci"), CreatedAt: anyLink(t).CreatedAt, Options: Options{Tags: []string{"news"}}}
 		newer := older
 		newer.CreatedAt = older.CreatedAt.Add(time.Duration(rapid.Int64Range(1, 1e15).Draw(t, "later")) * time.Microsecond)
 		olderTerms, _ := Schema{}.Index(Key("a"), older.Encode())
@@ -102,8 +99,8 @@ func TestIndexListsNewestFirstForEachViewer(t *testing.T) {
 			}
 		}
 		for prefix, want := range map[string]bool{
-			ListPrefix(Admin, ""): true, ListPrefix(Admin, "news"): true, ListPrefix(KeyOwner("ci"), ""): true, ListPrefix(KeyOwner("ci"), "news"): true,
-			ListPrefix(Admin, "new"): false, ListPrefix(KeyOwner("c"), ""): false, ListPrefix(KeyOwner("ci"), "new"): false,
+			ListPrefix(auth.Admin, ""): true, ListPrefix(auth.Admin, "news"): true, ListPrefix(auth.KeyPrincipal("ci"), ""): true, ListPrefix(auth.KeyPrincipal("ci"), "news"): true,
+			ListPrefix(auth.Admin, "new"): false, ListPrefix(auth.KeyPrincipal("c"), ""): false, ListPrefix(auth.KeyPrincipal("ci"), "new"): false,
 		} {
 			if got := slices.ContainsFunc(olderTerms, func(term string) bool { return strings.HasPrefix(term, prefix) }); got != want {
 				t.Fatalf("listed under %q: %v", prefix, got)
@@ -113,7 +110,7 @@ func TestIndexListsNewestFirstForEachViewer(t *testing.T) {
 }
 
 func TestIndexIgnoresTombstonesAndOtherRegisters(t *testing.T) {
-	l := Link{Destination: "https://example.com"}
+	l := Link{Options: Options{Destination: "https://example.com"}}
 	tombstone := l.Tombstone()
 	for key, data := range map[string][]byte{Key("a"): tombstone.Encode(), "keys": l.Encode(), Key("b"): {0xff}} {
 		if terms, counted := (Schema{}).Index(key, data); terms != nil || counted {
@@ -123,7 +120,7 @@ func TestIndexIgnoresTombstonesAndOtherRegisters(t *testing.T) {
 }
 
 func TestMatches(t *testing.T) {
-	l := Link{Destination: "https://xn--bcher-kva.example/gr%C3%B6%C3%9Fe/annual%20report", Title: "Café Menü", Tags: []string{"spring"}}
+	l := Link{Options: Options{Destination: "https://xn--bcher-kva.example/gr%C3%B6%C3%9Fe/annual%20report", Title: "Café Menü", Tags: []string{"spring"}}}
 	for text, want := range map[string]bool{
 		"SALE": true, "menü spring": true, "CAFE\u0301": true, "annual report": true, "größe": true, "bücher": true,
 		"annual%20report": true, "xn--bcher": true, "menü winter": false, "sales": false,

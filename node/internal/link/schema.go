@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/auth"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
@@ -14,9 +15,9 @@ type Schema struct{}
 
 // ListPrefix returns the prefix of the terms of the links that have a tag (any, if
 // empty) and that viewer may list. The admin lists every link.
-func ListPrefix(viewer Owner, tag string) string {
+func ListPrefix(viewer auth.Principal, tag string) string {
 	switch {
-	case viewer.isKey():
+	case hasOwnList(viewer):
 		return "o" + string(viewer) + "\x00" + fold(tag) + "\x00"
 	case tag != "":
 		return "t" + fold(tag) + "\x00"
@@ -24,6 +25,8 @@ func ListPrefix(viewer Owner, tag string) string {
 		return "a"
 	}
 }
+
+func hasOwnList(owner auth.Principal) bool { return owner != auth.Anonymous && owner != auth.Admin }
 
 // Index implements kv.Schema.
 func (Schema) Index(key string, data []byte) (terms []string, counted bool) {
@@ -33,8 +36,8 @@ func (Schema) Index(key string, data []byte) (terms []string, counted bool) {
 	}
 	age := string(binary.BigEndian.AppendUint64(nil, math.MaxInt64-uint64(l.CreatedAt.UnixMicro())))
 	add := func(tag string) {
-		terms = append(terms, ListPrefix(Admin, tag)+age)
-		if l.Owner.isKey() {
+		terms = append(terms, ListPrefix(auth.Admin, tag)+age)
+		if hasOwnList(l.Owner) {
 			terms = append(terms, ListPrefix(l.Owner, tag)+age)
 		}
 	}

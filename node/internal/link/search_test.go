@@ -8,7 +8,7 @@ import (
 
 func TestSearchIgnoresCaseAccentsAndTypography(t *testing.T) {
 	finds := func(text, title string) bool {
-		l := Link{Destination: "https://x.example", Title: title}
+		l := Link{Options: Options{Destination: "https://x.example", Title: title}}
 		return Schema{}.Matches(Filter(text), Key("0"), l.Encode())
 	}
 	for _, pair := range [][2]string{
@@ -29,7 +29,7 @@ func TestSearchIgnoresCaseAccentsAndTypography(t *testing.T) {
 }
 
 func TestTermsAndFiltersAreAsTheFirstReleaseMadeThem(t *testing.T) {
-	l := Link{Destination: "https://x.example", Tags: []string{"crème’s straße"}}
+	l := Link{Options: Options{Destination: "https://x.example", Tags: []string{"crème’s straße"}}}
 	terms, _ := Schema{}.Index(Key("0"), l.Encode())
 	if !slices.ContainsFunc(terms, func(term string) bool { return strings.HasPrefix(term, "tcrème’s strasse\x00") }) {
 		t.Errorf("the terms are %q", terms)

@@ -3,7 +3,7 @@ package server
 import (
 	"slices"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/store/health"
 )
@@ -20,12 +20,12 @@ func (n *Node) answer(question []byte) []byte {
 
 // newMonitor returns a monitor that reports this node's settings to the others.
 func (n *Node) newMonitor(flags parsedFlags) *health.Monitor {
-	fixed := api.NodeSettings{
+	fixed := client.NodeSettings{
 		BaseURL: flags.baseURL, SlugLength: n.config.SlugLength,
 		AnonymousPublic:        n.config.Anonymous && health.IsPublic(n.listener.Addr(), flags.baseURL, len(flags.proxies) > 0),
 		PublishedClusterSecret: slices.Contains(flags.secrets, auth.PublishedClusterSecret),
 	}
-	return &health.Monitor{Store: n.store, Settings: func() api.NodeSettings {
+	return &health.Monitor{Store: n.store, Settings: func() client.NodeSettings {
 		settings := fixed
 		settings.PublishedAdminToken, settings.ReplacedAdminToken = n.admin.IsPublished(), n.admin.IsReplaced()
 		return settings

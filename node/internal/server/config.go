@@ -8,6 +8,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/dustin/go-humanize"
+	"github.com/slugring/slugring/node/internal/clock"
 )
 
 // Config is the flags of `slugring serve`.
@@ -17,6 +18,8 @@ type Config struct {
 
 	// FS is the store's file system, for tests that cut the power. nil is the real disk.
 	FS vfs.FS `kong:"-"`
+	// Clock is the time of day, for tests that move it. nil is the system's.
+	Clock *clock.Clock `kong:"-"`
 
 	Cluster  ClusterConfig `embed:"" group:"Cluster"`
 	Settings `embed:""`

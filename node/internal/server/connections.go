@@ -2,13 +2,12 @@ package server
 
 import (
 	"net"
-	"net/http"
 	"syscall"
 
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/httpapi/socket"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp"
 )
 
@@ -26,7 +25,7 @@ func (n *Node) serve(request *fasthttp.RequestCtx) {
 		refuseConnection(request)
 		return
 	}
-	n.routes.Serve(request)
+	n.observe(request, n.routes.Serve(request))
 	if request.Response.IsBodyStream() {
 		return // it is still being made, so the connection keeps its place
 	}
@@ -43,7 +42,7 @@ func followRequests(conn net.Conn, state fasthttp.ConnState) {
 }
 
 func refuseConnection(request *fasthttp.RequestCtx) {
-	route.WriteProblem(request, problem.New(http.StatusServiceUnavailable, "this node has too many connections open; try again").WithCode(code.NodeBusy))
+	route.WriteProblem(request, refusal.New(refusal.Unavailable, "this node has too many connections open; try again").WithCode(code.NodeBusy))
 	request.SetConnectionClose()
 }
 

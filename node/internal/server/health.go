@@ -5,7 +5,8 @@ import (
 	"net/http"
 
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 )
 
 //go:embed health.yaml
@@ -17,13 +18,13 @@ func (n *Node) addHealthRoutes() {
 	}
 	ready := func(r *route.Request) error {
 		if n.draining.Load() {
-			return problem.New(http.StatusServiceUnavailable, "this node is stopping")
+			return refusal.New(refusal.Unavailable, "this node is stopping")
 		}
 		select {
 		case <-n.ready:
 			return ok(r)
 		default:
-			return route.NotJoined()
+			return store.NotJoined()
 		}
 	}
 	n.routes.Add(healthOpenAPI,

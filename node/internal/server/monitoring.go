@@ -71,26 +71,25 @@ func (n *Node) addMonitoring() {
 	metrics.AddRoute(n.routes, scrapes)
 	profiling.Add(n.routes)
 	sources.Connections, sources.Pools = n.sockets.Usage, n.routes.PoolUsage
-	sources.Requests = n.observeRequests()
+	var names []string
+	for _, route := range n.routes.Routes() {
+		names = append(names, route.Name)
+	}
+	n.requests = metrics.NewRequests(names)
+	sources.Requests = n.requests
 	if n.metricsListener != nil {
 		n.servePrivately(scrapes)
 	}
 }
 
-func (n *Node) observeRequests() *metrics.Requests {
-	var names []string
-	for _, route := range n.routes.Routes() {
-		names = append(names, route.Method+" "+route.Path)
+// observe counts and logs a request once its answer is made.
+func (n *Node) observe(request *fasthttp.RequestCtx, route *route.Route) {
+	elapsed := time.Since(request.Time())
+	n.requests.Observe(request.ConnID(), route.Index, request.Response.StatusCode(), elapsed)
+	if n.accessLog != nil {
+		client, _ := n.guard.Proxies.Client(request)
+		n.accessLog.Record(request, route.Name, client, elapsed)
 	}
-	requests, log := metrics.NewRequests(names), n.accessLog
-	n.routes.Observe = func(request *fasthttp.RequestCtx, route *route.Route, elapsed time.Duration) {
-		requests.Observe(request.ConnID(), route.Index, request.Response.StatusCode(), elapsed)
-		if log != nil {
-			client, _ := n.guard.Proxies.Client(request)
-			log.Record(request, names[route.Index], client, elapsed)
-		}
-	}
-	return requests
 }
 
 func (n *Node) servePrivately(scrapes http.Handler) {

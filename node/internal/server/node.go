@@ -23,6 +23,7 @@ import (
 	"github.com/slugring/slugring/node/internal/server/accesslog"
 	"github.com/slugring/slugring/node/internal/server/certificate"
 	"github.com/slugring/slugring/node/internal/server/heap"
+	"github.com/slugring/slugring/node/internal/server/metrics"
 	"github.com/slugring/slugring/node/internal/server/version"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 	"github.com/slugring/slugring/node/internal/store/health"
@@ -40,12 +41,13 @@ type Node struct {
 	links    *links.Service
 	resolver *resolve.Resolver
 	counter  *clicks.Counter
-	admin    *auth.Admin
+	admin    *auth.AdminToken
 	keys     *auth.Keys
 	blocked  *blocklist.List
 	monitor  *health.Monitor
 	guard    *route.Guard
 	routes   *route.Table
+	requests *metrics.Requests
 	sockets  *socket.Listener
 	listener net.Listener // sockets, under TLS if that is on
 	http     *tiers

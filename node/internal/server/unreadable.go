@@ -7,10 +7,11 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/httpapi/problem"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/httpapi/socket"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp"
 )
 
@@ -36,18 +37,18 @@ func (n *Node) refuseUnreadable(request *fasthttp.RequestCtx, err error) {
 		refuseConnection(request)
 		return
 	}
-	why := problem.BadRequest("the request is not valid HTTP")
+	var why error = refusal.BadInput("the request is not valid HTTP")
 	if _, ok := errors.AsType[*fasthttp.ErrSmallBuffer](err); ok {
-		why = problem.New(http.StatusRequestHeaderFieldsTooLarge, "the request's headers are over 64 KiB")
+		why = problem.New(http.StatusRequestHeaderFieldsTooLarge, code.TooLarge, "the request's headers are over 64 KiB")
 	} else if errors.Is(err, fasthttp.ErrBodyTooLarge) {
-		why = problem.New(http.StatusRequestEntityTooLarge, "the body is too large: the limit is 128 KiB, or 16 MiB for a batch with a valid token").WithCode(code.BodyTooLarge)
+		why = refusal.New(refusal.TooLarge, "the body is too large: the limit is 128 KiB, or 16 MiB for a batch with a valid token").WithCode(code.BodyTooLarge)
 	} else if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
-		why = problem.New(http.StatusRequestTimeout, "the request did not arrive within %v", n.config.ReadTimeout)
+		why = problem.New(http.StatusRequestTimeout, code.RequestTimeout, "the request did not arrive within %v", n.config.ReadTimeout)
 	}
-	route.WriteProblem(request, why)
+	status := route.WriteProblem(request, why).Status
 	// These refusals say nothing of the cluster, and the request's own headers are lost.
 	request.Response.Header.Set(fasthttp.HeaderAccessControlAllowOrigin, "*")
-	if why.Status == http.StatusRequestEntityTooLarge || why.Status == http.StatusRequestHeaderFieldsTooLarge {
+	if status == http.StatusRequestEntityTooLarge || status == http.StatusRequestHeaderFieldsTooLarge {
 		n.answerAndLinger(request)
 	}
 }

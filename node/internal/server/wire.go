@@ -5,11 +5,7 @@ import (
 
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/httpapi/v1/adminapi"
-	"github.com/slugring/slugring/node/internal/httpapi/v1/bulk"
-	"github.com/slugring/slugring/node/internal/httpapi/v1/linkapi"
-	"github.com/slugring/slugring/node/internal/httpapi/v1/qr"
-	"github.com/slugring/slugring/node/internal/httpapi/v1/statsapi"
+	v1 "github.com/slugring/slugring/node/internal/httpapi/v1"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/redirect"
@@ -24,7 +20,7 @@ import (
 
 // openServices builds on the open store what the routes use.
 func (n *Node) openServices(flags parsedFlags) (err error) {
-	if n.admin, err = auth.OpenAdmin(n.store, flags.adminToken); err != nil {
+	if n.admin, err = auth.OpenAdminToken(n.store, flags.adminToken); err != nil {
 		return err
 	}
 	if n.keys, err = auth.OpenKeys(n.store); err != nil {
@@ -38,10 +34,10 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	}
 	flags.rules.Nodes = n.store.ClientAddrs
 	n.monitor = n.newMonitor(flags)
-	n.links = links.NewService(n.store, flags.rules, n.blocked)
+	n.links = links.NewService(n.store, flags.rules, n.blocked, n.config.Clock)
 	n.resolver = resolve.New(n.store, uint64(n.config.CacheSize-n.config.blockCacheSize()))
 	n.guard = &route.Guard{
-		Tokens: auth.NewAuthenticator(n.admin, n.keys), Links: n.links, Proxies: flags.proxies,
+		Tokens: auth.NewAuthenticator(n.admin, n.keys), Proxies: flags.proxies,
 		Limiter: auth.NewLimiter(n.config.RateLimit), Anonymous: n.config.Anonymous, BaseURL: flags.baseURL,
 	}
 
@@ -65,25 +61,34 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 }
 
 func (n *Node) addRoutes(visitors *visitor.Describer) error {
-	// Visits wait for the blocklist, since a host may have been blocked while this node was away.
-	redirects := redirect.NewHandler(n.blocked.Known(), n.resolver, n.blocked)
-	redirects.Log = n.log
-	redirects.Record = func(request *fasthttp.RequestCtx, slug string, id uint64) {
-		var buffer [visitor.MaxTraitsBytes]byte
-		traits, bot := visitors.Describe(buffer[:0], request)
-		n.counter.Record(clicks.Visit{Link: id, Slug: slug, At: request.Time(), Bot: bot, Traits: traits})
-	}
-	n.routes = route.NewTable(n.guard, redirects.Serve, n.log)
-	n.addHealthRoutes()
-	linkapi.Add(n.routes, n.links)
-	adminapi.Add(n.routes, n.store, n.monitor, n.keys, n.blocked)
-	statsapi.Add(n.routes, n.store, n.counter, n.links)
-	bulk.Add(n.routes, n.store, n.links, n.log)
-	backup.Add(n.routes, n.store, n.log)
-	qr.Add(n.routes, redirects)
-	if err := web.Add(n.routes, web.Config{Links: n.links, Visits: redirects, Anonymous: n.config.Anonymous}); err != nil {
+	redirects := redirect.NewHandler(redirect.Config{
+		Resolver: n.resolver, Blocked: n.blocked, Recorder: visitRecorder{visitors, n.counter}, Clock: n.config.Clock, Log: n.log,
+	})
+	site, err := web.Load(web.Config{Links: n.links, Visits: redirects, Guard: n.guard, Anonymous: n.config.Anonymous})
+	if err != nil {
 		return err
 	}
+	n.routes = route.NewTable(n.guard, site, n.log)
+	n.addHealthRoutes()
+	v1.AddLinks(n.routes, n.links)
+	v1.AddAdmin(n.routes, n.store, n.monitor, n.keys, n.blocked)
+	v1.AddStats(n.routes, n.store, n.counter, n.links)
+	v1.AddTransfer(n.routes, n.store, n.links, n.log)
+	v1.AddBackup(n.routes, n.store, n.log)
+	v1.AddQR(n.routes, redirects)
+	site.Add(n.routes)
 	n.addMonitoring()
 	return nil
+}
+
+// visitRecorder describes each visitor to the click counter.
+type visitRecorder struct {
+	visitors *visitor.Describer
+	counter  *clicks.Counter
+}
+
+func (r visitRecorder) Record(request *fasthttp.RequestCtx, slug string, id uint64) {
+	var buffer [visitor.MaxTraitsBytes]byte
+	traits, bot := r.visitors.Describe(buffer[:0], request)
+	r.counter.Record(clicks.Visit{Link: id, Slug: slug, At: request.Time(), Bot: bot, Traits: traits})
 }

@@ -6,12 +6,11 @@ import (
 	"encoding/hex"
 	"io/fs"
 	"mime"
-	"net/http"
 	"path"
 	"strings"
 
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp"
 )
 
@@ -66,7 +65,7 @@ func (a *assets) serveIcon(r *route.Request) error {
 func (a *assets) send(r *route.Request, name, cacheControl string) error {
 	file, ok := a.files[name]
 	if !ok {
-		return problem.New(http.StatusNotFound, "there is no such asset")
+		return refusal.New(refusal.NotFound, "there is no such asset")
 	}
 	header, body := &r.HTTP.Response.Header, file.plain
 	if r.HTTP.Request.Header.HasAcceptEncoding("gzip") {

@@ -8,10 +8,12 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/httpapi/problem"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/link/links"
-	"github.com/slugring/slugring/node/internal/problem"
+	v1 "github.com/slugring/slugring/node/internal/httpapi/v1"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp"
 )
 
@@ -38,33 +40,37 @@ func (p page) Field(formID, name, inputType string) (f field, err error) {
 	return f, err
 }
 
-func (s *site) shorten(r *route.Request) error {
+func (s *Site) shorten(r *route.Request) error {
 	if !strings.HasPrefix(string(r.HTTP.Request.Header.ContentType()), "application/x-www-form-urlencoded") {
-		return problem.New(http.StatusUnsupportedMediaType, "this path takes the home page's form; programs use POST /api/v1/links")
+		return problem.New(http.StatusUnsupportedMediaType, code.UnsupportedMediaType, "this path takes the home page's form; programs use POST /api/v1/links")
 	}
 	values := map[string]string{"destination": "", "slug": "", "expiresAt": "", "title": "", "tags": ""}
 	for name, value := range r.HTTP.PostArgs().All() {
 		if _, known := values[string(name)]; !known {
-			return problem.BadRequest("unknown field %.100q; programs use POST /api/v1/links", name)
+			return refusal.BadInput("unknown field %.100q; programs use POST /api/v1/links", name)
 		}
 		values[string(name)] = string(value)
 	}
-	created, err := s.Links.Create(r.Context(), r.Caller, links.Draft{Host: r.Host(), Create: api.Create{
+	draft, err := v1.Draft(client.Create{
 		Destination: values["destination"], Slug: values["slug"], ExpiresAt: values["expiresAt"],
 		Title: values["title"], Tags: []string{values["tags"]},
-	}})
+	}, r.Host())
+	if err != nil {
+		return err
+	}
+	created, err := s.Links.Create(r.Context(), r.Caller, draft)
 	if err != nil {
 		return err
 	}
 	p := s.newPage(r.HTTP, "home")
-	p.Created = api.NewLink(r.BaseURL(), created.Link)
+	p.Created = v1.View(r.BaseURL(), created.Link)
 	p.Created.ManageToken = created.ManageToken
 	r.HTTP.SetStatusCode(http.StatusCreated)
 	return s.send(r.HTTP, p)
 }
 
 // refuseForm shows a browser the form again, with all that was typed.
-func (s *site) refuseForm(request *fasthttp.RequestCtx, why *problem.Problem) {
+func (s *Site) refuseForm(request *fasthttp.RequestCtx, why *client.Problem) {
 	if !wantsPage(request) {
 		return
 	}
@@ -78,7 +84,7 @@ func (s *site) refuseForm(request *fasthttp.RequestCtx, why *problem.Problem) {
 }
 
 // explain words a problem as explain in static/js/api.js does.
-func (c catalogue) explain(why *problem.Problem) string {
+func (c catalogue) explain(why *client.Problem) string {
 	text := cmp.Or(c.Texts["problem."+strconv.Itoa(why.Status)], c.Texts["problem."+why.Field], c.Texts["problem.other"])
 	first, size := utf8.DecodeRuneInString(why.Detail)
 	return strings.Replace(text, "{detail}", string(unicode.ToUpper(first))+why.Detail[size:], 1)

@@ -10,7 +10,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/valyala/fasthttp"
 )
 
@@ -28,8 +28,8 @@ type page struct {
 	Name      string
 	Anonymous bool
 
-	Form    form     // on the home page
-	Created api.Link // on the home page, once its form was sent without JavaScript
+	Form    form        // on the home page
+	Created client.Link // on the home page, once its form was sent without JavaScript
 	Preview preview
 	Dead    string // why a visit leads nowhere: the middle of its texts' keys
 
@@ -55,13 +55,13 @@ func loadTemplates() (map[string]*template.Template, error) {
 	return templates, nil
 }
 
-func (s *site) newPage(request *fasthttp.RequestCtx, name string) page {
+func (s *Site) newPage(request *fasthttp.RequestCtx, name string) page {
 	texts := s.languages.choose(request.Request.Header.Peek(fasthttp.HeaderAcceptLanguage))
 	return page{catalogue: texts, Name: name, Anonymous: s.Anonymous, assets: s.assets}
 }
 
 // send answers with a page, under whatever status is set.
-func (s *site) send(request *fasthttp.RequestCtx, p page) error {
+func (s *Site) send(request *fasthttp.RequestCtx, p page) error {
 	var body bytes.Buffer
 	if err := s.templates[p.Name].Execute(&body, p); err != nil {
 		return fmt.Errorf("render the page %s: %w", p.Name, err)

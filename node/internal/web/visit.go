@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"errors"
 	"html/template"
 	"net/http"
 	"net/url"
@@ -10,12 +11,13 @@ import (
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/input"
-	"github.com/slugring/slugring/node/internal/link/links"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/internal/redirect"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp"
 )
 
@@ -32,42 +34,64 @@ func wantsPage(request *fasthttp.RequestCtx) bool {
 	return bytes.Contains(request.Request.Header.Peek(fasthttp.HeaderAccept), []byte("text/html"))
 }
 
-func (s *site) deadPage(request *fasthttp.RequestCtx, why *problem.Problem) bool {
-	return wantsPage(request) && s.sendDead(request, deadReason(why)) == nil
+// Visit implements route.Visitors. A browser is told on a page why a link leads nowhere, and /slug+ shows it the preview of slug.
+func (s *Site) Visit(request *fasthttp.RequestCtx) {
+	err := s.Visits.Serve(request)
+	if err == nil {
+		return
+	}
+	if refusal.HasCode(err, code.LinkNotFound) {
+		if previewed, asked := input.Previewed(string(request.Path()[1:])); asked {
+			if err = s.sendPreview(request, previewed); err == nil {
+				return
+			}
+		}
+	}
+	why := route.WriteProblem(request, err)
+	if wantsPage(request) && !errors.Is(err, redirect.ErrPrefetch) {
+		_ = s.sendDead(request, deadReason(why)) // failing that, the problem document stays
+	}
 }
 
-func deadReason(why *problem.Problem) string {
-	switch *why {
-	case *links.NotFound():
+// NoRoute implements route.Visitors.
+func (s *Site) NoRoute(request *fasthttp.RequestCtx) {
+	if wantsPage(request) {
+		_ = s.sendDead(request, "page") // failing that, the problem document stays
+	}
+}
+
+func deadReason(why *client.Problem) string {
+	switch why.Code {
+	case code.LinkNotFound:
 		return "unknown"
-	case *links.Expired():
+	case code.LinkExpired:
 		return "expired"
-	case *links.Deleted():
+	case code.LinkDeleted:
 		return "deleted"
-	case *links.Blocked():
+	case code.LinkBlocked:
 		return "blocked"
 	default:
 		return "unavailable"
 	}
 }
 
-func (s *site) sendDead(request *fasthttp.RequestCtx, reason string) error {
+func (s *Site) sendDead(request *fasthttp.RequestCtx, reason string) error {
 	p := s.newPage(request, "dead")
 	p.Dead = reason
 	return s.send(request, p)
 }
 
-func (s *site) unknownPage(r *route.Request) error {
+func (s *Site) unknownPage(r *route.Request) error {
 	r.HTTP.SetStatusCode(http.StatusNotFound)
 	return s.sendDead(r.HTTP, "page")
 }
 
-func (s *site) previewSlug(r *route.Request) error {
-	return s.preview(r.HTTP, r.BaseURL(), r.Param("slug"))
+func (s *Site) previewSlug(r *route.Request) error {
+	return s.preview(r.HTTP, r.Param("slug"))
 }
 
 // previewTyped takes a short link, with or without its scheme, or a bare slug.
-func (s *site) previewTyped(r *route.Request) error {
+func (s *Site) previewTyped(r *route.Request) error {
 	typed := strings.TrimSpace(r.Query("link"))
 	if typed == "" {
 		return s.send(r.HTTP, s.newPage(r.HTTP, "preview"))
@@ -84,7 +108,7 @@ func (s *site) previewTyped(r *route.Request) error {
 	if decoded, err := url.PathUnescape(slug); err == nil {
 		slug = decoded
 	}
-	return s.preview(r.HTTP, r.BaseURL(), slug)
+	return s.preview(r.HTTP, slug)
 }
 
 // ownPrefix reports whether what stands before a slug is empty or names this service.
@@ -95,19 +119,27 @@ func ownPrefix(r *route.Request, prefix string) bool {
 	return slices.Contains([]string{"", bare(r.BaseURL()), bare(r.Host())}, bare(prefix))
 }
 
-// preview looks a link up as a visit does, and counts no click.
-func (s *site) preview(request *fasthttp.RequestCtx, baseURL, path string) error {
-	slug, destination, why := s.Visits.Find(path, request.Time())
-	if previewed, ok := input.Previewed(path); ok && why != nil && why.Code == code.LinkNotFound {
-		slug, destination, why = s.Visits.Find(previewed, request.Time())
+// preview answers with a page, wherever path leads.
+func (s *Site) preview(request *fasthttp.RequestCtx, path string) error {
+	err := s.sendPreview(request, path)
+	if previewed, ok := input.Previewed(path); ok && refusal.HasCode(err, code.LinkNotFound) {
+		err = s.sendPreview(request, previewed)
 	}
-	if why != nil {
-		route.SetProblemHeaders(request, why)
-		return s.sendDead(request, deadReason(why))
+	if err != nil {
+		return s.sendDead(request, deadReason(route.WriteProblem(request, err)))
+	}
+	return nil
+}
+
+// sendPreview looks a link up as a visit does, and counts no click.
+func (s *Site) sendPreview(request *fasthttp.RequestCtx, path string) error {
+	slug, destination, err := s.Visits.Find(path, request.Time())
+	if err != nil {
+		return err
 	}
 	p := s.newPage(request, "preview")
 	p.Preview = preview{
-		ShortURL: api.ShortURL(baseURL, slug), Destination: destination, Href: template.URL(destination),
+		ShortURL: link.ShortURL(s.Guard.Prefix(request), slug), Destination: destination, Href: template.URL(destination),
 	}
 	// The host is the one that a browser would go to, however it is spelt.
 	if parsed, err := whatwg.Parse(destination); err == nil {

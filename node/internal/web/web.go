@@ -11,40 +11,41 @@ import (
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/redirect"
-	"github.com/valyala/fasthttp"
 )
 
 // Config is what the pages need of their node.
 type Config struct {
 	Links     *links.Service
 	Visits    *redirect.Handler
+	Guard     *route.Guard
 	Anonymous bool // may create
 }
 
-type site struct {
+// Site is the pages, and the answers to visitors whose link leads nowhere.
+type Site struct {
 	Config
 	assets    *assets
 	languages *languages
 	templates map[string]*template.Template
 }
 
-// Add adds the pages and their assets, and gives dead links a page.
-func Add(table *route.Table, config Config) (err error) {
-	s := &site{Config: config}
+// Load reads the embedded assets, texts and templates.
+func Load(config Config) (_ *Site, err error) {
+	s := &Site{Config: config}
 	if s.assets, err = loadAssets(); err != nil {
-		return fmt.Errorf("load the web app's assets: %w", err)
+		return nil, fmt.Errorf("load the web app's assets: %w", err)
 	}
 	if s.languages, err = loadLanguages(); err != nil {
-		return fmt.Errorf("load the web app's texts: %w", err)
+		return nil, fmt.Errorf("load the web app's texts: %w", err)
 	}
 	if s.templates, err = loadTemplates(); err != nil {
-		return fmt.Errorf("load the web app's templates: %w", err)
+		return nil, fmt.Errorf("load the web app's templates: %w", err)
 	}
-	config.Visits.DeadPage = s.deadPage
-	config.Visits.Preview = func(request *fasthttp.RequestCtx, slug string) bool {
-		return s.preview(request, table.BaseURL(request), slug) == nil
-	}
+	return s, nil
+}
 
+// Add adds the pages and their assets.
+func (s *Site) Add(table *route.Table) {
 	// The pages need no cluster, so the cluster's page can say what a node waits for.
 	get := func(path string, handle func(*route.Request) error) route.Route {
 		return route.Route{Method: http.MethodGet, Path: path, Access: route.Public, Handle: handle, BeforeJoin: true, Undocumented: true}
@@ -66,10 +67,9 @@ func Add(table *route.Table, config Config) (err error) {
 		get("/favicon.ico", s.assets.serveIcon),
 		get("/robots.txt", robots),
 	)
-	return nil
 }
 
-func (s *site) show(name string) func(*route.Request) error {
+func (s *Site) show(name string) func(*route.Request) error {
 	return func(r *route.Request) error { return s.send(r.HTTP, s.newPage(r.HTTP, name)) }
 }
 

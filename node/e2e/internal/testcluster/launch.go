@@ -33,7 +33,7 @@ func launchInProcess(n *Node, flags []string) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.FS = n.FS
+	config.FS, config.Clock = n.FS, &n.Clock
 	node, err := server.Start(config, &n.log)
 	if err != nil {
 		return nil, err

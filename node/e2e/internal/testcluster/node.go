@@ -11,7 +11,8 @@ import (
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/slugring/slugring/node/internal/client"
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/internal/clock"
 	"github.com/slugring/slugring/node/internal/server"
 )
 
@@ -22,6 +23,9 @@ type Node struct {
 	Dir   string
 	Flags []string
 	FS    vfs.FS // for a node in this process; nil is the real disk
+
+	// Clock moves the time of day of a node in this process, at any time.
+	Clock clock.Clock
 
 	listen, peerAddr string
 	cluster          *Cluster

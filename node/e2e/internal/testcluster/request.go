@@ -10,7 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/internal/link"
 )
 
 // Request is an HTTP request to a node. Only Path is needed.
@@ -72,11 +73,11 @@ func (n *Node) Do(r Request) Answer {
 // Visit asks for a short link.
 func (n *Node) Visit(slug string) Answer {
 	n.cluster.t.Helper()
-	return n.Do(Request{Path: api.ShortURL("", slug)})
+	return n.Do(Request{Path: link.ShortURL("", slug)})
 }
 
 // Create makes a link, or ends the test. token may be empty.
-func (n *Node) Create(token string, create api.Create) api.Link {
+func (n *Node) Create(token string, create client.Create) client.Link {
 	t := n.cluster.t
 	t.Helper()
 	body, _ := json.Marshal(create) // no field can fail
@@ -84,7 +85,7 @@ func (n *Node) Create(token string, create api.Create) api.Link {
 	if answer.Status/100 != 2 {
 		t.Fatalf("create %s on %s: %d %s", body, n.Name, answer.Status, answer.Body)
 	}
-	var link api.Link
+	var link client.Link
 	answer.Decode(t, &link)
 	return link
 }
@@ -106,7 +107,7 @@ func (a Answer) Expect(t testing.TB, status int, texts ...string) Answer {
 
 // Leads returns an error unless a visit to slug is redirected to destination.
 func (n *Node) Leads(slug, destination string) error {
-	answer, err := n.Try(Request{Path: api.ShortURL("", slug)})
+	answer, err := n.Try(Request{Path: link.ShortURL("", slug)})
 	if err == nil && (answer.Status/100 != 3 || answer.Location() != destination) {
 		err = fmt.Errorf("/%s on %s: got %d %.200q %s, want a redirect to %.200q", slug, n.Name, answer.Status, answer.Location(), answer.Body, destination)
 	}
@@ -115,7 +116,7 @@ func (n *Node) Leads(slug, destination string) error {
 
 // Answers returns an error unless a visit to slug gets the status.
 func (n *Node) Answers(slug string, status int) error {
-	answer, err := n.Try(Request{Path: api.ShortURL("", slug)})
+	answer, err := n.Try(Request{Path: link.ShortURL("", slug)})
 	if err == nil && answer.Status != status {
 		err = fmt.Errorf("/%s on %s: got %d, want %d", slug, n.Name, answer.Status, status)
 	}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"io"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
-// batchTextBytes keeps a batch within api.MaxBatchBytes even if JSON spells each byte with six.
-const batchTextBytes = api.MaxBatchBytes / 8
+// batchTextBytes keeps a batch within client.MaxBatchBytes even if JSON spells each byte with six.
+const batchTextBytes = client.MaxBatchBytes / 8
 
 // batch is a run of consecutive rows of a file.
 type batch struct {
@@ -40,7 +40,7 @@ func (b *batch) add(row linkfile.Row, totals *domainTotals) (full bool) {
 	}
 	b.rows = append(b.rows, row)
 	b.bytes += row.TextBytes()
-	return len(b.rows) == api.MaxBatchLinks || b.bytes >= batchTextBytes
+	return len(b.rows) == client.MaxBatchLinks || b.bytes >= batchTextBytes
 }
 
 func readBatches(ctx context.Context, file io.Reader, order linkfile.DateOrder, batches chan<- batch) {

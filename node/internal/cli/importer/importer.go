@@ -11,16 +11,14 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/client"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
 // Importer is the settings of an import. Run calls its functions on its own goroutine, in the file's order.
 type Importer struct {
 	Client    *client.Client
-	Patience  *client.Patience
+	Retry     *client.Retry
 	DateOrder linkfile.DateOrder
 	DryRun    bool
 
@@ -31,13 +29,13 @@ type Importer struct {
 // Outcome is what became of one link of a file.
 type Outcome struct {
 	Line    int
-	Given   api.BatchLink
-	Link    *api.Link // nil if it was left out
-	Present bool      // the cluster had it already
-	Reason  string    // why it was left out
-	Notes   []string  // how a link that was not left out differs from its row
+	Given   client.BatchLink
+	Link    *client.Link // nil if it was left out
+	Present bool         // the cluster had it already
+	Reason  string       // why it was left out
+	Notes   []string     // how a link that was not left out differs from its row
 
-	differs []string // as in api.BatchResult
+	differs []string // as in client.BatchResult
 }
 
 // Run imports a file. After an error, what was reported stands, and running it again is harmless.
@@ -88,7 +86,7 @@ func (im *Importer) start(ctx context.Context, next batch) *sentBatch {
 			sent.outcomes[i].Reason = row.Problem.Error()
 		}
 	}
-	go func() { sent.done <- im.Patience.Do(ctx, func() error { return im.send(ctx, sent.outcomes) }) }()
+	go func() { sent.done <- im.Retry.Do(ctx, func() error { return im.send(ctx, sent.outcomes) }) }()
 	return sent
 }
 
@@ -133,7 +131,7 @@ func (o *Outcome) isKnown() bool { return o.Link != nil || o.Reason != "" }
 
 // send sends the links whose outcome is not known yet, and fails if one stays unknown.
 func (im *Importer) send(ctx context.Context, outcomes []Outcome) error {
-	request := api.Batch{Import: true, DryRun: im.DryRun}
+	request := client.Batch{Import: true, DryRun: im.DryRun}
 	var open []*Outcome
 	for i := range outcomes {
 		if !outcomes[i].isKnown() {
@@ -149,7 +147,7 @@ func (im *Importer) send(ctx context.Context, outcomes []Outcome) error {
 	}
 	for i, result := range results {
 		if result.Status >= http.StatusInternalServerError {
-			err = problem.New(result.Status, "%s", result.Detail)
+			err = &client.Problem{Status: result.Status, Detail: result.Detail, Code: result.Code}
 		} else {
 			open[i].Link, open[i].Present, open[i].Reason = result.Link, result.Status == http.StatusOK, result.Detail
 			open[i].differs = result.Differs

@@ -6,8 +6,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/link/input"
+	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
 // maxPlanned bounds a dry run's memory. Links past it are compared only with those before it.
@@ -21,7 +21,7 @@ type plan struct {
 
 type plannedLink struct {
 	line, destination uint32
-	fingerprint       api.Fingerprint
+	fingerprint       linkfile.Fingerprint
 }
 
 func newPlan() *plan { return &plan{index: map[uint64]uint32{}} }
@@ -34,7 +34,7 @@ func (im *Importer) correctDryRun(ctx context.Context, sent *sentBatch, planned 
 		// The cluster judged this row against the overruled one, so it is asked about this row alone.
 		if overruled[slug] && row.Problem == nil {
 			sent.outcomes[i] = Outcome{Line: row.Line, Given: row.Link}
-			if err := im.Patience.Do(ctx, func() error { return im.send(ctx, sent.outcomes[i:i+1]) }); err != nil {
+			if err := im.Retry.Do(ctx, func() error { return im.send(ctx, sent.outcomes[i:i+1]) }); err != nil {
 				sent.outcomes = sent.outcomes[:i]
 				return err
 			}
@@ -52,20 +52,20 @@ func (p *plan) revise(outcome *Outcome) (revised bool) {
 	if link == nil || outcome.Present {
 		return false
 	}
-	identity := link.Slug
+	identity, fingerprint := link.Slug, linkfile.FingerprintOf(*link)
 	if identity == "" {
-		identity = fmt.Sprintf("%q %q %q %v %d %t", link.Destination, link.Title, link.Tags, link.ExpiresAt, link.RedirectStatus, link.ForwardQuery)
+		identity = fmt.Sprintf("%q %v", link.Destination, fingerprint)
 	}
 	key, destination := xxhash.Sum64String(identity), uint32(xxhash.Sum64String(link.Destination))
 	at, taken := p.index[key]
 	switch {
 	case taken && p.links[at].destination == destination:
-		outcome.Present, outcome.differs = true, link.Fingerprint().Differences(p.links[at].fingerprint)
+		outcome.Present, outcome.differs = true, fingerprint.Differences(p.links[at].fingerprint)
 	case taken:
 		outcome.Link, outcome.Reason = nil, fmt.Sprintf("the slug is taken by line %d, which has another destination", p.links[at].line)
 	case len(p.links) < maxPlanned:
 		p.index[key] = uint32(len(p.links))
-		p.links = append(p.links, plannedLink{uint32(outcome.Line), destination, link.Fingerprint()})
+		p.links = append(p.links, plannedLink{uint32(outcome.Line), destination, fingerprint})
 	}
 	return taken
 }

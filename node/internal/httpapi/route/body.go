@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 // Body returns the request's body without surrounding white space or a byte order mark.
@@ -24,7 +24,7 @@ func (r *Request) DecodeJSON(document any) error { return DecodeJSON(r.Body(), d
 func DecodeJSON(data []byte, document any) error {
 	// The decoder would replace a bad byte in silence, and so change a destination.
 	if !utf8.Valid(data) {
-		return problem.BadRequest("the body is not UTF-8")
+		return refusal.BadInput("the body is not UTF-8")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
@@ -32,29 +32,29 @@ func DecodeJSON(data []byte, document any) error {
 		return explain(err)
 	}
 	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
-		return problem.BadRequest("the body is not valid JSON: it goes on after byte %d", decoder.InputOffset())
+		return refusal.BadInput("the body is not valid JSON: it goes on after byte %d", decoder.InputOffset())
 	}
 	return nil
 }
 
 func explain(err error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return problem.BadRequest("the body is not valid JSON: %v, at byte %d", syntax, syntax.Offset)
+		return refusal.BadInput("the body is not valid JSON: %v, at byte %d", syntax, syntax.Offset)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
 		if field == "" {
 			field = "the body"
 		}
-		return problem.BadRequest("%s has a JSON %s where %s belongs", field, mismatch.Value, jsonName(mismatch.Type))
+		return refusal.BadInput("%s has a JSON %s where %s belongs", field, mismatch.Value, jsonName(mismatch.Type))
 	}
 	switch {
 	case errors.Is(err, io.EOF):
-		return problem.BadRequest("the body is empty; send a JSON object")
+		return refusal.BadInput("the body is empty; send a JSON object")
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return problem.BadRequest("the body is not valid JSON: it ends too soon")
+		return refusal.BadInput("the body is not valid JSON: it ends too soon")
 	default:
-		return problem.BadRequest("%.200s", strings.TrimPrefix(err.Error(), "json: "))
+		return refusal.BadInput("%.200s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 }
 

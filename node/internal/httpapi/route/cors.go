@@ -40,14 +40,9 @@ func (t *Table) shareAnswer(r *Request) {
 
 // provedToken reports whether a request's token is a real one. Any text passes for a manage token until it meets its link.
 func (g *Guard) provedToken(r *Request, authorization []byte) bool {
-	if r.Caller.HasToken() || r.route.Access == Owner {
+	if r.Caller.HasToken() || r.OwnsLink || r.route.Access == Owner {
 		return true
 	}
 	caller, err := g.Tokens.Authenticate(r.Context(), authorization)
-	if err != nil || caller.HasToken() || !slices.Contains(r.route.segments, "{slug}") {
-		return caller.HasToken()
-	}
-	// A deleted link comes with an error, and is still its owner's.
-	named, _ := g.Links.Get(r.Context(), r.Param("slug"))
-	return caller.Owns(named)
+	return err == nil && caller.HasToken()
 }

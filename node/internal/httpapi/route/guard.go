@@ -1,24 +1,20 @@
 package route
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"net/http"
 	"strings"
 
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/auth"
-	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/link/links"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 	"github.com/valyala/fasthttp"
 )
 
 // Guard applies each route's Access.
 type Guard struct {
 	Tokens    *auth.Authenticator
-	Links     *links.Service
 	Proxies   auth.Proxies
 	Limiter   *auth.Limiter
 	Anonymous bool   // may create
@@ -35,13 +31,13 @@ func (g *Guard) admit(r *Request) (err error) {
 		authenticate = g.Tokens.AuthenticateObserver
 	}
 	if r.Caller, err = authenticate(r.Context(), authorization); err != nil {
-		return problem.BeforeWrite(err)
+		return store.BeforeWrite(err)
 	}
-	refuse := func(needs string, wrongToken code.Code) *problem.Problem {
+	refuse := func(needs string, wrongToken code.Code) *refusal.Error {
 		if len(authorization) == 0 {
-			return problem.New(http.StatusUnauthorized, `this needs %s; send it as "Authorization: Bearer TOKEN"`, needs).WithCode(code.TokenNeeded)
+			return refusal.New(refusal.Unauthenticated, `this needs %s; send it as "Authorization: Bearer TOKEN"`, needs).WithCode(code.TokenNeeded)
 		}
-		return problem.New(http.StatusForbidden, "only %s may do this", needs).WithCode(wrongToken)
+		return refusal.New(refusal.Forbidden, "only %s may do this", needs).WithCode(wrongToken)
 	}
 	const anyToken, ownersToken = "the admin token or an API key", "the link's manage token, the API key that made it, or the admin token"
 
@@ -52,7 +48,7 @@ func (g *Guard) admit(r *Request) (err error) {
 			return refuse(anyToken, code.AnonymousOff).WithCode(code.AnonymousOff)
 		}
 		if !r.Caller.HasToken() && fromAnotherSite(r) {
-			return problem.New(http.StatusForbidden, "a page of another site cannot create links without a token").WithCode(code.AnotherSite)
+			return refusal.New(refusal.Forbidden, "a page of another site cannot create links without a token").WithCode(code.AnotherSite)
 		}
 		return g.limit(r)
 	case Token:
@@ -61,17 +57,6 @@ func (g *Guard) admit(r *Request) (err error) {
 		}
 	case Owner:
 		if len(authorization) == 0 {
-			return refuse(ownersToken, code.NotOwner)
-		}
-		r.Link, err = g.Links.Get(r.Context(), r.Param("slug"))
-		// Nobody can be shown to own an unreadable record, but the admin must be able to delete it.
-		if errors.Is(err, link.ErrCorrupt) && r.Caller.IsAdmin() && r.HTTP.IsDelete() {
-			return nil
-		}
-		if err != nil {
-			return problem.BeforeWrite(err)
-		}
-		if !r.Caller.Owns(r.Link) {
 			return refuse(ownersToken, code.NotOwner)
 		}
 	case Admin:
@@ -113,7 +98,14 @@ func (g *Guard) limit(r *Request) error {
 		return nil
 	}
 	seconds := int(math.Ceil(wait.Seconds()))
-	limited := problem.New(http.StatusTooManyRequests, "too many links from this address; wait %d s, or send an API key", seconds)
-	limited.RetryAfter = seconds
-	return limited.WithCode(code.RateLimited).WithValues(code.Values{Seconds: seconds})
+	return refusal.New(refusal.TooMany, "too many links from this address; wait %d s, or send an API key", seconds).
+		WithCode(code.RateLimited).WithValues(code.Values{Seconds: seconds})
+}
+
+// Prefix returns what short links start with in the answer to a request, with no trailing slash.
+func (g *Guard) Prefix(request *fasthttp.RequestCtx) string {
+	if g.BaseURL != "" {
+		return g.BaseURL
+	}
+	return g.Proxies.Origin(request)
 }

@@ -2,14 +2,13 @@ package route
 
 import (
 	"errors"
-	"net/http"
 	"runtime"
 	"time"
 
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/httpapi/bulkhead"
 	"github.com/slugring/slugring/node/internal/httpapi/socket"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 // Pool is a kind of work with a bound of its own. Every request but a visit and
@@ -77,9 +76,9 @@ func (r *Request) Reserve(kind Pool) error {
 	release, err := p.Acquire(r.Context(), r.payer(), r.cost(kind))
 	switch {
 	case errors.Is(err, bulkhead.ErrOverShare):
-		return problem.New(http.StatusTooManyRequests, "you have too many %s under way on this node, and this one was not started; send fewer at once", p.name).WithCode(code.NodeBusy)
+		return refusal.New(refusal.TooMany, "you have too many %s under way on this node, and this one was not started; send fewer at once", p.name).WithCode(code.NodeBusy)
 	case errors.Is(err, bulkhead.ErrFull):
-		return problem.New(http.StatusServiceUnavailable, "this node has too many %s under way, and this one was not started; try again", p.name).WithCode(code.NodeBusy)
+		return refusal.New(refusal.Unavailable, "this node has too many %s under way, and this one was not started; try again", p.name).WithCode(code.NodeBusy)
 	case err != nil:
 		return err
 	case kind == Uploads || kind == Downloads:
@@ -110,7 +109,7 @@ func (r *Request) cost(kind Pool) int {
 // payer is whose share of a pool the request counts against: its API key once that is known, or else its address.
 func (r *Request) payer() string {
 	if r.Caller.HasToken() {
-		return "key " + string(r.Caller.Owner)
+		return "key " + string(r.Caller.Principal)
 	}
 	client, _ := r.table.guard.Proxies.Client(r.HTTP)
 	return socket.Subscriber(client).String()

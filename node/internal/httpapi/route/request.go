@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/httpapi/problem"
 	"github.com/slugring/slugring/node/internal/httpapi/socket"
-	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/store"
 	"github.com/valyala/fasthttp"
 )
 
@@ -20,8 +21,8 @@ type Request struct {
 	// HTTP's bytes are reused once the handler returns.
 	HTTP   *fasthttp.RequestCtx
 	Caller auth.Caller
-	// Link is the caller's own, on a route whose access is Owner.
-	Link link.Link
+	// OwnsLink is set by a handler that has found the caller to own the link that it names, which proves a manage token real.
+	OwnsLink bool
 
 	table    *Table
 	route    *Route
@@ -56,12 +57,7 @@ func (r *Request) Param(name string) string {
 func (r *Request) Query(name string) string { return string(r.HTTP.QueryArgs().Peek(name)) }
 
 // BaseURL returns the prefix of short links, with no trailing slash.
-func (r *Request) BaseURL() string {
-	if r.table.guard.BaseURL != "" {
-		return r.table.guard.BaseURL
-	}
-	return r.table.guard.Proxies.Origin(r.HTTP)
-}
+func (r *Request) BaseURL() string { return r.table.guard.Prefix(r.HTTP) }
 
 // Host returns the host by which the caller reached this service.
 func (r *Request) Host() string { return string(r.table.guard.Proxies.Host(r.HTTP)) }
@@ -93,18 +89,19 @@ func EncodeJSON(document any) []byte {
 	return line.Bytes()
 }
 
-// WriteProblem answers with a problem document, in place of any body so far.
-func WriteProblem(request *fasthttp.RequestCtx, why *problem.Problem) {
+// WriteProblem answers with the problem document of err, in place of any body so far, and returns it.
+func WriteProblem(request *fasthttp.RequestCtx, err error) *client.Problem {
 	if request.IsGet() || request.IsHead() {
-		why = why.ForRead()
+		err = store.BeforeWrite(err)
 	}
-	SetProblemHeaders(request, why)
+	why := problem.From(err)
+	setProblemHeaders(request, why)
 	request.SetContentType(problem.ContentType)
 	request.Response.SetBodyRaw(EncodeJSON(why))
+	return why
 }
 
-// SetProblemHeaders sets a problem's status, and the headers that go with it.
-func SetProblemHeaders(request *fasthttp.RequestCtx, why *problem.Problem) {
+func setProblemHeaders(request *fasthttp.RequestCtx, why *client.Problem) {
 	header := &request.Response.Header
 	header.SetStatusCode(why.Status)
 	header.Set(fasthttp.HeaderCacheControl, "no-store")

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/client"
 	"github.com/valyala/fasthttp"
 )
 
@@ -24,7 +24,7 @@ const (
 	Creator
 	// Token is the admin or an API key.
 	Token
-	// Owner is whoever owns the link that the path's {slug} names.
+	// Owner is any token. The handler gets the link that the path names from links.Service.Owned, which refuses all but its owner.
 	Owner
 	// Admin is the admin token.
 	Admin
@@ -47,7 +47,7 @@ type Route struct {
 	// Handle answers, or returns an error for problem.From.
 	Handle func(*Request) error
 	// ErrorPage, if set, may replace a problem document with a page. The status and Retry-After are set already.
-	ErrorPage func(*fasthttp.RequestCtx, *problem.Problem)
+	ErrorPage func(*fasthttp.RequestCtx, *client.Problem)
 
 	// MaxBody and Timeout raise the limits on the body's size, and on the time to
 	// read it and to write the answer, for a caller with a token, under /api/.
@@ -64,8 +64,9 @@ type Route struct {
 	// Undocumented routes, such as a page's assets, need not be in the OpenAPI document.
 	Undocumented bool
 
-	// Index is the route's place in Table.Routes. The table sets it.
+	// The table sets these: the route's place in Table.Routes, and its method and path, for metrics and logs.
 	Index    int
+	Name     string
 	segments []string
 }
 

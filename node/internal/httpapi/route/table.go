@@ -9,25 +9,29 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/httpapi/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 	"github.com/valyala/fasthttp"
 )
 
-// Table holds every route. Add to it, and set its hooks, before it serves.
-type Table struct {
-	// Observe is told of each request once its answer is made. It must not block.
-	Observe func(request *fasthttp.RequestCtx, route *Route, elapsed time.Duration)
-	// NotFoundPage, if set, may replace the problem document of a path that no route has with a page.
-	NotFoundPage func(*fasthttp.RequestCtx)
+// Visitors answers the requests that no route takes.
+type Visitors interface {
+	// Visit answers a GET or HEAD whose first segment is no route's.
+	Visit(*fasthttp.RequestCtx)
+	// NoRoute may replace the problem document of any other path with a page.
+	NoRoute(*fasthttp.RequestCtx)
+}
 
-	guard  *Guard
-	pools  [poolCount]pool
-	log    *slog.Logger
-	visit  fasthttp.RequestHandler
-	joined atomic.Bool
+// Table holds every route. Add to it before it serves.
+type Table struct {
+	guard    *Guard
+	pools    [poolCount]pool
+	log      *slog.Logger
+	visitors Visitors
+	joined   atomic.Bool
 
 	routes    []*Route
 	byRoot    map[string][]*Route // by the first segment of the path
@@ -40,11 +44,11 @@ const (
 	unmatchedIndex
 )
 
-// NewTable returns a table that gives visit every GET and HEAD whose first segment is no route's.
-func NewTable(guard *Guard, visit fasthttp.RequestHandler, log *slog.Logger) *Table {
-	t := &Table{guard: guard, pools: newPools(), log: log, visit: visit, byRoot: map[string][]*Route{}, routes: []*Route{
-		{Index: visitIndex, Method: http.MethodGet, Path: "/{slug}", Access: Public},
-		{Index: unmatchedIndex, Method: "OTHER", Path: "unmatched", Access: Public, Undocumented: true},
+// NewTable returns a table whose only route is /openapi.json.
+func NewTable(guard *Guard, visitors Visitors, log *slog.Logger) *Table {
+	t := &Table{guard: guard, pools: newPools(), log: log, visitors: visitors, byRoot: map[string][]*Route{}, routes: []*Route{
+		{Index: visitIndex, Name: "GET /{slug}", Method: http.MethodGet, Path: "/{slug}", Access: Public},
+		{Index: unmatchedIndex, Name: "OTHER unmatched", Method: "OTHER", Path: "unmatched", Access: Public, Undocumented: true},
 	}}
 	t.addOpenAPI()
 	return t
@@ -55,33 +59,25 @@ func NewTable(guard *Guard, visit fasthttp.RequestHandler, log *slog.Logger) *Ta
 func (t *Table) Add(openAPI string, routes ...Route) {
 	t.fragments = append(t.fragments, openAPI)
 	for _, route := range routes {
-		route.Index, route.segments = len(t.routes), split(route.Path)
+		route.Index, route.Name, route.segments = len(t.routes), route.Method+" "+route.Path, split(route.Path)
 		t.routes = append(t.routes, &route)
 		t.byRoot[route.segments[0]] = append(t.byRoot[route.segments[0]], &route)
 	}
 }
 
-// Routes returns every route that Observe can be told of.
+// Routes returns every route that Serve can return.
 func (t *Table) Routes() []*Route { return t.routes }
 
 // SetJoined starts serving the routes that need a cluster.
 func (t *Table) SetJoined() { t.joined.Store(true) }
 
-// NotJoined is the answer of a node that is not a member yet.
-func NotJoined() *problem.Problem {
-	return problem.New(http.StatusServiceUnavailable, "this node has not joined its cluster yet; its log says what it waits for").WithCode(code.NotReady)
-}
-
-// Serve answers a request. A handler's panic costs only that request.
-func (t *Table) Serve(request *fasthttp.RequestCtx) {
-	route := t.routes[visitIndex]
+// Serve answers a request, and returns the route that took it. A handler's panic costs only that request.
+func (t *Table) Serve(request *fasthttp.RequestCtx) (route *Route) {
+	route = t.routes[visitIndex]
 	defer func() {
 		if cause := recover(); cause != nil {
 			t.log.Error("a handler panicked", "route", route.Path, "cause", cause, "stack", string(debug.Stack()))
-			WriteProblem(request, problem.From(nil))
-		}
-		if t.Observe != nil {
-			t.Observe(request, route, time.Since(request.Time()))
+			WriteProblem(request, nil)
 		}
 		// fasthttp would put a batch's buffer in its pool.
 		request.Request.ReleaseBody(DefaultMaxBody)
@@ -91,14 +87,14 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) {
 	root, _, _ := bytes.Cut(bytes.TrimPrefix(request.Path(), []byte("/")), []byte("/"))
 	candidates := t.byRoot[string(root)]
 	if candidates == nil && len(root) > 0 && (request.IsGet() || request.IsHead()) {
-		t.visit(request)
-		return
+		t.visitors.Visit(request)
+		return route
 	}
 
 	segments := split(string(request.Path()))
 	route = cmp.Or(match(candidates, string(request.Method()), segments), t.routes[unmatchedIndex])
 	if Refused(request) {
-		return
+		return route
 	}
 	r := &Request{HTTP: request, table: t, route: route, segments: segments}
 	defer r.finish()
@@ -112,11 +108,12 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) {
 		t.fail(request, route, err)
 	}
 	t.shareAnswer(r)
+	return route
 }
 
 func (t *Table) handle(request *Request) error {
 	if !request.route.BeforeJoin && !t.joined.Load() {
-		return NotJoined()
+		return store.NotJoined()
 	}
 	if !request.route.HealthCheck {
 		if err := request.Reserve(Requests); err != nil {
@@ -135,16 +132,15 @@ func (t *Table) handle(request *Request) error {
 }
 
 func (t *Table) fail(request *fasthttp.RequestCtx, route *Route, err error) {
-	why := problem.From(err)
+	why := WriteProblem(request, err)
 	if why.Status == http.StatusInternalServerError {
 		t.log.Error("a request failed", "method", route.Method, "route", route.Path, "error", err)
 	}
-	WriteProblem(request, why)
 	if route.ErrorPage != nil {
 		route.ErrorPage(request, why)
 	}
-	if route.Index == unmatchedIndex && why.Status == http.StatusNotFound && t.NotFoundPage != nil {
-		t.NotFoundPage(request)
+	if route.Index == unmatchedIndex && why.Status == http.StatusNotFound {
+		t.visitors.NoRoute(request)
 	}
 }
 
@@ -172,7 +168,7 @@ func unmatched(request *fasthttp.RequestCtx, candidates []*Route, segments []str
 		allowed = []string{http.MethodGet}
 	}
 	if allowed == nil {
-		return problem.New(http.StatusNotFound, "there is no such route; /openapi.json lists them")
+		return refusal.New(refusal.NotFound, "there is no such route; /openapi.json lists them")
 	}
 	if slices.Contains(allowed, http.MethodGet) {
 		allowed = append(allowed, http.MethodHead)
@@ -183,5 +179,5 @@ func unmatched(request *fasthttp.RequestCtx, candidates []*Route, segments []str
 		return nil
 	}
 	request.Response.Header.Set(fasthttp.HeaderAllow, methods)
-	return problem.New(cmp.Or(status, http.StatusMethodNotAllowed), "this path takes only %s", methods)
+	return problem.New(cmp.Or(status, http.StatusMethodNotAllowed), code.MethodNotAllowed, "this path takes only %s", methods)
 }

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"unsafe"
 
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp"
 )
 
@@ -33,7 +33,7 @@ func (t *Table) Limits(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	allowed, err := r.admitUpload(authorization)
 	switch {
 	case err != nil:
-		WriteProblem(r.HTTP, problem.From(err))
+		WriteProblem(r.HTTP, err)
 		t.shareAnswer(r)
 		return fasthttp.RequestConfig{MaxRequestBodySize: 1}
 	case !allowed:
@@ -48,7 +48,7 @@ func (r *Request) admitUpload(authorization []byte) (allowed bool, err error) {
 	large := length == chunked || length > DefaultMaxBody
 	if r.Caller, err = r.table.guard.Tokens.Authenticate(r.Context(), authorization); err != nil {
 		// A 413 would tell the holder of a good token not to try again.
-		if large && problem.Has(err, http.StatusServiceUnavailable) {
+		if large && refusal.Is(err, refusal.Unavailable) {
 			return false, err
 		}
 		return false, nil

@@ -1,4 +1,4 @@
-package backup
+package v1
 
 import (
 	"bufio"
@@ -12,10 +12,11 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/transfer/archive"
+	"github.com/slugring/slugring/node/internal/transfer/backup"
 )
 
 const (
@@ -24,33 +25,33 @@ const (
 	maxIDBytes   = 64
 )
 
-//go:embed openapi.yaml
-var openAPI string
+//go:embed openapi/backup.yaml
+var backupOpenAPI string
 
-type handlers struct {
+type backupRoutes struct {
 	store *kv.Store
 	log   *slog.Logger
 }
 
-// Add adds the routes of backup and restore.
-func Add(table *route.Table, store *kv.Store, log *slog.Logger) {
-	h := handlers{store, log}
+// AddBackup adds the routes of backup and restore.
+func AddBackup(table *route.Table, store *kv.Store, log *slog.Logger) {
+	h := backupRoutes{store, log}
 	const restore = "/api/v1/restore/{id}"
-	table.Add(openAPI,
-		route.Route{Method: http.MethodGet, Path: "/api/v1/backup", Access: route.Admin, Handle: h.backup},
+	table.Add(backupOpenAPI,
+		route.Route{Method: http.MethodGet, Path: "/api/v1/backup", Access: route.Admin, Pool: route.Downloads, Handle: h.backup},
 		route.Route{Method: http.MethodPut, Path: restore, Access: route.Admin, Handle: h.begin},
 		route.Route{
 			Method: http.MethodPost, Path: restore + "/records", Access: route.Admin, Handle: h.load,
-			MaxBody: api.MaxBatchBytes, Timeout: stallTimeout,
+			Pool: route.Batches, MaxBody: client.MaxBatchBytes, Timeout: stallTimeout,
 		},
 		route.Route{Method: http.MethodPost, Path: restore + "/finish", Access: route.Admin, Handle: h.finish},
 	)
 }
 
-func (h handlers) backup(r *route.Request) error {
+func (h backupRoutes) backup(r *route.Request) error {
 	status := h.store.Status(r.Context())
 	if status.Unavailable > 0 {
-		return problem.New(http.StatusServiceUnavailable, "%d of %d partitions lack a live majority, so a backup would miss links; "+
+		return refusal.New(refusal.Unavailable, "%d of %d partitions lack a live majority, so a backup would miss links; "+
 			"slugring cluster status shows which nodes are down", status.Unavailable, status.Partitions)
 	}
 	origin := archive.Origin{Cluster: status.Cluster, Began: time.Now().UTC().Truncate(time.Second)}
@@ -69,7 +70,7 @@ func (h handlers) backup(r *route.Request) error {
 			case <-ctx.Done():
 			}
 		}()
-		err := archive.Write(longAnswer{body, conn}, origin, func(visit kv.Visitor) error { return walk(ctx, h.store.Walk, visit) })
+		err := archive.Write(longAnswer{body, conn}, origin, func(visit kv.Visitor) error { return backup.Walk(ctx, h.store.Walk, visit) })
 		if err != nil {
 			h.log.Warn("a backup was not completed", "error", err)
 		} else {
@@ -96,35 +97,31 @@ func (a longAnswer) Write(data []byte) (int, error) {
 	return n, a.body.Flush()
 }
 
-func (h handlers) begin(r *route.Request) error {
+func (h backupRoutes) begin(r *route.Request) error {
 	merge, err := strconv.ParseBool(cmp.Or(r.Query("merge"), "false"))
 	if err != nil {
-		return problem.BadRequest("merge is neither true nor false")
+		return refusal.BadInput("merge is neither true nor false")
 	}
 	if len(r.Param("id")) > maxIDBytes {
-		return problem.BadRequest("the restore's id is over %d bytes", maxIDBytes)
+		return refusal.BadInput("the restore's id is over %d bytes", maxIDBytes)
 	}
-	restore, err := begin(r.Context(), h.store, r.Param("id"), merge)
+	restore, err := backup.Begin(r.Context(), h.store, r.Param("id"), merge)
 	if err != nil {
 		return err
 	}
 	return r.JSON(http.StatusOK, restore)
 }
 
-func (h handlers) load(r *route.Request) error {
-	records, err := decodePart(r.HTTP.PostBody())
-	if err != nil {
-		return err
-	}
-	restored, err := load(r.Context(), h.store, r.Param("id"), records)
+func (h backupRoutes) load(r *route.Request) error {
+	restored, err := backup.Load(r.Context(), h.store, r.Param("id"), r.HTTP.PostBody())
 	if err != nil {
 		return err
 	}
 	return r.JSON(http.StatusOK, restored)
 }
 
-func (h handlers) finish(r *route.Request) error {
-	restore, err := finish(r.Context(), h.store, r.Param("id"))
+func (h backupRoutes) finish(r *route.Request) error {
+	restore, err := backup.Finish(r.Context(), h.store, r.Param("id"))
 	if err != nil {
 		return err
 	}

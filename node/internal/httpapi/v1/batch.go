@@ -1,4 +1,4 @@
-package bulk
+package v1
 
 import (
 	"cmp"
@@ -6,14 +6,16 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/httpapi/problem"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/link/links"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 )
 
 // parallelCreates is enough for many to share each fsync and peer call.
@@ -21,7 +23,7 @@ const parallelCreates = 256
 
 // item is one link of a batch, and what became of it.
 type item struct {
-	given api.BatchLink
+	given client.BatchLink
 	link  link.Link
 	found bool // the link was there already
 	err   error
@@ -29,19 +31,19 @@ type item struct {
 
 // job is one batch as it runs.
 type job struct {
-	handlers
+	transferRoutes
 	caller            auth.Caller
 	host              string
 	importing, dryRun bool
 	create            func(context.Context, auth.Caller, links.Draft) (links.Created, error)
 }
 
-func (h handlers) batch(r *route.Request) error {
+func (h transferRoutes) batch(r *route.Request) error {
 	options, items, err := readBatch(r.Body())
 	if err != nil {
 		return err
 	}
-	j := job{handlers: h, caller: r.Caller, host: r.Host(), importing: options.Import, dryRun: options.DryRun}
+	j := job{transferRoutes: h, caller: r.Caller, host: r.Host(), importing: options.Import, dryRun: options.DryRun}
 	if j.create = h.links.Create; j.dryRun {
 		j.create = h.links.NewDryRun().Create
 	}
@@ -50,12 +52,12 @@ func (h handlers) batch(r *route.Request) error {
 	if !j.dryRun {
 		j.importClicks(r.Context(), items)
 	}
-	results, baseURL := make([]api.BatchResult, len(items)), r.BaseURL()
+	results, baseURL := make([]client.BatchResult, len(items)), r.BaseURL()
 	for i := range items {
 		results[i] = j.result(baseURL, &items[i])
 	}
 	j.markDifferences(items, results)
-	return r.JSON(http.StatusOK, api.BatchResults{Results: results})
+	return r.JSON(http.StatusOK, client.BatchResults{Results: results})
 }
 
 // queues puts the items that want one slug in one queue, so that the first of them gets it.
@@ -108,13 +110,13 @@ func (j job) runInOrder(ctx context.Context, queue []*item) {
 	}
 }
 
-func (j job) run(ctx context.Context, given api.BatchLink) (l link.Link, found bool, err error) {
+func (j job) run(ctx context.Context, given client.BatchLink) (l link.Link, found bool, err error) {
 	draft, err := j.draft(given)
 	if err != nil {
 		return l, false, err
 	}
 	created, err := j.create(ctx, j.caller, draft)
-	if j.importing && (problem.HasCode(err, code.SlugTaken) || problem.HasCode(err, code.SlugDeleted)) {
+	if j.importing && (refusal.HasCode(err, code.SlugTaken) || refusal.HasCode(err, code.SlugDeleted)) {
 		err = j.refuseOtherLink(draft, created.Link)
 		created.Reused = true
 	}
@@ -122,26 +124,26 @@ func (j job) run(ctx context.Context, given api.BatchLink) (l link.Link, found b
 }
 
 func slugConflict(cause code.Code, slug, format string, args ...any) error {
-	return problem.InField("slug", problem.New(http.StatusConflict, format, args...).WithCode(cause).WithValues(code.Values{Value: slug}))
+	return refusal.InField("slug", refusal.New(refusal.Conflict, format, args...).WithCode(cause).WithValues(code.Values{Value: slug}))
 }
 
-func (j job) result(baseURL string, it *item) api.BatchResult {
+func (j job) result(baseURL string, it *item) client.BatchResult {
 	if it.err != nil {
-		why := problem.From(it.err)
 		if j.dryRun {
-			why = why.ForRead()
+			it.err = store.BeforeWrite(it.err)
 		}
+		why := problem.From(it.err)
 		if why.Status == http.StatusInternalServerError {
 			j.log.Error("a create of a batch failed", "error", it.err)
 		}
-		return api.BatchResult{Status: why.Status, Detail: why.Detail, Code: why.Code, Values: why.Values, Field: why.Field}
+		return client.BatchResult{Status: why.Status, Detail: why.Detail, Code: why.Code, Values: why.Values, Field: why.Field}
 	}
-	view := api.NewLink(baseURL, it.link)
+	view := View(baseURL, it.link)
 	if it.link.Slug == "" { // a dry run draws none
 		view.ShortURL = ""
 	}
 	if it.found {
-		return api.BatchResult{Status: http.StatusOK, Link: &view}
+		return client.BatchResult{Status: http.StatusOK, Link: &view}
 	}
-	return api.BatchResult{Status: http.StatusCreated, Link: &view}
+	return client.BatchResult{Status: http.StatusCreated, Link: &view}
 }

@@ -1,23 +1,22 @@
-package bulk
+package v1
 
 import (
 	"bytes"
 	"encoding/json"
-	"net/http"
 	"slices"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
-// readBatch reads an api.Batch, or a bare array of links. A link that cannot be
+// readBatch reads an client.Batch, or a bare array of links. A link that cannot be
 // read is an item that has failed already, and costs the others nothing.
-func readBatch(body []byte) (options api.Batch, items []item, err error) {
+func readBatch(body []byte) (options client.Batch, items []item, err error) {
 	var batch struct {
-		api.Batch
+		client.Batch
 		// The decoder drops what an array has no room for, so a million tiny links cost no memory.
-		Links [api.MaxBatchLinks + 1]json.RawMessage `json:"links"`
+		Links [client.MaxBatchLinks + 1]json.RawMessage `json:"links"`
 	}
 	if bytes.HasPrefix(body, []byte("[")) {
 		err = route.DecodeJSON(body, &batch.Links)
@@ -29,9 +28,9 @@ func readBatch(body []byte) (options api.Batch, items []item, err error) {
 	case err != nil:
 		return options, nil, err
 	case count < 0:
-		return options, nil, problem.New(http.StatusRequestEntityTooLarge, "a batch takes at most %d links; send the rest in another", api.MaxBatchLinks)
+		return options, nil, refusal.New(refusal.TooLarge, "a batch takes at most %d links; send the rest in another", client.MaxBatchLinks)
 	case count == 0:
-		return options, nil, problem.BadRequest(`the batch has no links; send {"links": [{"destination": "https://example.com"}]}`)
+		return options, nil, refusal.BadInput(`the batch has no links; send {"links": [{"destination": "https://example.com"}]}`)
 	}
 	items = make([]item, count)
 	for i, text := range batch.Links[:count] {
@@ -40,18 +39,18 @@ func readBatch(body []byte) (options api.Batch, items []item, err error) {
 	return batch.Batch, items, nil
 }
 
-func readLink(text []byte) (api.BatchLink, error) {
+func readLink(text []byte) (client.BatchLink, error) {
 	if len(text) > route.DefaultMaxBody {
-		return api.BatchLink{}, problem.New(http.StatusRequestEntityTooLarge, "the link is over %d KiB", route.DefaultMaxBody>>10)
+		return client.BatchLink{}, refusal.New(refusal.TooLarge, "the link is over %d KiB", route.DefaultMaxBody>>10)
 	}
 	var received struct {
-		api.ReceivedCreate
-		CreatedAt api.TimeText `json:"createdAt"`
-		Clicks    uint64       `json:"clicks"`
+		receivedCreate
+		CreatedAt client.TimeText `json:"createdAt"`
+		Clicks    uint64          `json:"clicks"`
 	}
 	if err := route.DecodeJSON(text, &received); err != nil {
-		return api.BatchLink{}, err
+		return client.BatchLink{}, err
 	}
-	create, err := received.Resolve()
-	return api.BatchLink{Create: create, CreatedAt: string(received.CreatedAt), Clicks: received.Clicks}, err
+	create, err := received.resolve()
+	return client.BatchLink{Create: create, CreatedAt: string(received.CreatedAt), Clicks: received.Clicks}, err
 }

@@ -1,4 +1,4 @@
-package adminapi
+package v1
 
 import (
 	"errors"
@@ -6,19 +6,19 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
-func (h handlers) cluster(r *route.Request) error {
+func (h adminRoutes) cluster(r *route.Request) error {
 	return r.JSON(http.StatusOK, h.monitor.Inspect(r.Context()))
 }
 
-func (h handlers) removeNode(r *route.Request) error {
+func (h adminRoutes) removeNode(r *route.Request) error {
 	switch err := h.store.Remove(r.Context(), r.Param("name")); {
 	case errors.Is(err, kv.ErrNoSuchMember):
-		return problem.New(http.StatusNotFound, "%v", err)
+		return refusal.New(refusal.NotFound, "%v", err)
 	case errors.Is(err, kv.ErrUnsafe):
-		return problem.New(http.StatusConflict, "%v", err)
+		return refusal.New(refusal.Conflict, "%v", err)
 	default:
 		r.HTTP.SetStatusCode(http.StatusAccepted)
 		return err

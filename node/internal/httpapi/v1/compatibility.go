@@ -1,17 +1,17 @@
-package linkapi
+package v1
 
 import (
 	_ "embed"
 	"net/http"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/links"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
-//go:embed compatibility.yaml
+//go:embed openapi/compatibility.yaml
 var compatibilityOpenAPI string
 
 // aliases are the names that other shorteners give a slug and a destination.
@@ -21,16 +21,16 @@ type aliases struct {
 }
 
 type aliasedLink struct {
-	api.Link
+	client.Link
 	aliases
 }
 
 type aliasedPublicLink struct {
-	api.PublicLink
+	client.PublicLink
 	aliases
 }
 
-func (h handlers) addCompatibility(table *route.Table) {
+func (h linkRoutes) addCompatibility(table *route.Table) {
 	create := func(alwaysReuse bool) func(*route.Request) error {
 		return func(r *route.Request) error {
 			_, view, err := h.createFromBody(r, alwaysReuse)
@@ -52,21 +52,21 @@ func (h handlers) addCompatibility(table *route.Table) {
 	)
 }
 
-func (h handlers) find(r *route.Request) (err error) {
+func (h linkRoutes) find(r *route.Request) (err error) {
 	var l link.Link
 	switch id, url := r.Query("id"), r.Query("url"); {
 	case (id == "") == (url == ""):
-		err = problem.BadRequest("ask with either ?id=SLUG or ?url=DESTINATION")
+		err = refusal.BadInput("ask with either ?id=SLUG or ?url=DESTINATION")
 	case id != "":
 		l, err = h.readable(r, id)
 	default:
-		l, err = h.links.Find(r.Context(), r.Caller, links.Draft{Create: api.Create{Destination: url}})
+		l, err = h.links.Find(r.Context(), r.Caller, links.Draft{Options: link.Options{Destination: url}})
 	}
 	if err != nil {
 		return err
 	}
 	view, names := h.view(r.BaseURL(), l), aliases{l.Slug, l.Destination}
-	if r.Caller.Owns(l) {
+	if l.OwnedBy(r.Caller) {
 		return r.JSON(http.StatusOK, aliasedLink{view, names})
 	}
 	return r.JSON(http.StatusOK, aliasedPublicLink{view.PublicLink, names})

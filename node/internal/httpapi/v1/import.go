@@ -1,4 +1,4 @@
-package bulk
+package v1
 
 import (
 	"context"
@@ -8,13 +8,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/link/links"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
 // decodeSlugs undoes the percent-encoding with which other services export
@@ -32,18 +33,20 @@ func (j job) decodeSlugs(items []item) {
 
 // draft returns what to create. An import's draft is harmless to create twice:
 // it has a slug, or else it finds or creates.
-func (j job) draft(given api.BatchLink) (draft links.Draft, err error) {
-	draft = links.Draft{Create: given.Create, Host: j.host}
+func (j job) draft(given client.BatchLink) (draft links.Draft, err error) {
+	draft, err = Draft(given.Create, j.host)
 	switch {
+	case err != nil:
+		return draft, err
 	case !j.importing && (given.CreatedAt != "" || given.Clicks > 0):
-		return draft, problem.BadRequest(`createdAt and clicks need a batch with "import": true`)
+		return draft, refusal.BadInput(`createdAt and clicks need a batch with "import": true`)
 	case !j.importing:
 		return draft, nil
-	case given.Clicks > api.MaxClicks:
-		return draft, problem.InField("clicks", problem.BadRequest("clicks is over %d", uint64(api.MaxClicks)))
+	case given.Clicks > client.MaxClicks:
+		return draft, refusal.InField("clicks", refusal.BadInput("clicks is over %d", uint64(client.MaxClicks)))
 	case given.CreatedAt != "":
 		if draft.CreatedAt, err = input.Time(given.CreatedAt); err != nil {
-			return draft, problem.InField("createdAt", fmt.Errorf("createdAt: %w", err))
+			return draft, refusal.InField("createdAt", fmt.Errorf("createdAt: %w", err))
 		}
 	}
 	draft.PastExpiry, draft.KeepDeleted = true, true
@@ -57,7 +60,7 @@ func (j job) refuseOtherLink(draft links.Draft, holder link.Link) error {
 	switch {
 	case err != nil:
 		return err
-	case !j.caller.Owns(holder):
+	case !holder.OwnedBy(j.caller):
 		return slugConflict(code.SlugTaken, wanted.Slug, "the slug is taken by a link of another owner")
 	case holder.Deleted:
 		return slugConflict(code.SlugDeleted, wanted.Slug,
@@ -69,7 +72,7 @@ func (j job) refuseOtherLink(draft links.Draft, holder link.Link) error {
 }
 
 // markDifferences tells an import which of its values a link that was there already did not take.
-func (j job) markDifferences(items []item, results []api.BatchResult) {
+func (j job) markDifferences(items []item, results []client.BatchResult) {
 	if !j.importing {
 		return
 	}
@@ -90,7 +93,7 @@ func (j job) markDifferences(items []item, results []api.BatchResult) {
 	}
 }
 
-func (j job) differences(given api.BatchLink, stored api.Link) []string {
+func (j job) differences(given client.BatchLink, stored client.Link) []string {
 	draft, err := j.draft(given)
 	if err != nil {
 		return nil
@@ -99,7 +102,7 @@ func (j job) differences(given api.BatchLink, stored api.Link) []string {
 	if err != nil { // its destination was blocked a moment ago
 		return nil
 	}
-	return api.NewLink("", wanted).Fingerprint().Differences(stored.Fingerprint())
+	return linkfile.FingerprintOf(View("", wanted)).Differences(linkfile.FingerprintOf(stored))
 }
 
 // importClicks gives links their old totals. A link that was there already takes

@@ -1,22 +1,23 @@
-package linkapi
+package v1
 
 import (
 	"bytes"
 	"cmp"
 	"maps"
 	"net/url"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 // readCreate reads a create from JSON, however it is labelled, or from a form.
-func readCreate(r *route.Request) (api.Create, error) {
-	var body api.ReceivedCreate
+func readCreate(r *route.Request) (client.Create, error) {
+	var body receivedCreate
 	form, err := readForm(r)
 	if err == nil && form == nil {
 		err = r.DecodeJSON(&body)
@@ -24,9 +25,9 @@ func readCreate(r *route.Request) (api.Create, error) {
 		err = setForm(&body, form)
 	}
 	if err != nil {
-		return api.Create{}, err
+		return client.Create{}, err
 	}
-	return body.Resolve()
+	return body.resolve()
 }
 
 // readForm returns nil if the body is not a form.
@@ -35,7 +36,7 @@ func readForm(r *route.Request) (url.Values, error) {
 	if strings.HasPrefix(contentType, "multipart/form-data") {
 		form, err := r.HTTP.Request.MultipartFormWithLimit(route.DefaultMaxBody)
 		if err != nil || len(form.File) > 0 {
-			return nil, problem.BadRequest("the body is not a multipart form of text fields")
+			return nil, refusal.BadInput("the body is not a multipart form of text fields")
 		}
 		return form.Value, nil
 	}
@@ -45,40 +46,58 @@ func readForm(r *route.Request) (url.Values, error) {
 	// A semicolon is data, as it is to a browser.
 	form, err := url.ParseQuery(strings.ReplaceAll(string(body), ";", "%3B"))
 	if err != nil {
-		return nil, problem.BadRequest("the form is not valid: %.200v. With curl, use --data-urlencode", err)
+		return nil, refusal.BadInput("the form is not valid: %.200v. With curl, use --data-urlencode", err)
 	}
 	return form, nil
 }
 
-func setForm(b *api.ReceivedCreate, form url.Values) error {
-	texts := map[string]*string{
-		"destination": &b.Destination, "url": &b.URL, "slug": &b.Slug,
-		"expiresAt": (*string)(&b.ExpiresAt), "expireAt": (*string)(&b.ExpireAt), "title": &b.Title,
-	}
-	switches := map[string]*bool{"reuse": &b.Reuse, "forwardQuery": &b.ForwardQuery}
+// setForm takes each field of a create that is a text, a list of texts, a number or a switch, under its JSON name.
+func setForm(body *receivedCreate, form url.Values) error {
 	for _, name := range slices.Sorted(maps.Keys(form)) {
 		values := form[name]
+		var target any
+		if index, known := formFields[name]; known {
+			target = reflect.ValueOf(body).Elem().FieldByIndex(index).Addr().Interface()
+		}
+		if list, ok := target.(*[]string); ok {
+			*list = values
+			continue
+		}
+		if len(values) > 1 {
+			return refusal.BadInput("the form has the field %.100q twice", name)
+		}
 		var err error
-		switch value := values[0]; {
-		case name == "tags":
-			b.Tags = values
-		case len(values) > 1:
-			return problem.BadRequest("the form has the field %.100q twice", name)
-		case texts[name] != nil:
-			*texts[name] = value
-		case switches[name] != nil:
-			*switches[name], err = parseSwitch(value)
-		case name == "redirectStatus":
-			b.RedirectStatus, err = strconv.Atoi(cmp.Or(value, "0"))
+		switch field := target.(type) {
+		case *string:
+			*field = values[0]
+		case *client.TimeText:
+			*field = client.TimeText(values[0])
+		case *bool:
+			*field, err = parseSwitch(values[0])
+		case *int:
+			*field, err = strconv.Atoi(cmp.Or(values[0], "0"))
+		case nil:
+			return refusal.BadInput("unknown field %.100q. If it is part of the destination, encode that: with curl, use --data-urlencode", name)
 		default:
-			return problem.BadRequest("unknown field %.100q. If it is part of the destination, encode that: with curl, use --data-urlencode", name)
+			return refusal.BadInput("a form cannot hold %s; send JSON", name)
 		}
 		if err != nil {
-			return problem.BadRequest("%s cannot be %.100q", name, values[0])
+			return refusal.BadInput("%s cannot be %.100q", name, values[0])
 		}
 	}
 	return nil
 }
+
+// formFields finds the fields of a receivedCreate by their JSON names.
+var formFields = func() map[string][]int {
+	fields := map[string][]int{}
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[receivedCreate]()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			fields[name] = field.Index
+		}
+	}
+	return fields
+}()
 
 // parseSwitch reads a boolean as a checkbox or a person sends it.
 func parseSwitch(value string) (bool, error) {

@@ -1,32 +1,32 @@
-// Package linkapi is the HTTP routes that create, read, edit and list links.
-package linkapi
+package v1
 
 import (
 	_ "embed"
+	"errors"
 	"net/http"
 	"strconv"
 	"strings"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/links"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp"
 )
 
 const defaultPageLinks = 50
 
-//go:embed openapi.yaml
-var openAPI string
+//go:embed openapi/links.yaml
+var linksOpenAPI string
 
-type handlers struct{ links *links.Service }
+type linkRoutes struct{ links *links.Service }
 
-// Add adds the routes of links, and those for clients of other shorteners.
-func Add(table *route.Table, service *links.Service) {
-	h := handlers{service}
+// AddLinks adds the routes of links, and those for clients of other shorteners.
+func AddLinks(table *route.Table, service *links.Service) {
+	h := linkRoutes{service}
 	const all, one = "/api/v1/links", "/api/v1/links/{slug}"
-	table.Add(openAPI,
+	table.Add(linksOpenAPI,
 		route.Route{Method: http.MethodPost, Path: all, Access: route.Creator, Handle: h.create},
 		route.Route{Method: http.MethodGet, Path: all, Access: route.Token, Handle: h.list},
 		route.Route{Method: http.MethodGet, Path: one, Access: route.Anyone, Handle: h.get},
@@ -36,7 +36,7 @@ func Add(table *route.Table, service *links.Service) {
 	h.addCompatibility(table)
 }
 
-func (h handlers) create(r *route.Request) error {
+func (h linkRoutes) create(r *route.Request) error {
 	created, view, err := h.createFromBody(r, false)
 	if err != nil {
 		return err
@@ -44,23 +44,26 @@ func (h handlers) create(r *route.Request) error {
 	status := http.StatusOK
 	if !created.Reused {
 		status = http.StatusCreated
-		r.HTTP.Response.Header.Set(fasthttp.HeaderLocation, api.LinkPath(created.Slug))
+		r.HTTP.Response.Header.Set(fasthttp.HeaderLocation, client.LinkPath(created.Slug))
 	}
 	setETag(r, created.Link)
 	return answerCreate(r, status, view.ShortURL, view)
 }
 
-func (h handlers) createFromBody(r *route.Request, alwaysReuse bool) (links.Created, api.Link, error) {
+func (h linkRoutes) createFromBody(r *route.Request, alwaysReuse bool) (links.Created, client.Link, error) {
 	create, err := readCreate(r)
 	if err != nil {
-		return links.Created{}, api.Link{}, err
+		return links.Created{}, client.Link{}, err
 	}
 	create.Reuse = create.Reuse || alwaysReuse
-	created, err := h.links.Create(r.Context(), r.Caller, links.Draft{
-		Create: create, Host: r.Host(), IdempotencyKey: string(r.HTTP.Request.Header.Peek("Idempotency-Key")),
-	})
+	draft, err := Draft(create, r.Host())
 	if err != nil {
-		return links.Created{}, api.Link{}, err
+		return links.Created{}, client.Link{}, err
+	}
+	draft.IdempotencyKey = string(r.HTTP.Request.Header.Peek("Idempotency-Key"))
+	created, err := h.links.Create(r.Context(), r.Caller, draft)
+	if err != nil {
+		return links.Created{}, client.Link{}, err
 	}
 	view := h.view(r.BaseURL(), created.Link)
 	view.ManageToken = created.ManageToken
@@ -68,8 +71,8 @@ func (h handlers) createFromBody(r *route.Request, alwaysReuse bool) (links.Crea
 }
 
 // view returns a link as its owner sees it.
-func (h handlers) view(baseURL string, l link.Link) api.Link {
-	view := api.NewLink(baseURL, l)
+func (h linkRoutes) view(baseURL string, l link.Link) client.Link {
+	view := View(baseURL, l)
 	view.Blocked = h.links.IsBlocked(l)
 	return view
 }
@@ -82,13 +85,13 @@ func answerCreate(r *route.Request, status int, shortURL string, document any) e
 	return r.JSON(status, document)
 }
 
-func (h handlers) get(r *route.Request) error {
+func (h linkRoutes) get(r *route.Request) error {
 	l, err := h.readable(r, r.Param("slug"))
 	if err != nil {
 		return err
 	}
 	view := h.view(r.BaseURL(), l)
-	if !r.Caller.Owns(l) {
+	if !l.OwnedBy(r.Caller) {
 		return r.JSON(http.StatusOK, view.PublicLink)
 	}
 	setETag(r, l)
@@ -96,20 +99,28 @@ func (h handlers) get(r *route.Request) error {
 }
 
 // readable returns a link unless it has stopped redirecting: then its destination is for its owner alone.
-func (h handlers) readable(r *route.Request, slug string) (link.Link, error) {
+func (h linkRoutes) readable(r *route.Request, slug string) (link.Link, error) {
 	l, err := h.links.Get(r.Context(), slug)
-	if err == nil && !r.Caller.Owns(l) {
+	if r.OwnsLink = l.OwnedBy(r.Caller); err == nil && !r.OwnsLink {
 		err = h.links.Available(l)
 	}
 	return l, err
 }
 
-func (h handlers) edit(r *route.Request) error {
-	var edit api.Edit
+func (h linkRoutes) edit(r *route.Request) error {
+	owned, err := h.links.Owned(r.Context(), r.Caller, r.Param("slug"))
+	if err != nil {
+		return err
+	}
+	var edit client.Edit
 	if err := r.DecodeJSON(&edit); err != nil {
 		return err
 	}
-	edited, err := h.links.Edit(r.Context(), r.Link, edit, r.Host(), ifMatch(r))
+	change, err := changeOf(edit)
+	if err != nil {
+		return err
+	}
+	edited, err := h.links.Edit(r.Context(), owned, change, r.Host(), ifMatch(r))
 	if err != nil {
 		return err
 	}
@@ -117,15 +128,20 @@ func (h handlers) edit(r *route.Request) error {
 	return r.JSON(http.StatusOK, h.view(r.BaseURL(), edited))
 }
 
-func (h handlers) delete(r *route.Request) error {
+func (h linkRoutes) delete(r *route.Request) error {
 	r.HTTP.SetStatusCode(http.StatusNoContent)
-	if r.Link.ID == 0 { // the guard lets the admin through to a record that it could not decode
-		return h.links.DeleteUnreadable(r.Context(), r.Link.Slug, ifMatch(r))
+	owned, err := h.links.Owned(r.Context(), r.Caller, r.Param("slug"))
+	// Nobody can be shown to own an unreadable record, but the admin must be able to delete it.
+	if errors.Is(err, link.ErrCorrupt) && r.Caller.IsAdmin() {
+		return h.links.DeleteUnreadable(r.Context(), owned.Slug, ifMatch(r))
 	}
-	return h.links.Delete(r.Context(), r.Link, ifMatch(r))
+	if err != nil {
+		return err
+	}
+	return h.links.Delete(r.Context(), owned, ifMatch(r))
 }
 
-func (h handlers) list(r *route.Request) error {
+func (h linkRoutes) list(r *route.Request) error {
 	query := links.Query{Text: r.Query("q"), Host: r.Host(), Cursor: r.Query("cursor"), Limit: defaultPageLinks}
 	for _, tag := range r.HTTP.QueryArgs().PeekMulti("tag") {
 		query.Tags = append(query.Tags, string(tag))
@@ -133,14 +149,21 @@ func (h handlers) list(r *route.Request) error {
 	if limit := r.Query("limit"); limit != "" {
 		var err error
 		if query.Limit, err = strconv.Atoi(limit); err != nil {
-			return problem.BadRequest("limit is not a whole number; use 1 to %d", links.MaxPageLinks)
+			return refusal.BadInput("limit is not a whole number; use 1 to %d", links.MaxPageLinks)
 		}
 	}
-	page, err := h.links.List(r.Context(), r.Caller.Owner, query)
+	pool := route.Queries
+	if query.Text != "" || len(query.Tags) > 1 {
+		pool = route.Searches
+	}
+	if err := r.Reserve(pool); err != nil {
+		return err
+	}
+	page, err := h.links.List(r.Context(), r.Caller.Principal, query)
 	if err != nil {
 		return err
 	}
-	answer, baseURL := api.LinkPage{Links: make([]api.Link, len(page.Links))}, r.BaseURL()
+	answer, baseURL := client.LinkPage{Links: make([]client.Link, len(page.Links))}, r.BaseURL()
 	for i, l := range page.Links {
 		answer.Links[i] = h.view(baseURL, l)
 	}

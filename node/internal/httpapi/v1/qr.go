@@ -1,5 +1,4 @@
-// Package qr is the HTTP routes that draw a short link as a QR code.
-package qr
+package v1
 
 import (
 	"bytes"
@@ -12,10 +11,10 @@ import (
 	"strconv"
 
 	goqr "github.com/piglig/go-qr"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/redirect"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 const (
@@ -26,33 +25,33 @@ const (
 	svgModuleSide                 = 10
 )
 
-//go:embed openapi.yaml
-var openAPI string
+//go:embed openapi/qr.yaml
+var qrOpenAPI string
 
-type handlers struct{ visits *redirect.Handler }
+type qrRoutes struct{ visits *redirect.Handler }
 
-// Add adds the routes. Only a link that redirects has a code.
-func Add(table *route.Table, visits *redirect.Handler) {
-	h := handlers{visits}
-	table.Add(openAPI,
+// AddQR adds the routes. Only a link that redirects has a code.
+func AddQR(table *route.Table, visits *redirect.Handler) {
+	h := qrRoutes{visits}
+	table.Add(qrOpenAPI,
 		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/qr.png", Access: route.Public, Pool: route.Images, Handle: h.png},
 		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/qr.svg", Access: route.Public, Pool: route.Images, Handle: h.svg},
 	)
 }
 
-func (h handlers) encode(r *route.Request) (*goqr.QrCode, error) {
-	slug, _, why := h.visits.Find(r.Param("slug"), r.HTTP.Time())
-	if why != nil {
-		return nil, why
-	}
-	code, err := goqr.EncodeText(api.ShortURL(r.BaseURL(), slug), goqr.Medium)
+func (h qrRoutes) encode(r *route.Request) (*goqr.QrCode, error) {
+	slug, _, err := h.visits.Find(r.Param("slug"), r.HTTP.Time())
 	if err != nil {
-		return nil, problem.BadRequest("the short URL is too long for a QR code")
+		return nil, err
+	}
+	code, err := goqr.EncodeText(link.ShortURL(r.BaseURL(), slug), goqr.Medium)
+	if err != nil {
+		return nil, refusal.BadInput("the short URL is too long for a QR code")
 	}
 	return code, nil
 }
 
-func (h handlers) svg(r *route.Request) error {
+func (h qrRoutes) svg(r *route.Request) error {
 	code, err := h.encode(r)
 	if err != nil {
 		return err
@@ -65,11 +64,11 @@ func (h handlers) svg(r *route.Request) error {
 	return r.Send(http.StatusOK, "image/svg+xml", body)
 }
 
-func (h handlers) png(r *route.Request) (err error) {
+func (h qrRoutes) png(r *route.Request) (err error) {
 	side := defaultSide
 	if given := r.Query("size"); given != "" {
 		if side, err = strconv.Atoi(given); err != nil || side < minSide || side > maxSide {
-			return problem.BadRequest("size is %.20q; use a whole number of pixels from %d to %d", given, minSide, maxSide)
+			return refusal.BadInput("size is %.20q; use a whole number of pixels from %d to %d", given, minSide, maxSide)
 		}
 	}
 	code, err := h.encode(r)

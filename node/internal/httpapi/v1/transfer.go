@@ -1,5 +1,4 @@
-// Package bulk is the routes that take links in and give them out by the thousand.
-package bulk
+package v1
 
 import (
 	_ "embed"
@@ -8,27 +7,27 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link/links"
 )
 
-//go:embed openapi.yaml
-var openAPI string
+//go:embed openapi/transfer.yaml
+var transferOpenAPI string
 
-type handlers struct {
+type transferRoutes struct {
 	store *kv.Store
 	links *links.Service
 	log   *slog.Logger
 }
 
-// Add adds the batch and export routes.
-func Add(table *route.Table, store *kv.Store, service *links.Service, log *slog.Logger) {
-	h := handlers{store, service, log}
-	table.Add(openAPI,
+// AddTransfer adds the batch and export routes.
+func AddTransfer(table *route.Table, store *kv.Store, service *links.Service, log *slog.Logger) {
+	h := transferRoutes{store, service, log}
+	table.Add(transferOpenAPI,
 		route.Route{
 			Method: http.MethodPost, Path: "/api/v1/batch", Access: route.Token, Handle: h.batch,
-			Pool: route.Batches, MaxBody: api.MaxBatchBytes, Timeout: 2 * time.Minute,
+			Pool: route.Batches, MaxBody: client.MaxBatchBytes, Timeout: 2 * time.Minute,
 		},
 		route.Route{Method: http.MethodGet, Path: "/api/v1/export", Access: route.Token, Pool: route.Queries, Handle: h.export},
 	)

@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/link/input"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/store/mirror"
 )
 
@@ -46,7 +45,7 @@ func (l *List) Blocks(destination string) (entry string, blocked bool) {
 // Add blocks hosts, all or none, and returns them as they are stored.
 func (l *List) Add(ctx context.Context, given []string) ([]string, error) {
 	if len(given) == 0 {
-		return nil, problem.BadRequest("hosts is empty; name a host to block")
+		return nil, refusal.BadInput("hosts is empty; name a host to block")
 	}
 	added := hostSet{}
 	for _, text := range given {
@@ -64,7 +63,7 @@ func (l *List) Add(ctx context.Context, given []string) ([]string, error) {
 		return nil
 	})
 	if errors.Is(err, kv.ErrTooLarge) {
-		err = problem.New(http.StatusRequestEntityTooLarge, "the blocklist holds 1 MiB, about 40,000 hosts; remove some first")
+		err = refusal.New(refusal.TooLarge, "the blocklist holds 1 MiB, about 40,000 hosts; remove some first")
 	}
 	return added.sorted(), err
 }
@@ -79,7 +78,7 @@ func (l *List) Remove(ctx context.Context, given string) error {
 	err = l.Update(ctx, func(hosts *hostSet) error {
 		_, listed := (*hosts)[host]
 		if found = found || listed; !found {
-			return problem.New(http.StatusNotFound, "%s is not an entry of the blocklist", host)
+			return refusal.New(refusal.NotFound, "%s is not an entry of the blocklist", host)
 		}
 		delete(*hosts, host)
 		return nil

@@ -5,7 +5,8 @@ import (
 	"unicode/utf8"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 // maxDestinationBytes bounds a destination, both as given and as stored.
@@ -22,7 +23,7 @@ func (r *Rules) Destination(given, requestHost string) (string, error) {
 	}
 	if len(text) > maxDestinationBytes {
 		return "", refuse(code.DestinationTooLong, "the destination has %d bytes, and the limit is %d", len(text), maxDestinationBytes).
-			over(len(text), maxDestinationBytes)
+			Over(len(text), maxDestinationBytes)
 	}
 	text = withOneScheme(text)
 	// Ahead of the other checks, which would blame the line break or the space between the two.
@@ -39,7 +40,7 @@ func (r *Rules) Destination(given, requestHost string) (string, error) {
 	destination, err := r.encode(text, requestHost)
 	if len(destination) > maxDestinationBytes {
 		return "", refuse(code.DestinationTooLong, "the destination has %d bytes once it is encoded as a URL, and the limit is %d", len(destination), maxDestinationBytes).
-			over(len(destination), maxDestinationBytes)
+			Over(len(destination), maxDestinationBytes)
 	}
 	return destination, err
 }
@@ -57,11 +58,11 @@ func (r *Rules) withScheme(text string) (string, error) {
 	case looksLikeSite(authority):
 		return "https://" + bare, nil
 	case !hasScheme:
-		return "", refuse(code.DestinationNotURL, "the destination %s is not a URL, such as https://example.com/page", quoted(text))
+		return "", refuse(code.DestinationNotURL, "the destination %s is not a URL, such as https://example.com/page", refusal.Quoted(text))
 	case isUnsafeScheme(scheme):
-		return "", refuse(code.DestinationScheme, "the scheme %s is never allowed in a destination", quoted(scheme)).about(scheme)
+		return "", refuse(code.DestinationScheme, "the scheme %s is never allowed in a destination", refusal.Quoted(scheme)).About(scheme)
 	}
-	return "", refuse(code.DestinationScheme, "the scheme %s is not allowed: start the destination with https:// or http://, or have the operator add --allow-scheme", quoted(scheme)).about(scheme)
+	return "", refuse(code.DestinationScheme, "the scheme %s is not allowed: start the destination with https:// or http://, or have the operator add --allow-scheme", refusal.Quoted(scheme)).About(scheme)
 }
 
 func severalURLs() error {
@@ -103,7 +104,7 @@ func (r *Rules) encode(text, requestHost string) (string, error) {
 	host, _ := cutPort(authority)
 	// parseSite is more lenient, since the blocklist must match every host that was ever stored.
 	if !isHostName(target.host) && target.host[0] != '[' {
-		return "", refuse(code.DestinationHost, "%s is not a valid host: a name has only letters, digits, dots and hyphens", quoted(host)).about(host)
+		return "", refuse(code.DestinationHost, "%s is not a valid host: a name has only letters, digits, dots and hyphens", refusal.Quoted(host)).About(host)
 	}
 	if strings.ContainsFunc(authority, isNotASCII) {
 		punycode, _ := browserHost(scheme, host)
@@ -136,7 +137,7 @@ func encodeOpaque(text string) (string, error) {
 	_, rest, _ := cutScheme(destination)
 	switch {
 	case err != nil || rest == "":
-		return "", refuse(code.DestinationNotURL, "the destination %s is not a valid URL", quoted(text))
+		return "", refuse(code.DestinationNotURL, "the destination %s is not a valid URL", refusal.Quoted(text))
 	case parsed.Username() != "" || parsed.Password() != "":
 		return "", refuse(code.DestinationCredentials, "the destination holds a user name or password before @, which can disguise its host")
 	}

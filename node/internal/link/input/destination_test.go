@@ -6,13 +6,14 @@ import (
 	"testing"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 func wantRefusal(t *testing.T, given string, err error, cause string) {
 	t.Helper()
-	var refusal *Error
-	if !errors.As(err, &refusal) || !strings.Contains(err.Error(), cause) || len(err.Error()) > 500 {
-		t.Errorf("%.80q: got %v, want a short refusal with %q", given, err, cause)
+	var why *refusal.Error
+	if !errors.As(err, &why) || !strings.Contains(err.Error(), cause) || len(err.Error()) > 500 {
+		t.Errorf("%.80q: got %v, want a short why with %q", given, err, cause)
 	}
 }
 

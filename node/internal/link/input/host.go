@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 const (
@@ -37,12 +38,12 @@ func parseSite(scheme, authority string) (site, error) {
 	case host == "":
 		return site{}, refuse(code.DestinationNotURL, "the destination has no host")
 	case len(authority) > maxAuthorityBytes:
-		return site{}, refuse(code.DestinationHost, "the host %s is too long", quoted(host)).about(host)
+		return site{}, refuse(code.DestinationHost, "the host %s is too long", refusal.Quoted(host)).About(host)
 	}
 	if port != "" {
 		number, err := strconv.ParseUint(port, 10, 16)
 		if err != nil {
-			return site{}, refuse(code.DestinationPort, "the port %s is not a number up to 65535", quoted(port)).about(port)
+			return site{}, refuse(code.DestinationPort, "the port %s is not a number up to 65535", refusal.Quoted(port)).About(port)
 		}
 		if port[0] == '0' {
 			port = strconv.FormatUint(number, 10)
@@ -51,7 +52,7 @@ func parseSite(scheme, authority string) (site, error) {
 	name, ok := browserHost(scheme, host)
 	found := newSite(name, port)
 	if !ok || !hasLabels(found.host) {
-		return site{}, refuse(code.DestinationHost, "%s is not a valid host", quoted(host)).about(host)
+		return site{}, refuse(code.DestinationHost, "%s is not a valid host", refusal.Quoted(host)).About(host)
 	}
 	return found, nil
 }
@@ -126,7 +127,7 @@ func BlockedHost(given string) (string, error) {
 		return "", err
 	}
 	if _, err := netip.ParsePrefix(text); err == nil {
-		return "", refuse(code.BadRequest, "%s is not a host but a range of addresses: give them one by one", quoted(given))
+		return "", refuse(code.BadRequest, "%s is not a host but a range of addresses: give them one by one", refusal.Quoted(given))
 	}
 	if address, err := netip.ParseAddr(text); err == nil && address.Is6() {
 		text = "[" + text + "]"
@@ -139,7 +140,7 @@ func BlockedHost(given string) (string, error) {
 	authority = strings.TrimPrefix(strings.TrimPrefix(authority, "*."), ".")
 	found, err := parseSite("http", authority)
 	if err != nil || strings.ContainsAny(found.host, "*,;") {
-		return "", refuse(code.BadRequest, "%s is not a host: give one such as example.com, which covers its subdomains too", quoted(given))
+		return "", refuse(code.BadRequest, "%s is not a host: give one such as example.com, which covers its subdomains too", refusal.Quoted(given))
 	}
 	return found.host, nil
 }

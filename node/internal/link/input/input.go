@@ -1,7 +1,6 @@
 // Package input is the one validator of what users type or import:
 // destinations, slugs, times, titles, tags and hosts. Each function returns the
-// form to store, which it would accept again unchanged, or an *Error. It
-// imports only package code of this project.
+// form to store, which it would accept again unchanged, or a refusal. It does no I/O.
 package input
 
 import (
@@ -10,45 +9,12 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
-// Error is a refusal. Its text names the cause, and is meant for the user.
-type Error struct {
-	Code   code.Code
-	Values code.Values
-	reason string
-}
-
-func (e *Error) Error() string { return e.reason }
-
-func refuse(cause code.Code, format string, args ...any) *Error {
-	return &Error{Code: cause, reason: fmt.Sprintf(format, args...)}
-}
-
-// about names the text at fault.
-func (e *Error) about(text string) *Error {
-	if e.Values.Value = fmt.Sprintf("%.*s", shownLength, text); e.Values.Value != text {
-		e.Values.Value += "…"
-	}
-	return e
-}
-
-// over gives the length that was refused, and its limit.
-func (e *Error) over(length, limit int) *Error {
-	e.Values.Length, e.Values.Limit = length, limit
-	return e
-}
-
-// shownLength bounds the part of a user's text that a refusal repeats, in code points.
-const shownLength = 60
-
-// quoted shows the start of a user's text in a message.
-func quoted(text string) string {
-	if utf8.RuneCountInString(text) > shownLength {
-		return fmt.Sprintf("%.*q...", shownLength, text)
-	}
-	return fmt.Sprintf("%q", text)
+func refuse(cause code.Code, format string, args ...any) *refusal.Error {
+	return refusal.BadInput(format, args...).WithCode(cause)
 }
 
 func trim(text string) string { return strings.TrimFunc(text, isPadding) }
@@ -69,7 +35,7 @@ func checkText(what, text string) error {
 	}
 	for _, r := range text {
 		if unicode.IsControl(r) {
-			return refuse(code.ControlCharacter, "the %s holds the control character %U", what, r).about(fmt.Sprintf("%U", r))
+			return refuse(code.ControlCharacter, "the %s holds the control character %U", what, r).About(fmt.Sprintf("%U", r))
 		}
 	}
 	return nil

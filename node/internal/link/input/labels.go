@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/client/code"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -39,7 +39,7 @@ func Tags(given []string) ([]string, error) {
 				tags = append(tags, tag)
 			}
 			if len(tags) > maxTags {
-				return nil, refuse(code.TooManyTags, "a link can have at most %d tags", maxTags).over(0, maxTags)
+				return nil, refuse(code.TooManyTags, "a link can have at most %d tags", maxTags).Over(0, maxTags)
 			}
 		}
 	}
@@ -54,7 +54,7 @@ func line(what, given string, maxLength int, tooLong code.Code) (string, error) 
 		return "", err
 	}
 	if length := utf8.RuneCountInString(text); length > maxLength {
-		return "", refuse(tooLong, "the %s has %d characters, and the limit is %d", what, length, maxLength).over(length, maxLength)
+		return "", refuse(tooLong, "the %s has %d characters, and the limit is %d", what, length, maxLength).Over(length, maxLength)
 	}
 	return text, nil
 }

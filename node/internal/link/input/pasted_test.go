@@ -7,12 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 func codeOf(err error) code.Code {
-	if refusal, ok := errors.AsType[*Error](err); ok {
-		return refusal.Code
+	if why, ok := errors.AsType[*refusal.Error](err); ok {
+		return why.Code
 	}
 	return ""
 }

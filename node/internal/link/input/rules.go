@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 // Rules judges destinations. The zero value allows http and https, and knows
@@ -29,7 +30,7 @@ func NewRules(allowedSchemes []string, baseURL string) (*Rules, error) {
 		name := strings.TrimRight(trim(given), ":/")
 		scheme, rest, ok := cutScheme(name + ":")
 		if !ok || rest != "" {
-			return nil, refuse(code.BadRequest, "--allow-scheme: %s is not a URL scheme, such as mailto", quoted(given))
+			return nil, refuse(code.BadRequest, "--allow-scheme: %s is not a URL scheme, such as mailto", refusal.Quoted(given))
 		}
 		if isUnsafeScheme(scheme) {
 			return nil, refuse(code.BadRequest, "--allow-scheme: %s links can run code or read files on a visitor's machine, and are never allowed", scheme)
@@ -41,7 +42,7 @@ func NewRules(allowedSchemes []string, baseURL string) (*Rules, error) {
 	}
 	base, err := whatwg.Parse(baseURL)
 	if err != nil || !isWebScheme(base.Scheme()) {
-		return nil, refuse(code.BadRequest, "--base-url: %s is not an http or https URL, such as https://s.example.com", quoted(baseURL))
+		return nil, refuse(code.BadRequest, "--base-url: %s is not an http or https URL, such as https://s.example.com", refusal.Quoted(baseURL))
 	}
 	rules.base = siteOf(base)
 	rules.basePath = strings.TrimRight(base.Pathname(), "/")

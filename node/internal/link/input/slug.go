@@ -4,7 +4,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -25,14 +26,14 @@ func Slug(given string) (string, error) {
 	case slug == "":
 		return "", refuse(code.SlugEmpty, "the slug is empty")
 	case length > maxSlugLength:
-		return "", refuse(code.SlugTooLong, "the slug has %d characters, and the limit is %d", length, maxSlugLength).over(length, maxSlugLength)
+		return "", refuse(code.SlugTooLong, "the slug has %d characters, and the limit is %d", length, maxSlugLength).Over(length, maxSlugLength)
 	case onlyDots(slug):
-		return "", refuse(code.SlugReserved, "the slug %s is only dots, which browsers take for a directory", quoted(slug)).about(slug)
+		return "", refuse(code.SlugReserved, "the slug %s is only dots, which browsers take for a directory", refusal.Quoted(slug)).About(slug)
 	case Reserved(slug):
-		return "", refuse(code.SlugReserved, "the slug %s is reserved for one of this service's own paths", quoted(slug)).about(slug)
+		return "", refuse(code.SlugReserved, "the slug %s is reserved for one of this service's own paths", refusal.Quoted(slug)).About(slug)
 	}
 	if stray, found := strayCharacter(slug); found {
-		return "", refuse(code.SlugCharacter, "the slug cannot hold %q (%U): use letters, digits, emoji and $ - _ . + ! * , ( )", stray, stray).about(string(stray))
+		return "", refuse(code.SlugCharacter, "the slug cannot hold %q (%U): use letters, digits, emoji and $ - _ . + ! * , ( )", stray, stray).About(string(stray))
 	}
 	return slug, nil
 }

@@ -8,7 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 const maxTimeBytes = 100
@@ -46,10 +47,10 @@ func TimeIn(given string, zone *time.Location) (moment time.Time, bareDate bool,
 		var ok bool
 		dateText = parts[1]
 		if clock, ok = parseClock(parts[2], parts[3], parts[4], parts[5], parts[6]); !ok {
-			return time.Time{}, false, refuse(code.TimeInvalid, "%s has a time of day that does not exist", quoted(given)).about(given)
+			return time.Time{}, false, refuse(code.TimeInvalid, "%s has a time of day that does not exist", refusal.Quoted(given)).About(given)
 		}
 		if zone, ok = parseZone(strings.TrimSpace(parts[7]), zone); !ok {
-			return time.Time{}, false, refuse(code.TimeZoneUnknown, "%s has an unknown or ambiguous time zone: use Z or an offset such as +02:00", quoted(given))
+			return time.Time{}, false, refuse(code.TimeZoneUnknown, "%s has an unknown or ambiguous time zone: use Z or an offset such as +02:00", refusal.Quoted(given))
 		}
 	}
 	date, err := parseDate(dateText, given)
@@ -59,20 +60,20 @@ func TimeIn(given string, zone *time.Location) (moment time.Time, bareDate bool,
 	seconds, nanoseconds := int(clock/time.Second), int(clock%time.Second)
 	moment = time.Date(date.Year(), date.Month(), date.Day(), 0, 0, seconds, nanoseconds, zone).UTC()
 	if moment.Year() < 1970 || moment.Year() > 9999 {
-		return time.Time{}, false, refuse(code.TimeOutOfRange, "%s is not between the years 1970 and 9999", quoted(given))
+		return time.Time{}, false, refuse(code.TimeOutOfRange, "%s is not between the years 1970 and 9999", refusal.Quoted(given))
 	}
 	return moment, parts == nil, nil
 }
 
 func notATime(given string) error {
-	return refuse(code.TimeInvalid, "%s is not a date or time, such as 2030-01-31 or 2030-01-31T09:00:00+02:00", quoted(given)).about(given)
+	return refuse(code.TimeInvalid, "%s is not a date or time, such as 2030-01-31 or 2030-01-31T09:00:00+02:00", refusal.Quoted(given)).About(given)
 }
 
 func parseDate(text, given string) (time.Time, error) {
 	if parts := yearLast.FindStringSubmatch(text); parts != nil {
 		day, month := number(parts[1]), number(parts[3])
 		if day != month && day <= 12 && month <= 12 {
-			return time.Time{}, refuse(code.TimeAmbiguous, "%s is ambiguous, since its day and month could be either way round: write the year first, as in 2030-01-31", quoted(given)).about(given)
+			return time.Time{}, refuse(code.TimeAmbiguous, "%s is ambiguous, since its day and month could be either way round: write the year first, as in 2030-01-31", refusal.Quoted(given)).About(given)
 		}
 		text = parts[4] + "-" + strconv.Itoa(min(day, month)) + "-" + strconv.Itoa(max(day, month))
 	}

@@ -5,14 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/input"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 )
 
 // maxDraws bounds the slugs that one create passes over, and the slugs that it finds taken.
@@ -25,7 +25,7 @@ type Created struct {
 	ManageToken string // for an anonymous caller, unless the link is shared
 }
 
-// Create validates a draft and stores it. A taken slug is a 409, which comes with
+// Create validates a draft and stores it. A taken slug is a Conflict, which comes with
 // the link or tombstone that holds it; that may not be the caller's to see.
 func (s *Service) Create(ctx context.Context, caller auth.Caller, draft Draft) (Created, error) {
 	l, err := s.Check(draft)
@@ -56,11 +56,11 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, draft Draft) (
 	return created, err
 }
 
-func ownerFor(caller auth.Caller, draft Draft) link.Owner {
+func ownerFor(caller auth.Caller, draft Draft) auth.Principal {
 	if caller.IsAdmin() {
-		return cmp.Or(draft.Owner, link.Admin)
+		return cmp.Or(draft.Owner, auth.Admin)
 	}
-	return caller.Owner
+	return caller.Principal
 }
 
 func (s *Service) createGenerated(ctx context.Context, l link.Link) (Created, error) {
@@ -82,14 +82,14 @@ func (s *Service) createGenerated(ctx context.Context, l link.Link) (Created, er
 }
 
 func crowded() error {
-	return problem.New(http.StatusServiceUnavailable, "every slug that was drawn is taken; try again, or raise --slug-length")
+	return refusal.New(refusal.Unavailable, "every slug that was drawn is taken; try again, or raise --slug-length")
 }
 
 // drawFromDeck returns a slug that has never been drawn and whose replicas look alive.
 func (s *Service) drawFromDeck() (string, error) {
 	deck := s.deck.Load()
 	if deck == nil {
-		return "", problem.BeforeWrite(kv.ErrUnavailable)
+		return "", store.BeforeWrite(kv.ErrUnavailable)
 	}
 	for range maxDraws {
 		slug, err := deck.deal(time.Now())
@@ -102,5 +102,5 @@ func (s *Service) drawFromDeck() (string, error) {
 			return slug, nil
 		}
 	}
-	return "", problem.New(http.StatusServiceUnavailable, "too few nodes are reachable to store a link, and nothing was stored; try again")
+	return "", refusal.New(refusal.Unavailable, "too few nodes are reachable to store a link, and nothing was stored; try again")
 }

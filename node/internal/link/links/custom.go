@@ -3,23 +3,23 @@ package links
 import (
 	"context"
 	"errors"
-	"net/http"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/input"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 )
 
 func (s *Service) createCustom(ctx context.Context, caller auth.Caller, l link.Link, keepDeleted bool) (Created, error) {
 	if err := s.refuseDiversion(ctx, caller, l.Slug); err != nil {
-		return Created{}, problem.BeforeWrite(err)
+		return Created{}, store.BeforeWrite(err)
 	}
 	mayReplace := func(value kv.Value) bool {
 		holder, err := link.Decode("", value)
-		return err == nil && holder.Deleted && holder.ID != l.ID && caller.Owns(holder)
+		return err == nil && holder.Deleted && holder.ID != l.ID && holder.OwnedBy(caller)
 	}
 	key, data := link.Key(l.Slug), l.Encode()
 	value, err := s.registers.Create(ctx, key, data)
@@ -60,7 +60,7 @@ func (s *Service) refuseDiversion(ctx context.Context, caller auth.Caller, slug 
 		return err
 	}
 	similar, _ := link.SlugOf(reached.Key)
-	if holder, err := link.Decode(similar, reached.Value); err == nil && caller.Owns(holder) {
+	if holder, err := link.Decode(similar, reached.Value); err == nil && holder.OwnedBy(caller) {
 		return nil
 	}
 	// A slug that has been used diverts nobody, and the create has a better answer for it.
@@ -92,5 +92,5 @@ func (s *Service) firstStored(ctx context.Context, slugs []string) (kv.Entry, er
 }
 
 func slugConflict(cause code.Code, slug, format string) error {
-	return problem.InField("slug", problem.New(http.StatusConflict, format, slug).WithCode(cause).WithValues(code.Values{Value: slug}))
+	return refusal.InField("slug", refusal.New(refusal.Conflict, format, slug).WithCode(cause).WithValues(code.Values{Value: slug}))
 }

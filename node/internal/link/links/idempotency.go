@@ -9,7 +9,7 @@ import (
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
@@ -41,9 +41,9 @@ func (f fingerprint) derive(purpose string) [sha256.Size]byte {
 func (s *Service) createIdempotent(ctx context.Context, caller auth.Caller, l link.Link, draft Draft) (created Created, err error) {
 	switch size := len(draft.IdempotencyKey); {
 	case size > maxIdempotencyKeyBytes:
-		return created, problem.BadRequest("Idempotency-Key is over %d bytes", maxIdempotencyKeyBytes)
+		return created, refusal.BadInput("Idempotency-Key is over %d bytes", maxIdempotencyKeyBytes)
 	case size < minAnonymousKeyBytes && !caller.HasToken():
-		return created, problem.BadRequest("without a token, Idempotency-Key guards the link's manage token, "+
+		return created, refusal.BadInput("without a token, Idempotency-Key guards the link's manage token, "+
 			"so it needs %d or more random characters, such as a UUID", minAnonymousKeyBytes)
 	}
 	request := newFingerprint(draft.IdempotencyKey, l)

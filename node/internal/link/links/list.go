@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/input"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 // Limits on a Query.
@@ -37,7 +38,7 @@ type Page struct {
 }
 
 // List returns viewer's links, expired ones too; the admin's are all links. viewer is not anonymous.
-func (s *Service) List(ctx context.Context, viewer link.Owner, query Query) (Page, error) {
+func (s *Service) List(ctx context.Context, viewer auth.Principal, query Query) (Page, error) {
 	query, err := query.check()
 	if err != nil {
 		return Page{}, err
@@ -77,7 +78,7 @@ func (s *Service) List(ctx context.Context, viewer link.Owner, query Query) (Pag
 }
 
 // listVisited answers a search for a short link with the link that a visit to it finds, and scans nothing.
-func (s *Service) listVisited(ctx context.Context, viewer link.Owner, query Query, path string) (Page, error) {
+func (s *Service) listVisited(ctx context.Context, viewer auth.Principal, query Query, path string) (Page, error) {
 	reached, err := s.firstStored(ctx, slugsReached(path))
 	if err != nil || reached.Version == 0 {
 		return Page{}, err
@@ -104,10 +105,10 @@ func (s *Service) withBareSlugs(text, requestHost string) string {
 // check returns the query with its tags as they are stored.
 func (q Query) check() (Query, error) {
 	if q.Limit < 1 || q.Limit > MaxPageLinks {
-		return q, problem.BadRequest("limit is %d; use 1 to %d", q.Limit, MaxPageLinks)
+		return q, refusal.BadInput("limit is %d; use 1 to %d", q.Limit, MaxPageLinks)
 	}
 	if len(q.Text) > maxSearchBytes {
-		return q, problem.BadRequest("the search text is over %d bytes", maxSearchBytes).
+		return q, refusal.BadInput("the search text is over %d bytes", maxSearchBytes).
 			WithCode(code.SearchTooLong).WithValues(code.Values{Length: len(q.Text), Limit: maxSearchBytes})
 	}
 	var err error
@@ -115,13 +116,13 @@ func (q Query) check() (Query, error) {
 	return q, err
 }
 
-func (q Query) admits(viewer link.Owner, l link.Link) bool {
+func (q Query) admits(viewer auth.Principal, l link.Link) bool {
 	lacks := func(tag string) bool { return !l.HasTag(tag) }
-	return !l.Deleted && (viewer == link.Admin || viewer == l.Owner) && !slices.ContainsFunc(q.Tags, lacks)
+	return !l.Deleted && (viewer == auth.Admin || viewer == l.Owner) && !slices.ContainsFunc(q.Tags, lacks)
 }
 
 // scan finds the first tag in the index. The others are words of the filter, so that replicas send few links that admits refuses.
-func (q Query) scan(viewer link.Owner) (kv.Query, error) {
+func (q Query) scan(viewer auth.Principal) (kv.Query, error) {
 	indexed, words := "", q.Text
 	if len(q.Tags) > 0 {
 		indexed, words = q.Tags[0], words+" "+strings.Join(q.Tags[1:], " ")
@@ -129,7 +130,7 @@ func (q Query) scan(viewer link.Owner) (kv.Query, error) {
 	prefix := link.ListPrefix(viewer, indexed)
 	after, err := base64.RawURLEncoding.DecodeString(q.Cursor)
 	if err != nil || len(after) > 0 && (len(after) > kv.MaxKeyBytes || !strings.HasPrefix(string(after), prefix)) {
-		return kv.Query{}, problem.BadRequest("the cursor is not a nextCursor of this list; keep the token and tags the same from page to page").
+		return kv.Query{}, refusal.BadInput("the cursor is not a nextCursor of this list; keep the token and tags the same from page to page").
 			WithCode(code.CursorInvalid)
 	}
 	return kv.Query{Prefix: prefix, After: string(after), Filter: link.Filter(words)}, nil

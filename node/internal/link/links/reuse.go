@@ -4,15 +4,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
@@ -27,7 +27,7 @@ const (
 
 var errOutrun = errors.New("another request moved the pointer")
 
-// Find returns the link that Create would reuse for a draft, or a 404. It stores nothing.
+// Find returns the link that Create would reuse for a draft, or NotFound. It stores nothing.
 func (s *Service) Find(ctx context.Context, caller auth.Caller, draft Draft) (link.Link, error) {
 	wanted, err := s.Check(draft)
 	if err != nil {
@@ -44,14 +44,14 @@ func (s *Service) Find(ctx context.Context, caller auth.Caller, draft Draft) (li
 			return found, err
 		}
 	}
-	return link.Link{}, problem.New(http.StatusNotFound, "find-or-create has made no link to this destination").WithCode(code.LinkNotFound)
+	return link.Link{}, refusal.New(refusal.NotFound, "find-or-create has made no link to this destination").WithCode(code.LinkNotFound)
 }
 
 func (s *Service) findOrCreate(ctx context.Context, wanted link.Link) (Created, error) {
 	key := pointerKey(wanted)
 	pointer, err := s.registers.Read(ctx, key)
 	if err != nil {
-		return Created{}, problem.BeforeWrite(err)
+		return Created{}, store.BeforeWrite(err)
 	}
 	for range maxDraws {
 		found, ok, err := s.follow(ctx, pointer)

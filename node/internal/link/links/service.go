@@ -1,21 +1,23 @@
 // Package links creates, reads, edits and lists links on top of kv. It reads
-// through a majority; visits take the quicker way of package resolve. Pass any
-// of its errors to problem.From for what to tell the user.
+// through a majority; visits take the quicker way of package resolve. Its
+// errors are refusals, or else kv's and link's own.
 package links
 
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"sync/atomic"
 
 	"github.com/slugring/slugring/keyspace"
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/clock"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
 	"github.com/slugring/slugring/node/internal/link/input"
-	"github.com/slugring/slugring/node/internal/problem"
-	"github.com/slugring/slugring/node/internal/problem/code"
+	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 )
 
 // Service is the one way that links are written.
@@ -23,6 +25,7 @@ type Service struct {
 	store   *kv.Store
 	rules   *input.Rules
 	blocked *blocklist.List
+	clock   *clock.Clock
 	deck    atomic.Pointer[deck]
 	// Creates use these two in place of store and deck, so that a DryRun can replace them.
 	registers registers
@@ -38,8 +41,8 @@ type registers interface {
 }
 
 // NewService returns a service that generates no slug until SetSequence.
-func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List) *Service {
-	s := &Service{store: store, rules: rules, blocked: blocked, registers: store}
+func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List, clock *clock.Clock) *Service {
+	s := &Service{store: store, rules: rules, blocked: blocked, clock: clock, registers: store}
 	s.draw = s.drawFromDeck
 	return s
 }
@@ -49,8 +52,8 @@ func (s *Service) SetSequence(sequence *keyspace.Sequence) {
 	s.deck.Store(&deck{draw: sequence.Next, placement: func(slug string) uint64 { return s.store.Placement(link.Key(slug)) }})
 }
 
-// Get returns a link, expired or not. An unknown slug is a 404, and a deleted
-// one a 410 that comes with its tombstone. link.ErrCorrupt comes with the slug alone.
+// Get returns a link, expired or not. An unknown slug is NotFound, and a deleted
+// one Deleted, which comes with its tombstone. link.ErrCorrupt comes with the slug alone.
 func (s *Service) Get(ctx context.Context, given string) (link.Link, error) {
 	slug, err := input.Slug(given)
 	if err != nil {
@@ -58,14 +61,24 @@ func (s *Service) Get(ctx context.Context, given string) (link.Link, error) {
 	}
 	value, err := s.store.Read(ctx, link.Key(slug))
 	if err != nil {
-		return link.Link{}, problem.BeforeWrite(err)
+		return link.Link{}, store.BeforeWrite(err)
 	}
 	return decodeLive(slug, value)
 }
 
-// Available returns the 410 of a link that has expired or is blocked, and otherwise nil.
+// Owned is Get for a caller that wants to change the link, or to read what only its owner may.
+func (s *Service) Owned(ctx context.Context, caller auth.Caller, slug string) (link.Link, error) {
+	l, err := s.Get(ctx, slug)
+	if err == nil && !l.OwnedBy(caller) {
+		return link.Link{}, refusal.New(refusal.Forbidden,
+			"only the link's manage token, the API key that made it, or the admin token may do this").WithCode(code.NotOwner)
+	}
+	return l, err
+}
+
+// Available refuses a link that has expired or is blocked.
 func (s *Service) Available(l link.Link) error {
-	if l.Expired(now()) {
+	if l.Expired(s.clock.Now()) {
 		return Expired()
 	}
 	if s.IsBlocked(l) {
@@ -107,21 +120,21 @@ func decodeLive(slug string, value kv.Value) (link.Link, error) {
 }
 
 // NotFound is the answer for a slug that no link has had.
-func NotFound() *problem.Problem {
-	return problem.New(http.StatusNotFound, "no link has this slug").WithCode(code.LinkNotFound)
+func NotFound() *refusal.Error {
+	return refusal.New(refusal.NotFound, "no link has this slug").WithCode(code.LinkNotFound)
 }
 
 // Deleted is the answer for a deleted link.
-func Deleted() *problem.Problem {
-	return problem.New(http.StatusGone, "this link was deleted").WithCode(code.LinkDeleted)
+func Deleted() *refusal.Error {
+	return refusal.New(refusal.Gone, "this link was deleted").WithCode(code.LinkDeleted)
 }
 
 // Expired is the answer for an expired link.
-func Expired() *problem.Problem {
-	return problem.New(http.StatusGone, "this link has expired").WithCode(code.LinkExpired)
+func Expired() *refusal.Error {
+	return refusal.New(refusal.Gone, "this link has expired").WithCode(code.LinkExpired)
 }
 
 // Blocked is the answer for a link whose destination is on the blocklist.
-func Blocked() *problem.Problem {
-	return problem.New(http.StatusGone, "this link was blocked").WithCode(code.LinkBlocked)
+func Blocked() *refusal.Error {
+	return refusal.New(refusal.Gone, "this link was blocked").WithCode(code.LinkBlocked)
 }

@@ -70,7 +70,7 @@ func (p *peers) count() int {
 }
 
 func version(n uint64) kv.Value {
-	return kv.Value{Version: n, Data: (&link.Link{Destination: fmt.Sprint("v", n)}).Encode()}
+	return kv.Value{Version: n, Data: (&link.Link{Options: link.Options{Destination: fmt.Sprint("v", n)}}).Encode()}
 }
 
 func tombstone(n uint64) kv.Value {
@@ -234,7 +234,7 @@ func TestCutOffNodeServesWhatItKnew(t *testing.T) {
 
 func TestCacheIsBoundedInBytes(t *testing.T) {
 	const limit = 1 << 20
-	r := New(&peers{value: kv.Value{Version: 1, Data: (&link.Link{Destination: strings.Repeat("x", 10_000)}).Encode()}}, limit)
+	r := New(&peers{value: kv.Value{Version: 1, Data: (&link.Link{Options: link.Options{Destination: strings.Repeat("x", 10_000)}}).Encode()}}, limit)
 	for i := range 1000 {
 		if _, err := r.Resolve(fmt.Sprint("s", i), time.Now(), new(Target)); err != nil {
 			t.Fatal(err)
@@ -335,7 +335,7 @@ func TestADestinationComesBackWhateverItOpensWith(t *testing.T) {
 		"https://www.example.com/", "https://www.", "https://wwwexample.com", "https://example.com/https://www.",
 		"http://www.example.com", "HTTPS://WWW.example.com", "mailto:a@example.com", "http", "",
 	} {
-		l := link.Link{ID: 1, Destination: destination}
+		l := link.Link{ID: 1, Options: link.Options{Destination: destination}}
 		r := New(&peers{value: kv.Value{Version: 1, Data: l.Encode()}}, 1<<20)
 		for _, source := range []string{"store", "cache"} {
 			if _, err := r.Resolve("s", time.Now(), &got); err != nil || string(got.Destination) != destination {
@@ -349,8 +349,8 @@ func TestEveryFieldComesBackFromTheCache(t *testing.T) {
 	now := time.Now().Truncate(time.Second)
 	for i, status := range link.RedirectStatuses() {
 		l := link.Link{
-			ID: 1<<63 + uint64(i), Destination: strings.Repeat("x", 1+i*10_000), RedirectStatus: status,
-			ForwardQuery: i%2 == 0, ExpiresAt: now.Add(time.Duration(i) * time.Hour),
+			ID:      1<<63 + uint64(i),
+			Options: link.Options{Destination: strings.Repeat("x", 1+i*10_000), RedirectStatus: status, ForwardQuery: i%2 == 0, ExpiresAt: now.Add(time.Duration(i) * time.Hour)},
 		}
 		r := New(&peers{value: kv.Value{Version: 1 << (20 * i), Data: l.Encode()}}, 1<<20)
 		var got Target

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp/fasthttpadaptor"
 )
 
@@ -38,7 +38,7 @@ func serveProfile(r *route.Request) error {
 		return serve(r, http.HandlerFunc(pprof.Profile))
 	case "trace":
 		if seconds, _ := strconv.ParseFloat(r.Query("seconds"), 64); seconds > maxTraceSeconds {
-			return problem.BadRequest("a trace can last %d seconds at most", maxTraceSeconds)
+			return refusal.BadInput("a trace can last %d seconds at most", maxTraceSeconds)
 		}
 		return serve(r, http.HandlerFunc(pprof.Trace))
 	default:

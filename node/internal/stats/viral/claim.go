@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 )
 
@@ -87,7 +87,7 @@ func (w *Watcher) tell(ctx context.Context, surge clicks.Ranked, at time.Time) e
 		Text: fmt.Sprintf("The short link /%s had %d visits in the last minute.", surge.Slug, surge.Count),
 	}
 	if w.BaseURL != "" {
-		alert.ShortURL = api.ShortURL(w.BaseURL, surge.Slug)
+		alert.ShortURL = link.ShortURL(w.BaseURL, surge.Slug)
 	}
 	// The alert is worth sending without the destination.
 	if found, err := w.Links.Get(ctx, surge.Slug); err == nil && found.ID == surge.Link {

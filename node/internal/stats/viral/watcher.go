@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 )

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 )
 
 const (
@@ -26,12 +26,12 @@ const (
 type Monitor struct {
 	Store *kv.Store
 	// Settings returns this node's. It must not block.
-	Settings func() api.NodeSettings
+	Settings func() client.NodeSettings
 }
 
 // Inspect returns the cluster's state and health. It needs no majority, and takes about a second at most.
-func (m *Monitor) Inspect(ctx context.Context) api.Cluster {
-	asked := make(chan map[string]*api.NodeSettings, 1)
+func (m *Monitor) Inspect(ctx context.Context) client.Cluster {
+	asked := make(chan map[string]*client.NodeSettings, 1)
 	go func() { asked <- m.askSettings(ctx) }()
 	cluster, settings := describe(m.Store.Status(ctx)), <-asked
 	for i, node := range cluster.Nodes {
@@ -53,11 +53,11 @@ func (m *Monitor) Answer(question []byte) []byte {
 }
 
 // askSettings returns the settings of the members that tell them, by name.
-func (m *Monitor) askSettings(ctx context.Context) map[string]*api.NodeSettings {
+func (m *Monitor) askSettings(ctx context.Context) map[string]*client.NodeSettings {
 	answers, _ := m.Store.Ask(ctx, []byte(settingsQuestion))
-	told := map[string]*api.NodeSettings{}
+	told := map[string]*client.NodeSettings{}
 	for name, answer := range answers {
-		if settings := new(api.NodeSettings); json.Unmarshal(answer, settings) == nil {
+		if settings := new(client.NodeSettings); json.Unmarshal(answer, settings) == nil {
 			told[name] = settings
 		}
 	}
@@ -86,13 +86,13 @@ func (m *Monitor) Run(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-func (m *Monitor) ownFindings(ctx context.Context) []api.Finding {
-	var members []api.Node
+func (m *Monitor) ownFindings(ctx context.Context) []client.Finding {
+	var members []client.Node
 	for name, settings := range m.askSettings(ctx) {
-		members = append(members, api.Node{Name: name, Settings: settings})
+		members = append(members, client.Node{Name: name, Settings: settings})
 	}
-	slices.SortFunc(members, func(a, b api.Node) int { return strings.Compare(a.Name, b.Name) })
-	return append(exposures([]api.Node{{Name: "this node", Settings: new(m.Settings())}}), differences(members)...)
+	slices.SortFunc(members, func(a, b client.Node) int { return strings.Compare(a.Name, b.Name) })
+	return append(exposures([]client.Node{{Name: "this node", Settings: new(m.Settings())}}), differences(members)...)
 }
 
 // IsPublic reports whether other machines can reach a node: it listens on more than

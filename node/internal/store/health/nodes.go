@@ -6,19 +6,19 @@ import (
 	"slices"
 
 	"github.com/dustin/go-humanize"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 )
 
-func isLow(node api.Node) bool { return node.DiskLow }
+func isLow(node client.Node) bool { return node.DiskLow }
 
-func nodeFindings(cluster api.Cluster) (found []api.Finding) {
+func nodeFindings(cluster client.Cluster) (found []client.Finding) {
 	for _, node := range cluster.Nodes {
 		if !node.Alive {
 			found = append(found, down(cluster, node))
 		}
 		if node.DiskLow {
-			found = append(found, api.Finding{
-				Code: "disk_low", Severity: api.Warning, Nodes: []string{node.Name},
+			found = append(found, client.Finding{
+				Code: "disk_low", Severity: client.Warning, Nodes: []string{node.Name},
 				Text:   node.Name + " is low on disk and refuses writes.",
 				Advice: "Free some space, or add a node with `slugring serve --join`.",
 			})
@@ -31,8 +31,8 @@ func nodeFindings(cluster api.Cluster) (found []api.Finding) {
 	return found
 }
 
-func down(cluster api.Cluster, node api.Node) api.Finding {
-	f := api.Finding{Severity: api.Warning, Nodes: []string{node.Name}, Address: node.Address, Text: node.Name + " is down."}
+func down(cluster client.Cluster, node client.Node) client.Finding {
+	f := client.Finding{Severity: client.Warning, Nodes: []string{node.Name}, Address: node.Address, Text: node.Name + " is down."}
 	if node.Address != "" {
 		f.Text += " Its address was " + node.Address + "."
 	}
@@ -42,7 +42,7 @@ func down(cluster api.Cluster, node api.Node) api.Finding {
 	case cluster.UnavailablePartitions > 0:
 		f.Code, f.Advice = "node_down_needed", "Start it again with its data directory: without a majority it can be neither replaced nor removed."
 	case node.State == "leaving":
-		f.Code, f.Severity, f.Advice = "leaver_down", api.Notice, "It is being written off, and its links are copied from their other replicas."
+		f.Code, f.Severity, f.Advice = "leaver_down", client.Notice, "It is being written off, and its links are copied from their other replicas."
 	case !cluster.Stable:
 		f.Code, f.Advice = "node_down_needed", "Start it again. It can be replaced or removed only once the roster is stable."
 	case slices.ContainsFunc(cluster.Nodes, isLow):
@@ -54,9 +54,9 @@ func down(cluster api.Cluster, node api.Node) api.Finding {
 	return f
 }
 
-func catchingUp(cluster api.Cluster, node api.Node) api.Finding {
-	f := api.Finding{
-		Code: "catching_up", Severity: api.Warning, Nodes: []string{node.Name}, Count: lacking(cluster, node),
+func catchingUp(cluster client.Cluster, node client.Node) client.Finding {
+	f := client.Finding{
+		Code: "catching_up", Severity: client.Warning, Nodes: []string{node.Name}, Count: lacking(cluster, node),
 		Text:   node.Name + " is catching up on the writes that it missed.",
 		Advice: "Wait for that before you stop another node.",
 	}
@@ -67,7 +67,7 @@ func catchingUp(cluster api.Cluster, node api.Node) api.Finding {
 }
 
 // lacking estimates how many links a node has yet to copy, from the links and shares of those that are up to date.
-func lacking(cluster api.Cluster, behind api.Node) int {
+func lacking(cluster client.Cluster, behind client.Node) int {
 	var links, shares float64
 	for _, node := range cluster.Nodes {
 		if node.Alive && !node.CatchingUp {

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 	"slices"
 	"testing"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 )
 
@@ -33,7 +32,7 @@ func TestClicksThatAreSettledDuringABackupAreInIt(t *testing.T) {
 			return err
 		}
 		var saved []string
-		err := walk(t.Context(), cluster, kv.Visitor{Tally: func(tally kv.Tally) error {
+		err := Walk(t.Context(), cluster, kv.Visitor{Tally: func(tally kv.Tally) error {
 			saved = append(saved, string(tally.Detail))
 			return nil
 		}})
@@ -50,11 +49,11 @@ func TestASmallBodyCannotUnpackIntoALargePart(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := decodePart(body); !problem.Has(err, http.StatusRequestEntityTooLarge) {
+		if _, err := decodePart(body); !refusal.Is(err, refusal.TooLarge) {
 			t.Errorf("%d records in %d bytes: %v", p.records(), len(body), err)
 		}
 	}
-	if _, err := decodePart([]byte("{}")); !problem.Has(err, http.StatusBadRequest) {
+	if _, err := decodePart([]byte("{}")); !refusal.Is(err, refusal.Invalid) {
 		t.Errorf("JSON: %v", err)
 	}
 }
@@ -78,9 +77,9 @@ func TestTheCounterLearnsOfEachRestore(t *testing.T) {
 		last = now
 	}
 	for _, id := range []string{"first", "merged"} {
-		_, err = begin(t.Context(), store, id, id == "merged")
+		_, err = Begin(t.Context(), store, id, id == "merged")
 		expect("begin "+id, err, true)
-		_, err = finish(t.Context(), store, id)
+		_, err = Finish(t.Context(), store, id)
 		expect("finish "+id, err, false)
 	}
 }

@@ -1,6 +1,6 @@
 // Package backup takes a cluster's registers and tallies into a file, and loads
-// them into another cluster. It holds both ends: the routes, and what the
-// commands do with them. Records are copied as they are.
+// them into another cluster. It holds both ends: what a node does, and what the
+// commands do. Records are copied as they are.
 package backup
 
 import (

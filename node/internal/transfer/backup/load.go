@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 	"github.com/slugring/slugring/node/internal/transfer/archive"
 )
@@ -65,7 +64,7 @@ func decodePart(body []byte) (*part, error) {
 	p := &part{}
 	checkSize := func() error {
 		if p.records() > maxPartRecords || p.bytes > maxPartBytes {
-			return problem.New(http.StatusRequestEntityTooLarge,
+			return refusal.New(refusal.TooLarge,
 				"one request takes %d records or %d MiB of them; slugring restore sends a backup in parts", maxPartRecords, maxPartBytes>>20)
 		}
 		return nil
@@ -74,20 +73,24 @@ func decodePart(body []byte) (*part, error) {
 		Entry: func(entry kv.Entry) error { p.addEntry(entry); return checkSize() },
 		Tally: func(tally kv.Tally) error { p.addTally(tally); return checkSize() },
 	}))
-	if err != nil && !problem.Has(err, http.StatusRequestEntityTooLarge) {
-		err = problem.BadRequest("%v", err)
+	if err != nil && !refusal.Is(err, refusal.TooLarge) {
+		err = refusal.BadInput("%v", err)
 	}
 	return p, err
 }
 
-// load stores a part and replaces nothing, so loading it again is harmless.
-func load(ctx context.Context, store *kv.Store, id string, p *part) (api.RestoredRecords, error) {
+// Load stores an encoded part and replaces nothing, so loading it again is harmless.
+func Load(ctx context.Context, store *kv.Store, id string, body []byte) (client.RestoredRecords, error) {
+	p, err := decodePart(body)
+	if err != nil {
+		return client.RestoredRecords{}, err
+	}
 	marker, err := store.Read(ctx, markerKey)
 	if err == nil {
 		_, err = markerOf(marker, id)
 	}
 	if err != nil {
-		return api.RestoredRecords{}, err
+		return client.RestoredRecords{}, err
 	}
 	restored, err := createAll(ctx, store, p.entries)
 	if err == nil {
@@ -96,9 +99,9 @@ func load(ctx context.Context, store *kv.Store, id string, p *part) (api.Restore
 	return restored, err
 }
 
-func createAll(ctx context.Context, store *kv.Store, entries []kv.Entry) (api.RestoredRecords, error) {
+func createAll(ctx context.Context, store *kv.Store, entries []kv.Entry) (client.RestoredRecords, error) {
 	var mu sync.Mutex // guards restored
-	restored := api.RestoredRecords{Kept: []string{}}
+	restored := client.RestoredRecords{Kept: []string{}}
 	creates, failed := errgroup.WithContext(ctx)
 	creates.SetLimit(parallelCreates)
 	for _, entry := range entries {

@@ -3,12 +3,11 @@ package backup
 import (
 	"context"
 	"errors"
-	"net/http"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/auth"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 )
 
@@ -20,7 +19,7 @@ const (
 )
 
 // A marker is its format, a byte that is 1 once the restore has finished, and the restore's id.
-func encodeMarker(restore api.Restore) []byte {
+func encodeMarker(restore client.Restore) []byte {
 	data := append([]byte{markerFormat, 0}, restore.ID...)
 	if restore.Finished {
 		data[1] = 1
@@ -28,14 +27,14 @@ func encodeMarker(restore api.Restore) []byte {
 	return data
 }
 
-func decodeMarker(value kv.Value) (api.Restore, error) {
+func decodeMarker(value kv.Value) (client.Restore, error) {
 	switch {
 	case value.Version == 0:
-		return api.Restore{}, nil
+		return client.Restore{}, nil
 	case len(value.Data) < 2 || value.Data[0] != markerFormat:
-		return api.Restore{}, errors.New("the restore marker has a format that this version cannot read; upgrade this node")
+		return client.Restore{}, errors.New("the restore marker has a format that this version cannot read; upgrade this node")
 	}
-	return api.Restore{ID: string(value.Data[2:]), Finished: value.Data[1] == 1}, nil
+	return client.Restore{ID: string(value.Data[2:]), Finished: value.Data[1] == 1}, nil
 }
 
 // LastRestore tells the click counter whether old tallies may still arrive.
@@ -58,9 +57,9 @@ func portable(visit kv.Visitor) kv.Visitor {
 	}}
 }
 
-// begin lets the restore with that id load records, unless it has finished.
-func begin(ctx context.Context, store *kv.Store, id string, merge bool) (api.Restore, error) {
-	wanted := api.Restore{ID: id}
+// Begin lets the restore with that id load records, unless it has finished.
+func Begin(ctx context.Context, store *kv.Store, id string, merge bool) (client.Restore, error) {
+	wanted := client.Restore{ID: id}
 	if !merge {
 		if err := refuseClusterInUse(ctx, store); err != nil {
 			return wanted, err
@@ -83,26 +82,27 @@ func refuseClusterInUse(ctx context.Context, store *kv.Store) error {
 	if marker, err := store.Read(ctx, markerKey); err != nil || marker.Version > 0 {
 		return err
 	}
-	inUse := problem.New(http.StatusConflict, "the cluster is in use: it holds links, API keys or a blocklist. "+
+	inUse := refusal.New(refusal.Conflict, "the cluster is in use: it holds links, API keys or a blocklist. "+
 		"Restore into a new cluster, or pass --merge to add only what this one lacks")
 	return store.Walk(ctx, portable(kv.Visitor{Entry: func(kv.Entry) error { return inUse }}))
 }
 
 // markerOf returns the state of the restore with that id, if it is the one that the marker names.
-func markerOf(value kv.Value, id string) (api.Restore, error) {
+func markerOf(value kv.Value, id string) (client.Restore, error) {
 	restore, err := decodeMarker(value)
 	switch {
 	case err != nil || restore.ID == id:
 		return restore, err
 	case restore.ID == "":
-		return restore, problem.New(http.StatusConflict, "no restore has begun on this cluster")
+		return restore, refusal.New(refusal.Conflict, "no restore has begun on this cluster")
 	}
-	return restore, problem.New(http.StatusConflict, "the cluster has taken a restore of other data. "+
+	return restore, refusal.New(refusal.Conflict, "the cluster has taken a restore of other data. "+
 		"Restore into a new cluster, or pass --merge to add only what this one lacks")
 }
 
-func finish(ctx context.Context, store *kv.Store, id string) (api.Restore, error) {
-	finished := api.Restore{ID: id, Finished: true}
+// Finish records that the restore with that id has loaded every part.
+func Finish(ctx context.Context, store *kv.Store, id string) (client.Restore, error) {
+	finished := client.Restore{ID: id, Finished: true}
 	_, err := store.Update(ctx, markerKey, func(current kv.Value) ([]byte, error) {
 		_, err := markerOf(current, id)
 		return encodeMarker(finished), err

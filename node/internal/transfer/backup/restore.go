@@ -5,8 +5,7 @@ import (
 	"errors"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/api"
-	"github.com/slugring/slugring/node/internal/client"
+	"github.com/slugring/slugring/node/client"
 )
 
 // ErrRestored means that the cluster has finished this very restore before.
@@ -14,18 +13,18 @@ var ErrRestored = errors.New("the cluster has been restored from this data alrea
 
 // Restorer is the settings of a restore.
 type Restorer struct {
-	Client   *client.Client
-	Patience *client.Patience
+	Client *client.Client
+	Retry  *client.Retry
 	// Merge allows a cluster that is in use.
 	Merge bool
 	// Loaded is told of each part: how many records it had, and what became of its registers.
-	Loaded func(records int, registers api.RestoredRecords)
+	Loaded func(records int, registers client.RestoredRecords)
 }
 
 // Run loads a source into the cluster. It replaces nothing, so after an error it can be run again.
 func (r *Restorer) Run(ctx context.Context, source *Source) error {
-	var state api.Restore
-	err := r.Patience.Do(ctx, func() (err error) {
+	var state client.Restore
+	err := r.Retry.Do(ctx, func() (err error) {
 		state, err = r.Client.BeginRestore(ctx, source.id, r.Merge)
 		return err
 	})
@@ -38,7 +37,7 @@ func (r *Restorer) Run(ctx context.Context, source *Source) error {
 	if err := r.sendAll(ctx, source); err != nil {
 		return err
 	}
-	return r.Patience.Do(ctx, func() error { return r.Client.FinishRestore(ctx, source.id) })
+	return r.Retry.Do(ctx, func() error { return r.Client.FinishRestore(ctx, source.id) })
 }
 
 func (r *Restorer) sendAll(ctx context.Context, source *Source) error {
@@ -78,7 +77,7 @@ func (r *Restorer) send(ctx context.Context, id string, p *part) error {
 	if err != nil {
 		return err
 	}
-	return r.Patience.Do(ctx, func() error {
+	return r.Retry.Do(ctx, func() error {
 		registers, err := r.Client.RestoreRecords(ctx, id, body)
 		if err == nil {
 			r.Loaded(p.records(), registers)

@@ -7,10 +7,10 @@ import (
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 )
 
-// walk visits all that belongs in a backup of a running cluster. Recent clicks
+// Walk visits all that belongs in a backup of a running cluster. Recent clicks
 // move from a pack to their link's tallies, and the pack is then blanked. A
 // single pass could see the link before that and the pack after, so packs go first.
-func walk(ctx context.Context, cluster func(context.Context, kv.Visitor) error, visit kv.Visitor) error {
+func Walk(ctx context.Context, cluster func(context.Context, kv.Visitor) error, visit kv.Visitor) error {
 	tallies := func(packs bool) func(kv.Tally) error {
 		return func(tally kv.Tally) error {
 			if clicks.IsPackKey(tally.Key) != packs {

@@ -1,36 +1,43 @@
-package api
+package linkfile
 
 import (
+	"encoding/json"
+	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/slugring/slugring/node/client"
 )
 
-// Fingerprint is a hash of each field in which two links with one slug and one
+// Fingerprint is a hash of each option in which two links with one slug and one
 // destination can differ. It is small, so that a dry run can keep one for each row.
-type Fingerprint [5]uint32
+type Fingerprint []uint32
 
-// Fingerprint leaves out the creation date and the order of the tags.
-func (l Link) Fingerprint() (hashes Fingerprint) {
-	var expiry string
-	if l.ExpiresAt != nil {
-		expiry = strconv.FormatInt(l.ExpiresAt.UnixMicro(), 10)
-	}
-	tags := strings.Join(slices.Sorted(slices.Values(l.Tags)), ",")
-	for i, text := range [len(hashes)]string{l.Title, tags, expiry, strconv.Itoa(l.RedirectStatus), strconv.FormatBool(l.ForwardQuery)} {
-		hashes[i] = uint32(xxhash.Sum64String(text))
+// options are the fields of a link that an edit can change, but for the destination.
+var options = slices.DeleteFunc(reflect.VisibleFields(reflect.TypeFor[client.Link]()), func(field reflect.StructField) bool {
+	_, editable := reflect.TypeFor[client.Edit]().FieldByName(field.Name)
+	return !editable || field.Name == "Destination"
+})
+
+// FingerprintOf leaves out the order of the tags.
+func FingerprintOf(l client.Link) Fingerprint {
+	l.Tags = slices.Sorted(slices.Values(l.Tags))
+	hashes, fields := make(Fingerprint, len(options)), reflect.ValueOf(l)
+	for i, option := range options {
+		text, _ := json.Marshal(fields.FieldByIndex(option.Index).Interface()) // the API's types always marshal
+		hashes[i] = uint32(xxhash.Sum64(text))
 	}
 	return hashes
 }
 
-// Differences returns the JSON names of the fields that differ.
-func (f Fingerprint) Differences(other Fingerprint) (fields []string) {
-	for i, name := range [len(f)]string{"title", "tags", "expiresAt", "redirectStatus", "forwardQuery"} {
+// Differences returns the JSON names of the options that differ.
+func (f Fingerprint) Differences(other Fingerprint) (names []string) {
+	for i, option := range options {
 		if f[i] != other[i] {
-			fields = append(fields, name)
+			name, _, _ := strings.Cut(option.Tag.Get("json"), ",")
+			names = append(names, name)
 		}
 	}
-	return fields
+	return names
 }

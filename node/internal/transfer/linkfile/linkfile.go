@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 )
 
 // maxRowBytes bounds the memory that a missing line end or quote can take.
@@ -21,7 +21,7 @@ const maxRowBytes = 256 << 10
 // Row is one link of a file, or why a part of the file is not one.
 type Row struct {
 	Line    int
-	Link    api.BatchLink
+	Link    client.BatchLink
 	Problem error
 	// Notes say how the link differs from what it was in its old service.
 	Notes []string

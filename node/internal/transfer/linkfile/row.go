@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/link/input"
 )
 
@@ -97,7 +97,7 @@ func withoutColours(title string) string {
 }
 
 // link returns all of a row but its slug.
-func (r *reading) link(values record) (link api.BatchLink, err error) {
+func (r *reading) link(values record) (link client.BatchLink, err error) {
 	link.Destination, link.Title, link.Tags = values.get(destination), values.get(title), splitTags(values.get(tags))
 	switch {
 	case link.Destination == "":

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 )
 
 var (
@@ -54,8 +54,8 @@ func parseCount(cell string) (uint64, error) {
 		text = strings.Join(strings.FieldsFunc(parts[1], func(r rune) bool { return r < '0' || r > '9' }), "")
 	}
 	count, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	if err != nil || count != math.Trunc(count) || count < 0 || count > api.MaxClicks {
-		return 0, fmt.Errorf("%.40q is not a whole number from 0 to %d", cell, api.MaxClicks)
+	if err != nil || count != math.Trunc(count) || count < 0 || count > client.MaxClicks {
+		return 0, fmt.Errorf("%.40q is not a whole number from 0 to %d", cell, client.MaxClicks)
 	}
 	return uint64(count), nil
 }

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 )
 
 // Writer writes links in a form that Read gives back unchanged.
 type Writer interface {
-	Write(api.ExportedLink) error
+	Write(client.ExportedLink) error
 	Flush() error
 }
 
@@ -24,7 +24,7 @@ func NewJSONLinesWriter(out io.Writer) Writer { return jsonLinesWriter{bufio.New
 
 type jsonLinesWriter struct{ out *bufio.Writer }
 
-func (w jsonLinesWriter) Write(link api.ExportedLink) error {
+func (w jsonLinesWriter) Write(link client.ExportedLink) error {
 	encoder := json.NewEncoder(w.out)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(link)
@@ -43,7 +43,7 @@ func NewCSVWriter(out io.Writer) Writer {
 
 type csvWriter struct{ table *csv.Writer }
 
-func (w csvWriter) Write(link api.ExportedLink) error {
+func (w csvWriter) Write(link client.ExportedLink) error {
 	var expires string
 	if link.ExpiresAt != nil {
 		expires = link.ExpiresAt.Format(time.RFC3339Nano)

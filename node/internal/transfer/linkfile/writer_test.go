@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 )
 
 func TestNoCellStartsAFormula(t *testing.T) {
@@ -15,7 +15,7 @@ func TestNoCellStartsAFormula(t *testing.T) {
 	for _, text := range []string{"=1+1", "+1", "-a", "@SUM(A1)", "＝1", "'=1", "''-", "' =1", "'plain", "a=1"} {
 		var file bytes.Buffer
 		writer := NewCSVWriter(&file)
-		link := api.ExportedLink{Slug: text, Destination: "https://a.test", Title: text, Tags: []string{text, "b"}, CreatedAt: created}
+		link := client.ExportedLink{Slug: text, Destination: "https://a.test", Title: text, Tags: []string{text, "b"}, CreatedAt: created}
 		if err := writer.Write(link); err != nil || writer.Flush() != nil {
 			t.Fatal(err)
 		}

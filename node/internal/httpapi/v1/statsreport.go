@@ -1,13 +1,13 @@
-package statsapi
+package v1
 
 import (
 	"cmp"
 	"slices"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/api"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 	"github.com/slugring/slugring/node/internal/stats/visitor"
 )
@@ -18,7 +18,7 @@ const (
 	longestByDay = 1000 * 24 * time.Hour
 )
 
-func report(l link.Link, past *clicks.History, asked query, now time.Time) (api.Stats, error) {
+func report(l link.Link, past *clicks.History, asked query, now time.Time) (client.Stats, error) {
 	from, to := asked.span(l.CreatedAt, past, now)
 	step := cmp.Or(asked.interval, day)
 	if asked.interval == "" && to.Sub(from) > longestByDay {
@@ -26,9 +26,9 @@ func report(l link.Link, past *clicks.History, asked query, now time.Time) (api.
 	}
 	points, err := series(past, from, to, step)
 	if err != nil {
-		return api.Stats{}, err
+		return client.Stats{}, err
 	}
-	stats := api.Stats{
+	stats := client.Stats{
 		Slug: l.Slug, From: from, To: to, TimeZone: asked.zone.String(), Interval: string(step), Series: points,
 		TotalClicks: past.AllClicks(), ImportedClicks: past.ImportedClicks(),
 	}
@@ -58,19 +58,19 @@ func (q query) span(created time.Time, past *clicks.History, now time.Time) (fro
 
 // series has a point for each interval that the range touches. The first and
 // the last count only what lies within the range.
-func series(past *clicks.History, from, to time.Time, step interval) (points []api.StatsPoint, err error) {
+func series(past *clicks.History, from, to time.Time, step interval) (points []client.StatsPoint, err error) {
 	if to.Year() > 9999 {
-		return nil, problem.BadRequest("the range ends after the year 9999")
+		return nil, refusal.BadInput("the range ends after the year 9999")
 	}
 	for at := from; at.Before(to); {
 		if len(points) == maxSeries {
-			return nil, problem.BadRequest("the range has more than %d %ss; narrow it with from and to, or use a longer interval", maxSeries, step)
+			return nil, refusal.BadInput("the range has more than %d %ss; narrow it with from and to, or use a longer interval", maxSeries, step)
 		}
 		start, end := step.around(at)
 		if end.After(to) {
 			end = to
 		}
-		point := api.StatsPoint{Start: start}
+		point := client.StatsPoint{Start: start}
 		point.Clicks, point.Bots = past.Visits(at, end)
 		points, at = append(points, point), end
 	}
@@ -80,7 +80,7 @@ func series(past *clicks.History, from, to time.Time, step interval) (points []a
 // list adds up clicks by name.
 type list map[string]uint64
 
-func addLists(stats *api.Stats, past *clicks.History) {
+func addLists(stats *client.Stats, past *clicks.History) {
 	var shares []clicks.Share
 	shares, stats.Estimated = past.Traits(stats.From, stats.To)
 	browsers, systems, devices := list{}, list{}, list{}
@@ -92,12 +92,12 @@ func addLists(stats *api.Stats, past *clicks.History) {
 			direct -= min(direct, share.Clicks) // an estimate may overshoot
 		}
 		if dimension != visitor.Agent {
-			texts[dimension][cmp.Or(string(value), api.NameOther)] += share.Clicks
+			texts[dimension][cmp.Or(string(value), client.NameOther)] += share.Clicks
 			continue
 		}
-		unnamed := api.NameUnknown
+		unnamed := client.NameUnknown
 		if len(value) == 0 {
-			unnamed = api.NameOther
+			unnamed = client.NameOther
 		}
 		browser, system, device := visitor.AgentNames(value)
 		browsers[cmp.Or(browser, unnamed)] += share.Clicks
@@ -105,18 +105,18 @@ func addLists(stats *api.Stats, past *clicks.History) {
 		devices[cmp.Or(device, unnamed)] += share.Clicks
 	}
 	if direct > 0 {
-		texts[visitor.Referrer][api.NameDirect] += direct
+		texts[visitor.Referrer][client.NameDirect] += direct
 	}
 	stats.Browsers, stats.Systems, stats.Devices = browsers.rows(), systems.rows(), devices.rows()
 	stats.Referrers, stats.Sources, stats.Countries = texts[visitor.Referrer].rows(), texts[visitor.Source].rows(), texts[visitor.Country].rows()
 }
 
-func (l list) rows() []api.StatsRow {
-	rows := make([]api.StatsRow, 0, len(l))
+func (l list) rows() []client.StatsRow {
+	rows := make([]client.StatsRow, 0, len(l))
 	for name, count := range l {
-		rows = append(rows, api.StatsRow{Name: name, Clicks: count})
+		rows = append(rows, client.StatsRow{Name: name, Clicks: count})
 	}
-	slices.SortFunc(rows, func(a, b api.StatsRow) int {
+	slices.SortFunc(rows, func(a, b client.StatsRow) int {
 		return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(a.Name, b.Name))
 	})
 	return rows

@@ -1,4 +1,4 @@
-package statsapi
+package v1
 
 import (
 	"strings"
@@ -6,7 +6,7 @@ import (
 	_ "time/tzdata" // the container image and Windows have no zone files
 
 	"github.com/slugring/slugring/node/internal/link/input"
-	"github.com/slugring/slugring/node/internal/problem"
+	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 )
 
@@ -28,14 +28,14 @@ func parseQuery(parameter func(name string) string) (asked query, err error) {
 		return asked, err
 	}
 	if !asked.to.IsZero() && !asked.from.Before(asked.to) {
-		return asked, problem.BadRequest("from must be before to")
+		return asked, refusal.BadInput("from must be before to")
 	}
 	asked.from, asked.to = asked.from.Truncate(clicks.Resolution), roundUp(asked.to)
 	switch asked.interval = interval(strings.ToLower(strings.TrimSpace(parameter("interval")))); asked.interval {
 	case "", hour, day, week, month:
 		return asked, nil
 	}
-	return asked, problem.BadRequest("interval is %.40q; use hour, day, week or month", asked.interval)
+	return asked, refusal.BadInput("interval is %.40q; use hour, day, week or month", asked.interval)
 }
 
 // parseBound takes a bare date as the start of the day that is laterDays after it.
@@ -45,7 +45,7 @@ func parseBound(name, text string, zone *time.Location, laterDays int) (time.Tim
 	}
 	moment, bareDate, err := input.TimeIn(text, zone)
 	if err != nil {
-		return time.Time{}, problem.BadRequest("%s: %v", name, err)
+		return time.Time{}, refusal.BadInput("%s: %v", name, err)
 	}
 	if !bareDate {
 		return moment, nil
@@ -65,7 +65,7 @@ func parseZone(given string) (*time.Location, error) {
 	}
 	zone, err := time.LoadLocation(strings.ReplaceAll(strings.TrimSpace(given), " ", "_"))
 	if err != nil || zone == time.Local { // "Local" would differ from node to node
-		return nil, problem.BadRequest("tz is %.40q; use a name such as Asia/Kolkata, with its capitals, or an offset such as +05:30", given)
+		return nil, refusal.BadInput("tz is %.40q; use a name such as Asia/Kolkata, with its capitals, or an offset such as +05:30", given)
 	}
 	return zone, nil
 }
@@ -73,7 +73,7 @@ func parseZone(given string) (*time.Location, error) {
 func quarterHourZone(zone *time.Location) (*time.Location, error) {
 	_, seconds := time.Time{}.In(zone).Zone()
 	if time.Duration(seconds)*time.Second%clicks.Resolution != 0 {
-		return nil, problem.BadRequest("tz is %s; use an offset of whole quarter hours", zone)
+		return nil, refusal.BadInput("tz is %s; use an offset of whole quarter hours", zone)
 	}
 	return zone, nil
 }

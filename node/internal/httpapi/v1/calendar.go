@@ -1,4 +1,4 @@
-package statsapi
+package v1
 
 import (
 	"time"

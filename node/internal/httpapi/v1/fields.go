@@ -1,0 +1,67 @@
+// Package v1 is slugring's own HTTP API, under /api/v1. Each file adds a group of routes, whose OpenAPI
+// fragment is in the folder openapi. This file converts between a link's JSON and its stored form.
+package v1
+
+import (
+	"time"
+
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/link/input"
+	"github.com/slugring/slugring/node/internal/link/links"
+	"github.com/slugring/slugring/node/internal/refusal"
+)
+
+// View returns l as its owner sees it. baseURL has no trailing slash.
+func View(baseURL string, l link.Link) client.Link {
+	view := client.Link{
+		PublicLink: client.PublicLink{Slug: l.Slug, ShortURL: link.ShortURL(baseURL, l.Slug), Destination: l.Destination},
+		CreatedAt:  l.CreatedAt.Truncate(time.Second), Title: l.Title, Tags: append([]string{}, l.Tags...),
+		RedirectStatus: l.RedirectStatus, ForwardQuery: l.ForwardQuery, Owner: string(l.Owner),
+	}
+	if !l.ExpiresAt.IsZero() {
+		view.ExpiresAt = new(l.ExpiresAt)
+	}
+	return view
+}
+
+func exported(baseURL string, l link.Link, clicks uint64) client.ExportedLink {
+	view := View(baseURL, l)
+	return client.ExportedLink{
+		Slug: view.Slug, ShortURL: view.ShortURL, Destination: view.Destination, Title: view.Title, Tags: view.Tags,
+		CreatedAt: l.CreatedAt, ExpiresAt: view.ExpiresAt, Clicks: clicks,
+		RedirectStatus: view.RedirectStatus, ForwardQuery: view.ForwardQuery,
+	}
+}
+
+// Draft returns what a create asks for. requestHost is as links.Draft.Host.
+func Draft(create client.Create, requestHost string) (links.Draft, error) {
+	expiresAt, err := input.Expiry(create.ExpiresAt)
+	return links.Draft{Slug: create.Slug, Reuse: create.Reuse, Host: requestHost, Options: link.Options{
+		Destination: create.Destination, ExpiresAt: expiresAt, Title: create.Title, Tags: create.Tags,
+		RedirectStatus: create.RedirectStatus, ForwardQuery: create.ForwardQuery,
+	}}, err
+}
+
+// changeOf returns what an edit does to a link's options.
+func changeOf(edit client.Edit) (func(*link.Options), error) {
+	if edit.IsEmpty() {
+		return nil, refusal.BadInput("the edit names no field; send one that can change, such as destination, expiresAt, title or tags").WithCode(code.EditEmpty)
+	}
+	expiresAt, err := input.Expiry(string(edit.ExpiresAt.Value))
+	return func(o *link.Options) {
+		setIfGiven(&o.Destination, edit.Destination)
+		setIfGiven(&o.ExpiresAt, client.Optional[time.Time]{Value: expiresAt, Set: edit.ExpiresAt.Set})
+		setIfGiven(&o.Title, edit.Title)
+		setIfGiven(&o.Tags, edit.Tags)
+		setIfGiven(&o.RedirectStatus, edit.RedirectStatus)
+		setIfGiven(&o.ForwardQuery, edit.ForwardQuery)
+	}, err
+}
+
+func setIfGiven[T any](field *T, given client.Optional[T]) {
+	if given.Set {
+		*field = given.Value
+	}
+}
