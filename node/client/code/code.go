@@ -52,6 +52,7 @@ const (
 	NodeBusy       Code = "node_busy"
 	NotReady       Code = "not_ready"
 	OutcomeUnknown Code = "outcome_unknown"
+	LevelTooLow    Code = "level_too_low" // Value: the nodes that hold the level back, and why
 )
 
 // Links.
@@ -61,6 +62,7 @@ const (
 	LinkExpired    Code = "link_expired"
 	LinkBlocked    Code = "link_blocked"
 	LinkUnreadable Code = "link_unreadable"
+	LinkTooNew     Code = "link_too_new"
 	EditEmpty      Code = "edit_empty"
 	SearchTooLong  Code = "search_too_long" // Limit, in bytes
 	CursorInvalid  Code = "cursor_invalid"

@@ -51,7 +51,7 @@ func TestACachedRedirectAllocatesNothing(t *testing.T) {
 		"?src=qr":          {Slug: "메뉴"},
 	} {
 		create.Destination = target
-		visit, visits := visitor(t, n, link.ShortURL("", n.Create(admin, create).Slug)+query), uint64(0)
+		visit, visits := visitor(t, n, link.Name{Slug: n.Create(admin, create).Slug}.ShortURL("")+query), uint64(0)
 		// The node's background work can spoil a count, but cannot make one too low.
 		testcluster.Within(t, 10*time.Second, func() error {
 			if allocations := testing.AllocsPerRun(200, func() { visit(); visits += pipelined }); allocations > 0 {

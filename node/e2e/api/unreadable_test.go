@@ -29,7 +29,7 @@ func TestAnUnreadableLinkIsNamedAndCanBeDeleted(t *testing.T) {
 	key := newKey(t, n, "team")
 	n.Create(key, client.Create{Slug: "broken", Destination: target})
 	must(t, c.Each(leadsTo("broken", target)))
-	overwrite(t, n, link.Key("broken"))
+	overwrite(t, n, link.Name{Slug: "broken"}.Key())
 
 	soon(t, c, answers("broken", http.StatusInternalServerError))
 	expectCode(t, n.Visit("broken"), http.StatusInternalServerError, code.LinkUnreadable)
@@ -49,7 +49,7 @@ func TestAnUnreadableLinkIsBackedUpAndRestoredAsItIs(t *testing.T) {
 	t.Parallel()
 	old, fresh := oneNode(t), oneNode(t)
 	sound := linkIn(t, postOnce(old, "", idempotencyKey, "url="+target))
-	overwrite(t, old, link.Key("broken"))
+	overwrite(t, old, link.Name{Slug: "broken"}.Key())
 
 	stream, err := old.Admin().Backup(t.Context())
 	must(t, err)
@@ -67,7 +67,7 @@ func TestAnUnreadableLinkIsBackedUpAndRestoredAsItIs(t *testing.T) {
 	must(t, restorer.Run(t.Context(), source))
 	must(t, fresh.Leads(sound.Slug, target))
 	postOnce(fresh, "", idempotencyKey, "url="+target).Expect(t, http.StatusOK, sound.Slug, sound.ManageToken)
-	if value, err := fresh.Server().Store().Read(t.Context(), link.Key("broken")); string(value.Data) != garbage {
+	if value, err := fresh.Server().Store().Read(t.Context(), link.Name{Slug: "broken"}.Key()); string(value.Data) != garbage {
 		t.Errorf("the record came back as %q, %v", value.Data, err)
 	}
 }
@@ -76,6 +76,6 @@ func TestFindOrCreateOutlivesAnUnreadableLink(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
 	first := n.Create("", client.Create{Destination: target, Reuse: true})
-	overwrite(t, n, link.Key(first.Slug))
+	overwrite(t, n, link.Name{Slug: first.Slug}.Key())
 	must(t, n.Leads(n.Create("", client.Create{Destination: target, Reuse: true}).Slug, target))
 }

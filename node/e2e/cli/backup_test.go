@@ -211,7 +211,7 @@ func TestRestoreRefusesDamageAndSurvivesInterruption(t *testing.T) {
 func TestBackupAndRestoreNameAnUnreadableLink(t *testing.T) {
 	t.Parallel()
 	node := testcluster.Start(t, 1).Nodes[0]
-	_, err := node.Server().Store().Update(t.Context(), link.Key("broken"), func(kv.Value) ([]byte, error) { return []byte("\x01cut off"), nil })
+	_, err := node.Server().Store().Update(t.Context(), link.Name{Slug: "broken"}.Key(), func(kv.Value) ([]byte, error) { return []byte("\x01cut off"), nil })
 	must(t, err)
 	file := filepath.Join(t.TempDir(), "links.backup")
 	for _, command := range [][]string{{"backup", file}, {"backup", "-"}, {"restore", file, "--dry-run"}} {

@@ -47,7 +47,7 @@ func TestALinkIsShortenedShownEditedAndDeleted(t *testing.T) {
 
 	made := admin.run("shorten", "example.com/a?b=1&c=2", "--slug=메뉴", "--title=Menu", "--tag=food,new",
 		"--expires-at=2999-01-01", "--redirect-status=308", "--forward-query").expect(0)
-	short := link.ShortURL(node.URL, "메뉴")
+	short := link.Name{Slug: "메뉴"}.ShortURL(node.URL)
 	expectEqual(t, made.stdout+made.stderr, short+"\n")
 	admin.run("show", short).shows("Destination https://example.com/a?b=1&c=2\n", "Expires 2999-01-01T00:00:00Z\n",
 		"Title Menu\n", "Tags food, new\n", "Redirect status 308\n", "Forward query true\n")

@@ -108,7 +108,7 @@ func (l *load) await(more int) {
 func visit(url, slug string) (status int, location string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodHead, link.ShortURL(url, slug), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodHead, link.Name{Slug: slug}.ShortURL(url), nil)
 	if err != nil {
 		return 0, "", err
 	}

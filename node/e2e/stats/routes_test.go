@@ -59,11 +59,11 @@ func TestVisitsAreBrokenDown(t *testing.T) {
 // backdate records clicks at past times, as another run of the node would have, and imports 87 more.
 func backdate(t *testing.T, node *testcluster.Node, slug string, times ...string) {
 	store := node.Server().Store()
-	value, err := store.Read(context.Background(), link.Key(slug))
+	value, err := store.Read(context.Background(), link.Name{Slug: slug}.Key())
 	if err != nil {
 		t.Fatal(err)
 	}
-	stored, err := link.Decode(slug, value)
+	stored, err := link.Decode(link.Name{Slug: slug}, value)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,153 +1,126 @@
 package link
 
 import (
-	"encoding/binary"
+	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/auth"
-	"google.golang.org/protobuf/encoding/protowire"
+	"github.com/slugring/slugring/node/internal/link/record"
 )
 
-// A record is its format, a byte of flags, a byte that numbers the redirect
-// status, the ID, the creation time and the destination, and then only the
-// fields that the flags name, in the order of the flags.
-const format = 1
-
+// A record starts with its format and a byte of flags. Format 2 has one flag, isDeleted, and then a record.Link.
+// A link that format 1 can hold is always written in it: it is smaller, and the first release reads it.
 const (
-	hasExpiry = 1 << iota
-	hasManageHash
-	hasOwner
-	hasTitle
-	hasTags
-	forwardsQuery
-	isShared
-	isDeleted
+	format1 = 1
+	format2 = 2
 )
 
-// ErrCorrupt means that bytes are not a link's record.
-var ErrCorrupt = errors.New("corrupt link record")
+var (
+	// ErrCorrupt means that bytes are not a link's record.
+	ErrCorrupt = errors.New("corrupt link record")
+	// ErrTooNew means that a later release wrote the record, with a meaning that this one would miss.
+	ErrTooNew = errors.New("a later release wrote this link; upgrade this node")
+)
 
-// RedirectStatuses returns the statuses that a link may have. A record holds an index into them.
-func RedirectStatuses() []int {
-	return []int{http.StatusFound, http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect}
+// putAdditions and takeAdditions copy the fields that format 1 lacks. A new field needs a line in each.
+func (l *Link) putAdditions(r *record.Link) {
 }
 
-// Encode returns the link's record.
+func (l *Link) takeAdditions(r *record.Link) {
+}
+
+// Level returns the lowest level of a cluster that may store the link.
+func (l *Link) Level() int {
+	var additions record.Link
+	if l.putAdditions(&additions); additions.SizeVT() == 0 && len(l.unknown) == 0 {
+		return 1
+	}
+	return 2
+}
+
+// Encode returns the link's record, with any fields that Decode met and did not know.
 func (l *Link) Encode() []byte {
-	status := max(0, slices.Index(RedirectStatuses(), l.RedirectStatus))
-	flags := l.flags()
-	data := make([]byte, 0, 64+len(l.Destination)+len(l.Title))
-	data = append(data, format, flags, byte(status))
-	data = binary.BigEndian.AppendUint64(data, l.ID)
-	data = appendTime(data, l.CreatedAt)
-	data = protowire.AppendString(data, l.Destination)
-	if flags&hasExpiry != 0 {
-		data = appendTime(data, l.ExpiresAt)
+	level := l.Level()
+	if level == 1 {
+		return l.encodeFormat1()
 	}
-	if flags&hasManageHash != 0 {
-		data = append(data, l.ManageHash[:]...)
+	r := record.Link{
+		Level: uint32(level), Id: l.ID, CreatedAt: l.CreatedAt.UnixMicro(), Destination: l.Destination, ExpiresAt: micros(l.ExpiresAt),
+		Title: l.Title, Tags: l.Tags, ForwardQuery: l.ForwardQuery, Owner: string(l.Owner), Shared: l.Shared,
 	}
-	if flags&hasOwner != 0 {
-		data = protowire.AppendString(data, string(l.Owner))
+	if l.RedirectStatus != DefaultStatus {
+		r.RedirectStatus = uint32(l.RedirectStatus)
 	}
-	if flags&hasTitle != 0 {
-		data = protowire.AppendString(data, l.Title)
+	if l.ManageHash != (auth.ManageHash{}) {
+		r.ManageHash = l.ManageHash[:]
 	}
-	for _, tag := range l.Tags {
-		data = protowire.AppendString(data, tag)
-	}
-	return data
+	l.putAdditions(&r)
+	data := make([]byte, 2+r.SizeVT(), 2+r.SizeVT()+len(l.unknown))
+	data[0], data[1] = format2, l.flags()&isDeleted
+	_, _ = r.MarshalToSizedBufferVT(data[2:]) // it cannot fail with room for all
+	return append(data, l.unknown...)
 }
 
-func (l *Link) flags() byte {
-	flag := func(bit byte, set bool) byte {
-		if set {
-			return bit
-		}
-		return 0
+// Decode returns the link that a name's register holds. It keeps none of value's bytes.
+func Decode(name Name, value kv.Value) (l Link, err error) {
+	switch data := value.Data; {
+	case len(data) < 2:
+		err = ErrCorrupt
+	case data[0] == format1:
+		l, err = decodeFormat1(data)
+	case data[0] == format2:
+		l, err = decodeFormat2(data)
+	default:
+		err = fmt.Errorf("%w: it has format %d and this version reads up to %d; upgrade this node", ErrCorrupt, data[0], format2)
 	}
-	return flag(hasExpiry, !l.ExpiresAt.IsZero()) | flag(hasManageHash, l.ManageHash != auth.ManageHash{}) |
-		flag(hasOwner, l.Owner != auth.Anonymous) | flag(hasTitle, l.Title != "") | flag(hasTags, len(l.Tags) > 0) |
-		flag(forwardsQuery, l.ForwardQuery) | flag(isShared, l.Shared) | flag(isDeleted, l.Deleted)
+	if err != nil {
+		return Link{}, err
+	}
+	l.Name, l.Version = name, value.Version
+	return l, nil
 }
 
-func appendTime(data []byte, t time.Time) []byte {
-	return binary.BigEndian.AppendUint64(data, uint64(t.UnixMicro()))
-}
-
-// Decode returns the link that a slug's register holds. It keeps none of value's bytes.
-func Decode(slug string, value kv.Value) (Link, error) {
-	r := reader{rest: value.Data}
-	head := r.take(3)
-	if !r.failed && head[0] != format {
-		return Link{}, fmt.Errorf("%w: it has format %d and this version reads %d; upgrade this node", ErrCorrupt, head[0], format)
-	}
-	flags, statuses := head[1], RedirectStatuses()
-	if int(head[2]) >= len(statuses) {
+func decodeFormat2(data []byte) (Link, error) {
+	var r record.Link
+	if err := r.UnmarshalVT(data[2:]); err != nil || r.Level < 2 {
 		return Link{}, ErrCorrupt
+	}
+	if r.Level > kv.MaxLevel {
+		return Link{}, fmt.Errorf("%w: it needs level %d, and this build supports %d", ErrTooNew, r.Level, kv.MaxLevel)
 	}
 	l := Link{
-		Slug: slug, Version: value.Version, Options: Options{RedirectStatus: statuses[head[2]], ForwardQuery: flags&forwardsQuery != 0},
-		Shared: flags&isShared != 0, Deleted: flags&isDeleted != 0,
+		ID: r.Id, CreatedAt: time.UnixMicro(r.CreatedAt).UTC(), Owner: auth.Principal(r.Owner), Shared: r.Shared, Deleted: data[1]&isDeleted != 0,
+		Options: Options{
+			Destination: r.Destination, ExpiresAt: fromMicros(r.ExpiresAt), Title: r.Title, Tags: r.Tags,
+			RedirectStatus: cmp.Or(int(r.RedirectStatus), DefaultStatus), ForwardQuery: r.ForwardQuery,
+		},
+		unknown: r.ProtoReflect().GetUnknown(),
 	}
-	l.ID = r.uint64()
-	l.CreatedAt = r.time()
-	l.Destination = r.string()
-	if flags&hasExpiry != 0 {
-		l.ExpiresAt = r.time()
-	}
-	if flags&hasManageHash != 0 {
-		l.ManageHash = auth.ManageHash(r.take(len(l.ManageHash)))
-	}
-	if flags&hasOwner != 0 {
-		l.Owner = auth.Principal(r.string())
-	}
-	if flags&hasTitle != 0 {
-		l.Title = r.string()
-	}
-	for flags&hasTags != 0 && len(r.rest) > 0 {
-		l.Tags = append(l.Tags, r.string())
-	}
-	if r.failed || len(r.rest) > 0 {
+	if !slices.Contains(RedirectStatuses(), l.RedirectStatus) || copy(l.ManageHash[:], r.ManageHash) != len(r.ManageHash) {
 		return Link{}, ErrCorrupt
 	}
+	l.takeAdditions(&r)
 	return l, nil
 }
 
 // IsLive reports whether a register holds a link that is not deleted.
 func IsLive(value kv.Value) bool { return len(value.Data) > 1 && value.Data[1]&isDeleted == 0 }
 
-// reader yields zeros once it has run out, so that Decode checks only at the end.
-type reader struct {
-	rest   []byte
-	failed bool
+// micros stores the start of 1970 as a microsecond later, since 0 means no time.
+func micros(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return cmp.Or(t.UnixMicro(), 1)
 }
 
-func (r *reader) take(n int) []byte {
-	if len(r.rest) < n {
-		*r = reader{failed: true}
-		return make([]byte, n)
+func fromMicros(micros int64) time.Time {
+	if micros == 0 {
+		return time.Time{}
 	}
-	taken := r.rest[:n]
-	r.rest = r.rest[n:]
-	return taken
-}
-
-func (r *reader) uint64() uint64 { return binary.BigEndian.Uint64(r.take(8)) }
-
-func (r *reader) time() time.Time { return time.UnixMicro(int64(r.uint64())).UTC() }
-
-func (r *reader) string() string {
-	text, n := protowire.ConsumeString(r.rest)
-	if n < 0 {
-		*r = reader{failed: true}
-		return ""
-	}
-	r.rest = r.rest[n:]
-	return text
+	return time.UnixMicro(micros).UTC()
 }

@@ -4,8 +4,6 @@ package link
 
 import (
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/slugring/slugring/node/internal/auth"
@@ -16,8 +14,8 @@ const DefaultStatus = http.StatusFound
 
 // Link is a slug and where it leads. Times are UTC, to the microsecond.
 type Link struct {
-	// Slug and Version are the register's, and are not part of the encoding.
-	Slug    string
+	// Name and Version are the register's, and are not part of the encoding.
+	Name
 	Version uint64
 
 	// ID is random and never zero. It survives edits, and is new when a deleted slug is used again.
@@ -28,6 +26,8 @@ type Link struct {
 	ManageHash auth.ManageHash // zero unless an anonymous creator holds a token
 	Shared     bool            // made by find-or-create, and not edited since
 	Deleted    bool            // a tombstone, which keeps only ID, CreatedAt, Owner and ManageHash
+
+	unknown []byte // the fields of its record that a later release added, as protobuf
 }
 
 // Options are the fields of a link that its owner chooses.
@@ -51,24 +51,7 @@ func (l *Link) Expired(now time.Time) bool {
 // Tombstone returns what stays of the link once it is deleted.
 func (l *Link) Tombstone() Link {
 	return Link{
-		Slug: l.Slug, ID: l.ID, CreatedAt: l.CreatedAt, Options: Options{RedirectStatus: DefaultStatus},
+		Name: l.Name, ID: l.ID, CreatedAt: l.CreatedAt, Options: Options{RedirectStatus: DefaultStatus},
 		Owner: l.Owner, ManageHash: l.ManageHash, Deleted: true,
 	}
 }
-
-// ShortURL returns a slug's short link, in ASCII. baseURL has no trailing slash.
-func ShortURL(baseURL, slug string) string {
-	if strings.ContainsFunc(slug, func(r rune) bool { return r > '~' }) {
-		slug = url.PathEscape(slug)
-	}
-	return baseURL + "/" + slug
-}
-
-// keyPrefix starts the key of every link's register. Other registers start with another byte.
-const keyPrefix = "l"
-
-// Key returns the key of a slug's register.
-func Key(slug string) string { return keyPrefix + slug }
-
-// SlugOf returns the slug of a register's key, if it is a link's.
-func SlugOf(key string) (slug string, ok bool) { return strings.CutPrefix(key, keyPrefix) }

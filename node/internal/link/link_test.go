@@ -11,14 +11,21 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/store"
 	"pgregory.net/rapid"
 )
 
 func anyLink(t *rapid.T) Link {
 	moment := rapid.Map(rapid.Int64Range(-1e15, 2.5e17), func(micros int64) time.Time { return time.UnixMicro(micros).UTC() })
 	l := Link{
-		Slug: "slug", Version: 3, ID: rapid.Uint64Min(1).Draw(t, "id"), CreatedAt: moment.Draw(t, "created"), Owner: rapid.SampledFrom([]auth.Principal{auth.Anonymous, auth.Admin, auth.KeyPrincipal("ci")}).Draw(t, "owner"), ManageHash: auth.ManageHash{15: rapid.Byte().Draw(t, "hash")}, Shared: rapid.Bool().Draw(t, "shared"), Deleted: rapid.Bool().Draw(t, "deleted"),
-		Options: Options{Destination: rapid.String().Draw(t, "destination"), ExpiresAt: rapid.OneOf(moment, rapid.Just(time.Time{})).Draw(t, "expires"), Title: rapid.String().Draw(t, "title"), RedirectStatus: rapid.SampledFrom(RedirectStatuses()).Draw(t, "status"), ForwardQuery: rapid.Bool().Draw(t, "forward")},
+		Name: Name{Slug: "slug"}, Version: 3, ID: rapid.Uint64Min(1).Draw(t, "id"), CreatedAt: moment.Draw(t, "created"),
+		Owner:      rapid.SampledFrom([]auth.Principal{auth.Anonymous, auth.Admin, auth.KeyPrincipal("ci")}).Draw(t, "owner"),
+		ManageHash: auth.ManageHash{15: rapid.Byte().Draw(t, "hash")}, Shared: rapid.Bool().Draw(t, "shared"), Deleted: rapid.Bool().Draw(t, "deleted"),
+		Options: Options{
+			Destination: rapid.String().Draw(t, "destination"), ExpiresAt: rapid.OneOf(moment, rapid.Just(time.Time{})).Draw(t, "expires"),
+			Title: rapid.String().Draw(t, "title"), RedirectStatus: rapid.SampledFrom(RedirectStatuses()).Draw(t, "status"),
+			ForwardQuery: rapid.Bool().Draw(t, "forward"),
+		},
 	}
 	l.Tags = append(l.Tags, rapid.SliceOf(rapid.String()).Draw(t, "tags")...)
 	return l
@@ -28,7 +35,7 @@ func TestEncodingRoundTrips(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := anyLink(t)
 		value := kv.Value{Version: want.Version, Data: want.Encode()}
-		if got, err := Decode(want.Slug, value); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := Decode(want.Name, value); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v, %v; want %+v", got, err, want)
 		}
 		if IsLive(value) == want.Deleted {
@@ -40,7 +47,7 @@ func TestEncodingRoundTrips(t *testing.T) {
 // A stored record must stay readable for good.
 func TestFormatOneIsStable(t *testing.T) {
 	want := Link{
-		Slug: "s", Version: 1, ID: 7, CreatedAt: time.UnixMicro(1).UTC(), Owner: auth.Admin, ManageHash: auth.ManageHash{9},
+		Name: Name{Slug: "s"}, Version: 1, ID: 7, CreatedAt: time.UnixMicro(1).UTC(), Owner: auth.Admin, ManageHash: auth.ManageHash{9},
 		Options: Options{Destination: "http://a", ExpiresAt: time.UnixMicro(2).UTC(), Title: "T", Tags: []string{"x", "y"}, RedirectStatus: 308, ForwardQuery: true},
 	}
 	record := "013f03" + "0000000000000007" + "0000000000000001" + "08687474703a2f2f61" + "0000000000000002" +
@@ -51,7 +58,7 @@ func TestFormatOneIsStable(t *testing.T) {
 }
 
 func TestNewerFormatIsNamed(t *testing.T) {
-	_, err := Decode("s", kv.Value{Data: []byte{format + 1, 0, 0}})
+	_, err := Decode(Name{Slug: "s"}, kv.Value{Data: []byte{format2 + 1, 0, 0}})
 	if !errors.Is(err, ErrCorrupt) || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("got %v", err)
 	}
@@ -63,11 +70,11 @@ func FuzzDecode(f *testing.F) {
 		f.Add(whole[:length])
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		first, err := Decode("s", kv.Value{Data: data})
+		first, err := Decode(Name{Slug: "s"}, kv.Value{Data: data})
 		if err != nil {
 			return
 		}
-		if again, err := Decode("s", kv.Value{Data: first.Encode()}); err != nil || !reflect.DeepEqual(again, first) {
+		if again, err := Decode(Name{Slug: "s"}, kv.Value{Data: first.Encode()}); err != nil || !reflect.DeepEqual(again, first) {
 			t.Errorf("%+v came back as %+v, %v", first, again, err)
 		}
 	})
@@ -75,7 +82,7 @@ func FuzzDecode(f *testing.F) {
 
 func TestUsualLinkIsSmall(t *testing.T) {
 	l := Link{CreatedAt: time.Now(), ManageHash: auth.ManageHash{1}, Options: Options{Destination: strings.Repeat("x", 80)}}
-	key, data := Key("abcdefg"), l.Encode()
+	key, data := store.Links.Key("abcdefg"), l.Encode()
 	size := len(key) + len(data)
 	terms, _ := Schema{}.Index(key, data)
 	for _, term := range terms {
@@ -91,8 +98,8 @@ func TestIndexListsNewestFirstForEachViewer(t *testing.T) {
 		older := Link{Owner: auth.KeyPrincipal("ci"), CreatedAt: anyLink(t).CreatedAt, Options: Options{Tags: []string{"news"}}}
 		newer := older
 		newer.CreatedAt = older.CreatedAt.Add(time.Duration(rapid.Int64Range(1, 1e15).Draw(t, "later")) * time.Microsecond)
-		olderTerms, _ := Schema{}.Index(Key("a"), older.Encode())
-		newerTerms, _ := Schema{}.Index(Key("b"), newer.Encode())
+		olderTerms, _ := Schema{}.Index(store.Links.Key("a"), older.Encode())
+		newerTerms, _ := Schema{}.Index(store.Links.Key("b"), newer.Encode())
 		for i := range olderTerms {
 			if newerTerms[i] >= olderTerms[i] {
 				t.Fatalf("%q does not sort before %q", newerTerms[i], olderTerms[i])
@@ -112,7 +119,7 @@ func TestIndexListsNewestFirstForEachViewer(t *testing.T) {
 func TestIndexIgnoresTombstonesAndOtherRegisters(t *testing.T) {
 	l := Link{Options: Options{Destination: "https://example.com"}}
 	tombstone := l.Tombstone()
-	for key, data := range map[string][]byte{Key("a"): tombstone.Encode(), "keys": l.Encode(), Key("b"): {0xff}} {
+	for key, data := range map[string][]byte{store.Links.Key("a"): tombstone.Encode(), "keys": l.Encode(), store.Links.Key("b"): {0xff}} {
 		if terms, counted := (Schema{}).Index(key, data); terms != nil || counted {
 			t.Errorf("%s has the terms %q, counted %v", key, terms, counted)
 		}
@@ -125,7 +132,7 @@ func TestMatches(t *testing.T) {
 		"SALE": true, "menü spring": true, "CAFE\u0301": true, "annual report": true, "größe": true, "bücher": true,
 		"annual%20report": true, "xn--bcher": true, "menü winter": false, "sales": false,
 	} {
-		if got := (Schema{}).Matches(Filter(text), Key("sale"), l.Encode()); got != want {
+		if got := (Schema{}).Matches(Filter(text), store.Links.Key("sale"), l.Encode()); got != want {
 			t.Errorf("%q matches: %v", text, got)
 		}
 	}

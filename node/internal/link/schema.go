@@ -6,23 +6,24 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/store"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
 
 // Schema indexes live links, newest first, in one list for each way that they can be asked for.
-type Schema struct{}
+type Schema struct{ store.Schema }
 
 // ListPrefix returns the prefix of the terms of the links that have a tag (any, if
 // empty) and that viewer may list. The admin lists every link.
 func ListPrefix(viewer auth.Principal, tag string) string {
 	switch {
 	case hasOwnList(viewer):
-		return "o" + string(viewer) + "\x00" + fold(tag) + "\x00"
+		return store.TermOwner + string(viewer) + "\x00" + fold(tag) + "\x00"
 	case tag != "":
-		return "t" + fold(tag) + "\x00"
+		return store.TermTag + fold(tag) + "\x00"
 	default:
-		return "a"
+		return store.TermAll
 	}
 }
 
@@ -48,12 +49,20 @@ func (Schema) Index(key string, data []byte) (terms []string, counted bool) {
 	return terms, true
 }
 
+// IndexAt implements kv.LeveledSchema.
+func (s Schema) IndexAt(_ int, key string, data []byte) (terms []string, counted bool) {
+	if _, isLink := NameOf(key); !isLink {
+		return s.Terms(key), false
+	}
+	return s.Index(key, data)
+}
+
 func decodeLive(key string, data []byte) (Link, bool) {
-	slug, ok := SlugOf(key)
+	name, ok := NameOf(key)
 	if !ok {
 		return Link{}, false
 	}
-	l, err := Decode(slug, kv.Value{Data: data})
+	l, err := Decode(name, kv.Value{Data: data})
 	return l, err == nil && !l.Deleted
 }
 

@@ -4,12 +4,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/slugring/slugring/node/internal/store"
 )
 
 func TestSearchIgnoresCaseAccentsAndTypography(t *testing.T) {
 	finds := func(text, title string) bool {
 		l := Link{Options: Options{Destination: "https://x.example", Title: title}}
-		return Schema{}.Matches(Filter(text), Key("0"), l.Encode())
+		return Schema{}.Matches(Filter(text), store.Links.Key("0"), l.Encode())
 	}
 	for _, pair := range [][2]string{
 		{"istanbul", "İstanbul"}, {"DIYARBAKIR", "Diyarbakır"}, {"creme", "Crème"}, {"crème", "cre\u0300me"},
@@ -30,7 +32,7 @@ func TestSearchIgnoresCaseAccentsAndTypography(t *testing.T) {
 
 func TestTermsAndFiltersAreAsTheFirstReleaseMadeThem(t *testing.T) {
 	l := Link{Options: Options{Destination: "https://x.example", Tags: []string{"crème’s straße"}}}
-	terms, _ := Schema{}.Index(Key("0"), l.Encode())
+	terms, _ := Schema{}.Index(store.Links.Key("0"), l.Encode())
 	if !slices.ContainsFunc(terms, func(term string) bool { return strings.HasPrefix(term, "tcrème’s strasse\x00") }) {
 		t.Errorf("the terms are %q", terms)
 	}

@@ -173,7 +173,7 @@ func (h *Handler) resolveSpellings(path string, now time.Time, target *resolve.T
 // failed logs why a slug could not be looked up, and returns the answer for that cause.
 func (h *Handler) failed(slug string, err error) error {
 	switch {
-	case errors.Is(err, link.ErrCorrupt):
+	case errors.Is(err, link.ErrCorrupt), errors.Is(err, link.ErrTooNew):
 		h.logUnreadable.Do(func() { h.config.Log.Error("a visited link's record cannot be read", "slug", slug, "error", err) })
 	case errors.Is(err, kv.ErrUnavailable):
 		h.logUnavailable.Do(func() { h.config.Log.Warn("visits fail because too few replicas answer", "slug", slug, "error", err) })

@@ -139,7 +139,7 @@ func (s *Site) sendPreview(request *fasthttp.RequestCtx, path string) error {
 	}
 	p := s.newPage(request, "preview")
 	p.Preview = preview{
-		ShortURL: link.ShortURL(s.Guard.Prefix(request), slug), Destination: destination, Href: template.URL(destination),
+		ShortURL: link.Name{Slug: slug}.ShortURL(s.Guard.Prefix(request)), Destination: destination, Href: template.URL(destination),
 	}
 	// The host is the one that a browser would go to, however it is spelt.
 	if parsed, err := whatwg.Parse(destination); err == nil {

@@ -73,7 +73,7 @@ func (n *Node) Do(r Request) Answer {
 // Visit asks for a short link.
 func (n *Node) Visit(slug string) Answer {
 	n.cluster.t.Helper()
-	return n.Do(Request{Path: link.ShortURL("", slug)})
+	return n.Do(Request{Path: link.Name{Slug: slug}.ShortURL("")})
 }
 
 // Create makes a link, or ends the test. token may be empty.
@@ -107,7 +107,7 @@ func (a Answer) Expect(t testing.TB, status int, texts ...string) Answer {
 
 // Leads returns an error unless a visit to slug is redirected to destination.
 func (n *Node) Leads(slug, destination string) error {
-	answer, err := n.Try(Request{Path: link.ShortURL("", slug)})
+	answer, err := n.Try(Request{Path: link.Name{Slug: slug}.ShortURL("")})
 	if err == nil && (answer.Status/100 != 3 || answer.Location() != destination) {
 		err = fmt.Errorf("/%s on %s: got %d %.200q %s, want a redirect to %.200q", slug, n.Name, answer.Status, answer.Location(), answer.Body, destination)
 	}
@@ -116,7 +116,7 @@ func (n *Node) Leads(slug, destination string) error {
 
 // Answers returns an error unless a visit to slug gets the status.
 func (n *Node) Answers(slug string, status int) error {
-	answer, err := n.Try(Request{Path: link.ShortURL("", slug)})
+	answer, err := n.Try(Request{Path: link.Name{Slug: slug}.ShortURL("")})
 	if err == nil && answer.Status != status {
 		err = fmt.Errorf("/%s on %s: got %d, want %d", slug, n.Name, answer.Status, status)
 	}

@@ -50,6 +50,8 @@ func From(err error) *client.Problem {
 	case errors.Is(err, link.ErrCorrupt):
 		return New(http.StatusInternalServerError, code.LinkUnreadable,
 			"this link's stored record cannot be read; the node's log has the cause, and the admin can delete the link")
+	case errors.Is(err, link.ErrTooNew):
+		return New(http.StatusInternalServerError, code.LinkTooNew, "%v", link.ErrTooNew)
 	case errors.Is(err, kv.ErrTooLarge):
 		return New(http.StatusRequestEntityTooLarge, code.TooLarge, "%v", err)
 	default:

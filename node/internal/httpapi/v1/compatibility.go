@@ -58,7 +58,7 @@ func (h linkRoutes) find(r *route.Request) (err error) {
 	case (id == "") == (url == ""):
 		err = refusal.BadInput("ask with either ?id=SLUG or ?url=DESTINATION")
 	case id != "":
-		l, err = h.readable(r, id)
+		l, err = h.readable(r, link.Name{Slug: id})
 	default:
 		l, err = h.links.Find(r.Context(), r.Caller, links.Draft{Options: link.Options{Destination: url}})
 	}

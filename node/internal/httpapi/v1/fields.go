@@ -16,7 +16,7 @@ import (
 // View returns l as its owner sees it. baseURL has no trailing slash.
 func View(baseURL string, l link.Link) client.Link {
 	view := client.Link{
-		PublicLink: client.PublicLink{Slug: l.Slug, ShortURL: link.ShortURL(baseURL, l.Slug), Destination: l.Destination},
+		PublicLink: client.PublicLink{Slug: l.Slug, ShortURL: l.ShortURL(baseURL), Destination: l.Destination},
 		CreatedAt:  l.CreatedAt.Truncate(time.Second), Title: l.Title, Tags: append([]string{}, l.Tags...),
 		RedirectStatus: l.RedirectStatus, ForwardQuery: l.ForwardQuery, Owner: string(l.Owner),
 	}
@@ -38,7 +38,7 @@ func exported(baseURL string, l link.Link, clicks uint64) client.ExportedLink {
 // Draft returns what a create asks for. requestHost is as links.Draft.Host.
 func Draft(create client.Create, requestHost string) (links.Draft, error) {
 	expiresAt, err := input.Expiry(create.ExpiresAt)
-	return links.Draft{Slug: create.Slug, Reuse: create.Reuse, Host: requestHost, Options: link.Options{
+	return links.Draft{Name: link.Name{Slug: create.Slug}, Reuse: create.Reuse, Host: requestHost, Options: link.Options{
 		Destination: create.Destination, ExpiresAt: expiresAt, Title: create.Title, Tags: create.Tags,
 		RedirectStatus: create.RedirectStatus, ForwardQuery: create.ForwardQuery,
 	}}, err

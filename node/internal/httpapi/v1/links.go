@@ -86,7 +86,7 @@ func answerCreate(r *route.Request, status int, shortURL string, document any) e
 }
 
 func (h linkRoutes) get(r *route.Request) error {
-	l, err := h.readable(r, r.Param("slug"))
+	l, err := h.readable(r, linkName(r))
 	if err != nil {
 		return err
 	}
@@ -99,8 +99,8 @@ func (h linkRoutes) get(r *route.Request) error {
 }
 
 // readable returns a link unless it has stopped redirecting: then its destination is for its owner alone.
-func (h linkRoutes) readable(r *route.Request, slug string) (link.Link, error) {
-	l, err := h.links.Get(r.Context(), slug)
+func (h linkRoutes) readable(r *route.Request, name link.Name) (link.Link, error) {
+	l, err := h.links.Get(r.Context(), name)
 	if r.OwnsLink = l.OwnedBy(r.Caller); err == nil && !r.OwnsLink {
 		err = h.links.Available(l)
 	}
@@ -108,7 +108,7 @@ func (h linkRoutes) readable(r *route.Request, slug string) (link.Link, error) {
 }
 
 func (h linkRoutes) edit(r *route.Request) error {
-	owned, err := h.links.Owned(r.Context(), r.Caller, r.Param("slug"))
+	owned, err := h.links.Owned(r.Context(), r.Caller, linkName(r))
 	if err != nil {
 		return err
 	}
@@ -130,10 +130,10 @@ func (h linkRoutes) edit(r *route.Request) error {
 
 func (h linkRoutes) delete(r *route.Request) error {
 	r.HTTP.SetStatusCode(http.StatusNoContent)
-	owned, err := h.links.Owned(r.Context(), r.Caller, r.Param("slug"))
+	owned, err := h.links.Owned(r.Context(), r.Caller, linkName(r))
 	// Nobody can be shown to own an unreadable record, but the admin must be able to delete it.
 	if errors.Is(err, link.ErrCorrupt) && r.Caller.IsAdmin() {
-		return h.links.DeleteUnreadable(r.Context(), owned.Slug, ifMatch(r))
+		return h.links.DeleteUnreadable(r.Context(), owned.Name, ifMatch(r))
 	}
 	if err != nil {
 		return err
@@ -172,6 +172,9 @@ func (h linkRoutes) list(r *route.Request) error {
 	}
 	return r.JSON(http.StatusOK, answer)
 }
+
+// linkName returns the link that a route's {slug} names.
+func linkName(r *route.Request) link.Name { return link.Name{Slug: r.Param("slug")} }
 
 func setETag(r *route.Request, l link.Link) {
 	r.HTTP.Response.Header.Set(fasthttp.HeaderETag, `"`+strconv.FormatUint(l.Version, 10)+`"`)

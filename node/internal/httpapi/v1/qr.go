@@ -44,7 +44,7 @@ func (h qrRoutes) encode(r *route.Request) (*goqr.QrCode, error) {
 	if err != nil {
 		return nil, err
 	}
-	code, err := goqr.EncodeText(link.ShortURL(r.BaseURL(), slug), goqr.Medium)
+	code, err := goqr.EncodeText(link.Name{Slug: slug}.ShortURL(r.BaseURL()), goqr.Medium)
 	if err != nil {
 		return nil, refusal.BadInput("the short URL is too long for a QR code")
 	}

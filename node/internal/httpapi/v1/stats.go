@@ -38,7 +38,7 @@ func AddStats(table *route.Table, store *kv.Store, counter *clicks.Counter, serv
 }
 
 func (h statsRoutes) stats(r *route.Request) error {
-	owned, err := h.links.Owned(r.Context(), r.Caller, r.Param("slug"))
+	owned, err := h.links.Owned(r.Context(), r.Caller, linkName(r))
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (h statsRoutes) top(r *route.Request) error {
 	}
 	top := client.Top{Window: window, Since: ranking.Since, Links: []client.TopLink{}, Partial: ranking.Partial}
 	for _, ranked := range ranking.Links {
-		found, err := h.links.Get(r.Context(), ranked.Slug)
+		found, err := h.links.Get(r.Context(), link.Name{Slug: ranked.Slug})
 		if refusal.Is(err, refusal.Gone) || err == nil && found.ID != ranked.Link {
 			continue // deleted since, and perhaps made anew
 		}
@@ -81,7 +81,7 @@ func (h statsRoutes) top(r *route.Request) error {
 			return err
 		}
 		top.Links = append(top.Links, client.TopLink{
-			Slug: found.Slug, ShortURL: link.ShortURL(r.BaseURL(), found.Slug),
+			Slug: found.Slug, ShortURL: found.ShortURL(r.BaseURL()),
 			Destination: found.Destination, Title: found.Title, Clicks: ranked.Count,
 		})
 		if len(top.Links) == limit {

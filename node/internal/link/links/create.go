@@ -33,6 +33,9 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, draft Draft) (
 		return Created{}, err
 	}
 	l.Owner = ownerFor(caller, draft)
+	if err := s.requireLevel(l); err != nil {
+		return Created{}, err
+	}
 	if draft.IdempotencyKey != "" && !draft.Reuse {
 		return s.createIdempotent(ctx, caller, l, draft)
 	}
@@ -66,13 +69,13 @@ func ownerFor(caller auth.Caller, draft Draft) auth.Principal {
 func (s *Service) createGenerated(ctx context.Context, l link.Link) (Created, error) {
 	data := l.Encode()
 	for range maxDraws {
-		slug, err := s.draw()
+		slug, err := s.draw(l.Domain)
 		if err != nil {
 			return Created{}, err
 		}
 		// Only ErrTaken allows another draw: after any other error this slug may
 		// yet commit, and one create would leave two links.
-		value, err := s.registers.Claim(ctx, link.Key(slug), data)
+		value, err := s.registers.Claim(ctx, link.Name{Domain: l.Domain, Slug: slug}.Key(), data)
 		if !errors.Is(err, kv.ErrTaken) {
 			l.Slug, l.Version = slug, value.Version
 			return Created{Link: l}, err
@@ -86,7 +89,7 @@ func crowded() error {
 }
 
 // drawFromDeck returns a slug that has never been drawn and whose replicas look alive.
-func (s *Service) drawFromDeck() (string, error) {
+func (s *Service) drawFromDeck(domain string) (string, error) {
 	deck := s.deck.Load()
 	if deck == nil {
 		return "", store.BeforeWrite(kv.ErrUnavailable)
@@ -96,7 +99,7 @@ func (s *Service) drawFromDeck() (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("draw a slug: %w", err)
 		}
-		if !s.store.Reachable(link.Key(slug)) {
+		if !s.store.Reachable(link.Name{Domain: domain, Slug: slug}.Key()) {
 			deck.passOver(slug)
 		} else if !input.Reserved(slug) {
 			return slug, nil

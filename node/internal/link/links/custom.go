@@ -14,14 +14,14 @@ import (
 )
 
 func (s *Service) createCustom(ctx context.Context, caller auth.Caller, l link.Link, keepDeleted bool) (Created, error) {
-	if err := s.refuseDiversion(ctx, caller, l.Slug); err != nil {
+	if err := s.refuseDiversion(ctx, caller, l.Name); err != nil {
 		return Created{}, store.BeforeWrite(err)
 	}
 	mayReplace := func(value kv.Value) bool {
-		holder, err := link.Decode("", value)
+		holder, err := link.Decode(l.Name, value)
 		return err == nil && holder.Deleted && holder.ID != l.ID && holder.OwnedBy(caller)
 	}
-	key, data := link.Key(l.Slug), l.Encode()
+	key, data := l.Key(), l.Encode()
 	value, err := s.registers.Create(ctx, key, data)
 	if errors.Is(err, kv.ErrTaken) && !keepDeleted && mayReplace(value) {
 		value, err = s.registers.Update(ctx, key, func(current kv.Value) ([]byte, error) {
@@ -35,7 +35,7 @@ func (s *Service) createCustom(ctx context.Context, caller auth.Caller, l link.L
 		l.Version = value.Version
 		return Created{Link: l}, err
 	}
-	holder, err := decode(l.Slug, value)
+	holder, err := decode(l.Name, value)
 	switch {
 	case err != nil:
 		return Created{}, err
@@ -51,23 +51,23 @@ func (s *Service) createCustom(ctx context.Context, caller auth.Caller, l link.L
 
 // refuseDiversion refuses an unused slug whose visitors now reach another owner's link, as
 // those of Menu reach menu. A deleted link counts too, since it may still be in print.
-func (s *Service) refuseDiversion(ctx context.Context, caller auth.Caller, slug string) error {
+func (s *Service) refuseDiversion(ctx context.Context, caller auth.Caller, name link.Name) error {
 	if caller.IsAdmin() {
 		return nil
 	}
-	reached, err := s.firstStored(ctx, slugsReached(slug)[1:])
+	reached, err := s.firstStored(ctx, name.Domain, slugsReached(name.Slug)[1:])
 	if err != nil || reached.Version == 0 {
 		return err
 	}
-	similar, _ := link.SlugOf(reached.Key)
+	similar, _ := link.NameOf(reached.Key)
 	if holder, err := link.Decode(similar, reached.Value); err == nil && holder.OwnedBy(caller) {
 		return nil
 	}
 	// A slug that has been used diverts nobody, and the create has a better answer for it.
-	if exact, err := s.registers.Read(ctx, link.Key(slug)); err != nil || exact.Version > 0 {
+	if exact, err := s.registers.Read(ctx, name.Key()); err != nil || exact.Version > 0 {
 		return err
 	}
-	return slugConflict(code.SlugTooSimilar, similar,
+	return slugConflict(code.SlugTooSimilar, similar.Slug,
 		"the slug is too like %q, which belongs to someone else, and would take some of its visitors; choose another")
 }
 
@@ -81,9 +81,9 @@ func slugsReached(path string) []string {
 }
 
 // firstStored returns the register of the first slug that a link has had, or version 0.
-func (s *Service) firstStored(ctx context.Context, slugs []string) (kv.Entry, error) {
+func (s *Service) firstStored(ctx context.Context, domain string, slugs []string) (kv.Entry, error) {
 	for _, slug := range slugs {
-		key := link.Key(slug)
+		key := link.Name{Domain: domain, Slug: slug}.Key()
 		if value, err := s.registers.Read(ctx, key); err != nil || value.Version > 0 {
 			return kv.Entry{Key: key, Value: value}, err
 		}

@@ -17,7 +17,7 @@ import (
 // Draft is a link as a user asked for it, not yet validated.
 type Draft struct {
 	link.Options
-	Slug string // empty has one generated
+	link.Name // an empty slug has one generated
 	// Reuse asks for find-or-create: the owner's link with the same options, if there is one.
 	Reuse bool
 	// Host is the one by which the caller reached this service, or empty.
@@ -35,7 +35,7 @@ type Draft struct {
 // Check returns the link that a draft describes, with no owner, or why Create
 // would refuse it. It stores and reads nothing, so the slug may be taken.
 func (s *Service) Check(draft Draft) (l link.Link, err error) {
-	l = link.Link{ID: newID(), CreatedAt: cmp.Or(draft.CreatedAt, s.clock.Now()).UTC().Truncate(time.Microsecond), Shared: draft.Reuse}
+	l = link.Link{Name: link.Name{Domain: draft.Domain}, ID: newID(), CreatedAt: cmp.Or(draft.CreatedAt, s.clock.Now()).UTC().Truncate(time.Microsecond), Shared: draft.Reuse}
 	var accepted link.Options
 	if draft.PastExpiry {
 		accepted.ExpiresAt = draft.ExpiresAt

@@ -23,9 +23,9 @@ type DryRun struct{ service *Service }
 func (s *Service) NewDryRun() DryRun {
 	var drawn atomic.Int64
 	return DryRun{&Service{
-		rules: s.rules, blocked: s.blocked, clock: s.clock,
+		store: s.store, rules: s.rules, blocked: s.blocked, clock: s.clock,
 		registers: &overlay{read: s.registers.Read, written: map[string]kv.Value{}},
-		draw:      func() (string, error) { return placeholderPrefix + strconv.FormatInt(drawn.Add(1), 10), nil },
+		draw:      func(string) (string, error) { return placeholderPrefix + strconv.FormatInt(drawn.Add(1), 10), nil },
 	}}
 }
 
@@ -50,7 +50,7 @@ func (o *overlay) Read(ctx context.Context, key string) (kv.Value, error) {
 	o.mu.Lock()
 	value, written := o.written[key]
 	o.mu.Unlock()
-	if written || strings.HasPrefix(key, link.Key(placeholderPrefix)) {
+	if name, _ := link.NameOf(key); written || strings.HasPrefix(name.Slug, placeholderPrefix) {
 		return value, nil
 	}
 	return o.read(ctx, key)

@@ -2,6 +2,7 @@ package links
 
 import (
 	"context"
+	"errors"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/auth"
@@ -35,10 +36,12 @@ func (s *Service) Delete(ctx context.Context, owned link.Link, allowed Precondit
 }
 
 // DeleteUnreadable leaves the admin's tombstone in place of a record that Get could not decode.
-func (s *Service) DeleteUnreadable(ctx context.Context, slug string, allowed Precondition) error {
+func (s *Service) DeleteUnreadable(ctx context.Context, name link.Name, allowed Precondition) error {
 	tombstone := link.Link{ID: newID(), CreatedAt: s.clock.Now(), Owner: auth.Admin, Deleted: true}
-	_, err := s.store.Update(ctx, link.Key(slug), func(value kv.Value) ([]byte, error) {
-		if _, err := link.Decode(slug, value); err == nil {
+	_, err := s.store.Update(ctx, name.Key(), func(value kv.Value) ([]byte, error) {
+		if _, err := link.Decode(name, value); errors.Is(err, link.ErrTooNew) {
+			return nil, err
+		} else if err == nil {
 			// Another delete came first, and the slug may have passed to a new link.
 			return nil, Deleted()
 		} else if !allowed(value.Version) {
@@ -55,8 +58,8 @@ func editConflict(version uint64) error {
 }
 
 func (s *Service) replace(ctx context.Context, owned link.Link, allowed Precondition, change func(link.Link) (link.Link, error)) (link.Link, error) {
-	value, err := s.store.Update(ctx, link.Key(owned.Slug), func(value kv.Value) ([]byte, error) {
-		current, err := decodeLive(owned.Slug, value)
+	value, err := s.store.Update(ctx, owned.Key(), func(value kv.Value) ([]byte, error) {
+		current, err := decodeLive(owned.Name, value)
 		switch {
 		case err != nil:
 			return nil, err
@@ -67,10 +70,13 @@ func (s *Service) replace(ctx context.Context, owned link.Link, allowed Precondi
 			return nil, editConflict(current.Version)
 		}
 		changed, err := change(current)
-		return changed.Encode(), err
+		if err != nil {
+			return nil, err
+		}
+		return s.encode(changed)
 	})
 	if err != nil {
 		return link.Link{}, err
 	}
-	return link.Decode(owned.Slug, value)
+	return link.Decode(owned.Name, value)
 }

@@ -5,11 +5,13 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
+	"time"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
@@ -18,8 +20,8 @@ import (
 // is stored. If the slug is generated, a register tells the repeat which slug was drawn.
 
 const (
-	drawnSlugPrefix = "i"
-	drawnSlugFormat = 1
+	// repeatsWithin is how long the register is kept.
+	repeatsWithin = 24 * time.Hour
 
 	maxIdempotencyKeyBytes = 255
 	// Whoever guesses an anonymous caller's key and fields gets the manage token. This is 128 bits in base 64.
@@ -57,7 +59,7 @@ func (s *Service) createIdempotent(ctx context.Context, caller auth.Caller, l li
 		created, err = s.createCustom(ctx, caller, l, draft.KeepDeleted)
 	} else {
 		name := request.derive("register")
-		created, err = s.createAtDrawnSlug(ctx, drawnSlugPrefix+string(name[:16]), l)
+		created, err = s.createAtDrawnSlug(ctx, store.DrawnSlugs.Key(string(name[:16])), l)
 	}
 	if err == nil {
 		created.ManageToken = manageToken
@@ -69,24 +71,25 @@ func (s *Service) createIdempotent(ctx context.Context, caller auth.Caller, l li
 func (s *Service) createAtDrawnSlug(ctx context.Context, key string, l link.Link) (Created, error) {
 	var drawn kv.Value
 	for range maxDraws {
-		slug, err := s.draw()
+		slug, err := s.draw(l.Domain)
 		if err != nil {
 			return Created{}, err
 		}
-		if drawn, err = s.movePointer(ctx, key, drawn, append([]byte{drawnSlugFormat}, slug...)); err != nil {
+		if drawn, err = s.movePointer(ctx, key, drawn, store.WithExpiry(s.clock.Now().Add(repeatsWithin), []byte(slug))); err != nil {
 			return Created{}, err
 		}
-		if len(drawn.Data) < 2 || drawn.Data[0] != drawnSlugFormat {
+		_, agreed := store.CutExpiry(drawn.Data)
+		if len(agreed) == 0 {
 			return Created{}, link.ErrCorrupt
 		}
-		l.Slug = string(drawn.Data[1:])
+		l.Slug = string(agreed)
 		// Never Claim: a repeat on another node may be storing this slug too.
-		value, err := s.registers.Create(ctx, link.Key(l.Slug), l.Encode())
+		value, err := s.registers.Create(ctx, l.Key(), l.Encode())
 		if !errors.Is(err, kv.ErrTaken) {
 			l.Version = value.Version
 			return Created{Link: l}, err
 		}
-		if holder, err := decode(l.Slug, value); err != nil {
+		if holder, err := decode(l.Name, value); err != nil {
 			return Created{}, err
 		} else if holder.ID == l.ID {
 			return repeated(holder)

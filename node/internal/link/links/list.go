@@ -59,8 +59,8 @@ func (s *Service) List(ctx context.Context, viewer auth.Principal, query Query) 
 			return Page{}, err
 		}
 		for _, entry := range found.Entries {
-			slug, _ := link.SlugOf(entry.Key)
-			l, err := decode(slug, entry.Value)
+			name, _ := link.NameOf(entry.Key)
+			l, err := decode(name, entry.Value)
 			if err != nil {
 				return Page{}, err
 			}
@@ -79,12 +79,12 @@ func (s *Service) List(ctx context.Context, viewer auth.Principal, query Query) 
 
 // listVisited answers a search for a short link with the link that a visit to it finds, and scans nothing.
 func (s *Service) listVisited(ctx context.Context, viewer auth.Principal, query Query, path string) (Page, error) {
-	reached, err := s.firstStored(ctx, slugsReached(path))
+	reached, err := s.firstStored(ctx, "", slugsReached(path))
 	if err != nil || reached.Version == 0 {
 		return Page{}, err
 	}
-	slug, _ := link.SlugOf(reached.Key)
-	l, err := decode(slug, reached.Value)
+	name, _ := link.NameOf(reached.Key)
+	l, err := decode(name, reached.Value)
 	if err != nil || !query.admits(viewer, l) {
 		return Page{}, err
 	}

@@ -20,10 +20,7 @@ import (
 // options. Racers agree on the pointer first, and it holds the whole link, so a
 // loser has stored nothing and anyone can finish the work of a winner that died.
 
-const (
-	pointerPrefix = "p"
-	pointerFormat = 1
-)
+const pointerFormat = 1
 
 var errOutrun = errors.New("another request moved the pointer")
 
@@ -39,7 +36,7 @@ func (s *Service) Find(ctx context.Context, caller auth.Caller, draft Draft) (li
 		return link.Link{}, err
 	}
 	if named, ok := decodePointer(pointer.Data); ok {
-		value, err := s.registers.Read(ctx, link.Key(named.Slug))
+		value, err := s.registers.Read(ctx, named.Key())
 		if found, ok := stillShared(named, value); ok || err != nil {
 			return found, err
 		}
@@ -58,7 +55,7 @@ func (s *Service) findOrCreate(ctx context.Context, wanted link.Link) (Created, 
 		if err != nil || ok {
 			return Created{Link: found, Reused: found.ID != wanted.ID}, err
 		}
-		if wanted.Slug, err = s.draw(); err != nil {
+		if wanted.Slug, err = s.draw(wanted.Domain); err != nil {
 			return Created{}, err
 		}
 		if pointer, err = s.movePointer(ctx, key, pointer, encodePointer(wanted)); err != nil {
@@ -89,10 +86,10 @@ func (s *Service) follow(ctx context.Context, pointer kv.Value) (l link.Link, ok
 	if !ok {
 		return l, false, nil
 	}
-	value, err := s.registers.Read(ctx, link.Key(named.Slug))
+	value, err := s.registers.Read(ctx, named.Key())
 	if err == nil && value.Version == 0 {
 		// Never Claim: several nodes may be finishing this one slug.
-		value, err = s.registers.Create(ctx, link.Key(named.Slug), named.Encode())
+		value, err = s.registers.Create(ctx, named.Key(), named.Encode())
 	}
 	if err != nil && !errors.Is(err, kv.ErrTaken) {
 		return l, false, err
@@ -104,7 +101,7 @@ func (s *Service) follow(ctx context.Context, pointer kv.Value) (l link.Link, ok
 // stillShared reports whether value is the link that a pointer names, readable and unchanged.
 // The expiry is part of the pointer's key, so a request never finds a link that it outlives.
 func stillShared(named link.Link, value kv.Value) (link.Link, bool) {
-	l, err := link.Decode(named.Slug, value)
+	l, err := link.Decode(named.Name, value)
 	return l, err == nil && l.ID == named.ID && l.Shared
 }
 
@@ -116,8 +113,13 @@ func pointerKey(l link.Link) string {
 	for _, field := range append(fields, slices.Sorted(slices.Values(l.Tags))...) {
 		text = protowire.AppendString(text, field)
 	}
+	// The hash of what format 1 can hold must stay as the first release made it.
+	if later := (link.Link{Options: l.Options}); later.Level() > 1 || l.Domain != "" {
+		later.Tags = nil
+		text = append(protowire.AppendString(append(text, 0), l.Domain), later.Encode()...)
+	}
 	sum := sha256.Sum256(text)
-	return pointerPrefix + string(sum[:])
+	return store.Pointers.Key(string(sum[:]))
 }
 
 func encodePointer(l link.Link) []byte {
@@ -132,6 +134,6 @@ func decodePointer(data []byte) (named link.Link, ok bool) {
 	if n < 0 {
 		return named, false
 	}
-	named, err := link.Decode(slug, kv.Value{Data: data[1+n:]})
+	named, err := link.Decode(link.Name{Slug: slug}, kv.Value{Data: data[1+n:]})
 	return named, err == nil
 }

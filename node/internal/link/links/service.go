@@ -29,7 +29,7 @@ type Service struct {
 	deck    atomic.Pointer[deck]
 	// Creates use these two in place of store and deck, so that a DryRun can replace them.
 	registers registers
-	draw      func() (slug string, _ error)
+	draw      func(domain string) (slug string, _ error)
 }
 
 // registers is the part of kv.Store that creates use.
@@ -49,26 +49,25 @@ func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List, cl
 
 // SetSequence gives the service its lane, once the node has joined.
 func (s *Service) SetSequence(sequence *keyspace.Sequence) {
-	s.deck.Store(&deck{draw: sequence.Next, placement: func(slug string) uint64 { return s.store.Placement(link.Key(slug)) }})
+	s.deck.Store(&deck{draw: sequence.Next, placement: func(slug string) uint64 { return s.store.Placement(link.Name{Slug: slug}.Key()) }})
 }
 
 // Get returns a link, expired or not. An unknown slug is NotFound, and a deleted
-// one Deleted, which comes with its tombstone. link.ErrCorrupt comes with the slug alone.
-func (s *Service) Get(ctx context.Context, given string) (link.Link, error) {
-	slug, err := input.Slug(given)
-	if err != nil {
+// one Deleted, which comes with its tombstone. link.ErrCorrupt comes with the name alone.
+func (s *Service) Get(ctx context.Context, name link.Name) (_ link.Link, err error) {
+	if name.Slug, err = input.Slug(name.Slug); err != nil {
 		return link.Link{}, NotFound()
 	}
-	value, err := s.store.Read(ctx, link.Key(slug))
+	value, err := s.store.Read(ctx, name.Key())
 	if err != nil {
 		return link.Link{}, store.BeforeWrite(err)
 	}
-	return decodeLive(slug, value)
+	return decodeLive(name, value)
 }
 
 // Owned is Get for a caller that wants to change the link, or to read what only its owner may.
-func (s *Service) Owned(ctx context.Context, caller auth.Caller, slug string) (link.Link, error) {
-	l, err := s.Get(ctx, slug)
+func (s *Service) Owned(ctx context.Context, caller auth.Caller, name link.Name) (link.Link, error) {
+	l, err := s.Get(ctx, name)
 	if err == nil && !l.OwnedBy(caller) {
 		return link.Link{}, refusal.New(refusal.Forbidden,
 			"only the link's manage token, the API key that made it, or the admin token may do this").WithCode(code.NotOwner)
@@ -99,20 +98,29 @@ func (s *Service) IsShortLink(text, requestHost string) bool {
 	return ok
 }
 
+// encode returns the record to store, unless the cluster's level is too low for it.
+func (s *Service) encode(l link.Link) ([]byte, error) {
+	return l.Encode(), s.requireLevel(l)
+}
+
+func (s *Service) requireLevel(l link.Link) error {
+	return store.RequireLevel(s.store, max(l.Level(), store.KindOf(l.Key()).Level), "a link with these options")
+}
+
 // decode is link.Decode with an error that tells the log which link is unreadable.
-func decode(slug string, value kv.Value) (link.Link, error) {
-	l, err := link.Decode(slug, value)
+func decode(name link.Name, value kv.Value) (link.Link, error) {
+	l, err := link.Decode(name, value)
 	if err != nil {
-		return link.Link{Slug: slug}, fmt.Errorf("the link %q: %w", slug, err)
+		return link.Link{Name: name}, fmt.Errorf("the link %q: %w", name.Label(), err)
 	}
 	return l, nil
 }
 
-func decodeLive(slug string, value kv.Value) (link.Link, error) {
+func decodeLive(name link.Name, value kv.Value) (link.Link, error) {
 	if value.Version == 0 {
 		return link.Link{}, NotFound()
 	}
-	l, err := decode(slug, value)
+	l, err := decode(name, value)
 	if err == nil && l.Deleted {
 		err = Deleted()
 	}

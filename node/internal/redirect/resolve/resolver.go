@@ -68,9 +68,9 @@ func (r *Resolver) renew(slug string, clock second, target *Target) bool {
 	unchanged := false
 	switch target.basis {
 	case ownCopy:
-		unchanged = r.store.CaughtUp(link.Key(slug))
+		unchanged = r.store.CaughtUp(link.Name{Slug: slug}.Key())
 	case lookedUp:
-		since, known := r.store.QuietSince(link.Key(slug))
+		since, known := r.store.QuietSince(link.Name{Slug: slug}.Key())
 		unchanged = known && r.cache.clock(since)+freshFor < target.freshUntil
 	}
 	return unchanged && r.cache.extend(slug, target, clock+freshFor)
@@ -87,8 +87,9 @@ func (r *Resolver) Resolve(slug string, now time.Time, target *Target) (found bo
 }
 
 func (r *Resolver) fetch(slug string, now time.Time, target *Target) (found bool, err error) {
-	key := link.Key(slug)
-	slug, _ = link.SlugOf(key) // a copy, for free
+	key := link.Name{Slug: slug}.Key()
+	name, _ := link.NameOf(key)
+	slug = name.Slug // a copy, for free
 	fill := r.cache.beginFill(slug)
 	value, ok, sole := r.store.Local(key)
 	if sole && value.Version == 0 {
@@ -152,10 +153,11 @@ func (r *Resolver) lookup(key, slug string) (*Target, error) {
 
 // Changed takes a notice from kv.Config.Changed, for any key.
 func (r *Resolver) Changed(key string, value kv.Value) {
-	slug, ok := link.SlugOf(key)
-	if !ok {
+	name, ok := link.NameOf(key)
+	if !ok || name.Domain != "" {
 		return
 	}
+	slug := name.Slug
 	var target Target
 	if target.read(value) == nil {
 		r.cache.raise(slug, &target)

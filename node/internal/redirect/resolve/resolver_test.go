@@ -154,7 +154,7 @@ func TestSlowFillLosesToAnEdit(t *testing.T) {
 			fill.Go(func() { _, _ = r.Resolve("s", time.Now(), new(Target)) })
 			synctest.Wait()
 			store.set(version(2), nil)
-			r.Changed(link.Key("s"), version(2))
+			r.Changed(link.Name{Slug: "s"}.Key(), version(2))
 			for i := 0; evicted && r.cache.get("s", new(Target)); i++ {
 				r.cache.records.Set(fmt.Sprint("other", i), make([]byte, 10_000))
 			}
@@ -167,7 +167,7 @@ func TestSlowFillLosesToAnEdit(t *testing.T) {
 func TestLaggingReplicaCannotUndoAChange(t *testing.T) {
 	for want, notice := range map[string]kv.Value{"v2": version(2), "deleted": tombstone(2)} {
 		scenario(t, &peers{value: version(1)}, func(t *testing.T, r *Resolver) {
-			r.Changed(link.Key("s"), notice)
+			r.Changed(link.Name{Slug: "s"}.Key(), notice)
 			expect(t, r, want)
 			time.Sleep(time.Hour)
 			expect(t, r, want)
@@ -177,9 +177,9 @@ func TestLaggingReplicaCannotUndoAChange(t *testing.T) {
 
 func TestLateNoticeIsNotTakenForTheNewest(t *testing.T) {
 	scenario(t, &peers{value: version(3)}, func(t *testing.T, r *Resolver) {
-		r.Changed(link.Key("s"), version(2))
+		r.Changed(link.Name{Slug: "s"}.Key(), version(2))
 		expect(t, r, "v3")
-		r.Changed(link.Key("s"), version(2))
+		r.Changed(link.Name{Slug: "s"}.Key(), version(2))
 		expect(t, r, "v3")
 	})
 }
@@ -256,7 +256,7 @@ func TestOwnCopyIsReadAgainOnlyAfterANoticeOrFallingBehind(t *testing.T) {
 			t.Errorf("%d reads of a link that did not change", store.reads)
 		}
 		store.own = version(2)
-		r.Changed(link.Key("s"), store.own)
+		r.Changed(link.Name{Slug: "s"}.Key(), store.own)
 		expect(t, r, "v2")
 
 		store.own, store.value = kv.Value{}, tombstone(3)
@@ -322,7 +322,7 @@ func TestAVersionOfANewerFormatEndsTheCachedOne(t *testing.T) {
 		expect(t, r, "v1")
 		store.own = version(2)
 		store.own.Data[0]++
-		r.Changed(link.Key("s"), store.own)
+		r.Changed(link.Name{Slug: "s"}.Key(), store.own)
 		if _, err := r.Resolve("s", time.Now(), new(Target)); !errors.Is(err, link.ErrCorrupt) {
 			t.Errorf("got %v", err)
 		}

@@ -47,7 +47,7 @@ func (t *Target) Lifetime(now time.Time, limit time.Duration) time.Duration {
 
 // read makes t the stale target of a register's value.
 func (t *Target) read(value kv.Value) error {
-	l, err := link.Decode("", value)
+	l, err := link.Decode(link.Name{}, value)
 	if err != nil {
 		return err
 	}

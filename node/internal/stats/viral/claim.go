@@ -11,12 +11,10 @@ import (
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/store"
 )
 
-const (
-	keyPrefix   = "viral/"
-	claimFormat = 1
-)
+const claimFormat = 1
 
 var errClaimed = errors.New("claimed within the quiet period")
 
@@ -58,7 +56,7 @@ func (w *Watcher) claimPatiently(ctx context.Context, link uint64) (at time.Time
 // claim returns when the link's current alert was raised, and whether by this
 // claimant. That may have been in an earlier call whose outcome was unknown.
 func (w *Watcher) claim(ctx context.Context, link uint64, claimant string) (at time.Time, won bool, err error) {
-	value, err := w.Store.Update(ctx, fmt.Sprintf("%s%016x", keyPrefix, link), func(current kv.Value) ([]byte, error) {
+	value, err := w.Store.Update(ctx, store.ViralClaims.Key(fmt.Sprintf("%016x", link)), func(current kv.Value) ([]byte, error) {
 		now := w.Counter.Now()
 		// A claim from far in the future is a wrong clock's, and must not silence the link until then.
 		if at, _ := decodeClaim(current.Data); now.Sub(at).Abs() < w.Quiet {
@@ -87,10 +85,10 @@ func (w *Watcher) tell(ctx context.Context, surge clicks.Ranked, at time.Time) e
 		Text: fmt.Sprintf("The short link /%s had %d visits in the last minute.", surge.Slug, surge.Count),
 	}
 	if w.BaseURL != "" {
-		alert.ShortURL = link.ShortURL(w.BaseURL, surge.Slug)
+		alert.ShortURL = link.Name{Slug: surge.Slug}.ShortURL(w.BaseURL)
 	}
 	// The alert is worth sending without the destination.
-	if found, err := w.Links.Get(ctx, surge.Slug); err == nil && found.ID == surge.Link {
+	if found, err := w.Links.Get(ctx, link.Name{Slug: surge.Slug}); err == nil && found.ID == surge.Link {
 		alert.Destination = found.Destination
 	}
 	return w.Webhook.Send(ctx, alert)

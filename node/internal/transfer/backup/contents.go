@@ -50,15 +50,15 @@ func (c *census) visitor() kv.Visitor { return kv.Visitor{Entry: c.entry, Tally:
 
 func (c *census) entry(entry kv.Entry) error {
 	fmt.Fprintf(c.digest, "e%d %d %s%s", len(entry.Key), len(entry.Data), entry.Key, entry.Data)
-	slug, isLink := link.SlugOf(entry.Key)
+	name, isLink := link.NameOf(entry.Key)
 	if !isLink {
 		c.Others++
 		return nil
 	}
-	switch found, err := link.Decode(slug, entry.Value); {
+	switch found, err := link.Decode(name, entry.Value); {
 	case err != nil:
 		if c.Unreadable++; c.Unreadable <= maxNamed {
-			c.UnreadableSlugs = append(c.UnreadableSlugs, slug)
+			c.UnreadableSlugs = append(c.UnreadableSlugs, name.Label())
 		}
 	case found.Deleted:
 		c.Deleted++

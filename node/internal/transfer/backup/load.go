@@ -134,7 +134,7 @@ func createAll(ctx context.Context, store *kv.Store, entries []kv.Entry) (client
 // create is kv's Create, which tells no node of the new value. That suits a link,
 // whose absence nobody caches, but each node keeps the blocklist and the keys in memory.
 func create(ctx context.Context, store *kv.Store, entry kv.Entry) (kv.Value, error) {
-	if _, isLink := link.SlugOf(entry.Key); isLink {
+	if _, isLink := link.NameOf(entry.Key); isLink {
 		return store.Create(ctx, entry.Key, entry.Data)
 	}
 	return store.Update(ctx, entry.Key, func(current kv.Value) ([]byte, error) {
@@ -146,8 +146,8 @@ func create(ctx context.Context, store *kv.Store, entry kv.Entry) (kv.Value, err
 }
 
 func describe(key string) string {
-	if slug, isLink := link.SlugOf(key); isLink {
-		return fmt.Sprintf("link %q", slug)
+	if name, isLink := link.NameOf(key); isLink {
+		return fmt.Sprintf("link %q", name.Label())
 	}
 	return fmt.Sprintf("record %q", key)
 }

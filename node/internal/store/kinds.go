@@ -1,0 +1,89 @@
+package store
+
+import (
+	"encoding/binary"
+	"strings"
+	"time"
+)
+
+// The one list of what a node keeps in kv's registers. No prefix may start another. The first release
+// takes every key that starts with l for a link. Clicks are tallies, whose keys are apart from these.
+var (
+	Links       = register(Kind{Name: "link", Prefix: "l", Level: 1, Backup: Content})
+	DomainLinks = register(Kind{Name: "link", Prefix: "L", Level: 2, Backup: Content})
+	// Pointers name the link that find-or-create made.
+	Pointers = register(Kind{Name: "find-or-create record", Prefix: "p", Level: 1, Backup: Content, Droppable: true})
+	// DrawnSlugs name the slug that a create with an idempotency key drew.
+	DrawnSlugs = register(Kind{Name: "idempotency record", Prefix: "i", Level: 1, Expiring: true})
+
+	AdminToken    = register(Kind{Name: "admin token", Prefix: "admin", Level: 1})
+	KeyRing       = register(Kind{Name: "API keys", Prefix: "keys", Level: 1, Backup: Content})
+	Blocklist     = register(Kind{Name: "blocklist", Prefix: "blocklist", Level: 1, Backup: Content})
+	RestoreMarker = register(Kind{Name: "restore marker", Prefix: "restore", Level: 1})
+	ViralClaims   = register(Kind{Name: "viral alert", Prefix: "viral/", Level: 1, Backup: Content, Droppable: true})
+)
+
+// Kind is the registers whose keys have one prefix.
+type Kind struct {
+	Name   string // for messages
+	Prefix string
+	Level  int // the lowest at which one may be written
+	Backup Backup
+	// Droppable records can be removed with kv.Store.Drop. That is decided for good.
+	Droppable bool
+	// Expiring records are droppable, start with what WithExpiry wrote, and are dropped by kv at that time.
+	Expiring bool
+	// Listed records can be scanned in the order of their keys, with ListPrefix.
+	Listed bool
+}
+
+// Backup says what a backup and a restore make of a kind.
+type Backup int
+
+const (
+	// Local records belong to one cluster, and are in no backup.
+	Local Backup = iota
+	// Setup records are backed up, but a cluster that has only those still counts as empty for a restore.
+	Setup
+	// Content records are backed up, and make a cluster count as in use.
+	Content
+)
+
+var kinds []*Kind
+
+func register(kind Kind) *Kind {
+	kinds = append(kinds, &kind)
+	return &kind
+}
+
+// KindOf returns the kind of a key, or nil for one that this build does not know.
+func KindOf(key string) *Kind {
+	for _, kind := range kinds {
+		if strings.HasPrefix(key, kind.Prefix) {
+			return kind
+		}
+	}
+	return nil
+}
+
+// Key returns the key of the record with a name.
+func (k *Kind) Key(name string) string { return k.Prefix + name }
+
+// Cut returns the name in a key, if the key is of this kind.
+func (k *Kind) Cut(key string) (name string, ok bool) { return strings.CutPrefix(key, k.Prefix) }
+
+// ListPrefix returns the kv.Query.Prefix of the records of a Listed kind whose names start with start.
+func (k *Kind) ListPrefix(start string) string { return TermListed + k.Key(start) }
+
+// WithExpiry returns the record of an Expiring kind.
+func WithExpiry(at time.Time, data []byte) []byte {
+	return append(binary.BigEndian.AppendUint64(nil, uint64(at.UnixMicro())), data...)
+}
+
+// CutExpiry takes apart what WithExpiry returned. A record that is too short has the zero time and no data.
+func CutExpiry(record []byte) (at time.Time, data []byte) {
+	if len(record) < 8 {
+		return time.Time{}, nil
+	}
+	return time.UnixMicro(int64(binary.BigEndian.Uint64(record))).UTC(), record[8:]
+}
