@@ -74,7 +74,7 @@ func TestANodeSizesItselfFromItsCgroup(t *testing.T) {
 		echo 134217728 >/proc/cgroup/memory.max
 		exec "$0" serve --listen 127.0.0.1:0 `
 	for flags, want := range map[string]string{
-		"":                    `limit="128 MiB" cacheSize="16 MiB" goSoftLimit="104 MiB"`,
+		"":                    `limit="128 MiB" cacheSize="16 MiB" goSoftLimit="96 MiB"`,
 		"--cache-size=256MiB": "--cache-size does not fit",
 	} {
 		node := start(t, isolated(t, limited+flags))

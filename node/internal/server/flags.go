@@ -181,4 +181,5 @@ func nonBlankLines(text string) (lines []string) {
 
 // blockCacheSize is Pebble's part of --cache-size, which is mostly for its filters and
 // indexes: a link is served faster from the link cache, and the system caches the files too.
-func (s *Settings) blockCacheSize() Bytes { return s.CacheSize / 8 }
+// A small cache gives it more than an eighth: a filter that does not fit is read again for every lookup.
+func (s *Settings) blockCacheSize() Bytes { return max(s.CacheSize/8, min(s.CacheSize/2, 8<<20)) }

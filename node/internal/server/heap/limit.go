@@ -16,7 +16,7 @@ const (
 	// workingBytes is what a busy node needs beside its caches: its code, memtables, unsent clicks and garbage.
 	workingBytes = 96 << 20
 	// codeBytes is the part of that which the cgroup counts and Go's soft limit does not.
-	codeBytes = 24 << 20
+	codeBytes = 32 << 20
 
 	minDefaultCache = 4 << 20
 	maxDefaultCache = 256 << 20

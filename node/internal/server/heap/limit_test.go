@@ -25,9 +25,9 @@ func TestALimitIsAppliedAndExplained(t *testing.T) {
 		softMiB             int64
 	}{
 		{limitMiB: 0, cacheMiB: 256, softMiB: beforeMiB},
-		{limitMiB: 128, cacheMiB: 16, softMiB: 104},
+		{limitMiB: 128, cacheMiB: 16, softMiB: 96},
 		{limitMiB: 1000, cacheMiB: 904, softMiB: 900},
-		{limitMiB: 256, cacheMiB: 256, softMiB: 230, warning: `mostThatFits="160 MiB"`},
+		{limitMiB: 256, cacheMiB: 256, softMiB: 224, warning: `mostThatFits="160 MiB"`},
 		{limitMiB: 32, cacheMiB: 4, softMiB: 16, warning: `least="128 MiB"`},
 		{limitMiB: 128, cacheMiB: 16, softMiB: beforeMiB, goMemLimit: "5000MiB"},
 	} {
