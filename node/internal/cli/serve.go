@@ -24,10 +24,10 @@ func (*serveCommand) Help() string {
     slugring serve
 
     # Found a cluster: run this on each of three machines.
-    slugring serve --listen :8080 --cluster-secret-file secret --bootstrap-expect 3 --join a,b,c
+    slugring serve --listen :8080 --no-anonymous --cluster-secret-file secret --bootstrap-expect 3 --join a,b,c
 
     # Add a node. --join-only makes sure that it never founds a cluster of its own.
-    slugring serve --listen :8080 --cluster-secret-file secret --join a --join-only`
+    slugring serve --listen :8080 --no-anonymous --cluster-secret-file secret --join a --join-only`
 }
 
 func (s *serveCommand) Run(c *console) error {
