@@ -20,7 +20,7 @@ func TestAnImportNamesTheFieldsThatItDidNotApply(t *testing.T) {
 		{"slug": "a", "destination": "https://example.com/a", "tags": ["red"]},
 		{"slug": "a", "destination": "https://example.com/a", "tags": ["red", "blue"], "clicks": 4,
 		 "title": "A", "expiresAt": "2020-01-01", "redirectStatus": 301, "forwardQuery": true}`
-	want := [][]string{nil, {"tags"}, {"title", "expiresAt", "redirectStatus", "forwardQuery", "clicks"}}
+	want := [][]string{nil, {"tags"}, {"expiresAt", "title", "redirectStatus", "forwardQuery", "clicks"}}
 	for _, dryRun := range []bool{true, false} {
 		for i, result := range expect(t, postBatch(node, testcluster.AdminToken, importBody(dryRun, links)), 200, 200, 200) {
 			if !slices.Equal(result.Differs, want[i]) {

@@ -15,7 +15,7 @@ func TestSpellingsOfAVisit(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)
 	for _, slug := range []string{"sale", "Sale", "v2.", "v2", "café", "🎉", "a+b(c)"} {
-		n.Create("", client.Create{Slug: slug, Destination: target + "?" + strconv.Itoa(len(slug)) + strconv.Itoa(int(slug[0]))})
+		n.Create(admin, client.Create{Slug: slug, Destination: target + "?" + strconv.Itoa(len(slug)) + strconv.Itoa(int(slug[0]))})
 	}
 	for path, slug := range map[string]string{
 		"/sale/": "sale", "/sale).": "sale", "/SALE": "sale", "/Sale": "Sale", "/Sale,": "Sale", "/sale?utm_source=x": "sale",
@@ -104,6 +104,8 @@ func TestNodesDown(t *testing.T) {
 	must(t, c.Each(leadsTo(link.Slug, target)))
 	must(t, c.Each(answers("unknown", http.StatusNotFound)))
 
+	survivor.Do(request{Path: "/api/v1/cluster", Token: key}).Expect(t, http.StatusForbidden)
+
 	c.Nodes[1].Stop()
 	alone := func() {
 		t.Helper()
@@ -117,7 +119,6 @@ func TestNodesDown(t *testing.T) {
 			func() {
 				survivor.Do(request{Path: "/api/v1/cluster", Token: admin}).Expect(t, http.StatusOK, `"alive":false`)
 			},
-			func() { survivor.Do(request{Path: "/api/v1/cluster", Token: key}).Expect(t, http.StatusForbidden) },
 			func() {
 				if survivor.Visit("unknown").Expect(t, http.StatusServiceUnavailable).Header.Get("Retry-After") == "" {
 					t.Error("a 503 has no Retry-After")
@@ -130,6 +131,8 @@ func TestNodesDown(t *testing.T) {
 	survivor.Stop()
 	survivor.Start()
 	alone()
+	// The key may have been revoked while the node was stopped.
+	survivor.Do(request{Path: "/api/v1/cluster", Token: key}).Expect(t, http.StatusServiceUnavailable, "whether the token is valid")
 
 	c.Restart()
 	must(t, c.Each(leadsTo(link.Slug, target)))

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -64,6 +65,9 @@ func TestReleasedFormatsStillOpen(t *testing.T) {
 		text, err := os.ReadFile(filepath.Join(folder, fixtureContents))
 		must(t, err)
 		must(t, json.Unmarshal(text, &want))
+		for i, link := range want.Links { // the first release did not report this field
+			want.Links[i].Blocked = strings.Contains(link.Destination, "spam.example")
+		}
 
 		t.Run(filepath.Base(folder)+" directory", func(t *testing.T) {
 			// With no --admin-token, the one that the directory knows must work.

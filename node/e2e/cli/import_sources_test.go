@@ -114,7 +114,7 @@ func TestARowThatDiffersFromItsLinkGetsANote(t *testing.T) {
 		expect(0, `note: line 3: "a": `, "differs from it in tags\n", "1 there already; 0 left out. See the notes on 1 link.")
 	want := admin.links()
 	changed := table(header + "a,https://example.com/a,B,red|blue,2020-01-01,false\n")
-	admin.importTwice(changed).expect(0, "differs from it in title, expiresAt and forwardQuery\n")
+	admin.importTwice(changed).expect(0, "differs from it in expiresAt, title and forwardQuery\n")
 	admin.run("import", changed, "--json").expect(0, `"noted": 1`, `"line": 2`, `"slug": "a"`, `"text": "the link is there already`)
 	// The order and case of tags is no difference, and nor is a column that the file lacks.
 	for _, same := range []string{header + first, "slug,url,tags\na,https://example.com/a,Blue|red\n"} {

@@ -74,7 +74,7 @@ components:
         detail: {type: string, description: Why it failed.}
         field: {type: string, description: "The field that was refused, if one was."}
         code: {type: string, description: "The stable code of the refusal, as in a problem document."}
-        values: {type: object, description: "What the refusal is about, as in a problem document."}
+        values: {$ref: '#/components/schemas/Problem/properties/values'}
         differs:
           type: array
           items: {type: string, enum: [title, tags, expiresAt, redirectStatus, forwardQuery, clicks]}
