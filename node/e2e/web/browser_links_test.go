@@ -227,7 +227,7 @@ func (w world) rivalEdit(t *testing.T) {
 	b.fill("#edit-title", "Mine")
 	w.node(1).Do(testcluster.Request{Method: http.MethodPatch, Path: client.LinkPath("rival"), Token: testcluster.AdminToken, Body: `{"tags":["theirs"]}`})
 	b.press(kb.Enter)
-	b.see("#edit-dialog .error", "Someone else has just changed this link. Save again to apply your changes on top.")
+	b.see("#edit-dialog .error", "Someone else has just changed this link. The form shows what they saved. Check it, then save again.")
 	b.click(`#edit-dialog [type="submit"]`)
 	b.see(".link-title, .tag", "Mine", "theirs")
 	if got := w.read(t, "rival").ExpiresAt; got == nil || !got.Equal(*link.ExpiresAt) {

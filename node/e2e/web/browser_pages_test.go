@@ -75,7 +75,7 @@ func (w world) apiReference(t *testing.T) {
 	b := newTab(t, w.browser)
 	b.open(w.node(0).URL + "/app/docs#createLink")
 	b.count(".operation", operations)
-	b.see("#createLink pre", "curl -X POST '"+w.node(0).URL+`/api/v1/links' \`+"\n"+`  -d '{"destination":"https://example.com/a/long/address"}'`)
+	b.waitFor(`document.querySelector("#createLink[open] pre").textContent.split(" \\\n")[0]`, "curl -X POST '"+w.node(0).URL+"/api/v1/links'")
 	b.waitFor(`/undefined|\[object/.test(document.querySelector("#view").textContent)`, "false")
 	b.checkLayout("docs")
 }
@@ -87,7 +87,7 @@ func (w world) transfer(t *testing.T) {
 	status := route.EncodeJSON(client.Cluster{Roster: 2, Replicas: 3, Partitions: 4096, Nodes: []client.Node{
 		{Name: "old", State: "leaving", Alive: true, Share: 1},
 		{Name: "new", State: "joining", Alive: true, Share: 1, Transfer: &client.Transfer{Copied: 1024, Total: 4096}},
-	}})
+	}, Health: &client.Health{Verdict: client.Warning, Findings: []client.Finding{{Code: "roster_changing"}}}})
 	evaluate[chromedp.Void](b, fmt.Sprintf("void (window.fetch = async () => Response.json(%s))", status))
 	b.signIn(testcluster.AdminToken)
 	b.see(".health h2", "Moving data")
@@ -117,6 +117,8 @@ func (w world) clusterPage(t *testing.T) {
 
 	w.node(0).Stop()
 	b.see(".stale", "This is no longer up to date. The server did not answer. Check your connection.")
+	b.see(".health.bad h2", "The cluster’s state is unknown")
 	b.count(".node", 4)
+	b.count(".node .good", 0)
 	b.checkLayout("cluster-down")
 }

@@ -19,6 +19,7 @@ type world struct {
 }
 
 func TestInChromium(t *testing.T) {
+	t.Parallel()
 	browser := startBrowser(t)
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/html")

@@ -137,12 +137,16 @@ func TestFormWithoutJavaScript(t *testing.T) {
 	}
 
 	wantPage(t, postForm(node, form, nil), 409, `<details open>`, `data-error="slug" role="alert">That slug is taken`, `value="&#34;&gt;&lt;b&gt;"`)
-	for field, value := range map[string]string{
-		"destination": "javascript:1", "slug": "a/b", "expiresAt": "2001-01-01T00:00", "title": strings.Repeat("x", 513), "tags": strings.Repeat("x", 65),
+	for _, c := range []struct{ field, value, want string }{
+		{"destination", "javascript:1", "The scheme “javascript” is not allowed."},
+		{"slug", "a/b", "The slug cannot hold “/”."},
+		{"expiresAt", "2001-01-01T00:00", "That time has passed."},
+		{"title", strings.Repeat("x", 513), "The title has 513 characters, and the limit is 512."},
+		{"tags", strings.Repeat("x", 65), "A tag has 65 characters, and the limit is 64."},
 	} {
 		refused := url.Values{"destination": {"example.com"}}
-		refused.Set(field, value)
-		wantPage(t, postForm(node, refused, nil), 400, `data-error="`+field+`" role="alert">The `)
+		refused.Set(c.field, c.value)
+		wantPage(t, postForm(node, refused, nil), 400, `data-error="`+c.field+`" role="alert">`+c.want)
 	}
 }
 

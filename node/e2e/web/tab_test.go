@@ -32,12 +32,24 @@ func findChromium(t *testing.T) string {
 			return path
 		}
 	}
-	t.Skip("these tests need Chromium: install it, or name its program in $CHROMIUM")
+	missingTool(t, "Chromium: install it, or name its program in $CHROMIUM")
 	return ""
+}
+
+// missingTool skips the test. Under CI, which installs every tool, it fails it.
+func missingTool(t *testing.T, tool string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal("this test needs " + tool)
+	}
+	t.Skip("this test needs " + tool)
 }
 
 // startBrowser starts a Chromium that can reach only this machine.
 func startBrowser(t *testing.T) context.Context {
+	if testing.Short() {
+		t.Skip("drives a browser")
+	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU, chromedp.WindowSize(1200, 900), chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),

@@ -2,11 +2,9 @@ package web
 
 import (
 	"cmp"
+	"crypto/rand"
 	"net/http"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/client/code"
@@ -15,12 +13,31 @@ import (
 	v1 "github.com/slugring/slugring/node/internal/httpapi/v1"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
-// form is the home page's form as a browser without JavaScript sent it, and why it was refused.
+// form holds the values of the home page's form, from a bookmarklet or a browser without JavaScript, and any error.
 type form struct {
 	values            *fasthttp.Args
 	Error, ErrorField string
+}
+
+// ShowsOptions reports whether the optional fields hold something that the user should see.
+func (f form) ShowsOptions() bool {
+	if f.Error == "" {
+		return f.values != nil && len(f.values.Peek("title")) > 0
+	}
+	return f.ErrorField != "" && f.ErrorField != "destination"
+}
+
+// IdempotencyKey is sent again when a browser repeats the form, so that a reload finds the same link.
+// A refused form keeps its key, since the refused create may yet take effect.
+func (p page) IdempotencyKey() string {
+	if p.Form.values != nil && len(p.Form.values.Peek("idempotencyKey")) > 0 {
+		return string(p.Form.values.Peek("idempotencyKey"))
+	}
+	return rand.Text()
 }
 
 // field is one input with its label, hint and error.
@@ -40,11 +57,32 @@ func (p page) Field(formID, name, inputType string) (f field, err error) {
 	return f, err
 }
 
+// home shows the form, filled from the query's url and title. It creates nothing.
+func (s *Site) home(r *route.Request) error {
+	p := s.newPage(r.HTTP, "home")
+	p.Form.values = &fasthttp.Args{}
+	if raw, ok := unencodedURL(string(r.HTTP.URI().QueryString())); ok {
+		p.Form.values.Set("destination", raw)
+	} else {
+		p.Form.values.Set("destination", r.Query("url"))
+		p.Form.values.Set("title", r.Query("title"))
+	}
+	return s.send(r.HTTP, p)
+}
+
+// unencodedURL returns a URL that follows "url=" without percent-encoding. Decoding would change
+// its + and %2F, and cut its own query at the first &.
+func unencodedURL(query string) (string, bool) {
+	raw, ok := strings.CutPrefix(query, "url=")
+	first, _, more := strings.Cut(raw, "&")
+	return raw, ok && strings.Contains(first, "://") && (!more || strings.Contains(first, "?"))
+}
+
 func (s *Site) shorten(r *route.Request) error {
 	if !strings.HasPrefix(string(r.HTTP.Request.Header.ContentType()), "application/x-www-form-urlencoded") {
 		return problem.New(http.StatusUnsupportedMediaType, code.UnsupportedMediaType, "this path takes the home page's form; programs use POST /api/v1/links")
 	}
-	values := map[string]string{"destination": "", "slug": "", "expiresAt": "", "title": "", "tags": ""}
+	values := map[string]string{"destination": "", "slug": "", "expiresAt": "", "title": "", "tags": "", "idempotencyKey": ""}
 	for name, value := range r.HTTP.PostArgs().All() {
 		if _, known := values[string(name)]; !known {
 			return refusal.BadInput("unknown field %.100q; programs use POST /api/v1/links", name)
@@ -58,6 +96,7 @@ func (s *Site) shorten(r *route.Request) error {
 	if err != nil {
 		return err
 	}
+	draft.IdempotencyKey = values["idempotencyKey"]
 	created, err := s.Links.Create(r.Context(), r.Caller, draft)
 	if err != nil {
 		return err
@@ -76,16 +115,26 @@ func (s *Site) refuseForm(request *fasthttp.RequestCtx, why *client.Problem) {
 	}
 	p := s.newPage(request, "home")
 	p.Form = form{Error: p.explain(why), ErrorField: why.Field}
-	// Another site's values would be one click from being sent as the visitor's own.
+	// Drop the values of a form that another site sent: one click would submit them as the visitor's own.
 	if why.Status != http.StatusForbidden {
 		p.Form.values = request.PostArgs()
 	}
-	_ = s.send(request, p) // failing that, the problem document stays
+	if why.Code == code.LinkDeleted {
+		// The key's link is gone, and sending the form again should make a new one.
+		request.PostArgs().Del("idempotencyKey")
+	}
+	_ = s.send(request, p) // if that fails, the problem document stays
 }
 
-// explain words a problem as explain in static/js/api.js does.
+// explain translates a problem by its code. The function refused, in static/js/problem.js, does the same for scripts.
 func (c catalogue) explain(why *client.Problem) string {
-	text := cmp.Or(c.Texts["problem."+strconv.Itoa(why.Status)], c.Texts["problem."+why.Field], c.Texts["problem.other"])
-	first, size := utf8.DecodeRuneInString(why.Detail)
-	return strings.Replace(text, "{detail}", string(unicode.ToUpper(first))+why.Detail[size:], 1)
+	text := cmp.Or(c.Texts["problem."+string(why.Code)], c.Texts["problem.other"])
+	if why.Code == code.OutcomeUnknown {
+		text += " " + c.Texts["home.sendAgain"]
+	}
+	printer := message.NewPrinter(language.Make(c.Language))
+	return strings.NewReplacer(
+		"{value}", why.Values.Value, "{length}", printer.Sprint(why.Values.Length),
+		"{limit}", printer.Sprint(why.Values.Limit), "{seconds}", printer.Sprint(why.Values.Seconds),
+	).Replace(text)
 }

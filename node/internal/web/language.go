@@ -62,7 +62,7 @@ func (l *languages) choose(acceptLanguage []byte) catalogue {
 	return l.catalogues[index]
 }
 
-// T returns a text. A missing one fails the page, and so its test.
+// T returns a text. A missing key is an error, so that the page's test catches it.
 func (c catalogue) T(key string) (string, error) {
 	text, ok := c.Texts[key]
 	if !ok {

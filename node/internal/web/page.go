@@ -17,8 +17,8 @@ import (
 //go:embed templates
 var templateFiles embed.FS
 
-// contentSecurityPolicy allows only this node's own files, and takes from
-// scripts every way to turn a string into markup.
+// contentSecurityPolicy allows only this node's own files, and uses Trusted
+// Types to stop scripts from inserting a string as HTML.
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
@@ -30,8 +30,9 @@ type page struct {
 
 	Form    form        // on the home page
 	Created client.Link // on the home page, once its form was sent without JavaScript
+	Origin  string      // on the API page: the prefix of this service's addresses
 	Preview preview
-	Dead    string // why a visit leads nowhere: the middle of its texts' keys
+	Dead    string // why there is no link or page: REASON in the text keys dead.REASON.*
 
 	assets *assets
 }
@@ -60,7 +61,7 @@ func (s *Site) newPage(request *fasthttp.RequestCtx, name string) page {
 	return page{catalogue: texts, Name: name, Anonymous: s.Anonymous, assets: s.assets}
 }
 
-// send answers with a page, under whatever status is set.
+// send renders a page, and keeps the status that is already set.
 func (s *Site) send(request *fasthttp.RequestCtx, p page) error {
 	var body bytes.Buffer
 	if err := s.templates[p.Name].Execute(&body, p); err != nil {

@@ -21,10 +21,10 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// preview is where a link leads. The zero preview asks for a link.
+// preview is where a link leads. With the zero value, the page asks for a link.
 type preview struct {
 	ShortURL, Destination, Host string
-	// Href is Destination, whose scheme package input has allowed.
+	// Href is Destination, marked as safe: its scheme was checked when the link was saved.
 	Href        template.URL
 	Unencrypted bool
 }
@@ -49,14 +49,14 @@ func (s *Site) Visit(request *fasthttp.RequestCtx) {
 	}
 	why := route.WriteProblem(request, err)
 	if wantsPage(request) && !errors.Is(err, redirect.ErrPrefetch) {
-		_ = s.sendDead(request, deadReason(why)) // failing that, the problem document stays
+		_ = s.sendDead(request, deadReason(why)) // if that fails, the problem document stays
 	}
 }
 
 // NoRoute implements route.Visitors.
 func (s *Site) NoRoute(request *fasthttp.RequestCtx) {
 	if wantsPage(request) {
-		_ = s.sendDead(request, "page") // failing that, the problem document stays
+		_ = s.sendDead(request, "page") // if that fails, the problem document stays
 	}
 }
 
@@ -79,11 +79,6 @@ func (s *Site) sendDead(request *fasthttp.RequestCtx, reason string) error {
 	p := s.newPage(request, "dead")
 	p.Dead = reason
 	return s.send(request, p)
-}
-
-func (s *Site) unknownPage(r *route.Request) error {
-	r.HTTP.SetStatusCode(http.StatusNotFound)
-	return s.sendDead(r.HTTP, "page")
 }
 
 func (s *Site) previewSlug(r *route.Request) error {
@@ -111,7 +106,7 @@ func (s *Site) previewTyped(r *route.Request) error {
 	return s.preview(r.HTTP, slug)
 }
 
-// ownPrefix reports whether what stands before a slug is empty or names this service.
+// ownPrefix reports whether the text before a slug is empty or is this service's address.
 func ownPrefix(r *route.Request, prefix string) bool {
 	bare := func(address string) string {
 		return strings.Trim(strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(address), "https:"), "http:"), "/")
@@ -141,7 +136,7 @@ func (s *Site) sendPreview(request *fasthttp.RequestCtx, path string) error {
 	p.Preview = preview{
 		ShortURL: link.Name{Slug: slug}.ShortURL(s.Guard.Prefix(request)), Destination: destination, Href: template.URL(destination),
 	}
-	// The host is the one that a browser would go to, however it is spelt.
+	// Parse as a browser does, so that the page shows the host that a visitor would really reach.
 	if parsed, err := whatwg.Parse(destination); err == nil {
 		p.Preview.Host, p.Preview.Unencrypted = parsed.Host(), parsed.Scheme() == "http"
 	}

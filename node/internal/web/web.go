@@ -46,12 +46,12 @@ func Load(config Config) (_ *Site, err error) {
 
 // Add adds the pages and their assets.
 func (s *Site) Add(table *route.Table) {
-	// The pages need no cluster, so the cluster's page can say what a node waits for.
+	// Pages are served before the node joins, so that the cluster page can say what it is waiting for.
 	get := func(path string, handle func(*route.Request) error) route.Route {
 		return route.Route{Method: http.MethodGet, Path: path, Access: route.Public, Handle: handle, BeforeJoin: true, Undocumented: true}
 	}
 	table.Add("",
-		get("/", s.show("home")),
+		get("/", s.home),
 		route.Route{Method: http.MethodPost, Path: "/", Access: route.Creator, Handle: s.shorten, ErrorPage: s.refuseForm, Undocumented: true},
 		get("/app", goHome),
 		get("/index.html", goHome),
@@ -59,10 +59,9 @@ func (s *Site) Add(table *route.Table) {
 		get("/app/links/{slug}", s.show("link")),
 		get("/app/top", s.show("top")),
 		get("/app/cluster", s.show("cluster")),
-		get("/app/docs", s.show("docs")),
+		get("/app/docs", s.docs),
 		get("/app/preview", s.previewTyped),
 		get("/app/preview/{slug}", s.previewSlug),
-		get("/app/{unknown}", s.unknownPage),
 		get("/assets/{version}/{kind}/{name}", s.assets.serve),
 		get("/favicon.ico", s.assets.serveIcon),
 		get("/robots.txt", robots),
@@ -73,13 +72,19 @@ func (s *Site) show(name string) func(*route.Request) error {
 	return func(r *route.Request) error { return s.send(r.HTTP, s.newPage(r.HTTP, name)) }
 }
 
+func (s *Site) docs(r *route.Request) error {
+	p := s.newPage(r.HTTP, "docs")
+	p.Origin = r.BaseURL()
+	return s.send(r.HTTP, p)
+}
+
 func goHome(r *route.Request) error {
 	r.HTTP.SetStatusCode(http.StatusFound)
 	r.HTTP.Response.Header.Set("Location", "/")
 	return nil
 }
 
-// robots leaves short links open, so that chat apps can unfurl them.
+// robots lets crawlers follow short links, so that chat apps can show previews of them.
 func robots(r *route.Request) error {
 	return r.Send(http.StatusOK, "text/plain; charset=utf-8", []byte("User-agent: *\nDisallow: /app/\nDisallow: /api/\n"))
 }

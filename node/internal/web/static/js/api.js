@@ -1,39 +1,43 @@
 // Calls to the public API. A token travels only in a header that this code sets.
 
-import { forgetLink, ownLink, rememberLink, session, setSession } from "./storage.js";
-import { hasText, t } from "./text.js";
+import { refused, unanswered } from "./problem.js";
+import { endSession, forgetLink, ownLink, rememberLink, session } from "./storage.js";
+import { reportIfSlow } from "./waiting.js";
 
-const timeoutMs = 20_000;
+async function fetchText(path, options) {
+  const response = await fetch(path, options);
+  return { response, text: await response.text() };
+}
 
-/** A refusal, or with status 0 no answer. Its message is ready to show. */
-export class Problem extends Error {
-  constructor({ status, field, detail = "", message }) {
-    super(message ?? explain(status, field, detail));
-    Object.assign(this, { status, field });
+function parse(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
   }
 }
 
-// The API's details are in English, so a catalogue's own words come first.
-function explain(status, field, detail) {
-  const key = [`problem.${status}`, `problem.${field}`].find(hasText) ?? "problem.other";
-  return t(key, { detail: detail.charAt(0).toUpperCase() + detail.slice(1) });
-}
-
-async function exchange(method, path, { body, token = session.token, headers = {} } = {}) {
+async function exchange(method, path, { body, token = session.token, headers = {}, timeoutMs = 20_000 } = {}) {
   if (token) headers.Authorization = `Bearer ${token}`;
   if (body) headers["Content-Type"] = "application/json";
+  const isWrite = method !== "GET";
   let response, text;
   try {
-    response = await fetch(path, { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(timeoutMs) });
-    text = await response.text();
+    // A browser would keep a proxy's error page, unless that forbids it.
+    const options = { method, headers, body: JSON.stringify(body), cache: "no-store", signal: AbortSignal.timeout(timeoutMs) };
+    ({ response, text } = await reportIfSlow(fetchText(path, options)));
   } catch {
-    throw new Problem({ status: 0 });
+    throw unanswered(isWrite);
   }
-  // A proxy's error page is not JSON.
-  const document = response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : null;
-  if (response.ok) return { document, etag: response.headers.get("ETag") };
-  if (response.status === 401 && token && token === session.token) setSession();
-  throw new Problem({ detail: `HTTP ${response.status}`, ...document, status: response.status });
+  const document = parse(text);
+  if (response.ok && (document || response.status === 204)) return { document, etag: response.headers.get("ETag") };
+  // A proxy's own 401 says nothing of the token, and its 404 nothing of the link.
+  if (response.ok || !document || !response.headers.get("Content-Type")?.includes("problem+json")) throw unanswered(isWrite, response.status);
+  if (response.status === 401 && token) {
+    if (token === session.token) endSession();
+    if (document.code !== "token_revoked") document.code = "token_unknown";
+  }
+  throw refused({ ...document, status: response.status }, isWrite);
 }
 
 export const call = async (method, path, options) => (await exchange(method, path, options)).document;
@@ -46,7 +50,7 @@ const ownersToken = (slug) => (session.role !== "admin" && ownLink(slug)?.manage
 export async function readLink(slug, token = ownersToken(slug)) {
   try {
     const { document: link, etag } = await exchange("GET", linkPath(slug), { token });
-    if (!link.createdAt) throw new Problem({ status: 403 });
+    if (!link.createdAt) throw refused({ status: 403, code: "not_owner" });
     rememberLink(link);
     return { ...link, etag };
   } catch (problem) {
@@ -55,8 +59,8 @@ export async function readLink(slug, token = ownersToken(slug)) {
   }
 }
 
-export async function editLink({ slug, etag }, body) {
-  const link = await call("PATCH", linkPath(slug), { body, token: ownersToken(slug), headers: etag ? { "If-Match": etag } : {} });
+export async function editLink({ slug, etag, manageToken }, body) {
+  const link = await call("PATCH", linkPath(slug), { body, token: manageToken ?? ownersToken(slug), headers: etag ? { "If-Match": etag } : {} });
   rememberLink(link);
   return link;
 }

@@ -27,7 +27,7 @@ export function chart(series, interval) {
   const bars = series.map((point, index) =>
     h("div", { class: "chart-bar", "data-clicks": point.clicks, "--part": point.clicks / top, onpointerenter: () => choose(index) }, h("i")));
   const plot = h("div", {
-    class: "chart-bars", tabindex: 0, role: "slider", "aria-label": t("stats.chart"), "aria-valuemin": 0, "aria-valuemax": last,
+    id: "chart", class: "chart-bars", tabindex: 0, role: "slider", "aria-label": t("stats.chart"), "aria-valuemin": 0, "aria-valuemax": last,
     onkeydown: step,
   }, bars, highest === 0 && h("p", { class: "chart-empty" }, t("stats.none")));
 
@@ -48,7 +48,8 @@ export function chart(series, interval) {
     choose(index);
   }
 
-  choose(last);
+  // A redraw keeps the keyboard's place.
+  choose(Number(document.querySelector("#chart:focus")?.getAttribute("aria-valuenow") ?? last));
   return h("div", { class: "chart" },
     readout,
     h("div", { class: "chart-scale", "aria-hidden": true }, [top, top / 2, 0].map((mark) => h("span", {}, number(mark, { notation: "compact" })))),

@@ -1,30 +1,21 @@
 import { call } from "./api.js";
-import { $, h, icon, svg } from "./dom.js";
+import { $, h, svg } from "./dom.js";
 import { figures, meter } from "./figures.js";
+import { healthView, judgement, unknownHealth } from "./health.js";
 import { start } from "./shell.js";
 import { live, signInState } from "./states.js";
 import { session } from "./storage.js";
-import { number, plural, t } from "./text.js";
+import { number, t } from "./text.js";
 
 const refreshMs = 2000;
+// A node that hangs must not keep its last verdict on the page for long.
+const timeoutMs = 6000;
 let stop;
 
 // From green to violet, since red and amber mean trouble. Steps of the golden ratio keep neighbours apart.
 const hueOf = (index) => 160 + ((index * 0.618) % 1) * 125;
 const percent = (part) => number(part, { style: "percent" });
 const gigabytes = (bytes) => number(bytes / 1e9, { style: "unit", unit: "gigabyte", maximumSignificantDigits: 3 });
-
-/** Returns the worst that can be said of the cluster. */
-function health(cluster) {
-  const down = cluster.nodes.filter((node) => !node.alive).length;
-  const verdict = (tone, name, values) => ({ tone, title: t(`health.${name}.title`), text: t(`health.${name}.text`, values) });
-  if (cluster.waiting) return verdict("warning", "waiting", { reason: cluster.waiting });
-  if (cluster.unavailablePartitions > 0) return verdict("bad", "unavailable", { part: percent(cluster.unavailablePartitions / cluster.partitions) });
-  if (down > 0) return { tone: "warning", title: plural("health.down", down), text: t("health.down.text") };
-  if (cluster.nodes.some((node) => node.diskLow)) return verdict("warning", "diskLow");
-  if (!cluster.stable) return verdict("warning", "changing");
-  return verdict("good", cluster.nodes.length === 1 ? "alone" : "healthy");
-}
 
 // Each arc is as long as its node's share.
 function ring(nodes) {
@@ -45,11 +36,12 @@ function ring(nodes) {
 function badge(node) {
   if (!node.alive) return ["bad", "down"];
   if (node.state !== "member") return ["warning", node.state];
+  if (node.catchingUp) return ["warning", "catchingUp"];
   return node.diskLow ? ["warning", "diskLow"] : ["good", "up"];
 }
 
-function nodeCard(node, index) {
-  const [tone, word] = badge(node);
+function nodeCard(node, index, isOld) {
+  const [tone, word] = isOld ? ["", "unknown"] : badge(node);
   const pair = (key, value) => h("div", { class: "pair" }, h("dt", {}, t(key)), h("dd", {}, value || "–"));
   const gauge = (kind, key, value, part) => h("div", { class: kind }, h("p", { class: "pair" }, h("span", {}, t(key)), h("span", {}, value)), meter(part));
   const { transfer } = node;
@@ -67,28 +59,26 @@ function nodeCard(node, index) {
       pair("node.free", node.freeBytes && gigabytes(node.freeBytes))));
 }
 
-function draw(cluster) {
+function draw(cluster, isOld = false) {
   const { nodes } = cluster;
-  const { tone, title, text } = health(cluster);
+  const health = isOld ? unknownHealth() : judgement(cluster);
+  const { title } = health;
   if ($("#announcement").textContent !== title) $("#announcement").textContent = title;
-  return h("div", { class: "stack" },
+  return h("div", { class: `stack ${isOld ? "old" : ""}` },
     h("section", { class: "card overview" },
       h("div", {},
-        h("div", { class: `health ${tone}` },
-          h("span", { class: "emblem" }, icon(tone === "good" ? "check" : "alert")),
-          h("div", {}, h("h2", {}, title), h("p", { class: "muted" }, text))),
+        healthView(health),
         nodes.length > 0 && figures([
-          [t("cluster.nodes"), `${nodes.filter((node) => node.alive).length} / ${nodes.length}`],
+          [t("cluster.nodes"), `${isOld ? "?" : nodes.filter((node) => node.alive).length} / ${nodes.length}`],
           [t("cluster.replicas"), number(Math.min(cluster.replicas, nodes.length))],
           [t("cluster.partitions"), number(cluster.partitions)],
-          [t("cluster.roster"), number(cluster.roster)],
         ])),
       nodes.length > 0 && ring(nodes)),
-    h("ul", { class: "nodes" }, nodes.map(nodeCard)));
+    h("ul", { class: "nodes" }, nodes.map((node, index) => nodeCard(node, index, isOld))));
 }
 
 start(() => {
   stop?.();
   if (session.role !== "admin") return $("#view").replaceChildren(signInState("app.adminOnly"));
-  stop = live($("#view"), refreshMs, () => call("GET", "/api/v1/cluster"), draw);
+  stop = live($("#view"), refreshMs, () => call("GET", "/api/v1/cluster", { timeoutMs }), draw, (cluster) => draw(cluster, true));
 });

@@ -31,9 +31,12 @@ export const icon = (name) => svg("svg", { class: "icon", "aria-hidden": true },
 
 let toastTimer;
 
-/** Says briefly what has happened, to screen readers too. */
-export function toast(text) {
+/** Says briefly what has happened, to screen readers too, in the half of the screen that the control in use is not in. */
+export function toast(text, control = document.activeElement) {
+  $("#toast").classList.toggle("above", control.getBoundingClientRect().top > innerHeight / 2);
   $("#toast").replaceChildren(h("p", {}, text));
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => $("#toast").replaceChildren(), 4000);
+  toastTimer = setTimeout(clearToast, 4000);
 }
+
+export const clearToast = () => $("#toast").replaceChildren();

@@ -1,7 +1,8 @@
 // Sending a form, and putting each error beside its field.
 
-import { Problem } from "./api.js";
-import { $ } from "./dom.js";
+import { $, h } from "./dom.js";
+import { messageOf, Problem } from "./problem.js";
+import { session } from "./storage.js";
 import { t, timeZone } from "./text.js";
 
 export function clearErrors(form) {
@@ -9,32 +10,50 @@ export function clearErrors(form) {
   for (const input of form.elements) input.removeAttribute("aria-invalid");
 }
 
-function showError(form, { field, message }) {
-  const input = field && form.elements.namedItem(field);
-  const place = (input && $(`[data-error="${field}"]`, form)) || $('[data-error=""]', form);
-  place.textContent = message;
-  if (!input) return;
-  input.closest("details")?.setAttribute("open", "");
-  input.setAttribute("aria-invalid", "true");
-  input.focus();
+function showError(form, problem) {
+  const input = problem.field && form.elements.namedItem(problem.field);
+  const place = (input && $(`[data-error="${problem.field}"]`, form)) || $('[data-error=""]', form);
+  place.textContent = messageOf(problem);
+  // A dialog covers the page's own button.
+  if (problem.status === 401) place.append(h("button", { class: "button", type: "button", "data-sign-in": "" }, t("session.signIn")));
+  if (input) {
+    input.closest("details")?.setAttribute("open", "");
+    input.setAttribute("aria-invalid", "true");
+    input.focus();
+  }
+  place.scrollIntoView({ block: "nearest" });
 }
 
-/** Runs send for each submit, one at a time, and shows what it throws. */
+addEventListener("session", () => {
+  if (session.token) for (const button of document.querySelectorAll("[data-error] [data-sign-in]")) clearErrors(button.form);
+});
+
+/**
+ * Runs send(fields, hasChanged) for each submit, one at a time, and shows what it throws.
+ * If the form is changed and submitted during a send, that submit follows once the send has succeeded.
+ */
 export function onSubmit(form, send) {
+  let changed, queued;
   form.noValidate = true;
-  form.oninput = ({ target }) => target.hasAttribute("aria-invalid") && clearErrors(form);
+  form.oninput = ({ target }) => {
+    [changed, queued] = [true, false];
+    if (target.hasAttribute("aria-invalid")) clearErrors(form);
+  };
   form.onsubmit = async (event) => {
     event.preventDefault();
-    if (form.hasAttribute("aria-busy")) return;
+    if (form.hasAttribute("aria-busy")) return void (queued = changed);
+    changed = queued = false;
     clearErrors(form);
     form.setAttribute("aria-busy", "true");
     try {
-      await send(form.elements);
+      await send(form.elements, () => changed);
     } catch (problem) {
+      queued = false;
       showError(form, problem);
     } finally {
       form.removeAttribute("aria-busy");
     }
+    if (queued) form.requestSubmit();
   };
 }
 

@@ -1,15 +1,21 @@
 import { pageOf, shortName } from "./address.js";
 import { call } from "./api.js";
-import { $ } from "./dom.js";
+import { createLink } from "./create.js";
+import { $, clearToast } from "./dom.js";
 import { onSubmit, readDestination, readExpiry } from "./form.js";
 import { linkRow } from "./link-row.js";
+import { ownPage } from "./own-links.js";
+import { messageOf, Problem } from "./problem.js";
 import { copy, qrFigure } from "./share.js";
 import { start } from "./shell.js";
-import { ownLinks, rememberLink, session } from "./storage.js";
+import { rememberLink, session } from "./storage.js";
+import { t } from "./text.js";
 
 const recentLinks = 5;
 const form = $("#create");
 const result = $("#result");
+// Counts the loads of the recent links. An answer to an earlier one is dropped.
+let loads = 0;
 
 function showResult(link) {
   result.dataset.slug = link.slug;
@@ -23,27 +29,28 @@ function showResult(link) {
   $("#result-token code").textContent = unkept ? link.manageToken : "";
   $("#result-token").hidden = !unkept;
   result.hidden = $("#result-copy").hidden = $("#result-stats").hidden = false;
-  $("#result-copy").focus();
 }
 
-function rowChanged(slug, link) {
+addEventListener("linkchange", ({ detail: { slug, link } }) => {
   if (slug === result.dataset.slug) {
-    result.hidden = !link;
+    result.hidden ||= !link;
     $("#result-destination").textContent = link?.destination;
   }
   $("#recent").hidden = !$("#recent li");
-}
+});
 
 async function showRecent() {
-  const asker = session;
+  const load = ++loads;
   // The list is a convenience here; its own page reports failures.
-  const links = session.token ? await call("GET", `/api/v1/links?limit=${recentLinks}`).then((page) => page.links, () => []) : ownLinks();
-  if (asker !== session) return;
-  $("#recent ul").replaceChildren(...links.slice(0, recentLinks).map((link) => linkRow(link, rowChanged)));
+  const page = session.token ? call("GET", `/api/v1/links?limit=${recentLinks}`) : ownPage({}, recentLinks);
+  const { links = [] } = await page.catch(() => ({}));
+  if (load !== loads) return;
+  $("#recent ul").replaceChildren(...links.map(linkRow));
   $("#recent").hidden = links.length === 0;
 }
 
-onSubmit(form, async (fields) => {
+onSubmit(form, async (fields, hasChanged) => {
+  result.hidden = true;
   const body = {
     destination: readDestination(fields.destination),
     slug: fields.slug.value,
@@ -51,11 +58,25 @@ onSubmit(form, async (fields) => {
     title: fields.title.value,
     tags: [fields.tags.value],
   };
-  showResult(await call("POST", "/api/v1/links", { body }));
-  // reset() would bring back what a refused form was sent with.
-  for (const input of form.querySelectorAll("input")) input.value = "";
-  $("details", form).open = false;
+  showResult(await createLink(body).catch((problem) => {
+    if (fields.destination.value === body.destination) throw problem;
+    // The form holds the next address by now, so the message names the one that failed.
+    throw new Problem({ status: problem.status, message: `${t("home.failed", { destination: body.destination })} ${messageOf(problem)}` });
+  }));
   showRecent();
+  // A reload must not bring back what a bookmarklet filled in.
+  history.replaceState(null, "", "/");
+  if (hasChanged()) {
+    // The next link is being typed. It keeps the form and the focus, but cannot have the same slug.
+    if (fields.slug.value === body.slug) fields.slug.value = "";
+    return;
+  }
+  // reset() would bring back what a refused form was sent with.
+  for (const input of form.querySelectorAll("input:not([type=hidden])")) input.value = "";
+  $("details", form).open = false;
+  clearToast();
+  $("#result-copy").focus({ preventScroll: true });
+  result.scrollIntoView({ block: "nearest" });
 });
 
 start(showRecent);

@@ -1,17 +1,21 @@
 // Editing and deleting a link.
 
+import { showAlert } from "./alerts.js";
 import { deleteLink, editLink, readLink } from "./api.js";
+import { holds, mergeInto, stateOf } from "./conflict.js";
+import { copier, openDialog } from "./dialog.js";
 import { $, toast } from "./dom.js";
-import { clearErrors, localTime, onSubmit, readDestination, readExpiry } from "./form.js";
+import { localTime, readDestination, readExpiry } from "./form.js";
+import { messageOf } from "./problem.js";
 import { t } from "./text.js";
 
-function openDialog(dialog, heading, send) {
-  const form = $("form", dialog);
-  $("h2", dialog).textContent = heading;
-  clearErrors(form);
-  onSubmit(form, send);
-  dialog.showModal();
-}
+const [newEditDialog, newDeleteDialog] = ["edit-dialog", "delete-dialog"].map(copier);
+// Counts the clicks on Edit and Delete, so that a slow read opens no dialog after a later click.
+let asked = 0;
+
+// The page may have been redrawn since the dialog opened, so whatever shows the link now listens for this.
+// link is null once it is deleted. focus says that the dialog has just closed, and left the focus to the listener.
+const announce = (slug, link, focus) => dispatchEvent(new CustomEvent("linkchange", { detail: { slug, link, focus } }));
 
 const asFields = (link) => ({
   destination: link.destination,
@@ -31,46 +35,60 @@ const readers = {
   forwardQuery: (input) => input.checked,
 };
 
-const stateOf = (input) => (input.type === "checkbox" ? "checked" : "value");
-
 // Only what was changed is sent, so an expiry keeps its seconds and a rival's other changes survive.
 function changes(fields, before) {
   const changed = Object.keys(readers).filter((name) => fields[name].validity.badInput || fields[name][stateOf(fields[name])] !== before[name]);
   return Object.fromEntries(changed.map((name) => [name, readers[name](fields[name])]));
 }
 
-/** Opens the edit dialog on the link as it is now, and calls done with the saved link. */
-export async function askToEdit(slug, done) {
-  const dialog = $("#edit-dialog");
+/** Opens the edit dialog on the link as it is now. */
+export async function askToEdit(slug) {
+  const ask = ++asked;
   let link;
   try {
     link = await readLink(slug);
   } catch (problem) {
-    return toast(problem.message);
+    if (problem.status === 410) {
+      announce(slug, null, true);
+      toast(messageOf(problem));
+    } else if (problem.status !== 401) {
+      // A refused token has an alert of its own.
+      showAlert(messageOf(problem), t("action.retry"), () => askToEdit(slug));
+    }
+    return;
   }
-  const before = asFields(link);
-  for (const [name, value] of Object.entries(before)) {
-    const input = $("form", dialog).elements[name];
-    input[stateOf(input)] = value;
-  }
-  openDialog(dialog, t("edit.heading", { slug }), async (fields) => {
-    const edited = await editLink(link, changes(fields, before)).catch(async (problem) => {
-      // The user is told of the rival edit, and may then save over it.
-      if (problem.status === 412) link = await readLink(slug);
+  if (ask !== asked || $("dialog[open]")) return;
+  const dialog = newEditDialog();
+  const form = $("form", dialog);
+  for (const [name, value] of Object.entries(asFields(link))) form.elements[name][stateOf(form.elements[name])] = value;
+
+  async function save(fields) {
+    const body = changes(fields, asFields(link));
+    if (Object.keys(body).length === 0) return { saved: link, key: "edit.unchanged" };
+    try {
+      return { saved: await editLink(link, body), key: "edit.done" };
+    } catch (problem) {
+      if (problem.status !== 412) throw problem;
+      const base = asFields(link);
+      link = await readLink(slug);
+      // After a lost answer, the other editor is this user's own first attempt.
+      if (holds(form, asFields(link), Object.keys(body))) return { saved: link, key: "edit.done" };
+      mergeInto(form, base, asFields(link));
+      announce(slug, link, false);
       throw problem;
-    });
-    dialog.close();
-    toast(t("edit.done"));
-    done(edited);
+    }
+  }
+
+  openDialog(dialog, "edit", slug, save, ({ saved, key }, wasOpen) => {
+    announce(slug, saved, wasOpen);
+    toast(t(key, { slug }));
   });
 }
 
-export function askToDelete(slug, done) {
-  const dialog = $("#delete-dialog");
-  openDialog(dialog, t("delete.heading", { slug }), async () => {
-    await deleteLink(slug);
-    dialog.close();
+export function askToDelete(slug) {
+  asked++;
+  openDialog(newDeleteDialog(), "delete", slug, () => deleteLink(slug), (_, wasOpen) => {
+    announce(slug, null, wasOpen);
     toast(t("delete.done", { slug }));
-    done();
   });
 }

@@ -3,9 +3,10 @@ import { readLink, readStatistics } from "./api.js";
 import { $, h, icon } from "./dom.js";
 import { askToDelete, askToEdit } from "./link-dialogs.js";
 import { facts, hasExpired } from "./link-row.js";
+import { keepRangeInAddress } from "./range.js";
 import { copy, qrFigure } from "./share.js";
 import { start } from "./shell.js";
-import { failure, live, loading, signInState, state } from "./states.js";
+import { failure, live, loading, notice, signInState, state } from "./states.js";
 import { rangeQuery, statisticsView } from "./statistics.js";
 import { ownLink, rememberLink, session } from "./storage.js";
 import { t } from "./text.js";
@@ -19,23 +20,20 @@ function showLink(link) {
   const button = (symbol, key, onclick, kind = "") => h("button", { class: `button ${kind}`, "data-action": symbol, onclick }, icon(symbol), t(key));
   const manageToken = ownLink(slug)?.manageToken;
   const copyManageLink = (event) => copy(`${location.origin}${location.pathname}#${manageToken}`, event.currentTarget, t("link.manageCopied"));
-  const edited = (next) => {
-    showLink(next);
-    $('[data-action="edit"]').focus();
-  };
   view.replaceChildren(h("section", { class: "card link-head" },
     h("div", {},
       link.title !== "" && h("p", { class: "link-title clip" }, h("bdi", {}, link.title)),
       h("h1", {}, h("a", { href: link.shortUrl }, shortName(link))),
       h("p", { class: "link-destination" }, icon("arrow"), h("span", { class: "clip", title: link.destination }, link.destination)),
       facts(link),
+      link.blocked && notice(t("link.blockedText")),
       h("div", { class: "buttons" },
         button("copy", "action.copy", (event) => copy(link.shortUrl, event.currentTarget), "primary"),
-        button("edit", "action.edit", () => askToEdit(slug, edited)),
+        button("edit", "action.edit", () => askToEdit(slug)),
         h("a", { class: "button", href: `/app/preview/${encodeURIComponent(slug)}` }, icon("eye"), t("action.preview")),
         manageToken && button("key", "link.manageLink", copyManageLink),
-        button("delete", "action.delete", () => askToDelete(slug, () => showState(gone("dead.deleted")))))),
-    !hasExpired(link) && qrFigure(slug)));
+        button("delete", "action.delete", () => askToDelete(slug)))),
+    !hasExpired(link) && !link.blocked && qrFigure(slug)));
 }
 
 function showStatistics(link) {
@@ -62,7 +60,7 @@ async function adoptManageLink() {
   const manageToken = location.hash.slice(1);
   if (!manageToken.startsWith("srm_")) return;
   const { etag, ...link } = await readLink(slug, manageToken);
-  if (rememberLink({ ...link, manageToken })) history.replaceState(null, "", location.pathname);
+  if (rememberLink({ ...link, manageToken })) history.replaceState(null, "", location.pathname + location.search);
 }
 
 async function load() {
@@ -86,4 +84,10 @@ async function load() {
 
 document.title = `${slug} · slugring`;
 addEventListener("hashchange", () => location.hash.startsWith("#srm_") && load());
+addEventListener("linkchange", ({ detail: { link, focus } }) => {
+  if (!link) return showState(gone("dead.deleted"));
+  showLink(link);
+  if (focus) $('[data-action="edit"]').focus();
+});
+keepRangeInAddress();
 start(load);

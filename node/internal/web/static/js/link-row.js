@@ -8,10 +8,12 @@ import { date, dateTime, t } from "./text.js";
 
 export const hasExpired = (link) => Boolean(link.expiresAt) && new Date(link.expiresAt) <= Date.now();
 
-/** A link's date, expiry and tags. */
+/** A link's date, state and tags. */
 export function facts(link) {
   return h("p", { class: "facts" },
     h("time", { datetime: link.createdAt, title: dateTime(link.createdAt) }, date(link.createdAt)),
+    link.blocked && h("span", { class: "badge bad", title: t("dead.blocked.text") }, t("link.blocked")),
+    link.unchecked && h("span", { class: "badge warning" }, t("link.unchecked")),
     hasExpired(link) && h("span", { class: "badge bad" }, t("link.expired")),
     link.expiresAt && !hasExpired(link) && h("span", { class: "badge warning" }, t("link.expires", { when: dateTime(link.expiresAt) })),
     link.tags.map((tag) => h("a", { class: "badge good tag", href: `/app/links?${new URLSearchParams({ tag })}` }, tag)));
@@ -24,27 +26,31 @@ function initial(destination) {
   return h("span", { class: "initial", "--hue": hue, "aria-hidden": true }, site.charAt(0));
 }
 
-/** Returns a row that redraws itself after an edit and leaves after a delete. It reports both to changed. */
-export function linkRow(link, changed) {
+function redrawRow(row, link, focus) {
+  const redrawn = linkRow(link);
+  row.replaceWith(redrawn);
+  if (focus) $('[data-action="edit"]', redrawn).focus();
+}
+
+function removeRow(row, focus) {
+  const neighbour = row.nextElementSibling ?? row.previousElementSibling;
+  row.remove();
+  if (focus) (neighbour ? $("a", neighbour) : $("#main")).focus();
+}
+
+addEventListener("linkchange", ({ detail: { slug, link, focus } }) => {
+  const row = $(`.row[data-slug="${CSS.escape(slug)}"]`);
+  if (row && link) redrawRow(row, link, focus);
+  else if (row) removeRow(row, focus);
+});
+
+/** Returns a row that is redrawn after an edit and leaves after a delete. */
+export function linkRow(link) {
   const { slug } = link;
   const named = (key) => ({ class: "button bare", title: t(key), "aria-label": `${t(key)}: ${slug}` });
   const action = (name, onclick) => h("button", { ...named(`action.${name}`), "data-action": name, onclick }, icon(name));
 
-  function edited(next) {
-    const redrawn = linkRow(next, changed);
-    row.replaceWith(redrawn);
-    $('[data-action="edit"]', redrawn).focus();
-    changed(slug, next);
-  }
-
-  function deleted() {
-    const neighbour = row.nextElementSibling ?? row.previousElementSibling;
-    row.remove();
-    (neighbour ? $("a", neighbour) : $("#main")).focus();
-    changed(slug, null);
-  }
-
-  const row = h("li", { class: "row", "data-slug": slug },
+  return h("li", { class: "row", "data-slug": slug },
     initial(link.destination),
     h("div", {},
       h("p", { class: "row-name" },
@@ -55,7 +61,6 @@ export function linkRow(link, changed) {
     h("div", { class: "row-actions" },
       action("copy", (event) => copy(link.shortUrl, event.currentTarget)),
       h("a", { ...named("action.stats"), href: pageOf(slug) }, icon("chart")),
-      action("edit", () => askToEdit(slug, edited)),
-      action("delete", () => askToDelete(slug, deleted))));
-  return row;
+      action("edit", () => askToEdit(slug)),
+      action("delete", () => askToDelete(slug))));
 }

@@ -1,12 +1,15 @@
 import { call } from "./api.js";
 import { $, h } from "./dom.js";
 import { linkRow } from "./link-row.js";
+import { ownPage } from "./own-links.js";
+import { trackPlace } from "./place.js";
 import { start } from "./shell.js";
-import { failure, loading, state } from "./states.js";
-import { ownLinks, session } from "./storage.js";
+import { failure, loading, signInState, state } from "./states.js";
+import { session } from "./storage.js";
 import { plural, t } from "./text.js";
 
 const pageLinks = 25;
+const maxPageLinks = 1000;
 // A node does bounded work for each call, so a search may need several to find anything.
 const callsPerPage = 20;
 const typingPauseMs = 200;
@@ -16,30 +19,26 @@ const knownTags = new Set();
 // The list being shown. An answer to an earlier one is dropped.
 let listing;
 let typingTimer;
-
-function ownPage({ q = "", tag }, cursor) {
-  const words = q.toLowerCase().split(/\s+/);
-  const matches = ownLinks().filter((link) => {
-    const text = [link.slug, link.title, link.destination, ...link.tags].join(" ").toLowerCase();
-    return words.every((word) => text.includes(word)) && (!tag || link.tags.includes(tag.toLowerCase()));
-  });
-  const rest = matches.filter((link) => !cursor || link.rememberedAt < cursor);
-  return { links: rest.slice(0, pageLinks), nextCursor: rest.length > pageLinks ? rest[pageLinks - 1].rememberedAt : null };
-}
+// Where the reader was before Back or a reload, until the list has been shown there.
+let place = trackPlace(rows);
 
 async function nextPage(own) {
-  if (!session.token) return ownPage(own.query, own.cursor);
-  let page = { links: [], nextCursor: own.cursor };
+  const limit = Math.min(Math.max(place?.rows ?? 0, pageLinks), maxPageLinks);
+  if (!session.token) return ownPage({ q: own.query.get("q") ?? "", tags: own.query.getAll("tag") }, limit, own.cursor);
+  const links = [];
+  let nextCursor = own.cursor;
   for (let calls = 0; calls < callsPerPage && own === listing; calls++) {
-    page = await call("GET", `/api/v1/links?${new URLSearchParams({ ...own.query, limit: pageLinks, cursor: page.nextCursor })}`);
-    if (page.links.length > 0 || !page.nextCursor) break;
+    const page = await call("GET", `/api/v1/links?${new URLSearchParams([...own.query, ["limit", limit - links.length], ["cursor", nextCursor]])}`);
+    links.push(...page.links);
+    nextCursor = page.nextCursor;
+    if (links.length >= Math.min(place?.rows ?? 1, limit) || !nextCursor) break;
   }
-  return page;
+  return { links, nextCursor };
 }
 
 function emptyState() {
   if (listing.cursor) return state("search", "links.noneYet");
-  if (listing.query.q || listing.query.tag) return state("search", "links.noMatch", h("a", { class: "button", href: "/app/links" }, t("links.clear")));
+  if (String(listing.query)) return state("search", "links.noMatch", h("a", { class: "button", href: "/app/links" }, t("links.clear")));
   return state("link", "links.empty", h("a", { class: "button primary", href: "/" }, t("dead.home")));
 }
 
@@ -63,7 +62,7 @@ async function loadPage() {
   try {
     const page = await nextPage(own);
     if (own !== listing) return;
-    const added = page.links.map((link) => linkRow(link, summarise));
+    const added = page.links.map(linkRow);
     if (own.cursor) {
       rows.append(...added);
       if (added.length) $("a", added[0]).focus();
@@ -73,6 +72,8 @@ async function loadPage() {
     own.cursor = page.nextCursor ?? "";
     suggestTags(page.links);
     summarise();
+    if (place) scrollTo(0, place.top);
+    place = null;
   } catch (problem) {
     if (own !== listing) return;
     if (!own.cursor) rows.replaceChildren();
@@ -84,20 +85,31 @@ async function loadPage() {
   }
 }
 
+function showEnded() {
+  $("#count").textContent = "";
+  more.hidden = $('.heading [data-for="anonymous"]').hidden = true;
+  view.replaceChildren(signInState("links.ended"));
+}
+
 function search() {
-  const given = [...new FormData(filters)].map(([name, value]) => [name, value.trim()]).filter(([, value]) => value);
-  history.replaceState(null, "", given.length ? `?${new URLSearchParams(given)}` : location.pathname);
-  listing = { query: Object.fromEntries(given), cursor: "" };
+  const given = [["q", filters.elements.q.value], ...filters.elements.tag.value.split(/[,|]/).map((tag) => ["tag", tag])];
+  const query = new URLSearchParams(given.map(([name, value]) => [name, value.trim()]).filter(([, value]) => value));
+  history.replaceState(place, "", String(query) ? `?${query}` : location.pathname);
+  listing = { query, cursor: "" };
+  // This browser's own links would pass for the token's.
+  if (session.ended) return showEnded();
   if (!rows.children.length) view.replaceChildren(loading());
   loadPage();
 }
 
-for (const input of filters.elements) input.value = new URLSearchParams(location.search).get(input.name) ?? "";
+for (const input of filters.elements) input.value = new URLSearchParams(location.search).getAll(input.name).join(", ");
 filters.addEventListener("input", () => {
+  place = null;
   clearTimeout(typingTimer);
   typingTimer = setTimeout(search, typingPauseMs);
 });
 more.addEventListener("click", loadPage);
+addEventListener("linkchange", () => session.ended || summarise());
 
 start(() => {
   rows.replaceChildren();

@@ -32,7 +32,9 @@ export function flattened(schema = {}) {
 
 export function typeName(given) {
   const schema = flattened(given);
-  const name = schema.type === "array" ? `${typeName(schema.items)}[]` : (schema.enum?.join(" | ") ?? schema.format ?? schema.type ?? "object");
+  const ways = (given?.anyOf ?? given?.oneOf ?? []).map(({ type }) => type).filter(Boolean);
+  if (ways.length > 1) return ways.join(" | ") + (schema.nullable ? " | null" : "");
+  const name = schema.type === "array" ? `${typeName(schema.items)}[]` : (schema.enum?.filter((value) => value !== null).join(" | ") ?? schema.format ?? schema.type ?? "object");
   const range = schema.minimum !== undefined && schema.maximum !== undefined ? ` ${schema.minimum}–${schema.maximum}` : "";
   return name + range + (schema.nullable ? " | null" : "");
 }

@@ -8,7 +8,7 @@ import { t } from "./text.js";
 export async function copy(text, button, message = t("action.copied")) {
   const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
   if (!copied && !copyBySelection(text, button)) return void prompt(t("action.copyByHand"), text);
-  toast(message);
+  toast(message, button);
   const symbol = $("use", button);
   button.dataset.symbol ??= symbol.getAttribute("href");
   symbol.setAttribute("href", "#icon-check");

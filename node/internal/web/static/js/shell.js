@@ -1,5 +1,6 @@
 // What every page of the app does: signing in and out, and closing dialogs.
 
+import { showAlert } from "./alerts.js";
 import { call } from "./api.js";
 import { $, toast } from "./dom.js";
 import { clearErrors, onSubmit, refusal } from "./form.js";
@@ -8,6 +9,8 @@ import { t } from "./text.js";
 
 const dialog = $("#sign-in-dialog");
 const form = $("form", dialog);
+let openings = 0;
+let endedAlert;
 
 /** Draws the page now, and again whenever someone signs in or out. */
 export function start(draw) {
@@ -19,6 +22,19 @@ function showRole() {
   for (const element of document.querySelectorAll("[data-for]")) {
     element.hidden = !element.dataset.for.split(" ").includes(session.role);
   }
+}
+
+function openSignIn() {
+  openings++;
+  clearErrors(form);
+  // An attempt that was cancelled may still be waiting for its answer.
+  form.removeAttribute("aria-busy");
+  dialog.showModal();
+}
+
+function showEnded() {
+  endedAlert?.remove();
+  if (session.ended) endedAlert = showAlert(t("session.ended"), t("session.signIn"), openSignIn);
 }
 
 // The cluster's status needs no majority, so the admin can sign in during an outage.
@@ -37,11 +53,14 @@ async function roleOf(token) {
 
 onSubmit(form, async (fields) => {
   const token = fields.token.value.trim().replace(/^Bearer\s+/i, "");
-  const role = /^[ -~]+$/.test(token) && (await roleOf(token));
+  const opening = openings;
+  const cancelled = () => opening !== openings || !dialog.open;
+  const role = /^[ -~]+$/.test(token) && (await roleOf(token).catch((problem) => (cancelled() ? null : Promise.reject(problem))));
+  if (cancelled()) return;
   if (!role) throw refusal(fields.token, "session.unknownToken");
   dialog.close();
   setSession({ role, token }, fields.stay.checked);
-  $("#main").focus();
+  $("#main").focus({ preventScroll: true });
   toast(t(`session.as.${role}`));
 });
 
@@ -56,8 +75,9 @@ $("#sign-out").addEventListener("click", () => {
 });
 
 document.addEventListener("click", ({ target }) => {
-  if (target.closest("[data-sign-in]")) dialog.showModal();
+  if (target.closest("[data-sign-in]")) openSignIn();
   target.closest("[data-close]")?.closest("dialog").close();
 });
 
 start(showRole);
+start(showEnded);

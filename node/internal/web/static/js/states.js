@@ -1,6 +1,7 @@
 // The loading, empty and failed states of a view, and keeping a view up to date.
 
 import { h, icon } from "./dom.js";
+import { messageOf } from "./problem.js";
 import { t } from "./text.js";
 
 export const loading = () =>
@@ -20,36 +21,44 @@ export const failure = (problem, retry) =>
   h("div", { class: "card state bad", role: "alert" },
     h("span", { class: "emblem" }, icon("alert")),
     h("h2", {}, t("app.failed")),
-    h("p", { class: "muted" }, problem.message),
+    h("p", { class: "muted" }, messageOf(problem)),
     h("button", { class: "button", onclick: retry }, t("action.retry")));
 
 export const notice = (text) => h("p", { class: "notice", role: "status" }, icon("alert"), text);
 
+// What is open or has the focus is found again by its id.
+function redraw(view, drawing) {
+  const opened = [...view.querySelectorAll("details[open]")].map((details) => details.id);
+  const focused = view.querySelector(":focus")?.id;
+  view.replaceChildren(drawing);
+  for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
 /**
  * Shows draw(await load()) in view, and loads again every intervalMs while the
- * tab is seen. It redraws only for new data, and not under the keyboard's focus.
- * When a later load fails, the last drawing stays, marked as old. Returns a function that stops it.
+ * tab is seen. It redraws only for new data. When a later load fails, it shows
+ * drawOld of the last data, marked as old. Returns a function that stops it.
  */
-export function live(view, intervalMs, load, draw) {
-  let timer, shown, warning, stopped;
+export function live(view, intervalMs, load, draw, drawOld = draw) {
+  let timer, data, shown, warning, stopped;
   async function refresh() {
     clearTimeout(timer);
     try {
-      if (shown && document.hidden) return;
-      const data = await load();
+      if (data && document.hidden) return;
+      const loaded = await load();
       if (stopped) return;
-      warning?.remove();
-      const json = JSON.stringify(data);
-      if (json === shown || (shown && view.querySelector(":focus-visible"))) return;
-      const opened = [...view.querySelectorAll("details[open]")].map((details) => details.id);
-      view.replaceChildren(draw(data));
-      for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
-      shown = json;
+      const json = JSON.stringify(loaded);
+      if (json === shown) return;
+      redraw(view, draw(loaded));
+      [data, shown] = [loaded, json];
     } catch (problem) {
       if (stopped || warning?.isConnected) return;
-      warning = shown ? h("div", { class: "stale" }, notice(t("app.stale", { reason: problem.message }))) : failure(problem, refresh);
-      if (shown) view.prepend(warning);
-      else view.replaceChildren(warning);
+      shown = null;
+      warning = data ? h("div", { class: "stale" }, notice(t("app.stale", { reason: messageOf(problem) }))) : failure(problem, refresh);
+      if (data) redraw(view, drawOld(data));
+      else view.replaceChildren();
+      view.prepend(warning);
     } finally {
       clearTimeout(timer);
       if (!stopped) timer = setTimeout(refresh, intervalMs);

@@ -44,7 +44,7 @@ function breakdownCard(breakdown, rows) {
   return h("section", { class: "card", id: breakdown },
     h("h3", {}, t(`stats.${breakdown}`)),
     rows.length ? list(rows.slice(0, rowsAtFirst)) : h("p", { class: "hint" }, t(hasText(`stats.${breakdown}.none`) ? `stats.${breakdown}.none` : "stats.none")),
-    rest.length > 0 && h("details", { id: `${breakdown}-rest` }, h("summary", {}, t("stats.more", { count: rest.length })), list(rest)));
+    rest.length > 0 && h("details", { id: `${breakdown}-rest` }, h("summary", { id: `${breakdown}-more` }, t("stats.more", { count: rest.length })), list(rest)));
 }
 
 export function statisticsView(stats) {

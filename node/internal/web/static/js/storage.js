@@ -2,6 +2,8 @@
 // anonymously. A browser that forbids storage remembers only until the page is left.
 
 const sessionKey = "slugring.session";
+const signedOutKey = "slugring.signedOutAt";
+const unconfirmedKey = "slugring.unconfirmed";
 // One entry for each link, so that two tabs never overwrite each other's.
 const linkPrefix = "slugring.link.";
 const keptDestinationLength = 500;
@@ -20,21 +22,50 @@ const remove = (area, key) => attempt(() => window[area].removeItem(key));
 
 const anonymous = { role: "anonymous" };
 
-/** The role (anonymous, key or admin) and its token. */
-export let session = read("sessionStorage", sessionKey) ?? read("localStorage", sessionKey) ?? anonymous;
+// A tab that was showing another site when its user signed out has missed the message.
+const unlessSignedOut = (stored) => ((stored?.since ?? 0) >= (read("localStorage", signedOutKey) ?? 0) ? stored : null);
 
-export function setSession(next = anonymous, stay = false) {
+/** The role (anonymous, key or admin) and its token. ended is set once the cluster has refused the token. */
+export let session = unlessSignedOut(read("sessionStorage", sessionKey)) ?? read("localStorage", sessionKey) ?? anonymous;
+
+// All tabs share one session. A new tab's sessionStorage is empty, so it asks the others.
+const tabs = new BroadcastChannel(sessionKey);
+tabs.onmessage = ({ data }) => {
+  if (!data.session) return session.token && tabs.postMessage({ session });
+  if (data.session.token !== session.token) adopt(data.session);
+};
+if (!session.token) tabs.postMessage({});
+
+function adopt(next) {
   remove("sessionStorage", sessionKey);
-  remove("localStorage", sessionKey);
-  if (next.token) write(stay ? "localStorage" : "sessionStorage", sessionKey, next);
+  if (next.token && !next.stay) write("sessionStorage", sessionKey, next);
   session = next;
   dispatchEvent(new Event("session"));
 }
 
-// Signing out in one tab signs out the others that shared its session.
-addEventListener("storage", (event) => {
-  if (event.key === sessionKey && !event.newValue) setSession();
-});
+export function setSession(given = anonymous, stay = false) {
+  const next = { ...given, since: Date.now(), stay };
+  remove("localStorage", sessionKey);
+  if (!next.token) write("localStorage", signedOutKey, next.since);
+  else if (stay) write("localStorage", sessionKey, next);
+  adopt(next);
+  tabs.postMessage({ session: next });
+}
+
+export const endSession = () => setSession({ ...anonymous, ended: true });
+
+// A signed-in user's requests go when the tab closes. An anonymous one's are the only way to a manage token.
+const unconfirmedArea = () => (session.token ? "sessionStorage" : "localStorage");
+let unstoredRequests = [];
+
+/** Returns the creates whose outcome this browser has not learnt. */
+export const unconfirmed = () => read(unconfirmedArea(), unconfirmedKey) ?? unstoredRequests;
+
+export function keepUnconfirmed(requests) {
+  const stored = write(unconfirmedArea(), unconfirmedKey, requests);
+  if (!stored) remove(unconfirmedArea(), unconfirmedKey);
+  unstoredRequests = stored ? [] : requests;
+}
 
 export const ownLink = (slug) => read("localStorage", linkPrefix + slug);
 
@@ -49,7 +80,7 @@ export function ownLinks() {
 export function rememberLink(link) {
   const known = link.manageToken ? { rememberedAt: Date.now() } : ownLink(link.slug);
   const destination = link.destination.slice(0, keptDestinationLength);
-  return Boolean(known) && write("localStorage", linkPrefix + link.slug, { ...known, ...link, destination });
+  return Boolean(known) && write("localStorage", linkPrefix + link.slug, { ...known, ...link, destination, blocked: link.blocked });
 }
 
 export const forgetLink = (slug) => remove("localStorage", linkPrefix + slug);

@@ -2,6 +2,7 @@ import { pageOf, withoutScheme } from "./address.js";
 import { call } from "./api.js";
 import { $, h } from "./dom.js";
 import { meter } from "./figures.js";
+import { keepRangeInAddress } from "./range.js";
 import { start } from "./shell.js";
 import { live, notice, signInState, state } from "./states.js";
 import { session } from "./storage.js";
@@ -14,7 +15,8 @@ let stop;
 const leader = (link, most) =>
   h("li", { "data-slug": link.slug },
     h("div", {},
-      h("p", { class: "clip" }, h("a", { href: pageOf(link.slug) }, `/${link.slug}`), " ", h("bdi", {}, link.title)),
+      h("p", { class: "clip" }, h("a", { id: `top-${link.slug}`, href: pageOf(link.slug) }, `/${link.slug}`), " ",
+        link.blocked && [h("span", { class: "badge bad" }, t("link.blocked")), " "], h("bdi", {}, link.title)),
       h("p", { class: "hint clip" }, withoutScheme(link.destination))),
     meter(link.clicks / most),
     h("span", { class: "number" }, number(link.clicks), h("span", { class: "unseen" }, ` ${t("stats.clicks")}`)));
@@ -30,5 +32,6 @@ function show() {
   stop = live($("#view"), refreshMs, () => call("GET", `/api/v1/top?window=${$("#range :checked").value}&limit=${places}`), draw);
 }
 
+keepRangeInAddress();
 $("#range").addEventListener("change", show);
 start(show);

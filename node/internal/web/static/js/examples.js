@@ -1,0 +1,67 @@
+// The API page's curl commands. They work one after another, in the order of the table below.
+
+import { sample } from "./openapi.js";
+
+// Each reader has names of their own, since a slug or a key's name can be used only once.
+const own = `example-${Math.random().toString(36).slice(2, 8)}`;
+const destination = "https://example.com/a/long/address";
+const host = "spam.example";
+
+// By operationId. What an entry lacks comes from the schema, or is a placeholder in capitals.
+const examples = {
+  createLink: { body: { destination, slug: own, tags: ["example"] } },
+  getLink: {},
+  editLink: { body: { destination: "https://example.com/another/address", title: "An example" } },
+  listLinks: { query: { tag: "example" } },
+  visit: { options: "-i" },
+  getQRCodePNG: { options: "-o qr.png" },
+  getQRCodeSVG: { options: "-o qr.svg" },
+  getStats: {},
+  deleteLink: {},
+  createBatch: { body: { links: [{ destination }] } },
+  exportLinks: {},
+  backUp: { options: "-o links.backup" },
+  beginRestore: {},
+  restoreRecords: {},
+  finishRestore: {},
+  getTopLinks: {},
+  getCluster: {},
+  removeNode: {},
+  createKey: { body: { name: own } },
+  listKeys: {},
+  rotateKey: { path: { name: own } },
+  revokeKey: { path: { name: own } },
+  blockHosts: { body: { hosts: [host] } },
+  listBlockedHosts: {},
+  unblockHost: { path: { host } },
+  findOrCreate: { body: { url: destination } },
+  findLink: { query: { url: destination } },
+  getProfile: { path: { profile: "heap" }, options: "-o heap.pprof" },
+};
+
+const order = Object.keys(examples);
+const rank = ({ operationId }) => (order.includes(operationId) ? order.indexOf(operationId) : order.length);
+
+export const inExampleOrder = (operations) => [...operations].sort((a, b) => rank(a) - rank(b));
+
+/** Returns an operation's command, and whether it has placeholders to fill in. */
+export function example(operation) {
+  const { method, path, requestBody, parameters, security } = operation;
+  const given = examples[operation.operationId] ?? {};
+  let hasPlaceholders = false;
+  const placeholder = (name) => {
+    hasPlaceholders = true;
+    return name.toUpperCase();
+  };
+  const required = parameters.filter((parameter) => parameter.in === "query" && parameter.required);
+  const query = String(new URLSearchParams(given.query ?? required.map(({ name }) => [name, placeholder(name)])));
+  const filled = path.replace(/\{(\w+)\}/g, (_, name) => ({ slug: own, ...given.path })[name] ?? placeholder(name));
+  const json = requestBody?.content["application/json"];
+  const command = [
+    ["curl", given.options, method !== "GET" && `-X ${method}`, `'${location.origin}${filled}${query && `?${query}`}'`].filter(Boolean).join(" "),
+    // Where a token is optional it is sent too: it then owns the link, and the later commands may edit and list that.
+    security && '-H "Authorization: Bearer $TOKEN"',
+    json ? `-d '${JSON.stringify(given.body ?? json.example ?? sample(json.schema))}'` : requestBody && `--data-binary @${placeholder("file")}`,
+  ].filter(Boolean).join(" \\\n  ");
+  return { command, hasPlaceholders };
+}
