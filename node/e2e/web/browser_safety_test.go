@@ -70,8 +70,27 @@ func (w world) anotherSite(t *testing.T) {
 			fetch("%[1]s/api/v1/blocklist", {method: "POST", credentials: "include", mode: "no-cors", body: '{"hosts": ["127.0.0.1"]}'}),
 		])`, node.URL, w.site))
 		b.click("button")
-		b.see("#create .error", "You are not allowed to do this.")
+		b.see("#create .error", "Another site sent this form, so no link was made.")
 	}
 	w.waitForVisit(t, "kept", http.StatusFound, w.site+"/kept")
 	w.waitForVisit(t, "forged-form", http.StatusNotFound, "")
+}
+
+// tokenFromAnotherOrigin calls the API from a page that the node did not serve.
+func (s scene) tokenFromAnotherOrigin(t *testing.T) {
+	b, other := newTab(t, s.browser), startProxy(t, s.node(0))
+	other.answer("GET /", http.StatusOK, "text/html", "<h1>Another app</h1>")
+	b.open(strings.Replace(other.URL, "127.0.0.1", "localhost", 1))
+	got := evaluate[string](b, fmt.Sprintf(`(async (links, headers, destination) => {
+		const create = (slug, options) => fetch(links, {method: "POST", body: JSON.stringify({destination, slug}), ...options});
+		await create("foreign-anonymous", {mode: "no-cors"});
+		const created = await create("foreign-key", {headers});
+		headers["If-Match"] = (await fetch(links + "/foreign-key", {headers})).headers.get("ETag");
+		const edited = await fetch(links + "/foreign-key", {method: "PATCH", headers, body: '{"title": "Edited"}'});
+		return created.status + " " + (await edited.json()).title;
+	})(%q, {Authorization: "Bearer %s", "Content-Type": "application/json"}, %q)`, s.node(0).URL+"/api/v1/links", s.newKey(t, "foreign"), s.site))
+	if got != "201 Edited" {
+		t.Errorf("a create and an edit with a key gave %q", got)
+	}
+	s.wantLinks(t, "foreign-anonymous", 0)
 }
