@@ -214,8 +214,7 @@ func (s *Store) SaveLocal(name string, data []byte) error {
 	return s.disk.SaveLocal(name, data)
 }
 
-// Yielder returns a function for one long loop to call at each step. On a lone processor, where
-// the loop would hold up the network, it lets requests run now and then. With more it does nothing.
-func (s *Store) Yielder() (yield func()) {
-	return s.disk.Poller().Background().Offer
-}
+// Yielder returns a function that does nothing.
+//
+// Deprecated: Go's scheduler preempts a long loop, so the loop need not yield.
+func (s *Store) Yielder() (yield func()) { return func() {} }

@@ -18,7 +18,6 @@ import (
 
 	"github.com/slugring/slugring/kv/internal/register"
 	"github.com/slugring/slugring/kv/internal/tally"
-	"github.com/slugring/slugring/kv/internal/yield"
 	"github.com/slugring/slugring/ring"
 )
 
@@ -65,7 +64,6 @@ type Disk struct {
 	logs     *logKeeper
 	db       *pebble.DB
 	filter   *filter
-	poller   *yield.Poller
 	watchdog io.Closer // nil unless the store was opened for writing
 
 	incomplete bool
@@ -98,9 +96,6 @@ func Open(options Options) (*Disk, error) {
 	}
 	if d.logs, err = keepLogs(options.FS, options.Dir); err != nil {
 		return nil, errors.Join(fmt.Errorf("read %s: %w", options.Dir, err), d.lock.Close())
-	}
-	if d.poller, err = yield.NewPoller(); err != nil {
-		return nil, errors.Join(err, d.release())
 	}
 	d.MeasureSpace()
 	if err := d.openStore(); err != nil {
@@ -138,7 +133,7 @@ func (d *Disk) openStore() error {
 	}
 	options := d.pebbleOptions()
 	// Pebble watches for a slow disk by itself only when it is given no file system.
-	files := orderedMarkers{yieldingTables{sparingLogs{d.logs, d}, d.poller}}
+	files := orderedMarkers{sparingLogs{d.logs, d}}
 	options.FS, d.watchdog = vfs.WithDiskHealthChecks(files, slowDiskAfter, nil, warnOfSlowDisk(d.options.Logger))
 	options.EventListener = &pebble.EventListener{WALCreated: d.logs.created, DataCorruption: pebbleLogger{d.options.Logger}.stopAtDamage}
 	d.db, err = openPebble(dir, options, d.options.Logger)
@@ -176,7 +171,7 @@ func (d *Disk) release() (err error) {
 	if d.watchdog != nil {
 		err = errors.Join(err, d.watchdog.Close())
 	}
-	return errors.Join(err, d.poller.Close(), d.logs.close(), d.lock.Close())
+	return errors.Join(err, d.logs.close(), d.lock.Close())
 }
 
 func (d *Disk) pebbleOptions() *pebble.Options {

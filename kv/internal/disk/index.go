@@ -14,12 +14,8 @@ import (
 	"github.com/slugring/slugring/kv/internal/wire"
 )
 
-const (
-	// maxExamined bounds the index entries that one call looks at.
-	maxExamined = 4096
-	// A scan that looks at more than plainPage is bulk work.
-	plainPage = 128
-)
+// maxExamined bounds the index entries that one call looks at.
+const maxExamined = 4096
 
 var errDamagedIndex = errors.New("damaged index entry")
 
@@ -77,11 +73,8 @@ func (d *Disk) Scan(view *View, query *wire.Scan) (*wire.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	examined, size, worker := 0, 0, d.poller.Call()
+	examined, size := 0, 0
 	err = eachWith(d.db, append([]byte{indexSpace}, query.Prefix...), after, func(rest, keyLength []byte) (bool, error) {
-		if examined >= plainPage {
-			worker.Offer()
-		}
 		position := slices.Concat(query.Prefix, rest)
 		stored, err := d.indexed(view, finder, position, keyLength, query.Filter)
 		if stored != nil {

@@ -33,9 +33,6 @@ func (t *Txn) OfferTally(added tally.Tally) (late bool, err error) {
 		if covered, err = t.coveredBy(storeKey, added); err != nil {
 			return false, err
 		}
-		clear(t.rising)
-	} else if found {
-		t.rising.note(storeKey, added.Total)
 	}
 	summary := t.summary(partition)
 	for _, gone := range covered {
@@ -55,11 +52,8 @@ func (t *Txn) OfferTally(added tally.Tally) (late bool, err error) {
 	return false, nil
 }
 
-// replacedBy returns what is in a tally's slot, perhaps without its detail, or that a fold has closed the slot.
+// replacedBy returns what is in a tally's slot, or that a fold has closed the slot.
 func (t *Txn) replacedBy(partition int, storeKey []byte, added tally.Tally) (old tally.Tally, found, late bool, err error) {
-	if total, known := t.rising.total(storeKey); known {
-		return tally.Tally{Bucket: added.Bucket, Total: total}, true, false, nil
-	}
 	fold, found, err := t.findTally(tallyKey(partition, tally.Prefix(added.Key)))
 	if err != nil {
 		return tally.Tally{}, false, false, err

@@ -16,8 +16,7 @@ type Txn struct {
 	disk     *Disk
 	view     *View
 	midRound map[string][]byte // some registers as they are stored; it outlives the batch
-	rising   rising            // so does this
-	lastEdit uint64            // and this
+	lastEdit uint64            // so does this
 
 	keyBuffer, recordBuffer []byte // a batch copies what it is given
 
@@ -99,7 +98,6 @@ func (t *Txn) setView(view *View) {
 	view.outdated = make(chan struct{})
 	t.view = view
 	clear(t.midRound) // their partitions may be dropped
-	clear(t.rising)
 	t.set([]byte(viewKey), view.encode())
 }
 

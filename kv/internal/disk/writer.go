@@ -63,7 +63,7 @@ func (d *Disk) startWriter() {
 	awaitingSync := make(chan applied, batchesAwaitingSync)
 	d.stopped.Go(func() {
 		defer close(awaitingSync)
-		txn := &Txn{disk: d, view: d.View(), midRound: map[string][]byte{}, rising: rising{}, summaries: map[int]Summary{}}
+		txn := &Txn{disk: d, view: d.View(), midRound: map[string][]byte{}, summaries: map[int]Summary{}}
 		for first := range d.jobs {
 			awaitingSync <- d.apply(txn, first)
 		}

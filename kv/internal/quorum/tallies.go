@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	talliesPerCall = 1024 // each call costs an fsync, which stalls a lone processor
+	talliesPerCall = 1024 // each call costs an fsync
 	tallyCallBytes = 512 << 10
 	parallelCalls  = 4
 )
@@ -49,9 +49,7 @@ func (c *Caller) AddTallies(ctx context.Context, tallies []tally.Tally) (failed,
 func (c *Caller) sendTallies(ctx context.Context, view *disk.View, tallies []tally.Tally, chosen []int) (failed, late []int) {
 	partitions := make([]int, len(tallies))
 	records := make([]*wire.Record, len(tallies))
-	worker := c.disk.Poller().Call()
 	for _, i := range chosen {
-		worker.Offer()
 		partitions[i], records[i] = view.Table.Partition(tallies[i].Key), disk.TallyRecord(tallies[i])
 	}
 	// In the store's order, neighbours share the blocks that must be read.

@@ -16,12 +16,10 @@ const talliesPerJob = 16
 func (r *Replica) addTallies(request *wire.Request, records []*wire.Record) *wire.Reply {
 	parts := slices.Collect(slices.Chunk(records, talliesPerJob))
 	replies := make(chan *wire.Reply, len(parts))
-	worker := r.Disk.Poller().Call()
 	for i, part := range parts {
 		r.write(i == len(parts)-1, request, func(reply *wire.Reply) { replies <- reply }, func(txn *disk.Txn) (*wire.Reply, error) {
 			return r.storeTallies(txn, part, i*talliesPerJob)
 		})
-		worker.Pass() // or a lone processor's writer would find them all queued, and apply them at one go
 	}
 	whole := &wire.Reply{}
 	for range parts {

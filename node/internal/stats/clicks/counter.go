@@ -147,13 +147,9 @@ func (c *Counter) flush(ctx context.Context) {
 
 func (c *Counter) drain() {
 	busiest := c.trends.newShortlist()
-	yield := c.store.Yielder()
 	c.journal.drain(func(rows []row) {
 		busiest.add(rows)
-		for same := range runs(rows, rowsAtOnce, samePack) {
-			c.dropped.Add(c.outbox.add(same))
-			yield()
-		}
+		c.dropped.Add(c.outbox.add(rows))
 	})
 	now, clicked := c.Now(), busiest.clicked()
 	c.trends.add(now, busiest, clicked)

@@ -66,9 +66,7 @@ func (o *outbox) add(rows []row) (dropped uint64) {
 func (o *outbox) send(ctx context.Context, store *kv.Store) (refused uint64) {
 	var packs []*pack
 	var tallies []kv.Tally
-	yield := store.Yielder()
 	for pack := range o.unsent {
-		yield()
 		if tally := pack.tally(); store.Reachable(tally.Key) {
 			packs, tallies = append(packs, pack), append(tallies, tally)
 		}
