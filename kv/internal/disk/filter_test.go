@@ -27,6 +27,11 @@ func openAlone(t *testing.T, fs vfs.FS, partitions int) *Disk {
 	return store
 }
 
+func (f *filter) awaitScan() {
+	f.scanning.Lock()
+	defer f.scanning.Unlock()
+}
+
 type noIndex struct{}
 
 func (noIndex) Index(string, []byte) ([]string, bool) { return nil, false }
@@ -71,6 +76,12 @@ func TestTheFilterHidesNoKeyOfThisLifeOrAnEarlierOne(t *testing.T) {
 			}
 		})
 		users.Wait()
+		// A miss starts its partition's scan only while no other scan runs.
+		for i := range keys {
+			store.filter.awaitScan()
+			expect(fmt.Sprint("unknown/", i), 0)
+		}
+		store.filter.awaitScan()
 		spared := 0
 		for i := range keys {
 			if key := fmt.Sprint("absent/", i); store.filter.lacks(store.View().Table.Partition(key), key) {
