@@ -19,9 +19,9 @@ type flags struct {
 
 	Nodes       []int         `placeholder:"N" help:"Cluster sizes, in place of each scenario's own."`
 	Links       int           `placeholder:"N" help:"Links to load, in place of each scenario's own number."`
-	Duration    time.Duration `placeholder:"TIME" help:"Length of one turn (1s), or of a scenario that has no turns."`
-	Warmup      time.Duration `placeholder:"TIME" help:"Untimed load before the first turn."`
-	Rounds      int           `default:"3" help:"Turns that each server gets."`
+	Duration    time.Duration `placeholder:"TIME" help:"Length of one timed run (1s), or of a scenario that has only one."`
+	Warmup      time.Duration `placeholder:"TIME" help:"Untimed load before the first timed run."`
+	Rounds      int           `default:"3" help:"Timed runs that each server gets."`
 	Connections int           `default:"64" help:"Connections, spread over the nodes."`
 	Rate        float64       `placeholder:"N" help:"Requests a second, in place of a closed loop or a scenario's own rate."`
 	Baselines   bool          `default:"true" negatable:"" help:"Measure the baselines too."`

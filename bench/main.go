@@ -1,4 +1,4 @@
-// Command bench measures slugring beside its baselines. docs/performance.md
+// Command bench measures slugring beside its baselines. README.md in this folder
 // gives the method. It imports nothing of the product, and runs its binary.
 package main
 

@@ -19,7 +19,7 @@ import (
 
 // Plan describes one run.
 type Plan struct {
-	// Servers take the connections in turn. A connection that breaks moves on
+	// Servers get the connections round-robin. A connection that breaks moves on
 	// to the next server, as it would behind a load balancer.
 	Servers     []*url.URL
 	Workload    Workload

@@ -38,7 +38,7 @@ type Measurement struct {
 	GeneratorBound     bool             `json:"generatorBound"`
 }
 
-// Round is what one turn under load gave.
+// Round is the result of one timed run.
 type Round struct {
 	Rate       float64 `json:"requestsPerSecond"`
 	P50Micros  float64 `json:"p50Micros"`

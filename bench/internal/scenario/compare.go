@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	usualTurn   = time.Second
+	usualRun    = time.Second
 	usualWarmup = 300 * time.Millisecond
 
-	// A cluster of more nodes than replicas reads again whatever it cached from its peers this soon after a start.
+	// With more nodes than replicas, a node does not renew the links that it cached from peers within cacheWarmup of a start.
 	usualReplicas = 3
-	cachesHoldIn  = 20 * time.Second
+	cacheWarmup   = 20 * time.Second
 )
 
 // comparison is one workload on clusters of several sizes, and on the baselines
@@ -41,7 +41,7 @@ type comparison struct {
 	storesNothing bool // must not grow the store
 }
 
-// run holds two heats, one for a node alone and one for clusters, since they
+// run measures a single node apart from the clusters, since they
 // may be given different processors.
 func (c comparison) run(ctx context.Context, r *Runner) error {
 	if c.links > 0 {
@@ -67,11 +67,11 @@ func (c comparison) runRemote(ctx context.Context, r *Runner) error {
 		r.remote = remote
 	}
 	layout := cpus.Layout{Generator: r.CPUs, Loops: len(r.CPUs)}
-	return c.heat(ctx, r, []*contender{r.contender(r.remote, c.workload, layout)})
+	return c.alternate(ctx, r, []*contender{r.contender(r.remote, c.workload, layout)})
 }
 
 func (c comparison) runLocal(ctx context.Context, r *Runner, sizes []int, layout cpus.Layout) error {
-	var field []*contender
+	var contenders []*contender
 	for _, nodes := range sizes {
 		for _, name := range c.baselines(r, nodes) {
 			baseline, err := r.Lab.Baseline(ctx, name, c.links, layout.Servers)
@@ -83,22 +83,22 @@ func (c comparison) runLocal(ctx context.Context, r *Runner, sizes []int, layout
 			}
 			defer baseline.Close()
 			baseline.Rest(ctx)
-			field = append(field, r.contender(baseline, c.workload, layout))
+			contenders = append(contenders, r.contender(baseline, c.workload, layout))
 		}
 		cluster, err := r.Lab.Cluster(ctx, servers.ClusterSpec{Nodes: nodes, Links: c.links, CPUs: layout.Servers, ReadOnly: !c.writes})
 		if err != nil {
 			return err
 		}
 		defer cluster.Close()
-		field = append(field, r.contender(cluster.System, c.workload, layout))
+		contenders = append(contenders, r.contender(cluster.System, c.workload, layout))
 	}
 	if c.sweep && slices.ContainsFunc(sizes, func(nodes int) bool { return nodes > usualReplicas }) {
-		r.Lab.Progress("waiting %v, after which a node keeps what it caches from its peers", cachesHoldIn)
-		if err := servers.Sleep(ctx, cachesHoldIn); err != nil {
+		r.Lab.Progress("waiting %v, after which a node keeps what it caches from its peers", cacheWarmup)
+		if err := servers.Sleep(ctx, cacheWarmup); err != nil {
 			return err
 		}
 	}
-	return c.heat(ctx, r, field)
+	return c.alternate(ctx, r, contenders)
 }
 
 // baselines returns those that a cluster of that size is compared with.
@@ -111,34 +111,34 @@ func (c comparison) baselines(r *Runner, nodes int) (names []string) {
 	return names
 }
 
-// heat measures the contenders in alternating turns, so that a change in the
-// machine's speed meets them all.
-func (c comparison) heat(ctx context.Context, r *Runner, field []*contender) error {
-	turn := cmp.Or(r.Duration, usualTurn)
-	if err := c.prepare(ctx, r, field, turn); err != nil {
+// alternate interleaves the contenders' timed runs, so that a change in the
+// machine's speed affects them all.
+func (c comparison) alternate(ctx context.Context, r *Runner, contenders []*contender) error {
+	duration := cmp.Or(r.Duration, usualRun)
+	if err := c.prepare(ctx, r, contenders, duration); err != nil {
 		return err
 	}
 	for round := range r.Rounds {
-		for _, contender := range field {
+		for _, contender := range contenders {
 			r.Lab.Progress("%s: round %d of %d", contender.Name, round+1, r.Rounds)
-			if _, err := contender.turn(ctx, turn); err != nil {
+			if _, err := contender.measure(ctx, duration); err != nil {
 				return err
 			}
 		}
 	}
-	err := c.record(r, field)
-	for _, contender := range field {
+	err := c.record(r, contenders)
+	for _, contender := range contenders {
 		if r.ProfileDir != "" && !servers.IsBaseline(contender.Name) {
-			err = errors.Join(err, r.profile(ctx, contender, turn*time.Duration(r.Rounds)))
+			err = errors.Join(err, r.profile(ctx, contender, duration*time.Duration(r.Rounds)))
 		}
 	}
 	return err
 }
 
 // prepare warms the contenders up and sets their arrival rate.
-func (c comparison) prepare(ctx context.Context, r *Runner, field []*contender, turn time.Duration) error {
+func (c comparison) prepare(ctx context.Context, r *Runner, contenders []*contender, duration time.Duration) error {
 	lowestPeak := math.Inf(1)
-	for _, contender := range field {
+	for _, contender := range contenders {
 		r.Lab.Progress("%s: warming up", contender.Name)
 		warmup := cmp.Or(r.Warmup, c.warmup, usualWarmup)
 		if contender.Name == servers.Empty {
@@ -148,14 +148,14 @@ func (c comparison) prepare(ctx context.Context, r *Runner, field []*contender, 
 			return err
 		}
 		if c.halfPeak && r.Rate == 0 && !servers.IsBaseline(contender.Name) {
-			peak, err := contender.apply(ctx, contender.plan(turn))
+			peak, err := contender.apply(ctx, contender.plan(duration))
 			if err != nil {
 				return err
 			}
 			lowestPeak = min(lowestPeak, peak.Rate())
 		}
 	}
-	for _, contender := range field {
+	for _, contender := range contenders {
 		contender.diskBefore = contender.Disk()
 		if !math.IsInf(lowestPeak, 1) {
 			contender.arrivalRate = math.Ceil(lowestPeak / 2)
@@ -164,10 +164,10 @@ func (c comparison) prepare(ctx context.Context, r *Runner, field []*contender, 
 	return nil
 }
 
-// record reports the heat, and fails if any request did.
-func (c comparison) record(r *Runner, field []*contender) (err error) {
+// record reports the contenders, and fails if any request did.
+func (c comparison) record(r *Runner, contenders []*contender) (err error) {
 	measured := map[string]report.Measurement{}
-	for _, contender := range field {
+	for _, contender := range contenders {
 		measured[contender.Name] = r.record(contender)
 		err = errors.Join(err, contender.failed())
 		if c.storesNothing && len(contender.Processes) > 0 && !servers.IsBaseline(contender.Name) {

@@ -21,11 +21,11 @@ import (
 const (
 	requestTimeout = 10 * time.Second
 	sweepTimeout   = 5 * time.Minute
-	// saturated is the share of its processors at which a side can give no more.
+	// saturated is the share of its processors at which the generator or the server is the bottleneck.
 	saturated = 0.9
 )
 
-// contender is a system under a workload, and what its turns have shown.
+// contender is a system under a workload, and its results so far.
 type contender struct {
 	*servers.System
 	workload    load.Workload
@@ -88,8 +88,8 @@ func (c *contender) warm(ctx context.Context, sweep bool, duration time.Duration
 	return nil
 }
 
-// turn measures one round.
-func (c *contender) turn(ctx context.Context, duration time.Duration) (*load.Result, error) {
+// measure makes one timed run.
+func (c *contender) measure(ctx context.Context, duration time.Duration) (*load.Result, error) {
 	cpuBefore, peakMemory := c.CPU(), c.WatchMemory()
 	result, err := c.apply(ctx, c.plan(duration))
 	c.peakMemory = max(c.peakMemory, peakMemory())
@@ -129,7 +129,7 @@ func (c *contender) failed() error {
 	return nil
 }
 
-// record adds the contender's turns to the report.
+// record adds the contender's results to the report.
 func (r *Runner) record(c *contender) report.Measurement {
 	m := report.Measurement{
 		Scenario: r.current, Server: c.Name, Links: c.Links.Len(), CPUs: "shared", ArrivalRate: c.arrivalRate,
@@ -148,7 +148,7 @@ func (r *Runner) record(c *contender) report.Measurement {
 	return m
 }
 
-// profile saves the first node's CPU profile. It takes a turn of its own, since profiling slows a server.
+// profile saves the first node's CPU profile. It takes a run of its own, since profiling slows a server.
 func (r *Runner) profile(ctx context.Context, c *contender, duration time.Duration) error {
 	seconds := int(math.Ceil(duration.Seconds()))
 	path := filepath.Join(r.ProfileDir, r.current+"-"+strings.ReplaceAll(c.Name, " ", "-")+".pprof")

@@ -62,7 +62,7 @@ func sizeAt(ctx context.Context, r *Runner, count int) error {
 
 	c := r.contender(node.System, uniform, layout)
 	r.Lab.Progress("%s: uniform redirects", c.Name)
-	if _, err := c.turn(ctx, cmp.Or(r.Duration, timeToFill)); err != nil {
+	if _, err := c.measure(ctx, cmp.Or(r.Duration, timeToFill)); err != nil {
 		return err
 	}
 	r.record(c)

@@ -38,7 +38,7 @@ func kill(ctx context.Context, r *Runner) error {
 		victimCPU <- cpu
 	})
 	cpuBefore := c.CPU()
-	result, err := c.turn(ctx, duration)
+	result, err := c.measure(ctx, duration)
 	if killer.Stop() || err != nil {
 		return cmp.Or(err, errors.New("the load ended before the kill"))
 	}

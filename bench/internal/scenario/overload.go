@@ -44,7 +44,7 @@ func (r *Runner) underFlood(ctx context.Context, newFlood func(slug, token strin
 	defer stop()
 	outcomes := make(chan *flood.Outcome, 1)
 	go func() { outcomes <- f.Run(flooding, cluster.Client().URL.Host) }()
-	_, err = c.turn(ctx, duration)
+	_, err = c.measure(ctx, duration)
 	outcome := <-outcomes
 	if err != nil {
 		return err

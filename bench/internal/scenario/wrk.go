@@ -16,7 +16,7 @@ import (
 )
 
 // wrk measures the empty handler and one node with wrk and with this harness's
-// generator, in turn, on the same processors and with the same request.
+// generator, alternately, on the same processors and with the same request.
 func wrk(ctx context.Context, r *Runner) error {
 	if _, err := exec.LookPath("wrk"); err != nil {
 		return fmt.Errorf("%w; install wrk for this scenario", err)
@@ -33,28 +33,28 @@ func wrk(ctx context.Context, r *Runner) error {
 	}
 	defer node.Close()
 
-	field := []*contender{r.contender(empty, viral, layout), r.contender(node.System, viral, layout)}
+	contenders := []*contender{r.contender(empty, viral, layout), r.contender(node.System, viral, layout)}
 	seconds := int(math.Ceil(cmp.Or(r.Duration, 3*time.Second).Seconds()))
 	var underWrk [2]wrkTotal
 	for round := range r.Rounds {
-		for i, c := range field {
+		for i, c := range contenders {
 			r.Lab.Progress("%s: round %d of %d", c.Name, round+1, r.Rounds)
-			if _, err := c.turn(ctx, time.Duration(seconds)*time.Second); err != nil {
+			if _, err := c.measure(ctx, time.Duration(seconds)*time.Second); err != nil {
 				return err
 			}
-			if err := underWrk[i].turn(ctx, c, seconds); err != nil {
+			if err := underWrk[i].measure(ctx, c, seconds); err != nil {
 				return err
 			}
 		}
 	}
-	for i, c := range field {
+	for i, c := range contenders {
 		own, rate := r.record(c), underWrk[i].sumOfRates/float64(r.Rounds)
 		r.add(report.Figure{Name: "rate under wrk, " + c.Name, Value: rate, Unit: "req/s"},
 			report.Ratio("rate, this generator / wrk, "+c.Name, own.Rate, rate, nil),
 			report.Ratio("CPU per request, this generator / wrk, "+c.Name, own.GeneratorCPUMicros, microsEach(underWrk[i].cpu, underWrk[i].requests), nil))
 	}
 	r.add(report.Ratio("rate under wrk, 1 node / empty handler", underWrk[1].sumOfRates, underWrk[0].sumOfRates, report.AtLeast(0.85)))
-	return cmp.Or(field[0].failed(), field[1].failed())
+	return cmp.Or(contenders[0].failed(), contenders[1].failed())
 }
 
 type wrkTotal struct {
@@ -63,7 +63,7 @@ type wrkTotal struct {
 	cpu        time.Duration // wrk's own
 }
 
-func (t *wrkTotal) turn(ctx context.Context, c *contender, seconds int) error {
+func (t *wrkTotal) measure(ctx context.Context, c *contender, seconds int) error {
 	c.Wake()
 	defer c.Rest(ctx)
 	command := exec.CommandContext(ctx, "wrk", fmt.Sprint("-t", min(c.layout.Loops, c.connections)), fmt.Sprint("-c", c.connections),

@@ -81,7 +81,7 @@ func (l *Lab) Cluster(ctx context.Context, spec ClusterSpec) (_ *Cluster, err er
 	if err := l.fill(ctx, c.System, spec.Links); err != nil {
 		return nil, err
 	}
-	c.settle(ctx, time.Duration(spec.Links)*100*time.Microsecond)
+	c.awaitQuiet(ctx, time.Duration(spec.Links)*100*time.Microsecond)
 	if spec.ReadOnly {
 		// Restarting makes the first use of a data set like every later one.
 		c.Stop()

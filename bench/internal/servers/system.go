@@ -105,8 +105,8 @@ func (s *System) WatchMemory() (stop func() uint64) {
 	}
 }
 
-// settle waits, for limit at most, until background work such as compaction has died down.
-func (s *System) settle(ctx context.Context, limit time.Duration) {
+// awaitQuiet waits, for limit at most, until background work such as compaction has died down.
+func (s *System) awaitQuiet(ctx context.Context, limit time.Duration) {
 	window := min(max(limit/20, 100*time.Millisecond), 2*time.Second)
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
 		before := s.CPU()
@@ -116,14 +116,14 @@ func (s *System) settle(ctx context.Context, limit time.Duration) {
 	}
 }
 
-// Rest keeps the work that a system has put off out of its rivals' turns. A lone
-// process is frozen, and does that work in its own next turn. A cluster would
-// take that for a failure of its peers, so it is given time to finish.
+// Rest keeps a system's deferred work out of other systems' timed runs. A single
+// process is paused, and does that work in its own next run. A cluster's nodes
+// would take a pause for a failure of their peers, so they get time to finish.
 func (s *System) Rest(ctx context.Context) {
 	if len(s.Processes) == 1 {
 		s.Processes[0].Pause()
 	} else if len(s.Processes) > 1 {
-		s.settle(ctx, 2*time.Second)
+		s.awaitQuiet(ctx, 2*time.Second)
 	}
 }
 

@@ -37,7 +37,7 @@ type world struct {
 	transport *http.Transport
 	pace      *rate.Limiter
 	// Links are created only until growthEnds, so that the rest of the run can
-	// show whether resources level off when the data does.
+	// show whether resources stop growing when the data does.
 	growthEnds time.Time
 }
 

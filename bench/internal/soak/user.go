@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// patience is short, or a paused node would soon hold up every user.
-	patience = 2 * time.Second
+	// requestTimeout is short, or a paused node would soon hold up every user.
+	requestTimeout = 2 * time.Second
 	// convergenceLimit is how long after a fault an edit may still be missing from a node.
 	convergenceLimit = 30 * time.Second
 	// deleted stands for a destination in an entry.
@@ -77,7 +77,7 @@ func (u *user) work(ctx context.Context) {
 
 // ask returns false if the node did not say what happened.
 func (u *user) ask(ctx context.Context, node *url.URL, method, path string, link *servers.Link) (servers.Answer, bool) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	var body []byte
 	if link != nil {

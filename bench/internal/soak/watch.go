@@ -12,8 +12,8 @@ import (
 
 const (
 	samples = 120
-	// level is the most that a resource may grow by from one quarter to the next.
-	level = 1.2
+	// maxGrowth is the most that a resource may grow by from one quarter to the next.
+	maxGrowth = 1.2
 )
 
 // watch samples the resources of the one node that is never restarted.
@@ -76,7 +76,7 @@ func (w *watch) figures() (figures []report.Figure) {
 	for _, series := range w.series() {
 		n := len(series.Values)
 		third, fourth := median(series.Values[n/2:n*3/4]), median(series.Values[n*3/4:])
-		figure := report.Ratio(series.Name+", last quarter / third", fourth, third, report.AtMost(level))
+		figure := report.Ratio(series.Name+", last quarter / third", fourth, third, report.AtMost(maxGrowth))
 		figure.Note = fmt.Sprintf("%.1f, then %.1f", third, fourth)
 		figures = append(figures, figure)
 	}
