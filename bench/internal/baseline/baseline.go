@@ -5,6 +5,7 @@ package baseline
 import (
 	"encoding/json"
 	"fmt"
+	"net"
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -27,7 +28,11 @@ const (
 func Serve(args []string) error {
 	switch {
 	case len(args) == 3 && args[0] == Empty:
-		return fasthttp.ListenAndServe(args[1], emptyHandler())
+		listener, err := net.Listen("tcp4", args[1])
+		if err != nil {
+			return err
+		}
+		return fasthttp.Serve(tunedListener{listener}, emptyHandler())
 	case len(args) == 3 && args[0] == Pebble:
 		store, err := openStore(args[2])
 		if err != nil {
