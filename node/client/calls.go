@@ -30,6 +30,11 @@ func (c *Client) Delete(ctx context.Context, slug string) error {
 	return c.Call(ctx, http.MethodDelete, LinkPath(slug), nil, nil)
 }
 
+// Purge erases a link and its clicks for good, whether it is live or deleted. Its slug stays its owner's.
+func (c *Client) Purge(ctx context.Context, slug string) error {
+	return c.Call(ctx, http.MethodDelete, LinkPath(slug)+"?purge=true", nil, nil)
+}
+
 // ListQuery asks for a page of the caller's links. Only Limit is needed.
 type ListQuery struct {
 	Text, Cursor string

@@ -150,7 +150,8 @@ func ifGiven[T any](flag *T) client.Optional[T] {
 }
 
 type deleteCommand struct {
-	Slug slugArgument `arg:"" help:"A slug or a short link."`
+	Slug  slugArgument `arg:"" help:"A slug or a short link."`
+	Purge bool         `help:"Erase the link and its clicks now and for good, even if it is deleted already."`
 	Connection
 }
 
@@ -160,8 +161,12 @@ func (*deleteCommand) Help() string {
 
 func (d *deleteCommand) Run(c *console) error {
 	slug := string(d.Slug)
-	if err := d.client().Delete(c.ctx, slug); err != nil {
+	remove, done := d.client().Delete, "Deleted "
+	if d.Purge {
+		remove, done = d.client().Purge, "Purged "
+	}
+	if err := remove(c.ctx, slug); err != nil {
 		return err
 	}
-	return c.printDone(d.JSON, map[string]string{"deleted": slug}, "Deleted "+slug+".")
+	return c.printDone(d.JSON, map[string]string{"deleted": slug}, done+slug+".")
 }

@@ -28,9 +28,11 @@ var (
 
 // putAdditions and takeAdditions copy the fields that format 1 lacks. A new field needs a line in each.
 func (l *Link) putAdditions(r *record.Link) {
+	r.DeletedAt, r.Purged, r.Pointer = micros(l.DeletedAt), l.Purged, []byte(l.Pointer)
 }
 
 func (l *Link) takeAdditions(r *record.Link) {
+	l.DeletedAt, l.Purged, l.Pointer = fromMicros(r.DeletedAt), r.Purged, string(r.Pointer)
 }
 
 // Level returns the lowest level of a cluster that may store the link.

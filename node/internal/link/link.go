@@ -25,7 +25,11 @@ type Link struct {
 	Owner      auth.Principal
 	ManageHash auth.ManageHash // zero unless an anonymous creator holds a token
 	Shared     bool            // made by find-or-create, and not edited since
-	Deleted    bool            // a tombstone, which keeps only ID, CreatedAt, Owner and ManageHash
+	Pointer    string          // the key of its find-or-create record, once an edit has ended Shared
+
+	Deleted   bool      // in the trash, or else a Tombstone
+	DeletedAt time.Time // zero unless it is in the trash
+	Purged    bool      // a tombstone whose clicks and other records are erased, or in a job that will erase them
 
 	unknown []byte // the fields of its record that a later release added, as protobuf
 }
@@ -48,7 +52,7 @@ func (l *Link) Expired(now time.Time) bool {
 	return !l.ExpiresAt.IsZero() && !now.Before(l.ExpiresAt)
 }
 
-// Tombstone returns what stays of the link once it is deleted.
+// Tombstone returns what keeps the slug closed to strangers. A delete at level 1 leaves only that.
 func (l *Link) Tombstone() Link {
 	return Link{
 		Name: l.Name, ID: l.ID, CreatedAt: l.CreatedAt, Options: Options{RedirectStatus: DefaultStatus},

@@ -35,6 +35,10 @@ func (Schema) Index(key string, data []byte) (terms []string, counted bool) {
 	if !ok {
 		return nil, false
 	}
+	return l.listTerms(), true
+}
+
+func (l *Link) listTerms() (terms []string) {
 	age := string(binary.BigEndian.AppendUint64(nil, math.MaxInt64-uint64(l.CreatedAt.UnixMicro())))
 	add := func(tag string) {
 		terms = append(terms, ListPrefix(auth.Admin, tag)+age)
@@ -46,15 +50,23 @@ func (Schema) Index(key string, data []byte) (terms []string, counted bool) {
 	for _, tag := range l.Tags {
 		add(tag)
 	}
-	return terms, true
+	return terms
 }
 
 // IndexAt implements kv.LeveledSchema.
 func (s Schema) IndexAt(_ int, key string, data []byte) (terms []string, counted bool) {
-	if _, isLink := NameOf(key); !isLink {
+	name, isLink := NameOf(key)
+	if !isLink {
 		return s.Terms(key), false
 	}
-	return s.Index(key, data)
+	l, err := Decode(name, kv.Value{Data: data})
+	if err != nil {
+		return nil, false
+	}
+	if terms = l.purgeTerms(); !l.Deleted {
+		terms = append(terms, l.listTerms()...)
+	}
+	return terms, !l.Deleted
 }
 
 func decodeLive(key string, data []byte) (Link, bool) {

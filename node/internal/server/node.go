@@ -19,6 +19,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
 	"github.com/slugring/slugring/node/internal/link/links"
+	"github.com/slugring/slugring/node/internal/link/purge"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
 	"github.com/slugring/slugring/node/internal/server/accesslog"
 	"github.com/slugring/slugring/node/internal/server/certificate"
@@ -39,6 +40,7 @@ type Node struct {
 
 	store    *kv.Store
 	links    *links.Service
+	purger   *purge.Purger
 	resolver *resolve.Resolver
 	counter  *clicks.Counter
 	admin    *auth.AdminToken

@@ -8,6 +8,7 @@ import (
 	v1 "github.com/slugring/slugring/node/internal/httpapi/v1"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
 	"github.com/slugring/slugring/node/internal/link/links"
+	"github.com/slugring/slugring/node/internal/link/purge"
 	"github.com/slugring/slugring/node/internal/redirect"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
@@ -34,7 +35,8 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	}
 	flags.rules.Nodes = n.store.ClientAddrs
 	n.monitor = n.newMonitor(flags)
-	n.links = links.NewService(n.store, flags.rules, n.blocked, n.config.Clock)
+	n.purger = purge.New(n.store, n.config.Clock)
+	n.links = links.NewService(n.store, flags.rules, n.blocked, n.config.Clock, n.purger)
 	n.resolver = resolve.New(n.store, uint64(n.config.CacheSize-n.config.blockCacheSize()))
 	n.guard = &route.Guard{
 		Tokens: auth.NewAuthenticator(n.admin, n.keys), Proxies: flags.proxies,

@@ -15,6 +15,7 @@ var (
 	Pointers = register(Kind{Name: "find-or-create record", Prefix: "p", Level: 1, Backup: Content, Droppable: true})
 	// DrawnSlugs name the slug that a create with an idempotency key drew.
 	DrawnSlugs = register(Kind{Name: "idempotency record", Prefix: "i", Level: 1, Expiring: true})
+	PurgeJobs  = register(Kind{Name: "purge job", Prefix: "job/", Level: 2, Droppable: true, Listed: true})
 
 	AdminToken    = register(Kind{Name: "admin token", Prefix: "admin", Level: 1})
 	KeyRing       = register(Kind{Name: "API keys", Prefix: "keys", Level: 1, Backup: Content})
@@ -35,6 +36,8 @@ type Kind struct {
 	Expiring bool
 	// Listed records can be scanned in the order of their keys, with ListPrefix.
 	Listed bool
+	// OfLink records have names that start with a link's ID, in 8 big-endian bytes, and go when it is purged.
+	OfLink bool
 }
 
 // Backup says what a backup and a restore make of a kind.

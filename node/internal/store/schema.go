@@ -4,9 +4,11 @@ import "time"
 
 // The one list of the bytes that start the index's terms. Package link builds the terms of links.
 const (
-	TermAll   = "a" // every live link, newest first
-	TermTag   = "t" // by tag
-	TermOwner = "o" // by owner and tag
+	TermAll     = "a" // every live link, newest first
+	TermTag     = "t" // by tag
+	TermOwner   = "o" // by owner and tag
+	TermDeleted = "d" // links that are deleted and not purged, by the time of deletion
+	TermExpires = "x" // live links, by expiry
 	// TermListed is the whole term of a record of a Listed kind. kv sorts equal terms by key.
 	TermListed = "k"
 )

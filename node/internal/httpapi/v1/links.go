@@ -1,6 +1,7 @@
 package v1
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"net/http"
@@ -130,7 +131,13 @@ func (h linkRoutes) edit(r *route.Request) error {
 
 func (h linkRoutes) delete(r *route.Request) error {
 	r.HTTP.SetStatusCode(http.StatusNoContent)
-	owned, err := h.links.Owned(r.Context(), r.Caller, linkName(r))
+	find, remove := h.links.Owned, h.links.Delete
+	if purge, err := strconv.ParseBool(cmp.Or(r.Query("purge"), "false")); err != nil {
+		return refusal.BadInput("purge is %q; use true or false", r.Query("purge"))
+	} else if purge {
+		find, remove = h.links.OwnedOrDeleted, h.links.Purge
+	}
+	owned, err := find(r.Context(), r.Caller, linkName(r))
 	// Nobody can be shown to own an unreadable record, but the admin must be able to delete it.
 	if errors.Is(err, link.ErrCorrupt) && r.Caller.IsAdmin() {
 		return h.links.DeleteUnreadable(r.Context(), owned.Name, ifMatch(r))
@@ -138,7 +145,7 @@ func (h linkRoutes) delete(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	return h.links.Delete(r.Context(), owned, ifMatch(r))
+	return remove(r.Context(), owned, ifMatch(r))
 }
 
 func (h linkRoutes) list(r *route.Request) error {

@@ -17,19 +17,12 @@ func (s *Service) createCustom(ctx context.Context, caller auth.Caller, l link.L
 	if err := s.refuseDiversion(ctx, caller, l.Name); err != nil {
 		return Created{}, store.BeforeWrite(err)
 	}
-	mayReplace := func(value kv.Value) bool {
-		holder, err := link.Decode(l.Name, value)
-		return err == nil && holder.Deleted && holder.ID != l.ID && holder.OwnedBy(caller)
-	}
-	key, data := l.Key(), l.Encode()
-	value, err := s.registers.Create(ctx, key, data)
-	if errors.Is(err, kv.ErrTaken) && !keepDeleted && mayReplace(value) {
-		value, err = s.registers.Update(ctx, key, func(current kv.Value) ([]byte, error) {
-			if !mayReplace(current) {
-				return nil, kv.ErrTaken
-			}
-			return data, nil
-		})
+	data := l.Encode()
+	value, err := s.registers.Create(ctx, l.Key(), data)
+	if errors.Is(err, kv.ErrTaken) && !keepDeleted {
+		if holder, unreadable := link.Decode(l.Name, value); unreadable == nil && holder.Deleted && holder.ID != l.ID && holder.OwnedBy(caller) {
+			value, err = s.takeOver(ctx, holder, data)
+		}
 	}
 	if !errors.Is(err, kv.ErrTaken) {
 		l.Version = value.Version
@@ -39,7 +32,7 @@ func (s *Service) createCustom(ctx context.Context, caller auth.Caller, l link.L
 	switch {
 	case err != nil:
 		return Created{}, err
-	case holder.ID == l.ID, l.Shared && holder.Shared && pointerKey(holder) == pointerKey(l):
+	case holder.ID == l.ID, l.Shared && holder.Shared && !holder.Deleted && pointerKey(holder) == pointerKey(l):
 		return repeated(holder)
 	case holder.Deleted:
 		return Created{Link: holder}, slugConflict(code.SlugDeleted, l.Slug,

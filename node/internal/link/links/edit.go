@@ -2,10 +2,8 @@ package links
 
 import (
 	"context"
-	"errors"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/refusal"
 )
@@ -29,29 +27,6 @@ func (s *Service) Edit(ctx context.Context, owned link.Link, change func(*link.O
 	return s.replace(ctx, owned, allowed, edit)
 }
 
-// Delete leaves a tombstone in place of a link that came from Owned.
-func (s *Service) Delete(ctx context.Context, owned link.Link, allowed Precondition) error {
-	_, err := s.replace(ctx, owned, allowed, func(l link.Link) (link.Link, error) { return l.Tombstone(), nil })
-	return err
-}
-
-// DeleteUnreadable leaves the admin's tombstone in place of a record that Get could not decode.
-func (s *Service) DeleteUnreadable(ctx context.Context, name link.Name, allowed Precondition) error {
-	tombstone := link.Link{ID: newID(), CreatedAt: s.clock.Now(), Owner: auth.Admin, Deleted: true}
-	_, err := s.store.Update(ctx, name.Key(), func(value kv.Value) ([]byte, error) {
-		if _, err := link.Decode(name, value); errors.Is(err, link.ErrTooNew) {
-			return nil, err
-		} else if err == nil {
-			// Another delete came first, and the slug may have passed to a new link.
-			return nil, Deleted()
-		} else if !allowed(value.Version) {
-			return nil, editConflict(value.Version)
-		}
-		return tombstone.Encode(), nil
-	})
-	return err
-}
-
 func editConflict(version uint64) error {
 	return refusal.New(refusal.Outdated,
 		`the link has changed: its ETag is now "%d", which If-Match does not name; read it again`, version)
@@ -72,6 +47,9 @@ func (s *Service) replace(ctx context.Context, owned link.Link, allowed Precondi
 		changed, err := change(current)
 		if err != nil {
 			return nil, err
+		}
+		if current.Shared && !changed.Shared && s.store.Level() >= 2 {
+			changed.Pointer = pointerKey(current)
 		}
 		return s.encode(changed)
 	})

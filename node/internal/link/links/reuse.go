@@ -102,7 +102,7 @@ func (s *Service) follow(ctx context.Context, pointer kv.Value) (l link.Link, ok
 // The expiry is part of the pointer's key, so a request never finds a link that it outlives.
 func stillShared(named link.Link, value kv.Value) (link.Link, bool) {
 	l, err := link.Decode(named.Name, value)
-	return l, err == nil && l.ID == named.ID && l.Shared
+	return l, err == nil && l.ID == named.ID && l.Shared && !l.Deleted
 }
 
 // pointerKey hashes all that makes two requests for a link the same request.

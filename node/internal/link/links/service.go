@@ -16,6 +16,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
 	"github.com/slugring/slugring/node/internal/link/input"
+	"github.com/slugring/slugring/node/internal/link/purge"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/store"
 )
@@ -26,6 +27,7 @@ type Service struct {
 	rules   *input.Rules
 	blocked *blocklist.List
 	clock   *clock.Clock
+	purger  *purge.Purger // nil in a DryRun
 	deck    atomic.Pointer[deck]
 	// Creates use these two in place of store and deck, so that a DryRun can replace them.
 	registers registers
@@ -41,8 +43,8 @@ type registers interface {
 }
 
 // NewService returns a service that generates no slug until SetSequence.
-func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List, clock *clock.Clock) *Service {
-	s := &Service{store: store, rules: rules, blocked: blocked, clock: clock, registers: store}
+func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List, clock *clock.Clock, purger *purge.Purger) *Service {
+	s := &Service{store: store, rules: rules, blocked: blocked, clock: clock, purger: purger, registers: store}
 	s.draw = s.drawFromDeck
 	return s
 }
@@ -53,7 +55,7 @@ func (s *Service) SetSequence(sequence *keyspace.Sequence) {
 }
 
 // Get returns a link, expired or not. An unknown slug is NotFound, and a deleted
-// one Deleted, which comes with its tombstone. link.ErrCorrupt comes with the name alone.
+// one Deleted, which comes with what its register holds. link.ErrCorrupt comes with the name alone.
 func (s *Service) Get(ctx context.Context, name link.Name) (_ link.Link, err error) {
 	if name.Slug, err = input.Slug(name.Slug); err != nil {
 		return link.Link{}, NotFound()

@@ -7,12 +7,11 @@
 package record
 
 import (
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
-
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -40,8 +39,13 @@ type Link struct {
 	Owner          string   `protobuf:"bytes,10,opt,name=owner,proto3" json:"owner,omitempty"`
 	ManageHash     []byte   `protobuf:"bytes,11,opt,name=manage_hash,json=manageHash,proto3" json:"manage_hash,omitempty"`
 	Shared         bool     `protobuf:"varint,12,opt,name=shared,proto3" json:"shared,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// When the link was put in the trash.
+	DeletedAt int64 `protobuf:"fixed64,13,opt,name=deleted_at,json=deletedAt,proto3" json:"deleted_at,omitempty"`
+	Purged    bool  `protobuf:"varint,14,opt,name=purged,proto3" json:"purged,omitempty"`
+	// The key of the find-or-create record that was made for the link before its first edit.
+	Pointer       []byte `protobuf:"bytes,15,opt,name=pointer,proto3" json:"pointer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Link) Reset() {
@@ -158,11 +162,32 @@ func (x *Link) GetShared() bool {
 	return false
 }
 
+func (x *Link) GetDeletedAt() int64 {
+	if x != nil {
+		return x.DeletedAt
+	}
+	return 0
+}
+
+func (x *Link) GetPurged() bool {
+	if x != nil {
+		return x.Purged
+	}
+	return false
+}
+
+func (x *Link) GetPointer() []byte {
+	if x != nil {
+		return x.Pointer
+	}
+	return nil
+}
+
 var File_record_proto protoreflect.FileDescriptor
 
 const file_record_proto_rawDesc = "" +
 	"\n" +
-	"\frecord.proto\x12\rslugring.link\"\xd3\x02\n" +
+	"\frecord.proto\x12\rslugring.link\"\xa4\x03\n" +
 	"\x04Link\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\x06R\x02id\x12\x1d\n" +
@@ -179,7 +204,11 @@ const file_record_proto_rawDesc = "" +
 	" \x01(\tR\x05owner\x12\x1f\n" +
 	"\vmanage_hash\x18\v \x01(\fR\n" +
 	"manageHash\x12\x16\n" +
-	"\x06shared\x18\f \x01(\bR\x06sharedB8Z6github.com/slugring/slugring/node/internal/link/recordb\x06proto3"
+	"\x06shared\x18\f \x01(\bR\x06shared\x12\x1d\n" +
+	"\n" +
+	"deleted_at\x18\r \x01(\x10R\tdeletedAt\x12\x16\n" +
+	"\x06purged\x18\x0e \x01(\bR\x06purged\x12\x18\n" +
+	"\apointer\x18\x0f \x01(\fR\apointerB8Z6github.com/slugring/slugring/node/internal/link/recordb\x06proto3"
 
 var (
 	file_record_proto_rawDescOnce sync.Once

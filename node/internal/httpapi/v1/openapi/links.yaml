@@ -76,6 +76,10 @@ paths:
       security: [{token: []}]
       parameters:
         - $ref: "#/components/parameters/IfMatch"
+        - name: purge
+          in: query
+          description: Erases the link and its clicks now, even if it is deleted already. Otherwise it stays in the trash for keepDeleted.
+          schema: {type: boolean}
       responses:
         "204": {description: Deleted. Only its owner or the admin can use the slug again.}
         default: {$ref: "#/components/responses/Problem"}
