@@ -40,7 +40,7 @@ func (s *Store) chooseAdvertise(config Config) string {
 			return source.String()
 		}
 		// A member starts at once: it has links to redirect, whether or not a peer is up.
-		if !unresolved || !s.disk.View().Fresh() || time.Now().After(deadline) {
+		if !unresolved || !s.disk.View().Empty() || time.Now().After(deadline) {
 			return ""
 		}
 		clock.Wait(s.ctx, clock.System{}, peerNamesRetry, nil)

@@ -28,14 +28,14 @@ func (s *Store) Ask(ctx context.Context, question []byte) (answers map[string][]
 	return answers, len(members) - len(replies)
 }
 
-// Owns reports whether this node is the first of the key's replicas that looks alive.
+// Owns reports whether this node acts as the key's primary: it is the first of its replicas that looks alive.
 func (s *Store) Owns(key string) bool {
 	view := s.disk.View()
-	if view.Fresh() {
+	if view.Empty() {
 		return false
 	}
-	owner, _ := s.caller.Owner(view.Replicas(key))
-	return owner == view.Self.ID
+	primary, _ := s.caller.Primary(view.Replicas(key))
+	return primary == view.Self.ID
 }
 
 // Status is the cluster as one node sees it.
@@ -80,7 +80,7 @@ type NodeStatus struct {
 // Status asks every member for its state. It needs no majority and waits at most a second for an answer.
 func (s *Store) Status(ctx context.Context) Status {
 	view := s.disk.View()
-	if view.Fresh() {
+	if view.Empty() {
 		return Status{Level: 1, Waiting: s.agent.Waiting()}
 	}
 	answered := s.caller.Statuses(ctx, view, ring.IDs(view.Roster.Everyone()))
@@ -123,7 +123,7 @@ func (s *Store) Status(ctx context.Context) Status {
 // ownStatus is the part of this node's answer to a status call that is not on its disk.
 func (s *Store) ownStatus(roster uint64) *wire.Status {
 	status := s.repairer.Progress(roster)
-	status.CatchingUp, status.Strangers = s.freshness.CatchingUp(), s.agent.Discovery.Met()
+	status.CatchingUp, status.Strangers = s.recency.CatchingUp(), s.agent.Discovery.Met()
 	release := s.agent.Release
 	status.Version, status.Level, status.HoldLevel = release.Version, uint32(release.Level), uint32(release.Hold)
 	return status

@@ -38,7 +38,7 @@ type Config struct {
 	BootstrapExpect          int
 	ClientAddr               netip.AddrPort // where this node serves its users, for ClientAddrs; the host may be unspecified
 
-	// BootstrapWait is how long a fresh node with Secrets takes no part in a founding, so that the
+	// BootstrapWait is how long an empty node with Secrets takes no part in a founding, so that the
 	// members of a cluster that it was in can reach it. They dial once a second.
 	BootstrapWait time.Duration
 	// JoinOnly forbids this node to found a cluster or to vote for one, whatever BootstrapExpect says.
@@ -48,7 +48,7 @@ type Config struct {
 	// CheckJoin is called, until it returns nil, on a node that has found its cluster and is not a member.
 	// It may Read. Meanwhile the node stays out, and its error says what the node waits for.
 	CheckJoin func(ctx context.Context) error
-	// ReplaceAfter is how long a member must be gone before a fresh node with its name takes its place.
+	// ReplaceAfter is how long a member must be gone before an empty node with its name takes its place.
 	ReplaceAfter time.Duration
 
 	// Replicas, Partitions and Settings count only if this node founds the
@@ -160,11 +160,11 @@ func (c Config) check() error {
 // checkAgainst refuses what does not suit the data directory.
 func (c Config) checkAgainst(view *disk.View) error {
 	switch members := view.Roster.Everyone(); {
-	case c.JoinOnly && view.Fresh() && len(c.Join) == 0:
+	case c.JoinOnly && view.Empty() && len(c.Join) == 0:
 		return fmt.Errorf("%s belongs to no cluster, and --join-only forbids founding one. Check --data-dir, or give --join and --cluster-secret", c.Dir)
-	case len(c.Secrets) > 0 && view.Fresh() && len(c.Join) == 0 && c.BootstrapExpect == 0:
-		return errors.New("a fresh node with --cluster-secret needs --join to join a cluster, or --bootstrap-expect to found one")
-	case len(c.Secrets) == 0 && !view.Fresh() && (len(members) > 1 || !view.Admitted()):
+	case len(c.Secrets) > 0 && view.Empty() && len(c.Join) == 0 && c.BootstrapExpect == 0:
+		return errors.New("an empty node with --cluster-secret needs --join to join a cluster, or --bootstrap-expect to found one")
+	case len(c.Secrets) == 0 && !view.Empty() && (len(members) > 1 || !view.Admitted()):
 		return fmt.Errorf("%s belongs to a cluster with other nodes. Give its --cluster-secret, or use another --data-dir to run alone", c.Dir)
 	}
 	return nil

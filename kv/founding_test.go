@@ -13,8 +13,8 @@ import (
 	"github.com/slugring/slugring/ring"
 )
 
-// fresh starts the nodes a, b and c, which expect each other.
-func fresh(t *testing.T, configure func(*Config), run func(*script)) {
+// emptyNodes starts the nodes a, b and c, which expect each other.
+func emptyNodes(t *testing.T, configure func(*Config), run func(*script)) {
 	inWorld(t, 1, func(w *world) {
 		w.configure = configure
 		for _, name := range "abc" {
@@ -25,7 +25,7 @@ func fresh(t *testing.T, configure func(*Config), run func(*script)) {
 }
 
 func TestFoundingWaitsForTheLastNodesTime(t *testing.T) {
-	fresh(t, func(c *Config) { c.BootstrapWait = 5 * time.Second }, func(s *script) {
+	emptyNodes(t, func(c *Config) { c.BootstrapWait = 5 * time.Second }, func(s *script) {
 		time.Sleep(4 * time.Second)
 		s.wantWaiting(s.node("a"), "--bootstrap-wait")
 		s.powerCut("c")
@@ -37,7 +37,7 @@ func TestFoundingWaitsForTheLastNodesTime(t *testing.T) {
 }
 
 func TestOneJoinOnlyNodeForbidsAFoundingAndStillJoins(t *testing.T) {
-	fresh(t, func(c *Config) { c.JoinOnly = c.Name == "c" }, func(s *script) {
+	emptyNodes(t, func(c *Config) { c.JoinOnly = c.Name == "c" }, func(s *script) {
 		time.Sleep(time.Minute)
 		s.wantRoster(0)
 		s.wantWaiting(s.node("c"), "--join-only")
@@ -67,7 +67,7 @@ func TestJoinOnlyRefusesAnEmptyDirectoryWithNothingToJoin(t *testing.T) {
 
 func TestFoundersMustNotContradictEachOther(t *testing.T) {
 	flags := map[string]map[string]string{"a": {"--token": "one"}, "c": {"--token": "two"}}
-	fresh(t, func(c *Config) { c.FounderFlags = flags[c.Name] }, func(s *script) {
+	emptyNodes(t, func(c *Config) { c.FounderFlags = flags[c.Name] }, func(s *script) {
 		time.Sleep(time.Minute)
 		for _, name := range []string{"a", "b", "c"} {
 			s.wantWaiting(s.node(name), "the same --token")

@@ -69,7 +69,7 @@ func TestAFullClusterCanBeWalkedAndTakesNoValueInDoubt(t *testing.T) {
 	})
 }
 
-func TestAFullClusterSettlesALinkWhoseCommitWasLost(t *testing.T) {
+func TestAFullClusterCommitsALinkWhoseCommitWasLost(t *testing.T) {
 	scripted(t, "abc", "", func(s *script) {
 		_, err := s.node("a").Claim(s.ctx, "key", []byte("link"))
 		s.must(err)
@@ -136,7 +136,7 @@ func TestAPeerThatStaysBehindIsReadOnceForEachOfItsStarts(t *testing.T) {
 	})
 }
 
-func TestOneSlowPeerDoesNotEndTheFreshnessOfAMajority(t *testing.T) {
+func TestOneSlowPeerDoesNotEndTheRecencyOfAMajority(t *testing.T) {
 	running(t, "abc", 50, func(s *script) {
 		s.fill("c")
 		s.route(func(_, to string, request *wire.Request) fate {

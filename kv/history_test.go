@@ -105,7 +105,7 @@ func (h *history) lookup(store *Store, key string) {
 	}
 }
 
-// check holds the history against the specification, given each key's value once all is settled.
+// check holds the history against the specification, given each key's value once every round has ended.
 func (h *history) check(t *testing.T, final map[string]string) (acknowledged int) {
 	byKey := map[string][]porcupine.Operation{}
 	end := h.ticks.Add(1)

@@ -157,7 +157,7 @@ func TestARemovedNodeIsHarmlessHoweverOftenItStarts(t *testing.T) {
 		}
 		s.wantRoster(3)
 
-		// Nor does it help to found a cluster while the members are down: it tells fresh nodes of theirs.
+		// Nor does it help to found a cluster while the members are down: it tells empty nodes of theirs.
 		cluster := s.node("a").disk.View().Charter.Cluster
 		for _, name := range []string{"a", "b", "c"} {
 			s.wipe(s.machine(name))
@@ -267,6 +267,6 @@ func TestNamesThatWillNotLastAreWarnedOf(t *testing.T) {
 	var log logBuffer
 	mustOpen(t, Config{Dir: t.TempDir(), GossipListen: ":0", Partitions: 1, Logger: log.logger()})
 	if !strings.Contains(log.String(), "will not last") {
-		t.Errorf("a fresh node logged %q", &log)
+		t.Errorf("an empty node logged %q", &log)
 	}
 }

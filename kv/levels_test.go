@@ -109,7 +109,7 @@ func TestRuleARiseThatStopsHalfwayIsWithdrawn(t *testing.T) {
 
 func TestRuleAnOlderNodeCannotJoinAndTheMembersSayWhy(t *testing.T) {
 	var log logBuffer
-	fresh(t, func(c *Config) { c.Level, c.Logger = 2, log.logger() }, func(s *script) {
+	emptyNodes(t, func(c *Config) { c.Level, c.Logger = 2, log.logger() }, func(s *script) {
 		s.awaitMembers("abc")
 		s.wantRoster(1)
 		s.awaitLevel("abc", 2)
@@ -145,7 +145,7 @@ func TestOneHeldFounderHoldsANewCluster(t *testing.T) {
 			c.HoldLevel = 1
 		}
 	}
-	fresh(t, hold, func(s *script) {
+	emptyNodes(t, hold, func(s *script) {
 		s.awaitMembers("abc")
 		s.wantHeld(Holdout{"c", "has --hold-level 1"})
 		s.reconfigure("abc", atLevel(1))

@@ -29,7 +29,7 @@ func running(t *testing.T, founders string, keys int, run func(*script)) {
 			_, err := s.node("a").Claim(s.ctx, fmt.Sprint("key", i), fmt.Append(nil, "link", i))
 			s.must(err)
 		}
-		s.settle()
+		s.deliver()
 		run(s)
 	})
 }
@@ -51,7 +51,7 @@ func (s *script) wantKeys(name string, keys int) {
 	}
 }
 
-func TestMoreFreshNodesThanExpectedFoundOneCluster(t *testing.T) {
+func TestMoreEmptyNodesThanExpectedFoundOneCluster(t *testing.T) {
 	for seed := range uint64(10) {
 		inWorld(t, seed, func(w *world) {
 			w.expect, w.lossy = 2, true
@@ -75,7 +75,7 @@ func TestFoundingWaitsForEveryJoinAddress(t *testing.T) {
 			w.add(string(name))
 		}
 		time.Sleep(time.Minute)
-		if b := s.node("b"); !b.disk.View().Fresh() || b.agent.Waiting() != "a" {
+		if b := s.node("b"); !b.disk.View().Empty() || b.agent.Waiting() != "a" {
 			w.t.Fatal(w.describe())
 		}
 		w.add("a")

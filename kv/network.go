@@ -21,7 +21,7 @@ const firstDialWait = 500 * time.Millisecond
 // runAlone starts a node that opens no cluster port.
 func (s *Store) runAlone(config Config) error {
 	s.assemble(config, config.member(s.disk.View()), solitude{}, solitude{}, clock.System{})
-	if s.disk.View().Fresh() {
+	if s.disk.View().Empty() {
 		if err := s.agent.FoundAlone(); err != nil {
 			return err
 		}

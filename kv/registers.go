@@ -49,13 +49,13 @@ func (s *Store) checkWrite(key string, data []byte) error {
 // Reachable reports whether a majority of the key's replicas look alive.
 func (s *Store) Reachable(key string) bool {
 	view := s.disk.View()
-	return !view.Fresh() && view.Replicas(key).Quorum(s.caller.Alive)
+	return !view.Empty() && view.Replicas(key).Quorum(s.caller.Alive)
 }
 
 // Placement returns a number that is the same for keys that have the same replicas. Writes
 // of such keys, made together, share their calls and fsyncs. It may change with the roster.
 func (s *Store) Placement(key string) (sum uint64) {
-	if view := s.disk.View(); !view.Fresh() {
+	if view := s.disk.View(); !view.Empty() {
 		for _, id := range view.Replicas(key).All {
 			sum += uint64(id)
 		}
@@ -122,7 +122,7 @@ func (s *Store) CaughtUp(key string) bool {
 func (s *Store) QuietSince(key string) (_ time.Time, known bool) { return s.watcher.QuietSince(key) }
 
 func (s *Store) caughtUp(view *disk.View, key string) (caughtUp, sole bool) {
-	if view.Fresh() || key == wire.RosterKey {
+	if view.Empty() || key == wire.RosterKey {
 		return false, false
 	}
 	replicas := view.Replicas(key)
@@ -130,7 +130,7 @@ func (s *Store) caughtUp(view *disk.View, key string) (caughtUp, sole bool) {
 		return false, false
 	}
 	sole = len(replicas.All) == 1
-	return sole || s.freshness.Vouches(key), sole
+	return sole || s.recency.Vouches(key), sole
 }
 
 // Local returns this node's own committed copy without touching the network,
@@ -150,7 +150,7 @@ func (s *Store) Local(key string) (value Value, ok, sole bool) {
 }
 
 // Lookup is the quick read, for when Local had no final answer. It takes one
-// caught-up replica's word (the owner's, hedged) for a committed value that
+// caught-up replica's word (the primary's, hedged) for a committed value that
 // passes suffices, and asks a majority otherwise. Cut off from a majority it
 // returns any committed value that it can find and that suffices, as not confirmed,
 // or ErrUnavailable. A confirmed value is at most 15 s behind once faults have ended.

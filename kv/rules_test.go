@@ -44,7 +44,7 @@ func TestRuleAReplacementUnderTheSameNameIsAChange(t *testing.T) {
 	})
 }
 
-func TestRuleAClaimThatDidNotWinIsSettled(t *testing.T) {
+func TestRuleAClaimThatDidNotWinIsFinished(t *testing.T) {
 	scripted(t, "abc", "", func(s *script) {
 		// Both peers have promised, and so refuse the claim that only its own node accepts.
 		s.call("b", 1, prepareCall(2))
@@ -76,7 +76,7 @@ func TestRuleAnEditThatMayHaveLandedIsNotAppliedAgain(t *testing.T) {
 		})
 		outcome := make(chan error, 1)
 		go func() { outcome <- s.append("a", "a") }()
-		s.settle()
+		s.deliver()
 		s.must(s.append("b", "b"))
 		s.only("abc")
 		if err := <-outcome; !errors.Is(err, ErrUnavailable) {
@@ -163,7 +163,7 @@ func TestRuleARoundNeverSpansTwoRosters(t *testing.T) {
 		})
 		outcome := make(chan error, 1)
 		go func() { _, err := s.node("b").Create(s.ctx, "key", []byte("link")); outcome <- err }()
-		s.settle()
+		s.deliver()
 		s.adopt(joint, "b")
 		s.release()
 		s.must(<-outcome)
@@ -375,7 +375,7 @@ func TestOnlyAMajoritySaysThatAKeyIsDeleted(t *testing.T) {
 		s.node("c").repairer.Pass(s.ctx, s.node("c").disk.View())
 		s.only("ab")
 		s.must(s.append("a", tombstone))
-		s.settle()
+		s.deliver()
 		// b makes it again, and a accepts but is not told of the commit. c has missed both.
 		s.route(func(from, to string, request *wire.Request) fate {
 			if request.GetCommit() != nil || from == "b" && to == "c" || from == "a" && to == "b" && request.GetRead() != nil {

@@ -102,8 +102,8 @@ func (s *script) powerCut(name string) {
 	s.powerOn(s.machine(name))
 }
 
-// settle lets the messages in flight land.
-func (s *script) settle() { time.Sleep(50 * time.Millisecond) }
+// deliver lets the messages in flight land.
+func (s *script) deliver() { time.Sleep(50 * time.Millisecond) }
 
 // keyOn returns a key whose replicas under a roster are the named nodes, old and new.
 func (s *script) keyOn(roster ring.Roster, old, next string) string {
@@ -150,7 +150,7 @@ func (s *script) create(name, key, data string) {
 	s.t.Helper()
 	_, err := s.node(name).Create(s.ctx, key, []byte(data))
 	s.must(err)
-	s.settle()
+	s.deliver()
 }
 
 // append edits "key".

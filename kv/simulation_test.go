@@ -194,7 +194,7 @@ func (s *simulation) split() {
 func (s *simulation) observe() {
 	for _, m := range s.machines {
 		l := s.lifeOf(m)
-		if l == nil || l.disk.View().Fresh() {
+		if l == nil || l.disk.View().Empty() {
 			continue
 		}
 		view := l.disk.View()

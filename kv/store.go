@@ -50,15 +50,15 @@ var (
 // Store is one node's view of the whole cluster's registers. Every call bounds
 // its own time, so context.Background is a fine context.
 type Store struct {
-	disk      *disk.Disk
-	network   peer.Network
-	pacer     *clock.Pacer
-	freshness *replica.Freshness
-	replica   *replica.Replica
-	caller    *quorum.Caller
-	repairer  *repair.Repairer
-	watcher   *repair.Watcher
-	agent     *membership.Agent
+	disk     *disk.Disk
+	network  peer.Network
+	pacer    *clock.Pacer
+	recency  *replica.Recency
+	replica  *replica.Replica
+	caller   *quorum.Caller
+	repairer *repair.Repairer
+	watcher  *repair.Watcher
+	agent    *membership.Agent
 
 	gossipAddr string
 	ended      chan error
@@ -111,12 +111,12 @@ func (c Config) changed(key string, value register.Value) { c.Changed(key, value
 
 // assemble connects the parts. Nothing runs until start.
 func (s *Store) assemble(config Config, self ring.Member, network peer.Network, discovery membership.Discovery, now clock.Clock) {
-	s.network, s.pacer, s.freshness = network, clock.NewPacer(now), replica.NewFreshness(now)
+	s.network, s.pacer, s.recency = network, clock.NewPacer(now), replica.NewRecency(now)
 	s.caller = quorum.New(s.disk, network, s.serve, now)
-	s.repairer = &repair.Repairer{Disk: s.disk, Caller: s.caller, Clock: now, Pacer: s.pacer, Freshness: s.freshness, Logger: config.Logger}
+	s.repairer = &repair.Repairer{Disk: s.disk, Caller: s.caller, Clock: now, Pacer: s.pacer, Recency: s.recency, Logger: config.Logger}
 	s.watcher = &repair.Watcher{Disk: s.disk, Caller: s.caller, Clock: now}
 	s.replica = replica.New(s.ctx, replica.Options{
-		Disk: s.disk, Pacer: s.pacer, Freshness: s.freshness,
+		Disk: s.disk, Pacer: s.pacer, Recency: s.recency,
 		Announced: config.changed, Progress: s.ownStatus, Answer: config.Answer, AllowedLevel: config.release().Allows(),
 	})
 	s.agent = membership.New(membership.Options{

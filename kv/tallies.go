@@ -66,7 +66,7 @@ func (s *Store) Tallies(ctx context.Context, key string) ([]Tally, error) {
 	return exportTallies(stored), err
 }
 
-// Fold visits the keys that this node owns, and replaces each one's tallies in
+// Fold visits the keys whose primary this node is, and replaces each one's tallies in
 // buckets up to and including through (an earlier fold among them) by a single
 // tally of origin 0 and bucket through, with the sum of their totals and the detail
 // that merge returns. Tallies that arrive later for those buckets are dropped.

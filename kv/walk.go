@@ -36,7 +36,7 @@ func (v Visitor) item(item disk.Item) error {
 // acknowledged before it began. It fails if a partition lacks a majority. Only ctx bounds its time.
 func (s *Store) Walk(ctx context.Context, visit Visitor) error {
 	view := s.disk.View()
-	if view.Fresh() {
+	if view.Empty() {
 		return ErrUnavailable
 	}
 	return s.caller.Walk(ctx, view.Charter.Partitions, visit.item)
@@ -69,7 +69,7 @@ func Salvage(ctx context.Context, dirs []string, visit Visitor) (Salvaged, error
 		}
 		stores = append(stores, store)
 		switch view := store.View(); {
-		case view.Fresh():
+		case view.Empty():
 			return Salvaged{}, fmt.Errorf("%s never joined a cluster, and holds no links", dir)
 		case newest != nil && view.Charter.Cluster != newest.Charter.Cluster:
 			return Salvaged{}, fmt.Errorf("%s belongs to cluster %s, and %s to cluster %s", dir, view.Charter.Cluster, dirs[0], newest.Charter.Cluster)

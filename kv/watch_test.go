@@ -30,7 +30,7 @@ func (s *script) edit(name, key string) {
 	s.t.Helper()
 	_, err := s.node(name).Update(s.ctx, key, func(Value) ([]byte, error) { return []byte("new"), nil })
 	s.must(err)
-	s.settle()
+	s.deliver()
 }
 
 func TestCreatesClicksAndFarEditsLeaveAKeyQuiet(t *testing.T) {

@@ -23,7 +23,7 @@ type Peer struct {
 	Boot    uint64 `json:"boot"` // counts the starts of its data directory
 	Name    string `json:"name"`
 	Zone    string `json:"zone,omitempty"`
-	Cluster ID     `json:"cluster,omitempty"` // 0 while it is fresh
+	Cluster ID     `json:"cluster,omitempty"` // 0 while it is empty
 	Roster  uint64 `json:"roster,omitempty"`
 	Expect  int    `json:"expect,omitempty"` // how many founders it waits for
 	Level   int    `json:"level,omitempty"`  // the highest that its build supports; the first release sends none

@@ -10,7 +10,7 @@ import (
 )
 
 // Replicas are the nodes that hold one partition, best first: the first is its
-// owner. Under a stable roster the three lists are the same.
+// primary. Under a stable roster the three lists are the same.
 type Replicas struct {
 	Old, New []ID
 	All      []ID // Old, then those only in New

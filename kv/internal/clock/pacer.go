@@ -12,7 +12,7 @@ const shortestRest = 2 * time.Millisecond
 // rests as long as it ran, so all of it takes at most half a core and half the disk.
 type Pacer struct {
 	clock Clock
-	owed  chan time.Duration // holding its one element is the turn to run
+	owed  chan time.Duration // holding its one element is the right to run
 }
 
 // NewPacer returns a Pacer that owes no rest.
@@ -22,7 +22,7 @@ func NewPacer(clock Clock) *Pacer {
 	return p
 }
 
-// Do runs work in its turn.
+// Do runs work once the piece before it has rested.
 func (p *Pacer) Do(ctx context.Context, work func() error) error {
 	var owed time.Duration
 	select {

@@ -23,7 +23,7 @@ const (
 type Identity struct {
 	ID   ring.ID `json:"id"`
 	Boot uint64  `json:"boot"`
-	// Vote is the founding that this node has agreed to, while it is fresh.
+	// Vote is the founding that this node has agreed to, while it is empty.
 	Vote    Vote `json:"vote,omitzero"`
 	Removed bool `json:"removed,omitempty"`
 	// Replaced means that it was Removed because another node took its name.
@@ -64,7 +64,7 @@ type View struct {
 	Self    Identity    `json:"self"`
 	Charter Charter     `json:"charter,omitzero"`
 	Roster  ring.Roster `json:"roster,omitzero"`
-	Table   *ring.Table `json:"-"` // nil while the node is fresh
+	Table   *ring.Table `json:"-"` // nil while the node is empty
 
 	outdated chan struct{}
 }
@@ -72,8 +72,8 @@ type View struct {
 // Outdated is closed once Disk.View returns a later view.
 func (v *View) Outdated() <-chan struct{} { return v.outdated }
 
-// Fresh reports whether the node has no cluster yet.
-func (v *View) Fresh() bool { return v.Table == nil }
+// Empty reports whether the node has no cluster yet.
+func (v *View) Empty() bool { return v.Table == nil }
 
 // Admitted reports whether the node is a member, and not just joining.
 func (v *View) Admitted() bool {
@@ -82,7 +82,7 @@ func (v *View) Admitted() bool {
 }
 
 // Holds reports whether this node is an old or a new replica of a partition.
-func (v *View) Holds(partition int) bool { return !v.Fresh() && v.Table.Holds(v.Self.ID, partition) }
+func (v *View) Holds(partition int) bool { return !v.Empty() && v.Table.Holds(v.Self.ID, partition) }
 
 // Replicas returns who holds the register of a key, which may be wire.RosterKey.
 func (v *View) Replicas(key string) ring.Replicas {
@@ -140,15 +140,15 @@ func (v *View) encode() []byte {
 	return encoded
 }
 
-// SwapVote syncs a fresh node's vote, if it still is the old one, and reports whether it now is the new.
+// SwapVote syncs an empty node's vote, if it still is the old one, and reports whether it now is the new.
 func (d *Disk) SwapVote(old, vote Vote) (swapped bool, err error) {
 	err = d.Write(true, func(txn *Txn) error {
 		view := *txn.view
-		if view.Fresh() && view.Self.Vote == old {
+		if view.Empty() && view.Self.Vote == old {
 			view.Self.Vote = vote
 			txn.setView(&view)
 		}
-		swapped = view.Fresh() && view.Self.Vote == vote
+		swapped = view.Empty() && view.Self.Vote == vote
 		return nil
 	})
 	return swapped, err
@@ -180,7 +180,7 @@ func (d *Disk) storeRoster(charter Charter, roster ring.Roster) error {
 	table := ring.NewTable(roster, charter.Partitions, charter.Replicas)
 	return d.Write(true, func(txn *Txn) error {
 		old := txn.view
-		if !old.Fresh() && old.Charter.Cluster != charter.Cluster {
+		if !old.Empty() && old.Charter.Cluster != charter.Cluster {
 			return ring.ErrOtherCluster
 		}
 		if roster.Number <= old.Roster.Number {

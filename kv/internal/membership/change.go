@@ -91,7 +91,7 @@ func (a *Agent) finishProposal(ctx context.Context, view *disk.View) {
 	}
 }
 
-// decide settles the next roster, and tells all whom it concerns.
+// decide commits the next roster, and tells all whom it concerns.
 func (a *Agent) decide(ctx context.Context, view *disk.View, next ring.Roster) error {
 	if err := a.Caller.Decide(ctx, view, next); err != nil {
 		return err

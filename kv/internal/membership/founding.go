@@ -22,11 +22,11 @@ const foundingTimeout = 2 * time.Second
 // arise only from nodes that share no address. A vote is taken back only when its
 // proposer says that it has given that attempt up, which it never resumes.
 
-// Hello tells a fresh node of this node's cluster, or of its attempt to found one.
+// Hello tells an empty node of this node's cluster, or of its attempt to found one.
 func (a *Agent) Hello() *wire.Reply {
 	// Read first: a campaign ends only after its cluster is stored, so we never show neither.
 	hello := &wire.Hello{Campaign: a.campaign.Load(), FounderFlags: a.FounderFlags, Level: uint32(a.Release.Allows())}
-	if view := a.Disk.View(); !view.Fresh() {
+	if view := a.Disk.View(); !view.Empty() {
 		hello.Charter, _ = json.Marshal(view.Charter) // a Charter always encodes
 		hello.RosterDocument = wire.EncodeRoster(view.Roster)
 	}
@@ -76,7 +76,7 @@ func disagreement(peers []ring.Peer, hellos map[ring.ID]*wire.Reply) string {
 	return ""
 }
 
-// FoundAlone makes a fresh node a cluster of one.
+// FoundAlone makes an empty node a cluster of one.
 func (a *Agent) FoundAlone() error {
 	err := a.found(disk.NewID(), []ring.Member{a.Self}, a.Release.Allows())
 	a.noteAdmission(a.Disk.View())
@@ -178,7 +178,7 @@ func (a *Agent) adoptCluster(hellos map[ring.ID]*wire.Reply) (found bool, err er
 	return true, a.Disk.Adopt(charter, newest)
 }
 
-// campaignAmong founds a cluster if enough fresh nodes have met and this one is the first of them.
+// campaignAmong founds a cluster if enough empty nodes have met and this one is the first of them.
 func (a *Agent) campaignAmong(ctx context.Context, view *disk.View, peers []ring.Peer, level int) string {
 	first := slices.IndexFunc(peers, func(other ring.Peer) bool { return other.Expect > 0 })
 	if first < 0 {
@@ -192,7 +192,7 @@ func (a *Agent) campaignAmong(ctx context.Context, view *disk.View, peers []ring
 	}
 	expect := slices.MaxFunc(peers, func(a, b ring.Peer) int { return a.Expect - b.Expect }).Expect
 	if len(founders) < expect {
-		return fmt.Sprintf("%d fresh nodes with distinct names to found a cluster; %d have met", expect, len(founders))
+		return fmt.Sprintf("%d empty nodes with distinct names to found a cluster; %d have met", expect, len(founders))
 	}
 	if peers[first].ID != a.Self.ID {
 		return peers[first].Name + " to found the cluster"

@@ -20,7 +20,7 @@ func (a *Agent) StaysOut() bool {
 
 // checkEntry decides whether this node may ask to be admitted, and otherwise says what it waits for.
 func (a *Agent) checkEntry(ctx context.Context, view *disk.View) (waiting string) {
-	if view.Fresh() || view.Admitted() || view.Self.Removed {
+	if view.Empty() || view.Admitted() || view.Self.Removed {
 		return ""
 	}
 	if !a.vetted {

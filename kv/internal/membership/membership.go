@@ -131,7 +131,7 @@ func (a *Agent) Run(ctx context.Context) error {
 		}
 		if previous != nil && view.Roster.Number != previous.Roster.Number {
 			a.setbacks.note(previous.Roster, view.Roster, a.Network, a.Clock.Now())
-			if !previous.Fresh() {
+			if !previous.Empty() {
 				a.warnOfJoinBesideDead(previous.Roster, view.Roster)
 			}
 		}
@@ -142,7 +142,7 @@ func (a *Agent) Run(ctx context.Context) error {
 		switch {
 		case waiting != "":
 			interval = idleInterval
-		case view.Fresh():
+		case view.Empty():
 			waiting = a.findCluster(ctx, view)
 		case view.Self.Removed:
 			if a.handedOver(ctx, view) {
@@ -175,7 +175,7 @@ func departure(self disk.Identity) error {
 func (a *Agent) announce(view *disk.View) {
 	a.seenAt = a.Clock.Now()
 	a.watch, a.joinerAt = newWatch(a.seenAt), time.Time{}
-	if view.Fresh() {
+	if view.Empty() {
 		return
 	}
 	a.Discovery.Publish(view.Charter.Cluster, view.Roster.Number)
@@ -191,7 +191,7 @@ func (a *Agent) announce(view *disk.View) {
 func (a *Agent) catchUp(ctx context.Context, view *disk.View) {
 	var ahead []ring.ID
 	for _, other := range a.Network.Peers() {
-		if !view.Fresh() && other.Cluster == view.Charter.Cluster && other.Roster > view.Roster.Number {
+		if !view.Empty() && other.Cluster == view.Charter.Cluster && other.Roster > view.Roster.Number {
 			ahead = append(ahead, other.ID)
 		}
 	}

@@ -17,7 +17,7 @@ const unreachedAfter = 10 * time.Second
 func (a *Agent) checkReach(view *disk.View) string {
 	now := a.Clock.Now()
 	shouldCall := func(other ring.Peer) bool {
-		if view.Fresh() {
+		if view.Empty() {
 			return other.ID != a.Self.ID && other.Cluster == 0
 		}
 		_, voter := ring.Find(view.Roster.Voters(), other.ID)

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	seekFresh   = 250 * time.Millisecond
+	seekEmpty   = 250 * time.Millisecond
 	seekMissing = time.Second
 	seekWhole   = 15 * time.Second
 )
@@ -120,8 +120,8 @@ func (s *Seeker) Run(ctx context.Context, tried chan<- struct{}) error {
 				return err
 			}
 		case <-tick.C:
-			if view.Fresh() {
-				tick.Reset(seekFresh)
+			if view.Empty() {
+				tick.Reset(seekEmpty)
 			} else {
 				tick.Reset(seekMissing)
 			}
@@ -142,7 +142,7 @@ func (s *Seeker) seek(ctx context.Context, view *disk.View) {
 	s.book.update(view.Roster, s.Peer, now)
 	s.publishStanding()
 	missing := slices.ContainsFunc(view.Roster.Everyone(), func(member ring.Member) bool { return !s.alive(member.ID) })
-	allSeeds := view.Fresh() || missing || len(peers) != s.peerCount || now.After(s.seedsDue)
+	allSeeds := view.Empty() || missing || len(peers) != s.peerCount || now.After(s.seedsDue)
 	if s.peerCount = len(peers); allSeeds {
 		s.seedsDue = now.Add(seekWhole)
 	}

@@ -21,11 +21,11 @@ type Folding struct {
 }
 
 // Fold replaces the tallies up to a bucket by one, for each key that this node
-// owns. It reads every replica, since a tally that it missed would be lost, and
+// is the primary of. It reads every replica, since a tally that it missed would be lost, and
 // leaves a partition for later if one is down.
 func (c *Caller) Fold(ctx context.Context, pacer *clock.Pacer, folding Folding) error {
 	view := c.disk.View()
-	if view.Fresh() {
+	if view.Empty() {
 		return ErrUnavailable
 	}
 	down := func(id ring.ID) bool { return !c.Alive(id) }

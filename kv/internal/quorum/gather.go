@@ -64,8 +64,8 @@ func (c *Caller) gather(ctx context.Context, view *disk.View, replicas ring.Repl
 	return agreed, cause
 }
 
-// patience bounds an operation across its attempts.
-type patience struct {
+// retryLimit bounds an operation across its attempts.
+type retryLimit struct {
 	total time.Duration
 	// failures is how many attempts may fail for another reason than a rival or a new roster.
 	failures int
@@ -76,12 +76,12 @@ type final struct{ error }
 
 // retry runs attempts, each under the roster that is current when it starts.
 // An attempt gets the time that one of its phases may take.
-func (c *Caller) retry(ctx context.Context, limit patience, attempt func(view *disk.View, timeout time.Duration) error) error {
+func (c *Caller) retry(ctx context.Context, limit retryLimit, attempt func(view *disk.View, timeout time.Duration) error) error {
 	deadline := c.clock.Now().Add(limit.total)
 	conflicts, failures := 0, 0
 	for left := limit.total; ; {
 		view := c.disk.View()
-		if view.Fresh() {
+		if view.Empty() {
 			return fmt.Errorf("%w: this node has not joined a cluster yet", ErrUnavailable)
 		}
 		err := attempt(view, min(left, phaseTimeout))

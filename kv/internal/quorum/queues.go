@@ -14,25 +14,25 @@ type keyQueues struct {
 }
 
 type keyQueue struct {
-	turn  chan struct{}
-	users int // guarded by keyQueues.mu
+	running chan struct{}
+	users   int // guarded by keyQueues.mu
 }
 
-// inTurn runs work when the key's earlier rounds have ended, unless that takes too long.
-func (c *Caller) inTurn(ctx context.Context, key string, limit time.Duration, work func() error) error {
+// exclusively runs work when the key's earlier rounds have ended, unless that takes too long.
+func (c *Caller) exclusively(ctx context.Context, key string, limit time.Duration, work func() error) error {
 	queue := c.queues.enter(key)
 	defer c.queues.leave(key, queue)
 	select {
-	case queue.turn <- struct{}{}: // the usual case, which needs no timer
-		defer func() { <-queue.turn }()
+	case queue.running <- struct{}{}: // the usual case, which needs no timer
+		defer func() { <-queue.running }()
 		return work()
 	default:
 	}
 	timer := c.clock.NewTimer(limit)
 	defer timer.Stop()
 	select {
-	case queue.turn <- struct{}{}:
-		defer func() { <-queue.turn }()
+	case queue.running <- struct{}{}:
+		defer func() { <-queue.running }()
 		return work()
 	case <-timer.C:
 	case <-ctx.Done():
@@ -48,7 +48,7 @@ func (q *keyQueues) enter(key string) *keyQueue {
 	}
 	queue := q.queues[key]
 	if queue == nil {
-		queue = &keyQueue{turn: make(chan struct{}, 1)}
+		queue = &keyQueue{running: make(chan struct{}, 1)}
 		q.queues[key] = queue
 	}
 	queue.users++

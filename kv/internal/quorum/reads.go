@@ -14,10 +14,10 @@ import (
 // hedgeAfter is how long a lookup waits for its first choice before it asks every replica.
 const hedgeAfter = 25 * time.Millisecond
 
-func readPatience() patience { return patience{total: 3 * time.Second, failures: 4} }
+func readLimit() retryLimit { return retryLimit{total: 3 * time.Second, failures: 4} }
 
-// fallbackPatience is for a lookup that has an older answer to fall back on.
-func fallbackPatience() patience { return patience{total: 250 * time.Millisecond, failures: 1} }
+// fallbackLimit is for a lookup that has an older answer to fall back on.
+func fallbackLimit() retryLimit { return retryLimit{total: 250 * time.Millisecond, failures: 1} }
 
 func readRequest(key string) *wire.Request {
 	return &wire.Request{Call: &wire.Request_Read{Read: &wire.Register{Key: []byte(key)}}}
@@ -25,11 +25,11 @@ func readRequest(key string) *wire.Request {
 
 // Read returns a key's newest committed value, or version 0 if it has none.
 func (c *Caller) Read(ctx context.Context, key string) (register.Value, error) {
-	return c.read(ctx, key, readPatience(), nil)
+	return c.read(ctx, key, readLimit(), nil)
 }
 
 // read asks a quorum, unless one reply is enough. On failure it returns the newest committed value that it saw.
-func (c *Caller) read(ctx context.Context, key string, limit patience, enough func(*wire.Reply) bool) (register.Value, error) {
+func (c *Caller) read(ctx context.Context, key string, limit retryLimit, enough func(*wire.Reply) bool) (register.Value, error) {
 	var seen register.State
 	var newest register.Value
 	err := c.retry(ctx, limit, func(view *disk.View, timeout time.Duration) error {
@@ -49,11 +49,11 @@ func (c *Caller) read(ctx context.Context, key string, limit patience, enough fu
 		return newest, err
 	}
 	// The pending value may be acknowledged already, or may never win. Only a round can tell.
-	settled, err := c.propose(ctx, settlement(key))
+	committed, err := c.propose(ctx, completion(key))
 	if err != nil {
 		return newest, err
 	}
-	return settled, nil
+	return committed, nil
 }
 
 // Lookup takes one caught-up replica's word for a value that suffices, and asks a
@@ -61,7 +61,7 @@ func (c *Caller) read(ctx context.Context, key string, limit patience, enough fu
 // that suffices, as not confirmed.
 func (c *Caller) Lookup(ctx context.Context, key string, suffices func(register.Value) bool) (_ register.Value, confirmed bool, err error) {
 	view := c.disk.View()
-	if view.Fresh() {
+	if view.Empty() {
 		value, err := c.Read(ctx, key)
 		return value, err == nil, err
 	}
@@ -74,9 +74,9 @@ func (c *Caller) Lookup(ctx context.Context, key string, suffices func(register.
 	if final {
 		return known.Committed, true, nil
 	}
-	limit := readPatience()
+	limit := readLimit()
 	if usable(known.Committed) {
-		limit = fallbackPatience()
+		limit = fallbackLimit()
 	}
 	value, err := c.read(ctx, key, limit, vouched)
 	if value = known.Commit(value).Committed; usable(value) {
@@ -97,14 +97,14 @@ func (c *Caller) firstChoice(ctx context.Context, view *disk.View, key string, v
 		state, _ = c.disk.Register(view, key) // on a disk error the other replicas answer
 		return state, false
 	}
-	owner, alive := c.Owner(replicas)
+	primary, alive := c.Primary(replicas)
 	if !alive {
 		return state, false
 	}
 	if self, _ := ring.Find(view.Roster.Voters(), view.Self.ID); self.Zone != "" {
 		for _, id := range slices.Backward(replicas.Old) {
 			if replica, _ := ring.Find(view.Roster.Voters(), id); replica.Zone == self.Zone && c.Alive(id) {
-				owner = id
+				primary = id
 			}
 		}
 	}
@@ -112,7 +112,7 @@ func (c *Caller) firstChoice(ctx context.Context, view *disk.View, key string, v
 	if !replicas.Quorum(c.Alive) {
 		timeout = phaseTimeout // there is nobody to hedge to
 	}
-	reply, err := c.Call(ctx, view, owner, readRequest(key), timeout)
+	reply, err := c.Call(ctx, view, primary, readRequest(key), timeout)
 	if err != nil {
 		return state, false
 	}
@@ -120,8 +120,8 @@ func (c *Caller) firstChoice(ctx context.Context, view *disk.View, key string, v
 	return state, vouched(reply)
 }
 
-// Owner returns the first replica that looks alive, among those that are not still being filled.
-func (c *Caller) Owner(replicas ring.Replicas) (ring.ID, bool) {
+// Primary returns the first replica that looks alive, among those that are not still being filled.
+func (c *Caller) Primary(replicas ring.Replicas) (ring.ID, bool) {
 	i := slices.IndexFunc(replicas.Old, c.Alive)
 	if i < 0 {
 		return 0, false

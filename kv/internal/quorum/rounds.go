@@ -18,15 +18,15 @@ var ErrTaken = errors.New("the key is taken")
 
 var errUnchanged = errors.New("unchanged")
 
-func writePatience() patience { return patience{total: 5 * time.Second, failures: 7} }
+func writeLimit() retryLimit { return retryLimit{total: 5 * time.Second, failures: 7} }
 
 // proposal is one operation on one key.
 type proposal struct {
 	register.Operation
-	key      string
-	announce bool // tell every member of the outcome
-	settling bool // it only finishes what others began
-	reaccept bool // run the accept phase even if the outcome is known, to close a replica's open round
+	key        string
+	announce   bool // tell every member of the outcome
+	completing bool // it only finishes what others began
+	reaccept   bool // run the accept phase even if the outcome is known, to close a replica's open round
 }
 
 func newProposal(key string, change func(register.Value) ([]byte, error)) *proposal {
@@ -42,16 +42,16 @@ func creation(key string, data []byte) *proposal {
 	})
 }
 
-func settlement(key string) *proposal {
+func completion(key string) *proposal {
 	p := newProposal(key, func(register.Value) ([]byte, error) { return nil, errUnchanged })
-	p.settling = true
+	p.completing = true
 	return p
 }
 
 // Claim creates a key in one round trip, with the ballot that only its one claimant may use.
 func (c *Caller) Claim(ctx context.Context, key string, data []byte) (register.Value, error) {
 	p := creation(key, data)
-	if view := c.disk.View(); !view.Fresh() && view.Replicas(key).Quorum(c.Alive) {
+	if view := c.disk.View(); !view.Empty() && view.Replicas(key).Quorum(c.Alive) {
 		plan, _ := p.Plan(register.State{}) // cannot fail on a new operation
 		c.FastRounds.Add(1)
 		if c.accept(ctx, view, p, register.Fast(), plan.Value, phaseTimeout) == nil {
@@ -77,7 +77,7 @@ func (c *Caller) Update(ctx context.Context, key string, change func(register.Va
 
 // Close finishes a round that was left open on some replica.
 func (c *Caller) Close(ctx context.Context, key string) error {
-	p := settlement(key)
+	p := completion(key)
 	p.reaccept = true
 	_, err := c.propose(ctx, p)
 	return err
@@ -86,7 +86,7 @@ func (c *Caller) Close(ctx context.Context, key string) error {
 // Decide proposes the roster that follows view's, and adopts the one that is decided, which may be a rival's.
 func (c *Caller) Decide(ctx context.Context, view *disk.View, next ring.Roster) error {
 	p := creation(wire.RosterKey, wire.EncodeRoster(next))
-	return c.retry(ctx, writePatience(), func(current *disk.View, timeout time.Duration) error {
+	return c.retry(ctx, writeLimit(), func(current *disk.View, timeout time.Duration) error {
 		if current.Roster.Number != view.Roster.Number {
 			return nil
 		}
@@ -104,8 +104,8 @@ func (c *Caller) Decide(ctx context.Context, view *disk.View, next ring.Roster) 
 
 func (c *Caller) propose(ctx context.Context, p *proposal) (register.Value, error) {
 	var plan register.Plan
-	limit := writePatience()
-	err := c.inTurn(ctx, p.key, limit.total, func() error {
+	limit := writeLimit()
+	err := c.exclusively(ctx, p.key, limit.total, func() error {
 		return c.retry(ctx, limit, func(view *disk.View, timeout time.Duration) (err error) {
 			plan, err = c.round(ctx, view, p, timeout)
 			return err
@@ -132,7 +132,7 @@ func (c *Caller) round(ctx context.Context, view *disk.View, p *proposal, timeou
 	}
 	c.FullRounds.Add(1)
 	ballot := register.Ballot{Round: c.lastRound.Add(1), Proposer: c.proposer}
-	call := &wire.Register{Key: []byte(p.key), State: register.State{Promised: ballot}.Encode(), Settling: p.settling}
+	call := &wire.Register{Key: []byte(p.key), State: register.State{Promised: ballot}.Encode(), Completing: p.completing}
 	promises, err := c.gather(ctx, view, replicas, &wire.Request{Call: &wire.Request_Prepare{Prepare: call}}, timeout, nil)
 	if err != nil {
 		return register.Plan{}, err
@@ -152,10 +152,10 @@ func (c *Caller) round(ctx context.Context, view *disk.View, p *proposal, timeou
 func (c *Caller) accept(ctx context.Context, view *disk.View, p *proposal, ballot register.Ballot, value register.Value, timeout time.Duration) error {
 	replicas := view.Replicas(p.key)
 	call := &wire.Register{
-		Key:      []byte(p.key),
-		State:    register.State{Promised: ballot, Accepted: ballot, Pending: value}.Encode(),
-		Decisive: len(replicas.All) == 1,
-		Settling: p.settling,
+		Key:        []byte(p.key),
+		State:      register.State{Promised: ballot, Accepted: ballot, Pending: value}.Encode(),
+		Decisive:   len(replicas.All) == 1,
+		Completing: p.completing,
 	}
 	if _, err := c.gather(ctx, view, replicas, &wire.Request{Call: &wire.Request_Accept{Accept: call}}, timeout, nil); err != nil {
 		return err

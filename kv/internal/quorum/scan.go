@@ -36,7 +36,7 @@ type sighting struct {
 func (c *Caller) Scan(ctx context.Context, query *wire.Scan) (entries []Entry, next []byte, err error) {
 	var sightings map[string]*sighting
 	var scanned *disk.View
-	err = c.retry(ctx, readPatience(), func(view *disk.View, timeout time.Duration) error {
+	err = c.retry(ctx, readLimit(), func(view *disk.View, timeout time.Duration) error {
 		replies := c.Poll(ctx, view, ring.IDs(view.Roster.Everyone()), &wire.Request{Call: &wire.Request_Scan{Scan: query}}, timeout)
 		answered := func(id ring.ID) bool { return replies[id] != nil }
 		if slices.ContainsFunc(view.Table.Partitions, func(replicas ring.Replicas) bool { return !replicas.Quorum(answered) }) {

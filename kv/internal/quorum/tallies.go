@@ -31,7 +31,7 @@ func (c *Caller) AddTallies(ctx context.Context, tallies []tally.Tally) (failed,
 		failed[i] = i
 	}
 	// The error adds nothing to failed.
-	_ = c.retry(ctx, patience{total: 2 * BulkTimeout, failures: 2}, func(view *disk.View, _ time.Duration) error {
+	_ = c.retry(ctx, retryLimit{total: 2 * BulkTimeout, failures: 2}, func(view *disk.View, _ time.Duration) error {
 		var refused []int
 		failed, refused = c.sendTallies(ctx, view, tallies, failed)
 		if late = append(late, refused...); len(failed) == 0 {
@@ -114,10 +114,10 @@ func (c *Caller) sendShare(ctx context.Context, view *disk.View, to ring.ID, rec
 // Tallies returns a key's tallies as a quorum holds them, a fold first.
 func (c *Caller) Tallies(ctx context.Context, key string) ([]tally.Tally, error) {
 	view := c.disk.View()
-	if view.Fresh() {
+	if view.Empty() {
 		return nil, ErrUnavailable
 	}
-	return collectTallies(c.reopened(c.pages(ctx, view.Table.Partition(key), disk.TalliesOf(key), readPatience(), phaseTimeout)))
+	return collectTallies(c.reopened(c.pages(ctx, view.Table.Partition(key), disk.TalliesOf(key), readLimit(), phaseTimeout)))
 }
 
 // collectTallies reads one key's tallies. A fold that lands between two pages

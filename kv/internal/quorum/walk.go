@@ -16,7 +16,7 @@ import (
 	"github.com/slugring/slugring/kv/internal/wire"
 )
 
-// BulkTimeout is longer than a phase's, since bulk calls wait their turn behind each other.
+// BulkTimeout is longer than a phase's, since bulk calls wait behind each other.
 const BulkTimeout = 10 * time.Second
 
 // MergePages visits a partition's records in order, merged across the copies that
@@ -79,7 +79,7 @@ func mergePage(pages []*wire.Page) (items []disk.Item, next []byte, err error) {
 }
 
 // Walk visits the partitions in order, as a quorum holds each. Every register that it passes
-// on is settled, unless full disks refuse the round. It reads a few ahead, or the network's delay would set its pace.
+// on is committed, unless full disks refuse the round. It reads a few ahead, or the network's delay would set its pace.
 func (c *Caller) Walk(ctx context.Context, partitions int, visit func(disk.Item) error) error {
 	type reading struct {
 		items chan disk.Item
@@ -113,7 +113,7 @@ func (c *Caller) Walk(ctx context.Context, partitions int, visit func(disk.Item)
 }
 
 func (c *Caller) walkPartition(ctx context.Context, partition int, items chan<- disk.Item) error {
-	fetch := c.pages(ctx, partition, nil, patience{total: 3 * BulkTimeout, failures: 8}, BulkTimeout)
+	fetch := c.pages(ctx, partition, nil, retryLimit{total: 3 * BulkTimeout, failures: 8}, BulkTimeout)
 	return MergePages(fetch, func(item disk.Item) error {
 		if item.Register.Open() {
 			switch value, err := c.Read(ctx, item.Key); {
@@ -133,7 +133,7 @@ func (c *Caller) walkPartition(ctx context.Context, partition int, items chan<- 
 }
 
 // pages returns a fetch function for MergePages that asks a quorum.
-func (c *Caller) pages(ctx context.Context, partition int, prefix []byte, limit patience, timeout time.Duration) func([]byte) ([]*wire.Page, error) {
+func (c *Caller) pages(ctx context.Context, partition int, prefix []byte, limit retryLimit, timeout time.Duration) func([]byte) ([]*wire.Page, error) {
 	return func(after []byte) (pages []*wire.Page, err error) {
 		err = c.retry(ctx, limit, func(view *disk.View, _ time.Duration) error {
 			answers, err := c.gather(ctx, view, view.Table.Partitions[partition], pullRequest(partition, prefix, after), timeout, nil)

@@ -27,12 +27,12 @@ const (
 
 // Repairer runs one node's repair and transfer.
 type Repairer struct {
-	Disk      *disk.Disk
-	Caller    *quorum.Caller
-	Clock     clock.Clock
-	Pacer     *clock.Pacer
-	Freshness *replica.Freshness
-	Logger    *slog.Logger
+	Disk    *disk.Disk
+	Caller  *quorum.Caller
+	Clock   clock.Clock
+	Pacer   *clock.Pacer
+	Recency *replica.Recency
+	Logger  *slog.Logger
 
 	Repaired, Transferred Traffic
 	Passes                atomic.Uint64

@@ -30,7 +30,7 @@ const (
 func (r *Repairer) RunRepair(ctx context.Context) {
 	for pause := true; pause; {
 		view, interval := r.Disk.View(), passInterval
-		if !view.Fresh() && !r.Pass(ctx, view) {
+		if !view.Empty() && !r.Pass(ctx, view) {
 			interval = behindInterval
 		}
 		pause = clock.Wait(ctx, r.Clock, interval, view.Outdated())
@@ -50,17 +50,17 @@ func (r *Repairer) Pass(ctx context.Context, view *disk.View) (caughtUp bool) {
 	ctx, cancel := during(ctx, view)
 	defer cancel()
 	start := r.Clock.Now()
-	level := map[ring.ID]bool{view.Self.ID: true}
+	matched := map[ring.ID]bool{view.Self.ID: true}
 	// One peer after another, so that what the first sent is not sent again by the second.
 	rest := r.compareAll(ctx, view)
-	for ; !coversMajorities(view, level); rest = rest[1:] {
+	for ; !coversMajorities(view, matched); rest = rest[1:] {
 		if len(rest) == 0 {
 			return false
 		}
-		level[rest[0].peer] = r.pullAll(ctx, view, rest[0], func() bool { return true }) == nil
+		matched[rest[0].peer] = r.pullAll(ctx, view, rest[0], func() bool { return true }) == nil
 	}
-	r.Freshness.CaughtUp(view, start)
-	// A peer that is far behind must not put off the next pass, on which this node's freshness rests.
+	r.Recency.CaughtUp(view, start)
+	// A peer that is far behind must not put off the next pass, which keeps this node up to date.
 	until := r.Clock.Now().Add(passInterval)
 	for _, compared := range rest {
 		_ = r.pullAll(ctx, view, compared, func() bool { return r.Clock.Now().Before(until) }) // what is left still differs next time
@@ -68,9 +68,9 @@ func (r *Repairer) Pass(ctx context.Context, view *disk.View) (caughtUp bool) {
 	return true
 }
 
-func coversMajorities(view *disk.View, level map[ring.ID]bool) bool {
+func coversMajorities(view *disk.View, matched map[ring.ID]bool) bool {
 	return !slices.ContainsFunc(view.Table.Partitions, func(replicas ring.Replicas) bool {
-		return slices.Contains(replicas.Old, view.Self.ID) && !ring.Majority(replicas.Old, func(id ring.ID) bool { return level[id] })
+		return slices.Contains(replicas.Old, view.Self.ID) && !ring.Majority(replicas.Old, func(id ring.ID) bool { return matched[id] })
 	})
 }
 

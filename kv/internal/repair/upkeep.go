@@ -70,7 +70,7 @@ func (r *Repairer) RunLogRetirement(ctx context.Context) {
 	}
 }
 
-// RunSpaceChecks keeps the measure of free disk fresh, until ctx ends.
+// RunSpaceChecks keeps the measure of free disk up to date, until ctx ends.
 func (r *Repairer) RunSpaceChecks(ctx context.Context) {
 	for wasLow := false; ; {
 		r.Disk.MeasureSpace()

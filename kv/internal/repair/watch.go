@@ -38,7 +38,7 @@ type report struct {
 func (w *Watcher) Run(ctx context.Context) {
 	for more := true; more; {
 		view := w.Disk.View()
-		if !view.Fresh() {
+		if !view.Empty() {
 			w.Pass(ctx, view)
 		}
 		more = clock.Wait(ctx, w.Clock, passInterval, view.Outdated())

@@ -56,7 +56,7 @@ func (r *Replica) register(view *disk.View, key string) (encoded []byte, caughtU
 	if err != nil || state.Empty() {
 		return nil, false, err
 	}
-	return state.Encode(), r.Freshness.Vouches(key), nil
+	return state.Encode(), r.Recency.Vouches(key), nil
 }
 
 func (r *Replica) page(view *disk.View, pull *wire.Pull) (page *wire.Page, err error) {

@@ -27,7 +27,7 @@ var (
 type Options struct {
 	Disk      *disk.Disk
 	Pacer     *clock.Pacer
-	Freshness *Freshness
+	Recency   *Recency
 	Announced func(key string, value register.Value) // must not block
 	Progress  func(roster uint64) *wire.Status       // of transfer and repair
 	Answer    func(question []byte) []byte
@@ -62,7 +62,7 @@ func (r *Replica) Close() {
 func (r *Replica) Serve(request *wire.Request, reply func(*wire.Reply)) {
 	view := r.Disk.View()
 	switch {
-	case view.Fresh() || ring.ID(request.Cluster) != view.Charter.Cluster:
+	case view.Empty() || ring.ID(request.Cluster) != view.Charter.Cluster:
 		if !request.OneWay() {
 			reply(wire.Failure(ring.ErrOtherCluster))
 		}

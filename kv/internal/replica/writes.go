@@ -79,9 +79,9 @@ func (r *Replica) vote(request *wire.Request, call *wire.Register, reply func(*w
 }
 
 // dueEvenWhenFull allows a vote on the roster, which is how a full node gets relief, and one that
-// settles a value it already holds: that may be an acknowledged link whose commit was lost.
+// finishes the round of a value it already holds: that may be an acknowledged link whose commit was lost.
 func dueEvenWhenFull(key string, state register.State, call *wire.Register) bool {
-	return key == wire.RosterKey || call.GetSettling() && state.Latest().Version > 0
+	return key == wire.RosterKey || call.GetCompleting() && state.Latest().Version > 0
 }
 
 func holdsKey(view *disk.View, key string) bool {

@@ -664,11 +664,11 @@ func (*Empty) Descriptor() ([]byte, []int) {
 
 type Register struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Key           []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`            // empty is the register of the next roster
-	State         []byte                 `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`        // the ballot and value, in the stored form
-	Decisive      bool                   `protobuf:"varint,3,opt,name=decisive,proto3" json:"decisive,omitempty"` // accept: the one replica is a majority, so commit too
-	Announce      bool                   `protobuf:"varint,4,opt,name=announce,proto3" json:"announce,omitempty"` // commit: tell the application, replica or not
-	Settling      bool                   `protobuf:"varint,5,opt,name=settling,proto3" json:"settling,omitempty"` // prepare, accept: the round brings no value of its own
+	Key           []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`                // empty is the register of the next roster
+	State         []byte                 `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`            // the ballot and value, in the stored form
+	Decisive      bool                   `protobuf:"varint,3,opt,name=decisive,proto3" json:"decisive,omitempty"`     // accept: the one replica is a majority, so commit too
+	Announce      bool                   `protobuf:"varint,4,opt,name=announce,proto3" json:"announce,omitempty"`     // commit: tell the application, replica or not
+	Completing    bool                   `protobuf:"varint,5,opt,name=completing,proto3" json:"completing,omitempty"` // prepare, accept: the round brings no value of its own
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -731,9 +731,9 @@ func (x *Register) GetAnnounce() bool {
 	return false
 }
 
-func (x *Register) GetSettling() bool {
+func (x *Register) GetCompleting() bool {
 	if x != nil {
-		return x.Settling
+		return x.Completing
 	}
 	return false
 }
@@ -1359,10 +1359,10 @@ func (x *Stranger) GetAddr() string {
 	return ""
 }
 
-// Hello is how a node answers a fresh one.
+// Hello is how a node answers an empty one.
 type Hello struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
-	Charter        []byte                 `protobuf:"bytes,1,opt,name=charter,proto3" json:"charter,omitempty"` // empty if it is fresh too
+	Charter        []byte                 `protobuf:"bytes,1,opt,name=charter,proto3" json:"charter,omitempty"` // empty if it is empty too
 	RosterDocument []byte                 `protobuf:"bytes,2,opt,name=roster_document,json=rosterDocument,proto3" json:"roster_document,omitempty"`
 	Campaign       uint64                 `protobuf:"fixed64,3,opt,name=campaign,proto3" json:"campaign,omitempty"`                                                                                                     // the cluster that it is trying to found
 	FounderFlags   map[string]string      `protobuf:"bytes,4,rep,name=founder_flags,json=founderFlags,proto3" json:"founder_flags,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"` // by flag, a value that no other founder may contradict
@@ -1546,13 +1546,15 @@ const file_wire_proto_rawDesc = "" +
 	"\n" +
 	"\x06BEHIND\x10\x04\x12\r\n" +
 	"\tDISK_FULL\x10\x05\"\a\n" +
-	"\x05Empty\"\x86\x01\n" +
+	"\x05Empty\"\x8a\x01\n" +
 	"\bRegister\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12\x1a\n" +
 	"\bdecisive\x18\x03 \x01(\bR\bdecisive\x12\x1a\n" +
-	"\bannounce\x18\x04 \x01(\bR\bannounce\x12\x1a\n" +
-	"\bsettling\x18\x05 \x01(\bR\bsettling\"0\n" +
+	"\bannounce\x18\x04 \x01(\bR\bannounce\x12\x1e\n" +
+	"\n" +
+	"completing\x18\x05 \x01(\bR\n" +
+	"completing\"0\n" +
 	"\x06Record\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value\":\n" +

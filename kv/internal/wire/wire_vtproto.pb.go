@@ -660,9 +660,9 @@ func (m *Register) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
-	if m.Settling {
+	if m.Completing {
 		i--
-		if m.Settling {
+		if m.Completing {
 			dAtA[i] = 1
 		} else {
 			dAtA[i] = 0
@@ -1721,7 +1721,7 @@ func (m *Register) SizeVT() (n int) {
 	if m.Announce {
 		n += 2
 	}
-	if m.Settling {
+	if m.Completing {
 		n += 2
 	}
 	n += len(m.unknownFields)
@@ -3596,7 +3596,7 @@ func (m *Register) UnmarshalVT(dAtA []byte) error {
 			m.Announce = bool(v != 0)
 		case 5:
 			if wireType != 0 {
-				return fmt.Errorf("proto: wrong wireType = %d for field Settling", wireType)
+				return fmt.Errorf("proto: wrong wireType = %d for field Completing", wireType)
 			}
 			var v int
 			for shift := uint(0); ; shift += 7 {
@@ -3613,7 +3613,7 @@ func (m *Register) UnmarshalVT(dAtA []byte) error {
 					break
 				}
 			}
-			m.Settling = bool(v != 0)
+			m.Completing = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

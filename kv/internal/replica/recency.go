@@ -12,9 +12,9 @@ import (
 // TrustedFor is how long after catching up a replica's word is taken alone.
 const TrustedFor = 15 * time.Second
 
-// Freshness records when this node last held all that a majority had committed.
+// Recency records when this node last held all that a majority had committed.
 // It keeps a node that was away from serving a link that was deleted meanwhile.
-type Freshness struct {
+type Recency struct {
 	clock    clock.Clock
 	started  time.Time
 	caughtUp atomic.Pointer[catchUp] // nil until the first time after a start
@@ -25,28 +25,28 @@ type catchUp struct {
 	view *disk.View // says which partitions were compared
 }
 
-// NewFreshness returns the freshness of a node that has just started, and may have missed anything.
-func NewFreshness(clock clock.Clock) *Freshness {
-	return &Freshness{clock: clock, started: clock.Now()}
+// NewRecency returns the recency of a node that has just started, and may have missed anything.
+func NewRecency(clock clock.Clock) *Recency {
+	return &Recency{clock: clock, started: clock.Now()}
 }
 
 // CaughtUp records that the node has all that was committed before a time, in
 // the partitions of which it was a full replica under a view.
-func (f *Freshness) CaughtUp(view *disk.View, asOf time.Time) { f.caughtUp.Store(&catchUp{asOf, view}) }
+func (r *Recency) CaughtUp(view *disk.View, asOf time.Time) { r.caughtUp.Store(&catchUp{asOf, view}) }
 
 // Age returns how long ago the node was last caught up, or else started.
-func (f *Freshness) Age() time.Duration {
-	if last := f.caughtUp.Load(); last != nil {
-		return f.clock.Now().Sub(last.asOf)
+func (r *Recency) Age() time.Duration {
+	if last := r.caughtUp.Load(); last != nil {
+		return r.clock.Now().Sub(last.asOf)
 	}
-	return f.clock.Now().Sub(f.started)
+	return r.clock.Now().Sub(r.started)
 }
 
 // CatchingUp reports whether the node may lack writes: it has not been caught up since it started, or not lately.
-func (f *Freshness) CatchingUp() bool { return f.caughtUp.Load() == nil || f.Age() >= TrustedFor }
+func (r *Recency) CatchingUp() bool { return r.caughtUp.Load() == nil || r.Age() >= TrustedFor }
 
 // Vouches reports whether this node's committed value for a key is recent enough to use without a majority.
-func (f *Freshness) Vouches(key string) bool {
-	last := f.caughtUp.Load()
-	return last != nil && f.clock.Now().Sub(last.asOf) < TrustedFor && slices.Contains(last.view.Replicas(key).Old, last.view.Self.ID)
+func (r *Recency) Vouches(key string) bool {
+	last := r.caughtUp.Load()
+	return last != nil && r.clock.Now().Sub(last.asOf) < TrustedFor && slices.Contains(last.view.Replicas(key).Old, last.view.Self.ID)
 }
