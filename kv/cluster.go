@@ -5,28 +5,12 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/membership"
 	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
 )
-
-// Ask puts a question to Config.Answer on every member, this one too, and returns
-// the answers that came within a second, by member name, and how many did not.
-func (s *Store) Ask(ctx context.Context, question []byte) (answers map[string][]byte, missing int) {
-	view := s.disk.View()
-	members := view.Roster.Everyone()
-	replies := s.caller.Poll(ctx, view, ring.IDs(members), &wire.Request{Call: &wire.Request_Ask{Ask: question}}, time.Second)
-	answers = map[string][]byte{}
-	for _, member := range members {
-		if reply := replies[member.ID]; reply != nil {
-			answers[member.Name] = reply.Answer
-		}
-	}
-	return answers, len(members) - len(replies)
-}
 
 // Owns reports whether this node acts as the key's primary: it is the first of its replicas that looks alive.
 func (s *Store) Owns(key string) bool {
@@ -124,6 +108,7 @@ func (s *Store) Status(ctx context.Context) Status {
 func (s *Store) ownStatus(roster uint64) *wire.Status {
 	status := s.repairer.Progress(roster)
 	status.CatchingUp, status.Strangers = s.recency.CatchingUp(), s.agent.Discovery.Met()
+	status.UnixMilli = s.agent.Clock.Now().UnixMilli()
 	release := s.agent.Release
 	status.Version, status.Level, status.HoldLevel = release.Version, uint32(release.Level), uint32(release.Hold)
 	return status

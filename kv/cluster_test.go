@@ -153,7 +153,7 @@ func TestRacingCreatesHaveOneWinner(t *testing.T) {
 }
 
 func TestALoneNodeGrowsAndReformsAtNewAddresses(t *testing.T) {
-	t.Parallel()
+	slowInParallel(t)
 	secret := rand.Text()
 	first := loopbackConfig(t, "n0", secret, 0)
 	alone := mustOpen(t, Config{Dir: first.Dir, Name: "n0", Partitions: 64})
@@ -193,7 +193,7 @@ func TestAMemberFindsItsPeersWithoutJoin(t *testing.T) {
 }
 
 func TestTheSecretChangesNodeByNode(t *testing.T) {
-	t.Parallel()
+	slowInParallel(t)
 	stores, configs := foundOverSockets(t, 3)
 	old := configs[0].Secrets[0]
 	for step, secrets := range [][]string{{old, "new" + old}, {"new" + old, old}, {"new" + old}} {
@@ -333,7 +333,7 @@ func (testSchema) Matches(filter []byte, key string, _ []byte) bool {
 }
 
 func TestNodesThatMetAClusterNeverFoundAnother(t *testing.T) {
-	t.Parallel()
+	slowInParallel(t)
 	secret := rand.Text()
 	keys, err := peer.DeriveKeys([]string{secret})
 	if err != nil {

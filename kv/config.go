@@ -64,7 +64,7 @@ type Config struct {
 	HoldLevel int
 	Version   string // of the build, for Status
 
-	Schema Schema // nil indexes nothing
+	Schema Schema // nil indexes nothing; it may be a LeveledSchema and a DroppingSchema too
 	// Changed is told of a value that Update committed, on every member, and of
 	// any later version that a replica learns another way. It may be told twice,
 	// late or out of order, and must not block.

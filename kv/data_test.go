@@ -172,7 +172,7 @@ func (d shrinkingDisk) GetDiskUsage(string) (vfs.DiskUsage, error) {
 }
 
 func TestBelowTheFloorWritesAreRefusedAndReadsGoOn(t *testing.T) {
-	t.Parallel()
+	slowInParallel(t)
 	var free atomic.Uint64
 	free.Store(2 << 20)
 	store := mustOpen(t, Config{Dir: t.TempDir(), FS: shrinkingDisk{vfs.Default, &free}, MinFreeBytes: 1 << 20, Partitions: 8})

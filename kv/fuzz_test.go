@@ -27,11 +27,15 @@ func FuzzPeerCall(f *testing.F) {
 		{Call: &wire.Request_Vote{Vote: &wire.Vote{Proposer: 1, Cluster: 2}}},
 		{Call: &wire.Request_EditsAfter{EditsAfter: 1}},
 		{Call: &wire.Request_Status{Status: &wire.Empty{}}},
+		{Call: &wire.Request_RaiseFormat{RaiseFormat: 9}},
+		{Call: &wire.Request_Question{Question: &wire.Question{Kind: "kind"}}},
+		acceptCall("tmp", 3, "@1"),
+		{Call: &wire.Request_Forget{Forget: acceptCall("tmp", 3, "@1").GetAccept()}},
 	} {
 		frame, _ := proto.Marshal(&wire.Requests{Requests: []*wire.Request{request}})
 		f.Add(frame)
 	}
-	store, err := Open(Config{Dir: "/data", FS: vfs.NewMem(), Partitions: 2, Schema: testSchema{}})
+	store, err := Open(Config{Dir: "/data", FS: vfs.NewMem(), Partitions: 2, Level: MaxLevel, Schema: laterSchema{}})
 	if err != nil {
 		f.Fatal(err)
 	}

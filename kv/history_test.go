@@ -105,6 +105,13 @@ func (h *history) lookup(store *Store, key string) {
 	}
 }
 
+func describeOperations(operations []porcupine.Operation) (text string) {
+	for _, op := range operations {
+		text += fmt.Sprintf("%d-%d %+v %+v\n", op.Call, op.Return, op.Input, op.Output)
+	}
+	return text
+}
+
 // check holds the history against the specification, given each key's value once every round has ended.
 func (h *history) check(t *testing.T, final map[string]string) (acknowledged int) {
 	byKey := map[string][]porcupine.Operation{}
@@ -128,11 +135,7 @@ func (h *history) check(t *testing.T, final map[string]string) (acknowledged int
 	for key, data := range final {
 		operations := append(byKey[key], porcupine.Operation{Input: input{verb: read, key: key}, Call: end + 1, Output: output{data: data}, Return: end + 2})
 		if !porcupine.CheckOperations(model, operations) {
-			var lines []string
-			for _, op := range operations {
-				lines = append(lines, fmt.Sprintf("%d-%d %+v %+v", op.Call, op.Return, op.Input, op.Output))
-			}
-			t.Fatalf("the history of %s is not linearizable:\n%s", key, strings.Join(lines, "\n"))
+			t.Fatalf("the history of %s is not linearizable:\n%s", key, describeOperations(operations))
 		}
 	}
 	for _, lookup := range h.lookups {

@@ -13,7 +13,7 @@ import (
 )
 
 // Value is a committed state of a register. Version 0 means that it has none;
-// the first value has version 1.
+// the first value has version 1, unless the key is droppable.
 type Value struct {
 	Version uint64
 	Data    []byte
@@ -25,7 +25,12 @@ type Entry struct {
 	Value
 }
 
-func valueOf(value register.Value) Value { return Value{Version: value.Version, Data: value.Data} }
+func valueOf(value register.Value) Value {
+	if value.Dropped {
+		return Value{}
+	}
+	return Value{Version: value.Version, Data: value.Data}
+}
 
 func outcome(value register.Value, err error) (Value, error) { return valueOf(value), err }
 
@@ -146,7 +151,7 @@ func (s *Store) Local(key string) (value Value, ok, sole bool) {
 	if err != nil || state.Open() || !s.disk.Still(view) {
 		return Value{}, false, false
 	}
-	return valueOf(state.Committed), state.Committed.Version > 0, sole
+	return valueOf(state.Committed), state.Committed.Live(), sole
 }
 
 // Lookup is the quick read, for when Local had no final answer. It takes one

@@ -329,11 +329,11 @@ func TestARefusedEditBuriesWhatItOffered(t *testing.T) {
 	operation := register.Operation{ID: 7}
 	committed := register.State{Committed: register.Value{}.Next(1, []byte("old"))}
 	operation.Change = func(register.Value) ([]byte, error) { return []byte("new"), nil }
-	if _, err := operation.Plan(committed); err != nil {
+	if _, err := operation.Plan(committed, 0); err != nil {
 		t.Fatal(err)
 	}
 	operation.Change = func(register.Value) ([]byte, error) { return nil, errGone }
-	if plan, err := operation.Plan(committed); err != nil || !plan.Needed || string(plan.Value.Data) != "old" {
+	if plan, err := operation.Plan(committed, 0); err != nil || !plan.Needed || string(plan.Value.Data) != "old" {
 		t.Fatalf("got %+v, %v", plan, err)
 	}
 }

@@ -7,17 +7,20 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/anishathalye/porcupine"
 
 	"github.com/slugring/slugring/ring"
 )
 
 var (
 	firstSeed = flag.Uint64("first-seed", 1, "first seed of the fault simulation")
-	seeds     = flag.Uint64("seeds", 200, "how many seeds of the fault simulation to run")
+	seeds     = flag.Uint64("seeds", 0, "how many seeds of the fault simulation to run; 0 is 200, or 3 with -short")
 )
 
 const (
@@ -27,12 +30,20 @@ const (
 )
 
 // coverage counts what the faults led to, so that a simulation that has gone quiet fails.
-type coverage struct{ acknowledged, unknown, finished, aborted, wipes, removals, refusals int }
+type coverage struct {
+	acknowledged, unknown, finished, aborted, wipes, removals, refusals int
+	rises, rollbacks, refusedStarts, deletions, purges, wrongClocks     int
+}
 
 // A seed fixes the faults and the load. Go's scheduler still orders what happens
 // at the same instant, so replay a failing seed with -count.
 func TestFaultSimulation(t *testing.T) {
 	var total coverage
+	if *seeds == 0 {
+		if *seeds = 200; testing.Short() {
+			*seeds = 3
+		}
+	}
 	for seed := *firstSeed; seed < *firstSeed+*seeds && !t.Failed(); seed++ {
 		inWorld(t, seed, func(w *world) {
 			defer func() {
@@ -44,18 +55,20 @@ func TestFaultSimulation(t *testing.T) {
 		})
 	}
 	t.Logf("seeds %d to %d: %+v", *firstSeed, *firstSeed+*seeds-1, total)
-	if *seeds >= 100 && min(total.acknowledged, total.unknown, total.finished, total.aborted, total.wipes, total.removals, total.refusals) == 0 {
+	if *seeds >= 100 && min(total.acknowledged, total.unknown, total.finished, total.aborted, total.wipes, total.removals, total.refusals,
+		total.rises, total.rollbacks, total.refusedStarts, total.deletions, total.purges, total.wrongClocks) == 0 {
 		t.Error("some kind of event never happened")
 	}
 }
 
 type simulation struct {
 	*world
-	total   *coverage
-	history history
-	keys    atomic.Int64
-	sent    [simulatedUsers]uint64 // each user's running total
-	synced  [simulatedUsers]uint64
+	total      *coverage
+	history    history
+	forgetting forgettingHistory
+	keys       atomic.Int64
+	sent       [simulatedUsers]uint64 // each user's running total
+	synced     [simulatedUsers]uint64
 
 	// Only the goroutine that makes the faults uses these.
 	removing, admitted map[*machine]bool
@@ -63,13 +76,21 @@ type simulation struct {
 	refused            string   // the machine that fails its check to join, if any
 	rosters            map[uint64]ring.Roster
 	cluster            ring.ID
+	outdated           map[string]bool // the machines that run a release of level 1
 }
 
 func (s *simulation) run() {
 	s.expect = []int{1, 3, 3, 5}[s.intN(4)]
 	s.lossy = true
 	bootstrapWait, replaceAfter := time.Duration(s.intN(2))*time.Second, time.Duration(s.intN(3))*4*time.Second
+	s.forgetting.operations, s.forgetting.lasting, s.outdated = map[string][]porcupine.Operation{}, map[string]string{}, map[string]bool{}
+	if s.intN(2) == 0 {
+		s.outdated["a"], s.outdated[string(rune('a'+s.intN(mostMachines)))] = true, true
+	}
 	s.configure = func(c *Config) {
+		if !s.outdated[c.Name] {
+			withLaterSchema(c)
+		}
 		c.BootstrapWait, c.ReplaceAfter, c.JoinOnly = bootstrapWait, replaceAfter, c.Name == s.refused
 		if c.Name == s.refused {
 			c.CheckJoin = func(context.Context) error { return errors.New("another token") }
@@ -121,7 +142,9 @@ func (s *simulation) use(ctx context.Context, user int) {
 		stillUp := func() bool { return s.lifeOf(m) == l }
 		newest := int(s.keys.Load())
 		in := input{key: fmt.Sprint("k", max(0, newest+1-s.intN(3))), token: fmt.Sprintf("<%d.%d>", user, i)}
-		switch choice := s.intN(16); {
+		switch choice := s.intN(28); {
+		case choice >= 16:
+			s.forgetSomething(ctx, l, in, stillUp)
 		case choice < 1:
 			in.key = fmt.Sprint("k", s.keys.Add(1))
 			s.history.run(l.Store, in, true, stillUp)
@@ -150,9 +173,16 @@ func (s *simulation) fault(ctx context.Context, operators *sync.WaitGroup) {
 			staying++
 		}
 	}
-	switch choice := s.intN(16); {
+	switch choice := s.intN(19); {
 	case l == nil:
 		s.powerOn(m)
+	case choice == 18:
+		s.rollBack(m)
+	case choice == 17 && m.name == "b" && l.disk.View().Admitted() && min(len(l.disk.View().Roster.Voters()), len(l.disk.View().Roster.Members)) > 1:
+		l.jump(wrongClock)
+		s.total.wrongClocks++
+	case choice >= 16:
+		s.upgrade()
 	case choice < 2:
 		s.powerOff(m)
 	case choice < 4:
@@ -177,6 +207,29 @@ func (s *simulation) fault(ctx context.Context, operators *sync.WaitGroup) {
 		s.removing[other] = true
 		operators.Go(func() { _ = l.Remove(ctx, other.name) }) // refusing is one of its right answers
 	}
+}
+
+func (s *simulation) upgrade() {
+	for _, m := range s.machines {
+		if s.outdated[m.name] {
+			delete(s.outdated, m.name)
+			s.powerOff(m)
+			s.powerOn(m)
+		}
+	}
+}
+
+// rollBack starts a machine with a release of level 1, or with the later one again if that is refused.
+func (s *simulation) rollBack(m *machine) {
+	s.powerOff(m)
+	s.outdated[m.name] = true
+	if s.tryPowerOn(m) == nil {
+		s.total.rollbacks++
+		return
+	}
+	delete(s.outdated, m.name)
+	s.total.refusedStarts++
+	s.powerOn(m)
 }
 
 func (s *simulation) split() {
@@ -207,6 +260,7 @@ func (s *simulation) observe() {
 		if slices.ContainsFunc(view.Roster.Members, func(member ring.Member) bool { return member.Name == s.refused }) {
 			s.t.Fatalf("%s failed its check, and is in the roster\n%s", s.refused, s.describe())
 		}
+		s.checkLevel(view.Roster)
 		s.cluster, s.rosters[view.Roster.Number] = view.Charter.Cluster, view.Roster
 		if view.Admitted() {
 			if s.admitted[m] = true; s.wiped == m {
@@ -216,15 +270,31 @@ func (s *simulation) observe() {
 	}
 }
 
+// checkLevel lets only a founder that has never stored a roster go back to a release below the level.
+func (s *simulation) checkLevel(roster ring.Roster) {
+	for _, m := range s.machines {
+		if l := s.lifeOf(m); l != nil && s.outdated[m.name] && roster.Level() > 1 && !l.disk.View().Empty() {
+			if _, member := ring.Find(roster.Everyone(), l.disk.ID()); member {
+				s.t.Fatalf("%s runs level 1 in %+v", m.name, roster)
+			}
+		}
+	}
+	if before, seen := s.rosters[roster.Number-1]; seen && before.Level() > roster.Level() {
+		s.t.Fatalf("the level fell from %+v to %+v", before, roster)
+	}
+}
+
 // heal ends the faults, and returns the members once they have had their 30 seconds.
 func (s *simulation) heal() (members []*life) {
 	s.locked(func() { clear(s.cuts); s.lossy = false })
+	s.upgrade()
 	for _, m := range s.machines {
 		if s.lifeOf(m) == nil {
 			s.powerOn(m)
 		}
+		s.locked(func() { m.life.skew = max(0, m.life.skew) }) // slow clocks would only put expiry off
 	}
-	s.await("one stable roster", 5*time.Minute, func() bool {
+	s.await("one stable roster at level 2", 5*time.Minute, func() bool {
 		s.observe()
 		members = nil
 		for _, m := range s.machines {
@@ -234,7 +304,7 @@ func (s *simulation) heal() (members []*life) {
 		}
 		return !slices.ContainsFunc(members, func(l *life) bool {
 			view := l.disk.View()
-			return !view.Admitted() || view.Roster.Joint() || len(view.Roster.Members) != len(members) || view.Roster.Number != members[0].disk.View().Roster.Number
+			return !view.Admitted() || l.IndexLevel() < 2 || view.Roster.Joint() || len(view.Roster.Members) != len(members) || view.Roster.Number != members[0].disk.View().Roster.Number
 		})
 	})
 	s.await("replicas converge", 30*time.Second, func() bool { return converged(members) })
@@ -279,6 +349,13 @@ func (s *simulation) verify(members []*life) {
 	s.total.acknowledged += acknowledged
 	s.total.unknown += len(s.history.operations) - acknowledged
 	s.await("replicas converge again", 30*time.Second, func() bool { return converged(members) })
+	for _, l := range members {
+		for partition := range s.partitions {
+			_, deletions := l.disk.Floor(partition)
+			s.total.deletions += int(deletions)
+		}
+	}
+	s.verifyForgetting(members)
 	s.verifyCopies(members, final)
 	tallies, err := reader.Tallies(ctx, "clicks")
 	var totals [simulatedUsers]uint64
@@ -291,7 +368,9 @@ func (s *simulation) verify(members []*life) {
 		}
 	}
 	for number, roster := range s.rosters {
-		if next, seen := s.rosters[number+1]; seen && roster.Joint() {
+		if next, seen := s.rosters[number+1]; seen && next.Level() > roster.Level() {
+			s.total.rises++
+		} else if seen && roster.Joint() {
 			if slices.Equal(next.Members, roster.Old) {
 				s.total.aborted++
 			} else {
@@ -308,6 +387,16 @@ func (s *simulation) verify(members []*life) {
 
 // verifyCopies looks at each disk, and at the index.
 func (s *simulation) verifyCopies(members []*life, final map[string]string) {
+	// Lasting values whose create was in doubt are only known from a walk.
+	err := members[0].Walk(context.Background(), Visitor{Entry: func(entry Entry) error {
+		if strings.HasPrefix(entry.Key, "tmp") {
+			final[entry.Key] = string(entry.Data)
+		}
+		return nil
+	}})
+	if err != nil {
+		s.t.Fatal(err)
+	}
 	for _, l := range members {
 		view, count := l.disk.View(), uint64(0)
 		for key, want := range final {
@@ -326,8 +415,10 @@ func (s *simulation) verifyCopies(members []*life, final map[string]string) {
 		}
 	}
 	maps.DeleteFunc(final, func(_, data string) bool { return data == "" })
-	if listed := scanAll(s.t, members[0].Store, Query{Limit: 5}); !maps.Equal(listed, final) {
-		s.t.Fatalf("the index lists %v; want %v", listed, final)
+	for _, query := range []Query{{Prefix: "<", Limit: 5}, {Prefix: "~", Level: 2, Limit: 50}} {
+		if listed := scanAll(s.t, members[0].Store, query); !maps.Equal(listed, final) {
+			s.t.Fatalf("the index lists %v under %q; want %v", listed, query.Prefix, final)
+		}
 	}
 }
 

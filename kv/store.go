@@ -59,6 +59,7 @@ type Store struct {
 	repairer *repair.Repairer
 	watcher  *repair.Watcher
 	agent    *membership.Agent
+	handlers handlers
 
 	gossipAddr string
 	ended      chan error
@@ -94,11 +95,18 @@ func Open(config Config) (*Store, error) {
 }
 
 func openDisk(config Config) (*Store, error) {
-	store, err := disk.Open(disk.Options{
+	options := disk.Options{
 		Dir: config.Dir, FS: config.FS, CacheBytes: config.CacheBytes, MinFreeBytes: config.MinFreeBytes,
 		Level: config.Level, Schema: config.Schema, Edited: config.changed, Logger: config.Logger,
 		Reopen: func(fold tally.Tally) uint64 { return config.Reopen(Tally(fold)) },
-	})
+	}
+	if schema, ok := config.Schema.(LeveledSchema); ok {
+		options.IndexAt = schema.IndexAt
+	}
+	if schema, ok := config.Schema.(DroppingSchema); ok {
+		options.Droppable, options.Expiry = schema.Droppable, schema.Expiry
+	}
+	store, err := disk.Open(options)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +115,9 @@ func openDisk(config Config) (*Store, error) {
 	return s, nil
 }
 
-func (c Config) changed(key string, value register.Value) { c.Changed(key, valueOf(value)) }
+func (c Config) changed(key string, value register.Value) {
+	c.Changed(key, Value{Version: value.Version, Data: valueOf(value).Data})
+}
 
 // assemble connects the parts. Nothing runs until start.
 func (s *Store) assemble(config Config, self ring.Member, network peer.Network, discovery membership.Discovery, now clock.Clock) {
@@ -117,7 +127,7 @@ func (s *Store) assemble(config Config, self ring.Member, network peer.Network, 
 	s.watcher = &repair.Watcher{Disk: s.disk, Caller: s.caller, Clock: now}
 	s.replica = replica.New(s.ctx, replica.Options{
 		Disk: s.disk, Pacer: s.pacer, Recency: s.recency,
-		Announced: config.changed, Progress: s.ownStatus, Answer: config.Answer, AllowedLevel: config.release().Allows(),
+		Announced: config.changed, Progress: s.ownStatus, Answer: config.Answer, Question: s.answer, AllowedLevel: config.release().Allows(),
 	})
 	s.agent = membership.New(membership.Options{
 		Disk: s.disk, Caller: s.caller, Network: network, Discovery: discovery, Clock: now, Logger: config.Logger,
@@ -131,6 +141,7 @@ func (s *Store) start() {
 	for _, loop := range []func(context.Context){
 		s.repairer.RunTransfers, s.repairer.RunRepair, s.repairer.RunRounds, s.repairer.RunSweeps, s.repairer.RunSpaceChecks,
 		s.repairer.RunSpaceRecovery, s.repairer.RunLogRetirement, s.watcher.Run, s.agent.RunLevels,
+		s.repairer.RunRebuilds, s.repairer.RunForgetting, s.repairer.RunReclaims,
 	} {
 		s.running.Go(func() { loop(s.ctx) })
 	}

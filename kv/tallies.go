@@ -2,8 +2,10 @@ package kv
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
+	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/quorum"
 	"github.com/slugring/slugring/kv/internal/tally"
 )
@@ -63,7 +65,35 @@ func (s *Store) Tallies(ctx context.Context, key string) ([]Tally, error) {
 		return nil, err
 	}
 	stored, err := s.caller.Tallies(ctx, key)
-	return exportTallies(stored), err
+	return exportTallies(slices.DeleteFunc(stored, tally.Tally.IsPurge)), err
+}
+
+// PurgeTallies removes the keys' tallies for good, from level 2 on. Each key keeps a mark of a few
+// bytes, so that later tallies are acknowledged and discarded. After an error it may be called again.
+func (s *Store) PurgeTallies(ctx context.Context, keys []string) error {
+	if err := s.needLevel(disk.ForgettingLevel); err != nil {
+		return err
+	}
+	marks := make([]tally.Tally, len(keys))
+	for i, key := range keys {
+		if err := checkSize(key, nil); err != nil {
+			return err
+		}
+		marks[i] = tally.Purge(key)
+	}
+	if failed, _ := s.caller.AddTallies(ctx, marks); len(failed) > 0 {
+		return fmt.Errorf("%w: %d of %d keys may not be purged", ErrUnavailable, len(failed), len(keys))
+	}
+	return nil
+}
+
+// TalliesPurged asks a majority whether PurgeTallies was given the key.
+func (s *Store) TalliesPurged(ctx context.Context, key string) (bool, error) {
+	if err := checkSize(key, nil); err != nil {
+		return false, err
+	}
+	stored, err := s.caller.Tallies(ctx, key)
+	return len(stored) > 0 && stored[0].IsPurge(), err
 }
 
 // Fold visits the keys whose primary this node is, and replaces each one's tallies in

@@ -24,9 +24,9 @@ type Visitor struct {
 
 func (v Visitor) item(item disk.Item) error {
 	switch value := item.Register.Latest(); {
-	case item.IsTally && v.Tally != nil:
+	case item.IsTally && v.Tally != nil && !item.Tally.IsPurge():
 		return v.Tally(Tally(item.Tally))
-	case value.Version > 0 && v.Entry != nil:
+	case value.Live() && v.Entry != nil:
 		return v.Entry(Entry{item.Key, valueOf(value)})
 	}
 	return nil

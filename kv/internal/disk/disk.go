@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -50,6 +51,10 @@ type Options struct {
 	ReadOnly     bool
 	Level        int // the highest format, and level of a roster, that the build supports; 0 means 1
 	Schema       Schema
+	// IndexAt replaces Schema.Index above level 1. Droppable and Expiry come together. All may be nil.
+	IndexAt   func(level int, key string, data []byte) (terms []string, counted bool)
+	Droppable func(key string) bool
+	Expiry    func(key string, data []byte) time.Time
 	// Edited is told of each committed value past version 1 once readers can see it. It must not block.
 	Edited func(key string, value register.Value)
 	// Reopen returns the bucket that a fold is to end at. It may be nil, and must not block.
@@ -79,6 +84,10 @@ type Disk struct {
 	format    atomic.Int64
 	freeBytes atomic.Uint64
 	unsynced  [1 << 14]atomic.Int32 // counts Withhold calls, by a hash of the key
+
+	indexLevel atomic.Int64 // only the writer changes it, and garbage
+	garbage    atomic.Uint64
+	floors     floors
 
 	journalPage uint64 // the last one written; it belongs to the writer
 	summariesMu sync.Mutex

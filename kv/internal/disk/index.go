@@ -17,34 +17,25 @@ import (
 // maxExamined bounds the index entries that one call looks at.
 const maxExamined = 4096
 
+// ErrIndexBuilding means that the index does not have the terms of a query's level yet.
+var ErrIndexBuilding = errors.New("the index is still being rebuilt for the cluster's level")
+
 var errDamagedIndex = errors.New("damaged index entry")
 
-func (d *Disk) terms(key string, value register.Value) (terms []string, count int) {
-	if value.Version == 0 || d.options.Schema == nil {
+func (d *Disk) terms(level int, key string, value register.Value) (terms []string, count int) {
+	if !value.Live() || d.options.Schema == nil {
 		return nil, 0
 	}
-	terms, counted := d.options.Schema.Index(key, value.Data)
+	var counted bool
+	if level > 1 && d.options.IndexAt != nil {
+		terms, counted = d.options.IndexAt(level, key, value.Data)
+	} else {
+		terms, counted = d.options.Schema.Index(key, value.Data)
+	}
 	if counted {
 		count = 1
 	}
 	return terms, count
-}
-
-// reindex replaces a key's index entries, and returns the change in the count.
-func (t *Txn) reindex(key string, old, value register.Value) int {
-	oldTerms, oldCount := t.disk.terms(key, old)
-	terms, count := t.disk.terms(key, value)
-	for _, term := range oldTerms {
-		if !slices.Contains(terms, term) {
-			t.delete([]byte(string(indexSpace) + term + key))
-		}
-	}
-	for _, term := range terms {
-		if !slices.Contains(oldTerms, term) {
-			t.set([]byte(string(indexSpace)+term+key), binary.AppendUvarint(make([]byte, 0, 2), uint64(len(key))))
-		}
-	}
-	return count - oldCount
 }
 
 func splitPosition(position, keyLength []byte) (term, key string, err error) {
@@ -58,7 +49,15 @@ func splitPosition(position, keyLength []byte) (term, key string, err error) {
 
 // Scan returns a page of the index. A record's key is its position, term and
 // key, and its value is the record of a register, preceded by the key's length.
-func (d *Disk) Scan(view *View, query *wire.Scan) (*wire.Page, error) {
+// It passes over the partitions that wanted refuses, unless that is nil.
+func (d *Disk) Scan(view *View, query *wire.Scan, wanted func(partition int) bool) (*wire.Page, error) {
+	if int(query.Level) > d.IndexLevel() {
+		return nil, ErrIndexBuilding
+	}
+	// Let the commits queued before this call reach the index, so that a list shows the link just made.
+	if err := d.Write(false, func(*Txn) error { return nil }); err != nil {
+		return nil, err
+	}
 	page := &wire.Page{}
 	after, within := resume(query.Prefix, query.After)
 	if !within {
@@ -76,7 +75,10 @@ func (d *Disk) Scan(view *View, query *wire.Scan) (*wire.Page, error) {
 	examined, size := 0, 0
 	err = eachWith(d.db, append([]byte{indexSpace}, query.Prefix...), after, func(rest, keyLength []byte) (bool, error) {
 		position := slices.Concat(query.Prefix, rest)
-		stored, err := d.indexed(view, finder, position, keyLength, query.Filter)
+		if len(query.Before) > 0 && bytes.Compare(position, query.Before) >= 0 {
+			return false, nil
+		}
+		stored, err := d.indexed(view, finder, position, keyLength, query.Filter, wanted)
 		if stored != nil {
 			record := slices.Concat(keyLength, stored)
 			page.Records = append(page.Records, &wire.Record{Key: position, Value: record})
@@ -92,12 +94,16 @@ func (d *Disk) Scan(view *View, query *wire.Scan) (*wire.Page, error) {
 
 // indexed returns the register behind an index entry, or nil if it fails the
 // filter or the entry is left over from a dropped partition.
-func (d *Disk) indexed(view *View, finder *pebble.Iterator, position, keyLength, filter []byte) ([]byte, error) {
+func (d *Disk) indexed(view *View, finder *pebble.Iterator, position, keyLength, filter []byte, wanted func(int) bool) ([]byte, error) {
 	term, key, err := splitPosition(position, keyLength)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := seek(finder, registerKey(view.Table.Partition(key), key))
+	partition := view.Table.Partition(key)
+	if wanted != nil && !wanted(partition) {
+		return nil, nil
+	}
+	stored, err := seek(finder, registerKey(partition, key))
 	if err != nil {
 		return nil, err
 	}
@@ -110,10 +116,10 @@ func (d *Disk) indexed(view *View, finder *pebble.Iterator, position, keyLength,
 
 // Listed reports whether a scan with a filter finds a value under a term.
 func (d *Disk) Listed(term string, filter []byte, key string, value register.Value) bool {
-	if value.Version == 0 || d.options.Schema == nil || len(filter) > 0 && !d.options.Schema.Matches(filter, key, value.Data) {
+	if !value.Live() || d.options.Schema == nil || len(filter) > 0 && !d.options.Schema.Matches(filter, key, value.Data) {
 		return false
 	}
-	terms, _ := d.terms(key, value)
+	terms, _ := d.terms(d.View().Roster.Level(), key, value)
 	return slices.Contains(terms, term)
 }
 

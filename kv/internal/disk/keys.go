@@ -17,6 +17,8 @@ import (
 // lie apart from registers, so that compacting the busy ones rewrites no links.
 // Between nodes a record's key is its Pebble key without the partition.
 const (
+	scheduleSpace = 'e' // partition, when it is due, key → nothing
+	floorSpace    = 'f' // partition → its floor
 	indexSpace    = 'i' // term, key → the key's length
 	localSpace    = 'l' // name → the application's own bytes
 	metaSpace     = 'm' // one of the names below
@@ -27,6 +29,8 @@ const (
 	viewKey           = string(metaSpace) + "view"
 	rosterRegisterKey = string(metaSpace) + "next-roster"
 	sweepKey          = string(metaSpace) + "sweep" // the index has entries of dropped partitions
+	rebuildKey        = string(metaSpace) + "rebuild"
+	garbageKey        = string(metaSpace) + "garbage" // the files hold deleted data
 
 	partitionKeyHead = 3
 )
@@ -74,6 +78,9 @@ type Item struct {
 	IsTally  bool
 	Register register.State
 	Tally    tally.Tally
+	// BelowFloor means that one of the merged copies lacks the register, and has a floor above its version.
+	// If the key is droppable, the others may have been read just before it was dropped.
+	BelowFloor bool
 }
 
 // DecodeRecord reads a record. The item's data point into it.

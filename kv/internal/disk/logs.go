@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -50,7 +51,8 @@ func (m *mark) set(value uint64) error {
 // As Pebble's file system, it sees the logs that Pebble itself removes.
 type logKeeper struct {
 	vfs.FS
-	end mark // the store's sequence number at its last clean stop
+	noReuse atomic.Bool // makes each new log an empty file
+	end     mark        // the store's sequence number at its last clean stop
 
 	mu           sync.Mutex // guards the rest while Pebble runs
 	newest       mark       // a log of this number or a higher one is on disk; 0 says nothing
@@ -135,6 +137,9 @@ func (k *logKeeper) Remove(path string) (err error) {
 func (k *logKeeper) ReuseForWrite(spare, path string, category vfs.DiskWriteCategory) (vfs.File, error) {
 	if err := k.unsealFor(path); err != nil {
 		return nil, err
+	}
+	if k.noReuse.Load() {
+		_ = k.Remove(spare) // if it is still there, it is used as usual
 	}
 	file, err := k.FS.ReuseForWrite(spare, path, category)
 	if errors.Is(err, fs.ErrNotExist) {

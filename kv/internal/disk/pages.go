@@ -37,6 +37,13 @@ func bucketOf(recordKey []byte, count int) int { return int(xxhash.Sum64(recordK
 
 // Page returns the next records that a pull asks for. The caller must then check Still.
 func (d *Disk) Page(pull *wire.Pull) (*wire.Page, error) {
+	page, err := d.records(pull)
+	floor, _ := d.Floor(int(pull.Partition))
+	page.FloorRound, page.FloorVersion = floor.Round, floor.Version
+	return page, err
+}
+
+func (d *Disk) records(pull *wire.Pull) (*wire.Page, error) {
 	partition := int(pull.Partition)
 	page := &wire.Page{}
 	wanted := pull.Wanted

@@ -17,7 +17,7 @@ const (
 )
 
 // Change applies a rule to a register, and stores the result with all that
-// follows from it: the index and the summary.
+// follows from it: the index, the schedule and the summary.
 func (t *Txn) Change(key string, rule func(register.State) register.State) error {
 	partition := t.view.Table.Partition(key)
 	t.keyBuffer = appendRegisterKey(t.keyBuffer[:0], partition, key)
@@ -35,10 +35,14 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 	if err != nil {
 		return fmt.Errorf("key %q: %w", key, err)
 	}
-	state := rule(old)
+	state, floor := old, t.disk.FloorOf(t.view, key)
+	if stored == nil {
+		state = floor.Absent()
+	}
+	state = rule(state)
 	t.recordBuffer = state.EncodeOver(t.recordBuffer)
 	encoded := t.recordBuffer
-	if state.Empty() || bytes.Equal(encoded, stored) {
+	if stored == nil && floor.IsAbsent(state) || bytes.Equal(encoded, stored) {
 		return nil
 	}
 	t.set(storeKey, encoded)
@@ -46,6 +50,7 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 		return nil
 	}
 	t.remember(key, state, encoded)
+	t.reschedule(key, old, state)
 	summary := t.summary(partition)
 	if stored == nil {
 		t.disk.filter.add(key)
@@ -65,10 +70,16 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 		}
 		summary.Digest += fingerprint(storeKey, state.Committed.Version, 0)
 		summary.Counted += uint64(t.reindex(key, old.Committed, state.Committed))
+		if len(state.Committed.Data) < len(old.Committed.Data) {
+			t.noteGarbage(len(storeKey) + len(old.Committed.Data))
+		}
 		if state.Committed.Version > 1 {
+			t.edits = append(t.edits, edit{key, state.Committed})
+		}
+		// Sessions and the like come and go all the time, and must not make caches read their neighbours again.
+		if state.Committed.Version > 1 && !t.disk.Droppable(t.view, key) {
 			t.lastEdit++
 			summary.LastEdit = t.lastEdit
-			t.edits = append(t.edits, edit{key, state.Committed})
 		}
 	}
 	t.summaries[partition] = summary

@@ -26,7 +26,7 @@ func (t *Txn) OfferTally(added tally.Tally) (late bool, err error) {
 	storeKey := tallyKey(partition, added.Slot())
 	old, found, late, err := t.replacedBy(partition, storeKey, added)
 	if err != nil || late || found && !added.Beats(old) {
-		return late, err
+		return late && !old.IsPurge(), err // a purge discards tallies on purpose
 	}
 	var covered []tally.Tally
 	if added.IsFold() {
@@ -45,6 +45,9 @@ func (t *Txn) OfferTally(added tally.Tally) (late bool, err error) {
 		summary.Digest -= fingerprint(storeKey, old.Bucket, old.Total)
 		summary.Records--
 	}
+	if found && added.IsPurge() {
+		t.noteGarbage(len(storeKey) + len(old.Detail))
+	}
 	t.set(storeKey, added.Encode())
 	summary.Digest += fingerprint(storeKey, added.Bucket, added.Total)
 	summary.Records++
@@ -52,7 +55,7 @@ func (t *Txn) OfferTally(added tally.Tally) (late bool, err error) {
 	return false, nil
 }
 
-// replacedBy returns what is in a tally's slot, or that a fold has closed the slot.
+// replacedBy returns what is in a tally's slot, or the fold that has closed the slot.
 func (t *Txn) replacedBy(partition int, storeKey []byte, added tally.Tally) (old tally.Tally, found, late bool, err error) {
 	fold, found, err := t.findTally(tallyKey(partition, tally.Prefix(added.Key)))
 	if err != nil {
@@ -65,7 +68,7 @@ func (t *Txn) replacedBy(partition int, storeKey []byte, added tally.Tally) (old
 	case added.IsFold():
 		return fold, found, false, nil
 	case found && fold.Covers(added):
-		return tally.Tally{}, false, true, nil
+		return fold, false, true, nil
 	}
 	old, found, err = t.findTally(storeKey)
 	return old, found, false, err
@@ -74,7 +77,7 @@ func (t *Txn) replacedBy(partition int, storeKey []byte, added tally.Tally) (old
 // Reopened returns a fold with the bucket that the application wants it to end at.
 // Every fold passes through here on its way in, so repair cannot undo the change.
 func (d *Disk) Reopened(fold tally.Tally) tally.Tally {
-	if d.options.Reopen != nil {
+	if d.options.Reopen != nil && !fold.IsPurge() {
 		fold.Bucket = min(fold.Bucket, d.options.Reopen(fold))
 	}
 	return fold
@@ -112,6 +115,9 @@ func (t *Txn) coveredBy(foldKey []byte, fold tally.Tally) (covered []tally.Tally
 		stored, err := tally.Decode(iterator.Key()[partitionKeyHead:], iterator.Value())
 		if err != nil || !fold.Covers(stored) {
 			return covered, err
+		}
+		if fold.IsPurge() {
+			t.noteGarbage(len(iterator.Key()) + len(stored.Detail))
 		}
 		stored.Detail = nil
 		covered = append(covered, stored)

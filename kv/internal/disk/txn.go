@@ -116,11 +116,12 @@ func (t *Txn) drop(partition int) {
 	if t.summary(partition).Records == 0 {
 		return
 	}
-	for _, space := range []byte{registerSpace, tallySpace} {
+	for _, space := range []byte{registerSpace, tallySpace, scheduleSpace} {
 		start := partitionKey(space, partition, "")
 		t.note(t.batch.DeleteRange(start, successor(start), nil))
 	}
 	t.summaries[partition] = Summary{}
+	t.noteGarbage(1) // its size is unknown, and a later purge would not reach this copy
 	t.set([]byte(sweepKey), t.view.encode())
 	t.dropped = true
 }

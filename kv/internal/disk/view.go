@@ -129,9 +129,19 @@ func (d *Disk) load() error {
 	if d.options.ReadOnly {
 		return nil // a restore needs no summaries, so damage to them must not stop it
 	}
-	if err := d.loadSummaries(); err != nil {
+	if err := errors.Join(d.loadSummaries(), d.loadFloors()); err != nil {
 		return err
 	}
+	progress, err := decodeRebuild(d.get([]byte(rebuildKey), true))
+	if err != nil {
+		return err
+	}
+	d.indexLevel.Store(int64(progress.Built))
+	mark, err := d.get([]byte(garbageKey), true)
+	if err != nil {
+		return err
+	}
+	d.garbage.Store(uint64(len(mark)))
 	return d.db.Set([]byte(viewKey), view.encode(), pebble.Sync)
 }
 
@@ -196,6 +206,9 @@ func (d *Disk) storeRoster(charter Charter, roster ring.Roster) error {
 		d.fence.Store(roster.Number)
 		txn.setView(view)
 		txn.delete([]byte(rosterRegisterKey))
+		if old.Empty() && roster.Level() > 1 {
+			txn.setRebuild(rebuild{Built: roster.Level()})
+		}
 		// In this batch, not later: by then a newer roster may have given the partition back.
 		for partition := range table.Partitions {
 			if old.Holds(partition) && !view.Holds(partition) {

@@ -109,6 +109,8 @@ func (c *Caller) judge(a answer) error {
 		return errConflict
 	case wire.Reply_AHEAD:
 		return errors.Join(ErrRosterMoved, replica.Learn(c.disk, a.reply.RosterDocument))
+	case wire.Reply_INDEX_BUILDING:
+		return disk.ErrIndexBuilding
 	case wire.Reply_DISK_FULL:
 		return fmt.Errorf("%w on a replica", ErrDiskFull)
 	}
@@ -126,23 +128,31 @@ func (c *Caller) Call(ctx context.Context, view *disk.View, to ring.ID, request 
 
 // Poll returns the agreeing replies that come in time.
 func (c *Caller) Poll(ctx context.Context, view *disk.View, nodes []ring.ID, request *wire.Request, timeout time.Duration) map[ring.ID]*wire.Reply {
+	replies, _ := c.poll(ctx, view, nodes, request, timeout)
+	return replies
+}
+
+// poll also returns why the others that answered did not agree.
+func (c *Caller) poll(ctx context.Context, view *disk.View, nodes []ring.ID, request *wire.Request, timeout time.Duration) (replies map[ring.ID]*wire.Reply, failures error) {
 	answers := c.sendAll(view, nodes, request)
 	timer := c.clock.NewTimer(timeout)
 	defer timer.Stop()
-	replies := map[ring.ID]*wire.Reply{}
+	replies = map[ring.ID]*wire.Reply{}
 	for range nodes {
 		select {
 		case a := <-answers:
-			if c.judge(a) == nil {
+			if err := c.judge(a); err == nil {
 				replies[a.from] = a.reply
+			} else {
+				failures = errors.Join(failures, err)
 			}
 		case <-timer.C:
-			return replies
+			return replies, failures
 		case <-ctx.Done():
-			return replies
+			return replies, failures
 		}
 	}
-	return replies
+	return replies, failures
 }
 
 // Statuses asks nodes how they are. It also spreads the newest roster, both ways.

@@ -32,6 +32,7 @@ func (c *Caller) Read(ctx context.Context, key string) (register.Value, error) {
 func (c *Caller) read(ctx context.Context, key string, limit retryLimit, enough func(*wire.Reply) bool) (register.Value, error) {
 	var seen register.State
 	var newest register.Value
+	var floor uint64
 	err := c.retry(ctx, limit, func(view *disk.View, timeout time.Duration) error {
 		replicas, err := c.reachable(view, key)
 		if err != nil {
@@ -42,13 +43,15 @@ func (c *Caller) read(ctx context.Context, key string, limit retryLimit, enough 
 		if seen, damage = merge(answers); damage != nil {
 			return damage
 		}
-		newest = seen.Commit(newest).Committed
+		newest, floor = seen.Commit(newest).Committed, highestFloor(answers)
 		return err
 	})
-	if err != nil || !seen.Open() {
+	// One replica may have answered before the value was dropped, and another after its tombstone was deleted.
+	mayBeDropped := newest.Live() && newest.Version < floor
+	if err != nil || !seen.Open() && !mayBeDropped {
 		return newest, err
 	}
-	// The pending value may be acknowledged already, or may never win. Only a round can tell.
+	// A pending value may be acknowledged already, or may never win. Only a round can tell.
 	committed, err := c.propose(ctx, completion(key))
 	if err != nil {
 		return newest, err
@@ -65,7 +68,7 @@ func (c *Caller) Lookup(ctx context.Context, key string, suffices func(register.
 		value, err := c.Read(ctx, key)
 		return value, err == nil, err
 	}
-	usable := func(value register.Value) bool { return value.Version > 0 && suffices(value) }
+	usable := func(value register.Value) bool { return value.Live() && suffices(value) }
 	vouched := func(reply *wire.Reply) bool {
 		state, err := register.Decode(reply.State)
 		return err == nil && reply.CaughtUp && !state.Open() && usable(state.Committed)

@@ -35,7 +35,7 @@ func newProposal(key string, change func(register.Value) ([]byte, error)) *propo
 
 func creation(key string, data []byte) *proposal {
 	return newProposal(key, func(current register.Value) ([]byte, error) {
-		if current.Version > 0 {
+		if current.Live() {
 			return nil, ErrTaken
 		}
 		return data, nil
@@ -51,8 +51,8 @@ func completion(key string) *proposal {
 // Claim creates a key in one round trip, with the ballot that only its one claimant may use.
 func (c *Caller) Claim(ctx context.Context, key string, data []byte) (register.Value, error) {
 	p := creation(key, data)
-	if view := c.disk.View(); !view.Empty() && view.Replicas(key).Quorum(c.Alive) {
-		plan, _ := p.Plan(register.State{}) // cannot fail on a new operation
+	if view := c.disk.View(); !view.Empty() && view.Replicas(key).Quorum(c.Alive) && !c.disk.Droppable(view, key) {
+		plan, _ := p.Plan(register.State{}, 0) // cannot fail on a new operation
 		c.FastRounds.Add(1)
 		if c.accept(ctx, view, p, register.Fast(), plan.Value, phaseTimeout) == nil {
 			return plan.Value, nil
@@ -126,26 +126,32 @@ func (c *Caller) propose(ctx context.Context, p *proposal) (register.Value, erro
 
 // round prepares and accepts under one roster.
 func (c *Caller) round(ctx context.Context, view *disk.View, p *proposal, timeout time.Duration) (register.Plan, error) {
-	replicas, err := c.reachable(view, p.key)
+	ballot, seen, floor, err := c.prepare(ctx, view, p, timeout)
 	if err != nil {
 		return register.Plan{}, err
 	}
-	c.FullRounds.Add(1)
-	ballot := register.Ballot{Round: c.lastRound.Add(1), Proposer: c.proposer}
-	call := &wire.Register{Key: []byte(p.key), State: register.State{Promised: ballot}.Encode(), Completing: p.completing}
-	promises, err := c.gather(ctx, view, replicas, &wire.Request{Call: &wire.Request_Prepare{Prepare: call}}, timeout, nil)
-	if err != nil {
-		return register.Plan{}, err
-	}
-	seen, err := merge(promises)
-	if err != nil {
-		return register.Plan{}, err
-	}
-	plan, err := p.Plan(seen)
+	p.Droppable = c.disk.Droppable(view, p.key)
+	plan, err := p.Plan(seen, floor)
 	if err != nil || !plan.Needed && !p.reaccept {
 		return plan, err
 	}
 	return plan, c.accept(ctx, view, p, ballot, plan.Value, timeout)
+}
+
+// prepare gets a quorum's promises for a new ballot, and returns their merged state and the highest version of their floors.
+func (c *Caller) prepare(ctx context.Context, view *disk.View, p *proposal, timeout time.Duration) (ballot register.Ballot, seen register.State, floor uint64, err error) {
+	replicas, err := c.reachable(view, p.key)
+	if err != nil {
+		return ballot, seen, 0, err
+	}
+	c.FullRounds.Add(1)
+	ballot = register.Ballot{Round: c.lastRound.Add(1), Proposer: c.proposer}
+	call := &wire.Register{Key: []byte(p.key), State: register.State{Promised: ballot}.Encode(), Completing: p.completing}
+	promises, err := c.gather(ctx, view, replicas, &wire.Request{Call: &wire.Request_Prepare{Prepare: call}}, timeout, nil)
+	if err == nil {
+		seen, err = merge(promises)
+	}
+	return ballot, seen, highestFloor(promises), err
 }
 
 // accept offers a value, and once a quorum has it, tells the replicas that it is committed.
@@ -161,7 +167,7 @@ func (c *Caller) accept(ctx context.Context, view *disk.View, p *proposal, ballo
 		return err
 	}
 	// Whoever commits an edit announces it: its own proposer may be gone.
-	announce := p.announce || value.Version > 1
+	announce := p.announce || value.Op != value.Creator
 	if p.key == wire.RosterKey || value.Version == 0 || call.Decisive && !announce {
 		return nil
 	}

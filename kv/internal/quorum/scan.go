@@ -37,9 +37,12 @@ func (c *Caller) Scan(ctx context.Context, query *wire.Scan) (entries []Entry, n
 	var sightings map[string]*sighting
 	var scanned *disk.View
 	err = c.retry(ctx, readLimit(), func(view *disk.View, timeout time.Duration) error {
-		replies := c.Poll(ctx, view, ring.IDs(view.Roster.Everyone()), &wire.Request{Call: &wire.Request_Scan{Scan: query}}, timeout)
+		replies, failures := c.poll(ctx, view, ring.IDs(view.Roster.Everyone()), &wire.Request{Call: &wire.Request_Scan{Scan: query}}, timeout)
 		answered := func(id ring.ID) bool { return replies[id] != nil }
 		if slices.ContainsFunc(view.Table.Partitions, func(replicas ring.Replicas) bool { return !replicas.Quorum(answered) }) {
+			if errors.Is(failures, disk.ErrIndexBuilding) {
+				return disk.ErrIndexBuilding
+			}
 			return errors.New("some partitions lack a majority")
 		}
 		scanned = view
@@ -48,6 +51,12 @@ func (c *Caller) Scan(ctx context.Context, query *wire.Scan) (entries []Entry, n
 	})
 	if err != nil {
 		return nil, nil, err
+	}
+	if before := string(query.Before); before != "" { // the first release scans past it
+		maps.DeleteFunc(sightings, func(position string, _ *sighting) bool { return position >= before })
+		if string(next) >= before {
+			next = nil
+		}
 	}
 	positions := slices.Sorted(maps.Keys(sightings))
 	if limit := int(query.Limit); len(positions) > limit {

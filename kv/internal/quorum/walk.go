@@ -57,6 +57,11 @@ func mergePage(pages []*wire.Page) (items []disk.Item, next []byte, err error) {
 		next = earlier(next, page.GetNext())
 	}
 	merged := map[string]disk.Item{}
+	var floor uint64
+	copies := map[string]int{} // of each register's committed values, if any page has a floor
+	for _, page := range pages {
+		floor = max(floor, page.GetFloorVersion())
+	}
 	for _, page := range pages {
 		for _, record := range page.GetRecords() {
 			if beyond(record.GetKey(), next) {
@@ -66,6 +71,9 @@ func mergePage(pages []*wire.Page) (items []disk.Item, next []byte, err error) {
 			if err != nil {
 				return nil, nil, err
 			}
+			if floor > 0 && item.Register.Committed.Live() {
+				copies[string(record.Key)]++
+			}
 			if other, found := merged[string(record.Key)]; found {
 				item = item.Merge(other)
 			}
@@ -73,7 +81,9 @@ func mergePage(pages []*wire.Page) (items []disk.Item, next []byte, err error) {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(merged)) {
-		items = append(items, merged[key])
+		item := merged[key]
+		item.BelowFloor = item.Register.Committed.Live() && item.Register.Committed.Version < floor && copies[key] < len(pages)
+		items = append(items, item)
 	}
 	return items, next, nil
 }
@@ -115,7 +125,7 @@ func (c *Caller) Walk(ctx context.Context, partitions int, visit func(disk.Item)
 func (c *Caller) walkPartition(ctx context.Context, partition int, items chan<- disk.Item) error {
 	fetch := c.pages(ctx, partition, nil, retryLimit{total: 3 * BulkTimeout, failures: 8}, BulkTimeout)
 	return MergePages(fetch, func(item disk.Item) error {
-		if item.Register.Open() {
+		if item.Register.Open() || item.BelowFloor && c.disk.Droppable(c.disk.View(), item.Key) {
 			switch value, err := c.Read(ctx, item.Key); {
 			case err == nil:
 				item.Register = register.State{Committed: value}

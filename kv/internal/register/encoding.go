@@ -16,7 +16,10 @@ const (
 	hasPromised  = 1 << 1 // and it differs from the accepted ballot
 	hasPending   = 1 << 2
 	hasCommitted = 1 << 3
-	allFlags     = 1<<4 - 1
+	// The first release refuses these two, which come with level 2.
+	pendingDropped   = 1 << 4
+	committedDropped = 1 << 5
+	allFlags         = 1<<6 - 1
 )
 
 var errDamaged = errors.New("damaged register")
@@ -43,6 +46,12 @@ func (s State) EncodeOver(buffer []byte) []byte {
 	if s.Committed.Version != 0 {
 		record[1] |= hasCommitted
 		record = s.Committed.append(record)
+	}
+	if s.Pending.Dropped {
+		record[1] |= pendingDropped
+	}
+	if s.Committed.Dropped {
+		record[1] |= committedDropped
 	}
 	return record
 }
@@ -81,9 +90,11 @@ func Decode(record []byte) (State, error) {
 	}
 	if flags&hasPending != 0 {
 		s.Pending = r.value()
+		s.Pending.Dropped = flags&pendingDropped != 0
 	}
 	if flags&hasCommitted != 0 {
 		s.Committed = r.value()
+		s.Committed.Dropped = flags&committedDropped != 0
 	}
 	if r.damaged || len(r.rest) > 0 || s.Promised.less(s.Accepted) {
 		return State{}, errDamaged

@@ -10,9 +10,11 @@ var ErrUnknown = errors.New("a rival wrote over this write before it was confirm
 type Operation struct {
 	ID     uint64
 	Change func(current Value) ([]byte, error)
+	// Droppable means that the key's history may be deleted while the operation runs. Drops makes its value a tombstone.
+	Droppable, Drops bool
 
-	first      Value  // the version 1 that it offered, if any
-	lowestEdit uint64 // the lowest later version that it offered, if any
+	first      Value  // what it offered when the key had no value, if anything
+	lowestEdit uint64 // the lowest version that it offered over a value, if any
 }
 
 // Offered reports whether the operation has planned a value of its own.
@@ -27,9 +29,9 @@ type Plan struct {
 	Refusal error
 }
 
-// Plan decides a round, given a majority's merged state. The caller must then offer
-// the plan's value if it is needed. It fails only with ErrUnknown.
-func (o *Operation) Plan(seen State) (Plan, error) {
+// Plan decides a round, given a majority's merged state and the highest version of their floors.
+// The caller must then offer the plan's value if it is needed. It fails only with ErrUnknown.
+func (o *Operation) Plan(seen State, floor uint64) (Plan, error) {
 	current := seen.Latest()
 	keep := Plan{Value: current, Needed: seen.Open(), Result: current}
 	switch {
@@ -38,10 +40,9 @@ func (o *Operation) Plan(seen State) (Plan, error) {
 	case current.Version > 0 && current.Creator == o.ID:
 		keep.Result = o.first
 		return keep, nil
-	case o.lowestEdit != 0 && o.lowestEdit < current.Version:
-		// Our edit may be an ancestor of current, and applying it again would undo the later ones.
-		return Plan{}, ErrUnknown
-	case current.Version == 0 && o.first.Version != 0:
+	case o.mayBeAncestor(current, floor):
+		return Plan{}, ErrUnknown // applying it again would undo the later writes
+	case !current.Live() && o.first.Version != 0:
 		return Plan{Value: o.first, Needed: true, Result: o.first}, nil
 	}
 	data, refusal := o.Change(current)
@@ -52,10 +53,24 @@ func (o *Operation) Plan(seen State) (Plan, error) {
 		return keep, nil
 	}
 	next := current.Next(o.ID, data)
-	if next.Version == 1 {
+	if next.Dropped = o.Drops; !current.Live() {
+		next.Version = max(next.Version, floor+1)
 		o.first = next
 	} else if o.lowestEdit == 0 || next.Version < o.lowestEdit {
 		o.lowestEdit = next.Version
 	}
 	return Plan{Value: next, Needed: true, Result: next}, nil
+}
+
+// mayBeAncestor reports whether a value that the operation offered may have been committed, and since replaced.
+func (o *Operation) mayBeAncestor(current Value, floor uint64) bool {
+	switch {
+	case o.lowestEdit != 0 && (o.lowestEdit < current.Version || !current.Live() && o.lowestEdit <= floor):
+		return true
+	case !o.Droppable || o.first.Version == 0:
+		return false
+	case current.Live():
+		return current.Version > o.first.Version+1 // there is room for a tombstone between the two
+	}
+	return max(current.Version, floor) >= o.first.Version
 }

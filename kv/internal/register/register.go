@@ -22,13 +22,17 @@ func (b Ballot) less(other Ballot) bool {
 type Value struct {
 	Version uint64
 	Op      uint64 // the operation that wrote it
-	Creator uint64 // the operation that wrote version 1
+	Creator uint64 // the operation that wrote the key's first value, or the first since a drop
 	Data    []byte
+	Dropped bool // it is a tombstone: the key has no value, and its register is to be deleted
 }
+
+// Live reports whether there is a value that the application can see.
+func (v Value) Live() bool { return v.Version > 0 && !v.Dropped }
 
 // Next returns the value that an operation writes over v.
 func (v Value) Next(op uint64, data []byte) Value {
-	if v.Version == 0 {
+	if !v.Live() {
 		v.Creator = op
 	}
 	return Value{Version: v.Version + 1, Op: op, Creator: v.Creator, Data: data}

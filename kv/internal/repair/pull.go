@@ -5,6 +5,7 @@ package repair
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"github.com/slugring/slugring/kv/internal/clock"
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/quorum"
+	"github.com/slugring/slugring/kv/internal/register"
 	"github.com/slugring/slugring/kv/internal/replica"
 	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
@@ -23,7 +25,11 @@ const (
 	parallelPulls = 8
 	// A job holds up users' writes for as long as it runs.
 	recordsPerJob = 256
+	// A page that a deletion overtakes is asked for again, up to this many times in a row.
+	maxOvertaken = 8
 )
+
+var errOvertaken = errors.New("registers were deleted while the page was on its way")
 
 // Repairer runs one node's repair and transfer.
 type Repairer struct {
@@ -38,6 +44,7 @@ type Repairer struct {
 	Passes                atomic.Uint64
 	progress              atomic.Pointer[progress]
 	absorbed              absorbed
+	storedRoster          atomic.Uint64 // see storedByAll
 }
 
 // Traffic counts what one kind of work has moved.
@@ -55,31 +62,46 @@ func (r *Repairer) pull(ctx context.Context, view *disk.View, from ring.ID, part
 	if err := r.Pacer.Do(ctx, func() (err error) { pull.Have, err = r.Disk.Buckets(partition); return err }); err != nil {
 		return err
 	}
-	for {
+	for overtaken := 0; ; {
 		// A replica that stays needs little, and adding a node is how a full cluster gets room.
 		stays := traffic == &r.Transferred && slices.Contains(view.Table.Partitions[partition].Old, view.Self.ID)
 		if _, low := r.Disk.Space(); low && !stays {
 			return quorum.ErrDiskFull
 		}
+		_, deletions := r.Disk.Floor(partition)
 		reply, err := r.call(ctx, view, from, &wire.Request{Call: &wire.Request_Pull{Pull: pull}}, quorum.BulkTimeout, traffic)
 		if err != nil {
 			return err
 		}
 		page := reply.GetPage()
 		traffic.Records.Add(uint64(len(page.GetRecords())))
-		for records := range slices.Chunk(page.GetRecords(), recordsPerJob) {
-			if err := r.Pacer.Do(ctx, func() error { return r.merge(view, records) }); err != nil {
-				return err
-			}
+		switch err := r.mergePage(ctx, view, partition, page, deletions); {
+		case errors.Is(err, errOvertaken) && overtaken < maxOvertaken:
+			overtaken++
+		case err != nil || len(page.GetNext()) == 0:
+			return err
+		default:
+			pull, overtaken = &wire.Pull{Partition: pull.Partition, After: page.Next, Wanted: page.Wanted}, 0
 		}
-		if len(page.GetNext()) == 0 {
-			return nil
-		}
-		pull = &wire.Pull{Partition: pull.Partition, After: page.Next, Wanted: page.Wanted}
 	}
 }
 
-func (r *Repairer) merge(view *disk.View, records []*wire.Record) error {
+// mergePage takes the partition's count of deletions from before the page was asked for.
+func (r *Repairer) mergePage(ctx context.Context, view *disk.View, partition int, page *wire.Page, deletions uint64) error {
+	for records := range slices.Chunk(page.GetRecords(), recordsPerJob) {
+		if err := r.Pacer.Do(ctx, func() error { return r.merge(view, partition, records, deletions) }); err != nil {
+			return err
+		}
+	}
+	// A new replica inherits the floor in place of the tombstones that it will never see.
+	floor := register.Floor{Round: page.GetFloorRound(), Version: page.GetFloorVersion()}
+	if own, _ := r.Disk.Floor(partition); own.Merge(floor) == own {
+		return nil
+	}
+	return r.Disk.Write(false, func(txn *disk.Txn) error { txn.RaiseFloor(partition, floor); return nil })
+}
+
+func (r *Repairer) merge(view *disk.View, partition int, records []*wire.Record, deletions uint64) error {
 	items := make([]disk.Item, len(records))
 	for i, record := range records {
 		var err error
@@ -91,7 +113,12 @@ func (r *Repairer) merge(view *disk.View, records []*wire.Record) error {
 		if txn.View().Roster.Number != view.Roster.Number {
 			return quorum.ErrRosterMoved // the partition may have been dropped
 		}
+		floor, deletionsNow := r.Disk.Floor(partition)
 		for _, item := range items {
+			// A page that was asked for after a deletion cannot hold the value, since the peer had synced the tombstone by then.
+			if deletionsNow != deletions && !item.IsTally && r.Disk.Droppable(view, item.Key) && !floor.Allows(item.Register.Accepted) {
+				return errOvertaken
+			}
 			if err := txn.Merge(item); err != nil {
 				return err
 			}

@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	passInterval   = 3 * time.Second
 	behindInterval = 500 * time.Millisecond // while the node is not caught up
 	compareTimeout = 2 * time.Second
 	// Under load some digests always differ, by writes in flight. Only a partition
@@ -29,7 +28,7 @@ const (
 // RunRepair compares this node with its peers and pulls what differs, until ctx ends.
 func (r *Repairer) RunRepair(ctx context.Context) {
 	for pause := true; pause; {
-		view, interval := r.Disk.View(), passInterval
+		view, interval := r.Disk.View(), clock.RepairInterval
 		if !view.Empty() && !r.Pass(ctx, view) {
 			interval = behindInterval
 		}
@@ -61,7 +60,7 @@ func (r *Repairer) Pass(ctx context.Context, view *disk.View) (caughtUp bool) {
 	}
 	r.Recency.CaughtUp(view, start)
 	// A peer that is far behind must not put off the next pass, which keeps this node up to date.
-	until := r.Clock.Now().Add(passInterval)
+	until := r.Clock.Now().Add(clock.RepairInterval)
 	for _, compared := range rest {
 		_ = r.pullAll(ctx, view, compared, func() bool { return r.Clock.Now().Before(until) }) // what is left still differs next time
 	}

@@ -62,6 +62,22 @@ func (r *Repairer) RunSweeps(ctx context.Context) {
 	}
 }
 
+// RunRebuilds gives the index the terms of each new level, until ctx ends.
+func (r *Repairer) RunRebuilds(ctx context.Context) {
+	for ctx.Err() == nil {
+		view, pause := r.Disk.View(), time.Hour
+		if r.Disk.IndexLevel() < view.Roster.Level() {
+			r.Logger.Info("rebuilding the index", "level", view.Roster.Level())
+			if err := r.Disk.RebuildIndex(ctx, r.Pacer); err == nil {
+				r.Logger.Info("rebuilt the index", "level", r.Disk.IndexLevel())
+			} else if pause = 10 * time.Second; ctx.Err() == nil {
+				r.Logger.Warn("the rebuild of the index is paused", "error", err)
+			}
+		}
+		clock.Wait(ctx, r.Clock, pause, view.Outdated())
+	}
+}
+
 // RunLogRetirement empties a quiet node's old logs, until ctx ends. It is rare because
 // a flush delays requests, and a busy node soon does it unasked.
 func (r *Repairer) RunLogRetirement(ctx context.Context) {

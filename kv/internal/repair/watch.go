@@ -8,13 +8,9 @@ import (
 	"github.com/slugring/slugring/kv/internal/clock"
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/quorum"
-	"github.com/slugring/slugring/kv/internal/replica"
 	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
 )
-
-// heardFor is how long a replica's report stands for it.
-const heardFor = 10 * time.Second
 
 // Watcher asks every node which of its partitions it has edited, so that a
 // cache can keep what it read from the others without reading it again.
@@ -41,7 +37,7 @@ func (w *Watcher) Run(ctx context.Context) {
 		if !view.Empty() {
 			w.Pass(ctx, view)
 		}
-		more = clock.Wait(ctx, w.Clock, passInterval, view.Outdated())
+		more = clock.Wait(ctx, w.Clock, clock.RepairInterval, view.Outdated())
 	}
 }
 
@@ -93,14 +89,14 @@ func (w *Watcher) QuietSince(key string) (_ time.Time, known bool) {
 	view, now := w.Disk.View(), w.Clock.Now()
 	w.mu.RLock()
 	defer w.mu.RUnlock()
-	if w.view != view {
+	if w.view != view || w.Disk.Droppable(view, key) { // the edits of those are not reported
 		return time.Time{}, false
 	}
 	partition := view.Table.Partition(key)
 	for _, node := range view.Table.Partitions[partition].All {
-		if now.Sub(w.reports[node].asked) >= heardFor {
+		if now.Sub(w.reports[node].asked) >= clock.ReportValidFor {
 			return time.Time{}, false
 		}
 	}
-	return w.quietSince[partition].Add(replica.TrustedFor), true
+	return w.quietSince[partition].Add(clock.TrustedFor), true
 }

@@ -20,7 +20,7 @@ func (r *Replica) read(request *wire.Request) *wire.Reply {
 	var err error
 	switch call := request.Call.(type) {
 	case *wire.Request_Read:
-		reply.State, reply.CaughtUp, err = r.register(view, string(call.Read.GetKey()))
+		err = r.register(view, string(call.Read.GetKey()), reply)
 	case *wire.Request_Pull:
 		reply.Page, err = r.page(view, call.Pull)
 	case *wire.Request_Scan:
@@ -42,21 +42,27 @@ func (r *Replica) read(request *wire.Request) *wire.Reply {
 	if err == nil && !r.Disk.Still(view) {
 		err = errRosterMoved
 	}
-	if err != nil {
+	switch {
+	case errors.Is(err, disk.ErrIndexBuilding):
+		return &wire.Reply{Code: wire.Reply_INDEX_BUILDING}
+	case err != nil:
 		return wire.Failure(err)
 	}
 	return reply
 }
 
-func (r *Replica) register(view *disk.View, key string) (encoded []byte, caughtUp bool, err error) {
+func (r *Replica) register(view *disk.View, key string, reply *wire.Reply) error {
 	if !holdsKey(view, key) {
-		return nil, false, errNotReplica
+		return errNotReplica
 	}
 	state, err := r.Disk.Register(view, key)
-	if err != nil || state.Empty() {
-		return nil, false, err
+	if !state.Empty() {
+		reply.State, reply.CaughtUp = state.Encode(), r.Recency.Vouches(key)
 	}
-	return state.Encode(), r.Recency.Vouches(key), nil
+	if !state.Committed.Live() {
+		reply.FloorVersion = r.Disk.FloorOf(view, key).Version
+	}
+	return err
 }
 
 func (r *Replica) page(view *disk.View, pull *wire.Pull) (page *wire.Page, err error) {
@@ -81,11 +87,7 @@ func (r *Replica) scan(view *disk.View, query *wire.Scan) (*wire.Page, error) {
 		}
 		defer release()
 	}
-	// Let the commits queued before this call reach the index, so that a list shows the link just made.
-	if err := r.Disk.Write(false, func(*disk.Txn) error { return nil }); err != nil {
-		return nil, err
-	}
-	return r.Disk.Scan(view, query)
+	return r.Disk.Scan(view, query, nil)
 }
 
 func (r *Replica) status(view *disk.View) *wire.Status {

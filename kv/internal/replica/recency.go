@@ -9,9 +9,6 @@ import (
 	"github.com/slugring/slugring/kv/internal/disk"
 )
 
-// TrustedFor is how long after catching up a replica's word is taken alone.
-const TrustedFor = 15 * time.Second
-
 // Recency records when this node last held all that a majority had committed.
 // It keeps a node that was away from serving a link that was deleted meanwhile.
 type Recency struct {
@@ -43,10 +40,10 @@ func (r *Recency) Age() time.Duration {
 }
 
 // CatchingUp reports whether the node may lack writes: it has not been caught up since it started, or not lately.
-func (r *Recency) CatchingUp() bool { return r.caughtUp.Load() == nil || r.Age() >= TrustedFor }
+func (r *Recency) CatchingUp() bool { return r.caughtUp.Load() == nil || r.Age() >= clock.TrustedFor }
 
 // Vouches reports whether this node's committed value for a key is recent enough to use without a majority.
 func (r *Recency) Vouches(key string) bool {
 	last := r.caughtUp.Load()
-	return last != nil && r.clock.Now().Sub(last.asOf) < TrustedFor && slices.Contains(last.view.Replicas(key).Old, last.view.Self.ID)
+	return last != nil && r.clock.Now().Sub(last.asOf) < clock.TrustedFor && slices.Contains(last.view.Replicas(key).Old, last.view.Self.ID)
 }

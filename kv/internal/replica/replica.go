@@ -31,6 +31,7 @@ type Options struct {
 	Announced func(key string, value register.Value) // must not block
 	Progress  func(roster uint64) *wire.Status       // of transfer and repair
 	Answer    func(question []byte) []byte
+	Question  func(*wire.Question) ([]byte, error)
 
 	AllowedLevel int // the highest that this node agrees to rise to
 }
@@ -67,7 +68,7 @@ func (r *Replica) Serve(request *wire.Request, reply func(*wire.Reply)) {
 			reply(wire.Failure(ring.ErrOtherCluster))
 		}
 	case request.OneWay():
-		r.commit(request.GetCommit())
+		r.commit(request.Roster, request.GetCommit())
 	case request.Roster > view.Roster.Number && len(request.RosterDocument) > 0:
 		r.Spawn(reply, func() {
 			if err := Learn(r.Disk, request.RosterDocument); err != nil {
@@ -98,11 +99,27 @@ func (r *Replica) dispatch(request *wire.Request, reply func(*wire.Reply)) {
 		r.vote(request, call.Accept, reply, accept)
 	case *wire.Request_AddTallies:
 		r.Spawn(reply, func() { reply(r.addTallies(request, call.AddTallies.GetRecords())) })
+	case *wire.Request_Forget:
+		r.forget(request, call.Forget, reply)
+	case *wire.Request_Question:
+		r.Spawn(reply, func() { reply(r.question(request, call.Question)) })
 	case *wire.Request_RaiseFormat:
 		r.Spawn(reply, func() { reply(r.raiseFormat(request, int(call.RaiseFormat))) })
 	default:
 		r.Spawn(reply, func() { reply(r.read(request)) })
 	}
+}
+
+// question keeps an answer even if the roster changes meanwhile, since the application may have acted.
+func (r *Replica) question(request *wire.Request, question *wire.Question) *wire.Reply {
+	if refusal := gate(r.Disk.View(), request); refusal != nil {
+		return refusal
+	}
+	answer, err := r.Question(question)
+	if err != nil {
+		return wire.Failure(err)
+	}
+	return &wire.Reply{Answer: answer}
 }
 
 func (r *Replica) raiseFormat(request *wire.Request, level int) *wire.Reply {

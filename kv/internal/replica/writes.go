@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/slugring/slugring/kv/internal/disk"
@@ -28,17 +29,20 @@ func (r *Replica) write(sync bool, request *wire.Request, reply func(*wire.Reply
 var agreed = &wire.Reply{}
 
 // A rule applies one phase of a round, and returns the new state and the reply.
-type rule func(state, offered register.State, call *wire.Register) (register.State, *wire.Reply)
+type rule func(state, offered register.State, floor register.Floor, call *wire.Register) (register.State, *wire.Reply)
 
-func prepare(state, offered register.State, _ *wire.Register) (register.State, *wire.Reply) {
+func prepare(state, offered register.State, floor register.Floor, _ *wire.Register) (register.State, *wire.Reply) {
+	if !floor.Allows(offered.Promised) {
+		return state, refusal(state.Merge(floor.Absent()))
+	}
 	state, promised := state.Prepare(offered.Promised)
 	if !promised {
 		return state, refusal(state)
 	}
-	return state, &wire.Reply{State: state.Encode()}
+	return state, &wire.Reply{State: state.Encode(), FloorVersion: floor.Version}
 }
 
-func accept(state, offered register.State, call *wire.Register) (register.State, *wire.Reply) {
+func accept(state, offered register.State, _ register.Floor, call *wire.Register) (register.State, *wire.Reply) {
 	state, accepted := state.Accept(offered.Accepted, offered.Pending)
 	if !accepted {
 		return state, refusal(state)
@@ -71,7 +75,7 @@ func (r *Replica) vote(request *wire.Request, call *wire.Register, reply func(*w
 				result = &wire.Reply{Code: wire.Reply_DISK_FULL}
 				return state
 			}
-			state, result = rule(state, offered, call)
+			state, result = rule(state, offered, r.Disk.FloorOf(txn.View(), key), call)
 			return state
 		})
 		return result, err
@@ -88,9 +92,24 @@ func holdsKey(view *disk.View, key string) bool {
 	return slices.Contains(view.Replicas(key).All, view.Self.ID)
 }
 
-// commit needs no gate and no sync: that a value is committed is true under any
-// roster, and a round can find it out again.
-func (r *Replica) commit(call *wire.Register) {
+// forget needs no sync: a crash would bring back the tombstone.
+func (r *Replica) forget(request *wire.Request, call *wire.Register, reply func(*wire.Reply)) {
+	r.write(false, request, reply, func(txn *disk.Txn) (*wire.Reply, error) {
+		key := string(call.GetKey())
+		accepted, err := register.Decode(call.GetState())
+		if err != nil {
+			return nil, err
+		}
+		if view := txn.View(); view.Roster.Joint() || !r.Disk.Droppable(view, key) {
+			return nil, errors.New("that register cannot be deleted now")
+		}
+		return agreed, txn.Forget(key, accepted.Accepted)
+	})
+}
+
+// commit needs no sync, since a round can find it out again. That a value was committed is true under any
+// roster, but a droppable one may be gone since, and a replica that missed its transfer has no floor to say so.
+func (r *Replica) commit(roster uint64, call *wire.Register) {
 	key := string(call.Key)
 	told, err := register.Decode(call.State)
 	if err != nil || key == wire.RosterKey || told.Committed.Version == 0 {
@@ -99,12 +118,16 @@ func (r *Replica) commit(call *wire.Register) {
 	value := told.Committed
 	if holdsKey(r.Disk.View(), key) {
 		r.Disk.Submit(false, func(txn *disk.Txn) (err error) {
-			if !holdsKey(txn.View(), key) {
+			view := txn.View()
+			if !holdsKey(view, key) || roster != view.Roster.Number && r.Disk.Droppable(view, key) {
 				return nil
 			}
 			err = txn.Change(key, func(state register.State) register.State {
 				if _, low := r.Disk.Space(); low && state.Empty() {
 					return state // the accept was refused, and this must not fill the disk in its place
+				}
+				if r.Disk.FloorOf(view, key).MayPredate(state, value) {
+					return state
 				}
 				return state.Commit(value)
 			})

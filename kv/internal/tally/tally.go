@@ -5,6 +5,7 @@ package tally
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 )
 
 const format = 1
@@ -21,6 +22,12 @@ type Tally struct {
 
 // IsFold reports whether t stands for all of its key's tallies up to its bucket.
 func (t Tally) IsFold() bool { return t.Origin == 0 }
+
+// Purge returns the mark of a key whose tallies are removed for good: an empty fold of every bucket.
+func Purge(key string) Tally { return Tally{Key: key, Bucket: math.MaxUint64} }
+
+// IsPurge reports whether t is what Purge returns.
+func (t Tally) IsPurge() bool { return t.IsFold() && t.Bucket == math.MaxUint64 && t.Total == 0 }
 
 // Covers reports whether t is a fold that has replaced other.
 func (t Tally) Covers(other Tally) bool {

@@ -28,12 +28,13 @@ const (
 type Reply_Code int32
 
 const (
-	Reply_OK        Reply_Code = 0
-	Reply_FAILED    Reply_Code = 1 // detail says why
-	Reply_REFUSED   Reply_Code = 2 // by the register's rules; state says what it holds
-	Reply_AHEAD     Reply_Code = 3 // roster_document is the replica's newer roster
-	Reply_BEHIND    Reply_Code = 4 // ask again with the roster's document
-	Reply_DISK_FULL Reply_Code = 5
+	Reply_OK             Reply_Code = 0
+	Reply_FAILED         Reply_Code = 1 // detail says why
+	Reply_REFUSED        Reply_Code = 2 // by the register's rules; state says what it holds
+	Reply_AHEAD          Reply_Code = 3 // roster_document is the replica's newer roster
+	Reply_BEHIND         Reply_Code = 4 // ask again with the roster's document
+	Reply_DISK_FULL      Reply_Code = 5
+	Reply_INDEX_BUILDING Reply_Code = 6
 )
 
 // Enum value maps for Reply_Code.
@@ -45,14 +46,16 @@ var (
 		3: "AHEAD",
 		4: "BEHIND",
 		5: "DISK_FULL",
+		6: "INDEX_BUILDING",
 	}
 	Reply_Code_value = map[string]int32{
-		"OK":        0,
-		"FAILED":    1,
-		"REFUSED":   2,
-		"AHEAD":     3,
-		"BEHIND":    4,
-		"DISK_FULL": 5,
+		"OK":             0,
+		"FAILED":         1,
+		"REFUSED":        2,
+		"AHEAD":          3,
+		"BEHIND":         4,
+		"DISK_FULL":      5,
+		"INDEX_BUILDING": 6,
 	}
 )
 
@@ -209,6 +212,8 @@ type Request struct {
 	//	*Request_Vote
 	//	*Request_EditsAfter
 	//	*Request_RaiseFormat
+	//	*Request_Question
+	//	*Request_Forget
 	Call          isRequest_Call `protobuf_oneof:"call"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -398,6 +403,24 @@ func (x *Request) GetRaiseFormat() uint32 {
 	return 0
 }
 
+func (x *Request) GetQuestion() *Question {
+	if x != nil {
+		if x, ok := x.Call.(*Request_Question); ok {
+			return x.Question
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetForget() *Register {
+	if x != nil {
+		if x, ok := x.Call.(*Request_Forget); ok {
+			return x.Forget
+		}
+	}
+	return nil
+}
+
 type isRequest_Call interface {
 	isRequest_Call()
 }
@@ -458,6 +481,14 @@ type Request_RaiseFormat struct {
 	RaiseFormat uint32 `protobuf:"varint,17,opt,name=raise_format,json=raiseFormat,proto3,oneof"` // sync this FORMAT, so that the next roster may have that level
 }
 
+type Request_Question struct {
+	Question *Question `protobuf:"bytes,18,opt,name=question,proto3,oneof"`
+}
+
+type Request_Forget struct {
+	Forget *Register `protobuf:"bytes,19,opt,name=forget,proto3,oneof"` // delete the register, if it is as the accept with this state left it
+}
+
 func (*Request_Prepare) isRequest_Call() {}
 
 func (*Request_Accept) isRequest_Call() {}
@@ -486,6 +517,10 @@ func (*Request_EditsAfter) isRequest_Call() {}
 
 func (*Request_RaiseFormat) isRequest_Call() {}
 
+func (*Request_Question) isRequest_Call() {}
+
+func (*Request_Forget) isRequest_Call() {}
+
 type Reply struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Code           Reply_Code             `protobuf:"varint,1,opt,name=code,proto3,enum=slugring.wire.Reply_Code" json:"code,omitempty"`
@@ -501,8 +536,10 @@ type Reply struct {
 	Edits          *Edits                 `protobuf:"bytes,11,opt,name=edits,proto3" json:"edits,omitempty"`
 	Boot           uint64                 `protobuf:"varint,12,opt,name=boot,proto3" json:"boot,omitempty"`        // with digests
 	Late           []uint32               `protobuf:"varint,13,rep,packed,name=late,proto3" json:"late,omitempty"` // add_tallies: the places of the records that a fold turned away
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// prepare, read: the partition's floor, if the key is droppable. A read leaves it out beside a committed value.
+	FloorVersion  uint64 `protobuf:"varint,14,opt,name=floor_version,json=floorVersion,proto3" json:"floor_version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Reply) Reset() {
@@ -626,6 +663,13 @@ func (x *Reply) GetLate() []uint32 {
 	return nil
 }
 
+func (x *Reply) GetFloorVersion() uint64 {
+	if x != nil {
+		return x.FloorVersion
+	}
+	return 0
+}
+
 type Empty struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -662,6 +706,58 @@ func (*Empty) Descriptor() ([]byte, []int) {
 	return file_wire_proto_rawDescGZIP(), []int{4}
 }
 
+type Question struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	Body          []byte                 `protobuf:"bytes,2,opt,name=body,proto3" json:"body,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Question) Reset() {
+	*x = Question{}
+	mi := &file_wire_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Question) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Question) ProtoMessage() {}
+
+func (x *Question) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Question.ProtoReflect.Descriptor instead.
+func (*Question) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Question) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Question) GetBody() []byte {
+	if x != nil {
+		return x.Body
+	}
+	return nil
+}
+
 type Register struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Key           []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`                // empty is the register of the next roster
@@ -675,7 +771,7 @@ type Register struct {
 
 func (x *Register) Reset() {
 	*x = Register{}
-	mi := &file_wire_proto_msgTypes[5]
+	mi := &file_wire_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -687,7 +783,7 @@ func (x *Register) String() string {
 func (*Register) ProtoMessage() {}
 
 func (x *Register) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[5]
+	mi := &file_wire_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -700,7 +796,7 @@ func (x *Register) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Register.ProtoReflect.Descriptor instead.
 func (*Register) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{5}
+	return file_wire_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Register) GetKey() []byte {
@@ -749,7 +845,7 @@ type Record struct {
 
 func (x *Record) Reset() {
 	*x = Record{}
-	mi := &file_wire_proto_msgTypes[6]
+	mi := &file_wire_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -761,7 +857,7 @@ func (x *Record) String() string {
 func (*Record) ProtoMessage() {}
 
 func (x *Record) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[6]
+	mi := &file_wire_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -774,7 +870,7 @@ func (x *Record) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Record.ProtoReflect.Descriptor instead.
 func (*Record) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{6}
+	return file_wire_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Record) GetKey() []byte {
@@ -800,7 +896,7 @@ type Records struct {
 
 func (x *Records) Reset() {
 	*x = Records{}
-	mi := &file_wire_proto_msgTypes[7]
+	mi := &file_wire_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -812,7 +908,7 @@ func (x *Records) String() string {
 func (*Records) ProtoMessage() {}
 
 func (x *Records) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[7]
+	mi := &file_wire_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -825,7 +921,7 @@ func (x *Records) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Records.ProtoReflect.Descriptor instead.
 func (*Records) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{7}
+	return file_wire_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Records) GetRecords() []*Record {
@@ -851,7 +947,7 @@ type Pull struct {
 
 func (x *Pull) Reset() {
 	*x = Pull{}
-	mi := &file_wire_proto_msgTypes[8]
+	mi := &file_wire_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -863,7 +959,7 @@ func (x *Pull) String() string {
 func (*Pull) ProtoMessage() {}
 
 func (x *Pull) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[8]
+	mi := &file_wire_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -876,7 +972,7 @@ func (x *Pull) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pull.ProtoReflect.Descriptor instead.
 func (*Pull) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{8}
+	return file_wire_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Pull) GetPartition() uint32 {
@@ -915,17 +1011,20 @@ func (x *Pull) GetWanted() []bool {
 }
 
 type Page struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Records       []*Record              `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
-	Next          []byte                 `protobuf:"bytes,2,opt,name=next,proto3" json:"next,omitempty"` // where to go on after; empty at the end
-	Wanted        []bool                 `protobuf:"varint,3,rep,packed,name=wanted,proto3" json:"wanted,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Records []*Record              `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
+	Next    []byte                 `protobuf:"bytes,2,opt,name=next,proto3" json:"next,omitempty"` // where to go on after; empty at the end
+	Wanted  []bool                 `protobuf:"varint,3,rep,packed,name=wanted,proto3" json:"wanted,omitempty"`
+	// pull: the partition's floor, as it was after the records were read.
+	FloorRound    uint64 `protobuf:"varint,4,opt,name=floor_round,json=floorRound,proto3" json:"floor_round,omitempty"`
+	FloorVersion  uint64 `protobuf:"varint,5,opt,name=floor_version,json=floorVersion,proto3" json:"floor_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_wire_proto_msgTypes[9]
+	mi := &file_wire_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -937,7 +1036,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[9]
+	mi := &file_wire_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -950,7 +1049,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{9}
+	return file_wire_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Page) GetRecords() []*Record {
@@ -974,6 +1073,20 @@ func (x *Page) GetWanted() []bool {
 	return nil
 }
 
+func (x *Page) GetFloorRound() uint64 {
+	if x != nil {
+		return x.FloorRound
+	}
+	return 0
+}
+
+func (x *Page) GetFloorVersion() uint64 {
+	if x != nil {
+		return x.FloorVersion
+	}
+	return 0
+}
+
 // Compare asks for the digests of the partitions that both nodes hold, unless they add up to sum.
 type Compare struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -985,7 +1098,7 @@ type Compare struct {
 
 func (x *Compare) Reset() {
 	*x = Compare{}
-	mi := &file_wire_proto_msgTypes[10]
+	mi := &file_wire_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -997,7 +1110,7 @@ func (x *Compare) String() string {
 func (*Compare) ProtoMessage() {}
 
 func (x *Compare) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[10]
+	mi := &file_wire_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1010,7 +1123,7 @@ func (x *Compare) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Compare.ProtoReflect.Descriptor instead.
 func (*Compare) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{10}
+	return file_wire_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Compare) GetFrom() uint64 {
@@ -1039,7 +1152,7 @@ type Edits struct {
 
 func (x *Edits) Reset() {
 	*x = Edits{}
-	mi := &file_wire_proto_msgTypes[11]
+	mi := &file_wire_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1051,7 +1164,7 @@ func (x *Edits) String() string {
 func (*Edits) ProtoMessage() {}
 
 func (x *Edits) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[11]
+	mi := &file_wire_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1064,7 +1177,7 @@ func (x *Edits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Edits.ProtoReflect.Descriptor instead.
 func (*Edits) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{11}
+	return file_wire_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Edits) GetBoot() uint64 {
@@ -1094,13 +1207,15 @@ type Scan struct {
 	After         []byte                 `protobuf:"bytes,2,opt,name=after,proto3" json:"after,omitempty"`
 	Filter        []byte                 `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
 	Limit         uint32                 `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	Level         uint32                 `protobuf:"varint,5,opt,name=level,proto3" json:"level,omitempty"`  // whose terms the index must have in full
+	Before        []byte                 `protobuf:"bytes,6,opt,name=before,proto3" json:"before,omitempty"` // where to stop; the first release goes on
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Scan) Reset() {
 	*x = Scan{}
-	mi := &file_wire_proto_msgTypes[12]
+	mi := &file_wire_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1112,7 +1227,7 @@ func (x *Scan) String() string {
 func (*Scan) ProtoMessage() {}
 
 func (x *Scan) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[12]
+	mi := &file_wire_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1125,7 +1240,7 @@ func (x *Scan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scan.ProtoReflect.Descriptor instead.
 func (*Scan) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{12}
+	return file_wire_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Scan) GetPrefix() []byte {
@@ -1156,6 +1271,20 @@ func (x *Scan) GetLimit() uint32 {
 	return 0
 }
 
+func (x *Scan) GetLevel() uint32 {
+	if x != nil {
+		return x.Level
+	}
+	return 0
+}
+
+func (x *Scan) GetBefore() []byte {
+	if x != nil {
+		return x.Before
+	}
+	return nil
+}
+
 type Status struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Count     uint64                 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
@@ -1174,13 +1303,14 @@ type Status struct {
 	Version       string `protobuf:"bytes,12,opt,name=version,proto3" json:"version,omitempty"`
 	Level         uint32 `protobuf:"varint,13,opt,name=level,proto3" json:"level,omitempty"` // the highest that it supports
 	HoldLevel     uint32 `protobuf:"varint,14,opt,name=hold_level,json=holdLevel,proto3" json:"hold_level,omitempty"`
+	UnixMilli     int64  `protobuf:"varint,15,opt,name=unix_milli,json=unixMilli,proto3" json:"unix_milli,omitempty"` // by its clock
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_wire_proto_msgTypes[13]
+	mi := &file_wire_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1192,7 +1322,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[13]
+	mi := &file_wire_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1205,7 +1335,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{13}
+	return file_wire_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Status) GetCount() uint64 {
@@ -1306,6 +1436,13 @@ func (x *Status) GetHoldLevel() uint32 {
 	return 0
 }
 
+func (x *Status) GetUnixMilli() int64 {
+	if x != nil {
+		return x.UnixMilli
+	}
+	return 0
+}
+
 // Stranger is a node of another cluster that has the same secret.
 type Stranger struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1317,7 +1454,7 @@ type Stranger struct {
 
 func (x *Stranger) Reset() {
 	*x = Stranger{}
-	mi := &file_wire_proto_msgTypes[14]
+	mi := &file_wire_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1329,7 +1466,7 @@ func (x *Stranger) String() string {
 func (*Stranger) ProtoMessage() {}
 
 func (x *Stranger) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[14]
+	mi := &file_wire_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1342,7 +1479,7 @@ func (x *Stranger) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stranger.ProtoReflect.Descriptor instead.
 func (*Stranger) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{14}
+	return file_wire_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Stranger) GetCluster() uint64 {
@@ -1373,7 +1510,7 @@ type Hello struct {
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_wire_proto_msgTypes[15]
+	mi := &file_wire_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1385,7 +1522,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[15]
+	mi := &file_wire_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1398,7 +1535,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{15}
+	return file_wire_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Hello) GetCharter() []byte {
@@ -1446,7 +1583,7 @@ type Vote struct {
 
 func (x *Vote) Reset() {
 	*x = Vote{}
-	mi := &file_wire_proto_msgTypes[16]
+	mi := &file_wire_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1458,7 +1595,7 @@ func (x *Vote) String() string {
 func (*Vote) ProtoMessage() {}
 
 func (x *Vote) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[16]
+	mi := &file_wire_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1471,7 +1608,7 @@ func (x *Vote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Vote.ProtoReflect.Descriptor instead.
 func (*Vote) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{16}
+	return file_wire_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Vote) GetProposer() uint64 {
@@ -1499,7 +1636,7 @@ const file_wire_proto_rawDesc = "" +
 	"\brequests\x18\x02 \x03(\v2\x16.slugring.wire.RequestR\brequests\"S\n" +
 	"\aReplies\x12\x18\n" +
 	"\anumbers\x18\x01 \x03(\x04R\anumbers\x12.\n" +
-	"\areplies\x18\x02 \x03(\v2\x14.slugring.wire.ReplyR\areplies\"\xe0\x05\n" +
+	"\areplies\x18\x02 \x03(\v2\x14.slugring.wire.ReplyR\areplies\"\xca\x06\n" +
 	"\aRequest\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\x06R\acluster\x12\x16\n" +
 	"\x06roster\x18\x02 \x01(\x04R\x06roster\x12'\n" +
@@ -1520,8 +1657,10 @@ const file_wire_proto_rawDesc = "" +
 	"\x04vote\x18\x0f \x01(\v2\x13.slugring.wire.VoteH\x00R\x04vote\x12!\n" +
 	"\vedits_after\x18\x10 \x01(\x04H\x00R\n" +
 	"editsAfter\x12#\n" +
-	"\fraise_format\x18\x11 \x01(\rH\x00R\vraiseFormatB\x06\n" +
-	"\x04call\"\x83\x04\n" +
+	"\fraise_format\x18\x11 \x01(\rH\x00R\vraiseFormat\x125\n" +
+	"\bquestion\x18\x12 \x01(\v2\x17.slugring.wire.QuestionH\x00R\bquestion\x121\n" +
+	"\x06forget\x18\x13 \x01(\v2\x17.slugring.wire.RegisterH\x00R\x06forgetB\x06\n" +
+	"\x04call\"\xbc\x04\n" +
 	"\x05Reply\x12-\n" +
 	"\x04code\x18\x01 \x01(\x0e2\x19.slugring.wire.Reply.CodeR\x04code\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12\x1b\n" +
@@ -1536,7 +1675,8 @@ const file_wire_proto_rawDesc = "" +
 	" \x01(\v2\x14.slugring.wire.HelloR\x05hello\x12*\n" +
 	"\x05edits\x18\v \x01(\v2\x14.slugring.wire.EditsR\x05edits\x12\x12\n" +
 	"\x04boot\x18\f \x01(\x04R\x04boot\x12\x12\n" +
-	"\x04late\x18\r \x03(\rR\x04late\"M\n" +
+	"\x04late\x18\r \x03(\rR\x04late\x12#\n" +
+	"\rfloor_version\x18\x0e \x01(\x04R\ffloorVersion\"a\n" +
 	"\x04Code\x12\x06\n" +
 	"\x02OK\x10\x00\x12\n" +
 	"\n" +
@@ -1545,8 +1685,12 @@ const file_wire_proto_rawDesc = "" +
 	"\x05AHEAD\x10\x03\x12\n" +
 	"\n" +
 	"\x06BEHIND\x10\x04\x12\r\n" +
-	"\tDISK_FULL\x10\x05\"\a\n" +
-	"\x05Empty\"\x8a\x01\n" +
+	"\tDISK_FULL\x10\x05\x12\x12\n" +
+	"\x0eINDEX_BUILDING\x10\x06\"\a\n" +
+	"\x05Empty\"2\n" +
+	"\bQuestion\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
+	"\x04body\x18\x02 \x01(\fR\x04body\"\x8a\x01\n" +
 	"\bRegister\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12\x1a\n" +
@@ -1565,11 +1709,14 @@ const file_wire_proto_rawDesc = "" +
 	"\x06prefix\x18\x02 \x01(\fR\x06prefix\x12\x14\n" +
 	"\x05after\x18\x03 \x01(\fR\x05after\x12\x12\n" +
 	"\x04have\x18\x04 \x03(\x06R\x04have\x12\x16\n" +
-	"\x06wanted\x18\x05 \x03(\bR\x06wanted\"c\n" +
+	"\x06wanted\x18\x05 \x03(\bR\x06wanted\"\xa9\x01\n" +
 	"\x04Page\x12/\n" +
 	"\arecords\x18\x01 \x03(\v2\x15.slugring.wire.RecordR\arecords\x12\x12\n" +
 	"\x04next\x18\x02 \x01(\fR\x04next\x12\x16\n" +
-	"\x06wanted\x18\x03 \x03(\bR\x06wanted\"/\n" +
+	"\x06wanted\x18\x03 \x03(\bR\x06wanted\x12\x1f\n" +
+	"\vfloor_round\x18\x04 \x01(\x04R\n" +
+	"floorRound\x12#\n" +
+	"\rfloor_version\x18\x05 \x01(\x04R\ffloorVersion\"/\n" +
 	"\aCompare\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\x06R\x04from\x12\x10\n" +
 	"\x03sum\x18\x02 \x01(\x06R\x03sum\"O\n" +
@@ -1578,12 +1725,14 @@ const file_wire_proto_rawDesc = "" +
 	"\x04last\x18\x02 \x01(\x04R\x04last\x12\x1e\n" +
 	"\n" +
 	"partitions\x18\x03 \x03(\rR\n" +
-	"partitions\"b\n" +
+	"partitions\"\x90\x01\n" +
 	"\x04Scan\x12\x16\n" +
 	"\x06prefix\x18\x01 \x01(\fR\x06prefix\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\fR\x05after\x12\x16\n" +
 	"\x06filter\x18\x03 \x01(\fR\x06filter\x12\x14\n" +
-	"\x05limit\x18\x04 \x01(\rR\x05limit\"\xbe\x03\n" +
+	"\x05limit\x18\x04 \x01(\rR\x05limit\x12\x14\n" +
+	"\x05level\x18\x05 \x01(\rR\x05level\x12\x16\n" +
+	"\x06before\x18\x06 \x01(\fR\x06before\"\xdd\x03\n" +
 	"\x06Status\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x04R\x05count\x12\x1d\n" +
 	"\n" +
@@ -1602,7 +1751,9 @@ const file_wire_proto_rawDesc = "" +
 	"\aversion\x18\f \x01(\tR\aversion\x12\x14\n" +
 	"\x05level\x18\r \x01(\rR\x05level\x12\x1d\n" +
 	"\n" +
-	"hold_level\x18\x0e \x01(\rR\tholdLevel\"8\n" +
+	"hold_level\x18\x0e \x01(\rR\tholdLevel\x12\x1d\n" +
+	"\n" +
+	"unix_milli\x18\x0f \x01(\x03R\tunixMilli\"8\n" +
 	"\bStranger\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\x06R\acluster\x12\x12\n" +
 	"\x04addr\x18\x02 \x01(\tR\x04addr\"\x8a\x02\n" +
@@ -1632,7 +1783,7 @@ func file_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_wire_proto_goTypes = []any{
 	(Reply_Code)(0),  // 0: slugring.wire.Reply.Code
 	(*Requests)(nil), // 1: slugring.wire.Requests
@@ -1640,48 +1791,51 @@ var file_wire_proto_goTypes = []any{
 	(*Request)(nil),  // 3: slugring.wire.Request
 	(*Reply)(nil),    // 4: slugring.wire.Reply
 	(*Empty)(nil),    // 5: slugring.wire.Empty
-	(*Register)(nil), // 6: slugring.wire.Register
-	(*Record)(nil),   // 7: slugring.wire.Record
-	(*Records)(nil),  // 8: slugring.wire.Records
-	(*Pull)(nil),     // 9: slugring.wire.Pull
-	(*Page)(nil),     // 10: slugring.wire.Page
-	(*Compare)(nil),  // 11: slugring.wire.Compare
-	(*Edits)(nil),    // 12: slugring.wire.Edits
-	(*Scan)(nil),     // 13: slugring.wire.Scan
-	(*Status)(nil),   // 14: slugring.wire.Status
-	(*Stranger)(nil), // 15: slugring.wire.Stranger
-	(*Hello)(nil),    // 16: slugring.wire.Hello
-	(*Vote)(nil),     // 17: slugring.wire.Vote
-	nil,              // 18: slugring.wire.Hello.FounderFlagsEntry
+	(*Question)(nil), // 6: slugring.wire.Question
+	(*Register)(nil), // 7: slugring.wire.Register
+	(*Record)(nil),   // 8: slugring.wire.Record
+	(*Records)(nil),  // 9: slugring.wire.Records
+	(*Pull)(nil),     // 10: slugring.wire.Pull
+	(*Page)(nil),     // 11: slugring.wire.Page
+	(*Compare)(nil),  // 12: slugring.wire.Compare
+	(*Edits)(nil),    // 13: slugring.wire.Edits
+	(*Scan)(nil),     // 14: slugring.wire.Scan
+	(*Status)(nil),   // 15: slugring.wire.Status
+	(*Stranger)(nil), // 16: slugring.wire.Stranger
+	(*Hello)(nil),    // 17: slugring.wire.Hello
+	(*Vote)(nil),     // 18: slugring.wire.Vote
+	nil,              // 19: slugring.wire.Hello.FounderFlagsEntry
 }
 var file_wire_proto_depIdxs = []int32{
 	3,  // 0: slugring.wire.Requests.requests:type_name -> slugring.wire.Request
 	4,  // 1: slugring.wire.Replies.replies:type_name -> slugring.wire.Reply
-	6,  // 2: slugring.wire.Request.prepare:type_name -> slugring.wire.Register
-	6,  // 3: slugring.wire.Request.accept:type_name -> slugring.wire.Register
-	6,  // 4: slugring.wire.Request.commit:type_name -> slugring.wire.Register
-	6,  // 5: slugring.wire.Request.read:type_name -> slugring.wire.Register
-	8,  // 6: slugring.wire.Request.add_tallies:type_name -> slugring.wire.Records
-	9,  // 7: slugring.wire.Request.pull:type_name -> slugring.wire.Pull
-	11, // 8: slugring.wire.Request.compare:type_name -> slugring.wire.Compare
-	13, // 9: slugring.wire.Request.scan:type_name -> slugring.wire.Scan
+	7,  // 2: slugring.wire.Request.prepare:type_name -> slugring.wire.Register
+	7,  // 3: slugring.wire.Request.accept:type_name -> slugring.wire.Register
+	7,  // 4: slugring.wire.Request.commit:type_name -> slugring.wire.Register
+	7,  // 5: slugring.wire.Request.read:type_name -> slugring.wire.Register
+	9,  // 6: slugring.wire.Request.add_tallies:type_name -> slugring.wire.Records
+	10, // 7: slugring.wire.Request.pull:type_name -> slugring.wire.Pull
+	12, // 8: slugring.wire.Request.compare:type_name -> slugring.wire.Compare
+	14, // 9: slugring.wire.Request.scan:type_name -> slugring.wire.Scan
 	5,  // 10: slugring.wire.Request.status:type_name -> slugring.wire.Empty
 	5,  // 11: slugring.wire.Request.hello:type_name -> slugring.wire.Empty
-	17, // 12: slugring.wire.Request.vote:type_name -> slugring.wire.Vote
-	0,  // 13: slugring.wire.Reply.code:type_name -> slugring.wire.Reply.Code
-	10, // 14: slugring.wire.Reply.page:type_name -> slugring.wire.Page
-	14, // 15: slugring.wire.Reply.status:type_name -> slugring.wire.Status
-	16, // 16: slugring.wire.Reply.hello:type_name -> slugring.wire.Hello
-	12, // 17: slugring.wire.Reply.edits:type_name -> slugring.wire.Edits
-	7,  // 18: slugring.wire.Records.records:type_name -> slugring.wire.Record
-	7,  // 19: slugring.wire.Page.records:type_name -> slugring.wire.Record
-	15, // 20: slugring.wire.Status.strangers:type_name -> slugring.wire.Stranger
-	18, // 21: slugring.wire.Hello.founder_flags:type_name -> slugring.wire.Hello.FounderFlagsEntry
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	18, // 12: slugring.wire.Request.vote:type_name -> slugring.wire.Vote
+	6,  // 13: slugring.wire.Request.question:type_name -> slugring.wire.Question
+	7,  // 14: slugring.wire.Request.forget:type_name -> slugring.wire.Register
+	0,  // 15: slugring.wire.Reply.code:type_name -> slugring.wire.Reply.Code
+	11, // 16: slugring.wire.Reply.page:type_name -> slugring.wire.Page
+	15, // 17: slugring.wire.Reply.status:type_name -> slugring.wire.Status
+	17, // 18: slugring.wire.Reply.hello:type_name -> slugring.wire.Hello
+	13, // 19: slugring.wire.Reply.edits:type_name -> slugring.wire.Edits
+	8,  // 20: slugring.wire.Records.records:type_name -> slugring.wire.Record
+	8,  // 21: slugring.wire.Page.records:type_name -> slugring.wire.Record
+	16, // 22: slugring.wire.Status.strangers:type_name -> slugring.wire.Stranger
+	19, // 23: slugring.wire.Hello.founder_flags:type_name -> slugring.wire.Hello.FounderFlagsEntry
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_wire_proto_init() }
@@ -1704,6 +1858,8 @@ func file_wire_proto_init() {
 		(*Request_Vote)(nil),
 		(*Request_EditsAfter)(nil),
 		(*Request_RaiseFormat)(nil),
+		(*Request_Question)(nil),
+		(*Request_Forget)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1711,7 +1867,7 @@ func file_wire_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wire_proto_rawDesc), len(file_wire_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
