@@ -97,3 +97,26 @@ func TestAKillNeverMakesTheCountTooHigh(t *testing.T) {
 		}
 	}
 }
+
+func TestTopLinksOutliveTheNodeThatServedThem(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts processes")
+	}
+	t.Parallel()
+	cluster := testcluster.StartProcesses(t, 3, "--partitions=64")
+	first, served := cluster.Nodes[0], cluster.Nodes[1]
+	create(first, "sale")
+	click(t, "sale", 40, served)
+	awaitClicks(t, "sale", 40, first)
+	served.Kill()
+	if top, got := getTop(t, first, "day"); got != "sale=40" || !top.Partial {
+		t.Errorf("with the node dead, the top links are %+v", top)
+	}
+	cluster.Restart()
+	testcluster.Eventually(t, func() error {
+		if top, got := getTop(t, served, "day"); got != "sale=40" || top.Partial {
+			return fmt.Errorf("the top links are %+v", top)
+		}
+		return nil
+	})
+}

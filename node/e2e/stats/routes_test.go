@@ -67,7 +67,7 @@ func backdate(t *testing.T, node *testcluster.Node, slug string, times ...string
 	if err != nil {
 		t.Fatal(err)
 	}
-	counter, err := clicks.Open(store, backup.LastRestore, slog.Default())
+	counter, err := clicks.Open(store, backup.LastRestore, time.Now, slog.Default())
 	if err != nil {
 		t.Fatal(err)
 	}

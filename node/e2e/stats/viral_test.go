@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/slugring/slugring/node/client"
@@ -98,4 +99,48 @@ func TestBadFlagsAreNamed(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", flag, err, want)
 		}
 	}
+}
+
+func TestEachLinkOfABurstRaisesItsAlertOrIsCountedAsLost(t *testing.T) {
+	if testing.Short() {
+		t.Skip("sends 500 alerts")
+	}
+	t.Parallel()
+	hook := &receiver{t: t}
+	var refusing atomic.Bool
+	webhook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if refusing.Load() {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		hook.ServeHTTP(w, request)
+	}))
+	t.Cleanup(webhook.Close)
+	node := testcluster.Start(t, 1, "--viral-webhook="+webhook.URL, "--viral-secret=hush", "--viral-rate=1").Nodes[0]
+	awaitMetric := func(line string) {
+		testcluster.Eventually(t, func() error {
+			if !strings.Contains(node.Do(testcluster.Request{Path: "/metrics", Token: testcluster.AdminToken}).Body, line+"\n") {
+				return errors.New("the metrics lack " + line)
+			}
+			return nil
+		})
+	}
+	const burst = 500
+	testcluster.Parallel(burst+1, 16, func(i int) {
+		node.Create(testcluster.AdminToken, client.Create{Destination: "https://example.com/", Slug: fmt.Sprint("link", i)})
+	})
+	testcluster.Parallel(burst, 16, func(i int) { node.Visit(fmt.Sprint("link", i)) })
+	awaitMetric("slugring_viral_alerts_sent_total 500")
+	slugs := map[string]bool{}
+	for _, alert := range hook.await("link0") {
+		slugs[alert.Slug] = true
+	}
+	if len(slugs) != burst {
+		t.Errorf("%d of %d links raised an alert", len(slugs), burst)
+	}
+
+	refusing.Store(true)
+	node.Visit(fmt.Sprint("link", burst))
+	awaitMetric("slugring_viral_alerts_lost_total 1")
+	node.WaitLog(0, "a viral alert was not delivered")
 }

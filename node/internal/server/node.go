@@ -27,6 +27,7 @@ import (
 	"github.com/slugring/slugring/node/internal/server/metrics"
 	"github.com/slugring/slugring/node/internal/server/version"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/stats/viral"
 	"github.com/slugring/slugring/node/internal/store/health"
 )
 
@@ -58,6 +59,7 @@ type Node struct {
 	certificate     *certificate.Files
 	accessLog       *accesslog.Log
 	metricsListener net.Listener
+	watcher         *viral.Watcher
 
 	// wired is set once the fields above are, since kv calls back as soon as it is open.
 	wired atomic.Bool
@@ -142,6 +144,12 @@ func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 				return n.answer(question)
 			}
 			return nil
+		},
+		Reopen: func(compacted kv.Tally) uint64 {
+			if n.wired.Load() {
+				return n.counter.Reopen(compacted)
+			}
+			return compacted.Bucket
 		},
 	}
 }

@@ -30,9 +30,10 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	if n.blocked, err = blocklist.Open(n.store); err != nil {
 		return err
 	}
-	if n.counter, err = clicks.Open(n.store, backup.LastRestore, n.log); err != nil {
+	if n.counter, err = clicks.Open(n.store, backup.LastRestore, n.config.Clock.Now, n.log); err != nil {
 		return err
 	}
+	flags.visitors.CheckCountries(n.log)
 	flags.rules.Nodes = n.store.ClientAddrs
 	n.monitor = n.newMonitor(flags)
 	n.purger = purge.New(n.store, n.config.Clock)
@@ -53,11 +54,10 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 		func(ctx context.Context) { n.monitor.Run(ctx, n.log) },
 	}
 	if flags.webhook != nil {
-		watcher := &viral.Watcher{
+		n.watcher = viral.NewWatcher(viral.Config{
 			Rate: n.config.ViralRate, Quiet: n.config.ViralQuiet, BaseURL: flags.baseURL, Webhook: flags.webhook,
-			Store: n.store, Counter: n.counter, Links: n.links, Logger: n.log,
-		}
-		n.tasks = append(n.tasks, watcher.Run)
+		}, n.store, n.counter, n.links, n.log)
+		n.tasks = append(n.tasks, n.watcher.Run)
 	}
 	return nil
 }

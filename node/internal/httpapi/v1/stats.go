@@ -32,8 +32,8 @@ type statsRoutes struct {
 func AddStats(table *route.Table, store *kv.Store, counter *clicks.Counter, service *links.Service) {
 	h := statsRoutes{store, counter, service}
 	table.Add(statsOpenAPI,
-		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/stats", Access: route.Owner, Handle: h.stats},
-		route.Route{Method: http.MethodGet, Path: "/api/v1/top", Access: route.Admin, Handle: h.top},
+		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/stats", Access: route.Owner, Pool: route.Queries, Handle: h.stats},
+		route.Route{Method: http.MethodGet, Path: "/api/v1/top", Access: route.Admin, Pool: route.Queries, Handle: h.top},
 	)
 }
 
@@ -50,7 +50,7 @@ func (h statsRoutes) stats(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	stats, err := report(owned, &past, asked, time.Now())
+	stats, err := report(owned, &past, asked, h.counter.Now())
 	if err != nil {
 		return err
 	}

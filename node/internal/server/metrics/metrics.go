@@ -25,11 +25,12 @@ var openAPI string
 type Sources struct {
 	Store       func() kv.Metrics
 	Cache       func() resolve.Stats
-	Clicks      func() (unsent, dropped uint64)
+	Clicks      Clicks
 	Requests    *Requests
 	Connections func() socket.Usage
 	Pools       func(report func(name string, inUse float64, refused uint64))
-	// These two are nil when their feature is off.
+	// These are nil when their feature is off.
+	Alerts             Alerts
 	CertificateExpires func() time.Time
 	AccessLogDropped   func() uint64
 }
@@ -60,14 +61,11 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	cache, build := c.Cache(), version.Current()
-	unsent, dropped := c.Clicks()
 	samples := append(storeSamples(c.Store()),
 		counter("cache_hits_total", "Lookups that the link cache answered.", cache.Hits),
 		counter("cache_misses_total", "Lookups that needed the store or a peer.", cache.Misses),
 		gauge("cache_entries", "Links in the cache.", cache.Entries),
 		gauge("cache_bytes", "Estimate of the link cache's memory.", cache.Bytes),
-		gauge("click_totals_unsent", "Click totals that the last flush could not deliver.", unsent),
-		counter("clicks_dropped_total", "Visits left uncounted for lack of memory.", dropped),
 		prometheus.MustNewConstMetric(
 			prometheus.NewDesc(prefix+"build_info", "Always 1; the label names the build.", nil, prometheus.Labels{"version": build.Version}),
 			prometheus.GaugeValue, 1),
@@ -78,6 +76,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	if c.AccessLogDropped != nil {
 		samples = append(samples, counter("access_log_dropped_total", "Lines lost to a slow or full disk.", c.AccessLogDropped()))
 	}
+	samples = append(samples, c.clickSamples()...)
 	samples = append(samples, c.loadSamples()...)
 	for _, sample := range append(samples, c.Requests.samples()...) {
 		out <- sample

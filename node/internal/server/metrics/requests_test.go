@@ -11,13 +11,14 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
+	"github.com/slugring/slugring/node/internal/stats/clicks"
 )
 
 func scrape(store kv.Metrics, requests *Requests) string {
 	answer := httptest.NewRecorder()
 	Handler(&Sources{
 		Store: func() kv.Metrics { return store }, Cache: func() resolve.Stats { return resolve.Stats{} },
-		Clicks: func() (uint64, uint64) { return 0, 0 }, Requests: requests,
+		Clicks: &clicks.Counter{}, Requests: requests,
 	}).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return answer.Body.String()
 }

@@ -41,8 +41,8 @@ func BenchmarkCounting(b *testing.B) {
 	}
 }
 
-// BenchmarkSettling is what a link costs once in each quarter hour in which it was visited.
-func BenchmarkSettling(b *testing.B) {
+// BenchmarkUnpacking is what a link costs once in each quarter hour in which it was visited.
+func BenchmarkUnpacking(b *testing.B) {
 	const linksPerGroup = 500
 	r := newRig(b, nil)
 	for g := uint64(0); b.Loop(); g++ {
@@ -53,7 +53,7 @@ func BenchmarkSettling(b *testing.B) {
 		r.deliver()
 		r.clock = r.clock.Add(time.Hour)
 		b.StartTimer()
-		r.settle(g << (64 - groupBits))
+		r.unpack(g << (64 - groupBits))
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*linksPerGroup), "ns/link")
 }
@@ -68,7 +68,7 @@ func BenchmarkRead(b *testing.B) {
 					r.click(1, clicks/500, referrer(fmt.Sprint(source, ".example")))
 				}
 				r.deliver()
-				r.settle(1)
+				r.unpack(1)
 				r.clock = r.clock.Add(quarterHour)
 			}
 			for b.Loop() {

@@ -34,7 +34,7 @@ func (c *Counter) Now() time.Time {
 	if last := c.reading.Load(); last != nil {
 		return last.at(time.Now())
 	}
-	return c.Clock()
+	return c.clock()
 }
 
 // ClockError is how far this node's clock was last found ahead of the majority's, or 0 if they agree.
@@ -50,7 +50,7 @@ func (c *Counter) clockLoop(ctx context.Context) {
 	defer ticker.Stop()
 	for {
 		if last := c.reading.Load(); last == nil || time.Since(last.taken) > askClocksEvery ||
-			!agree(c.Clock(), last.own.Add(time.Since(last.taken))) {
+			!agree(c.clock(), last.own.Add(time.Since(last.taken))) {
 			c.readClocks(ctx)
 		}
 		select {
@@ -66,7 +66,7 @@ func (c *Counter) readClocks(ctx context.Context) {
 	if err != nil {
 		return // the last reading is still the best that there is
 	}
-	next := &reading{taken: time.Now(), own: c.Clock().Round(0), cluster: cluster}
+	next := &reading{taken: time.Now(), own: c.clock().Round(0), cluster: cluster}
 	if agree(next.own, cluster) {
 		next.cluster = next.own
 	}

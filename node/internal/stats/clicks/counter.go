@@ -22,10 +22,8 @@ const (
 
 // Counter is one node's part in counting.
 type Counter struct {
-	// Clock is this node's own, which may be wrong. A test may replace it before any other use of the counter.
-	Clock func() time.Time
-
 	store   *kv.Store
+	clock   func() time.Time // this node's own, which may be wrong
 	logger  *slog.Logger
 	journal *journal
 	trends  *trends
@@ -40,13 +38,13 @@ type Counter struct {
 	seenRestore Restore
 
 	unsent        atomic.Uint64
-	dropped, late atomic.Uint64 // visits that found no room, and that a fold turned away
+	dropped, late atomic.Uint64 // visits that found no room, and that a compaction refused
 }
 
 // Open returns a counter that holds what the node's last run could not deliver.
-func Open(store *kv.Store, lastRestore LastRestore, logger *slog.Logger) (*Counter, error) {
+func Open(store *kv.Store, lastRestore LastRestore, clock func() time.Time, logger *slog.Logger) (*Counter, error) {
 	c := &Counter{
-		Clock: time.Now, store: store, logger: logger, lastRestore: lastRestore,
+		store: store, clock: clock, logger: logger, lastRestore: lastRestore,
 		journal: newJournal(), trends: newTrends(), outbox: newOutbox(), summaries: summaries{},
 	}
 	if err := c.load(); err != nil {

@@ -16,8 +16,8 @@ import (
 	"github.com/slugring/slugring/node/internal/stats/visitor"
 )
 
-// Two nodes count, crash, and send old packs again, while settling stops
-// halfway and folds run. Every read must equal a plain count of what was delivered.
+// Two nodes count, crash, and send old packs again, while unpacking stops
+// halfway and compactions run. Every read must equal a plain count of what was delivered.
 func TestEveryDeliveredVisitIsCountedOnce(t *testing.T) {
 	r := newRig(t, vfs.NewMem())
 	ctx, run := context.Background(), 0
@@ -61,21 +61,21 @@ func TestEveryDeliveredVisitIsCountedOnce(t *testing.T) {
 			"wait": func(t *rapid.T) {
 				r.clock = r.clock.Add(time.Duration(rapid.IntRange(1, 40).Draw(t, "minutes")) * time.Minute)
 			},
-			"settle on a node whose clock is ahead": func(*rapid.T) {
-				r.must(r.Counter.settle(ctx, groupOf(base), r.clock.Add(time.Hour)))
+			"unpack on a node whose clock is ahead": func(*rapid.T) {
+				r.must(r.Counter.unpack(ctx, groupOf(base), r.clock.Add(time.Hour)))
 			},
-			"settle halfway": func(t *rapid.T) {
+			"unpack halfway": func(t *rapid.T) {
 				wanted := link.Draw(t, "link")
-				copies, err := withUnsettled(nil, r.tallies(groupOf(base).key()), wanted)
+				copies, err := withPacks(nil, r.tallies(groupOf(base).key()), wanted)
 				r.must(err)
 				r.store.AddTallies(ctx, copies)
 			},
-			"fold a day later": func(t *rapid.T) {
+			"compact a day later": func(t *rapid.T) {
 				flush(0)
 				flush(1)
-				r.clock = r.clock.Add(foldAfter - time.Duration(rapid.IntRange(0, 60).Draw(t, "minutes"))*time.Minute)
-				r.settle(base)
-				r.fold()
+				r.clock = r.clock.Add(compactAfter - time.Duration(rapid.IntRange(0, 60).Draw(t, "minutes"))*time.Minute)
+				r.unpack(base)
+				r.compact()
 			},
 			"": func(t *rapid.T) {
 				for id := base + 1; id <= base+3; id++ {
@@ -137,15 +137,15 @@ func TestAMillionClicksTakeTheStorageOfAThousand(t *testing.T) {
 		r.click(many, 10_000, traits)
 		r.deliver()
 	}
-	for _, stage := range []string{"packed", "settled"} {
+	for _, stage := range []string{"packed", "unpacked"} {
 		fewCount, fewSize := r.stored(few)
 		manyCount, manySize := r.stored(many)
 		if manyCount != fewCount || manySize > fewSize*11/10 || r.read(many).AllClicks() != 1_000_000 {
 			t.Errorf("%s: %d clicks in %d tallies of %d bytes; a thousand in %d of %d", stage, r.read(many).AllClicks(), manyCount, manySize, fewCount, fewSize)
 		}
 		r.clock = r.clock.Add(time.Hour)
-		r.settle(few)
-		r.settle(many)
+		r.unpack(few)
+		r.unpack(many)
 	}
 }
 
@@ -233,9 +233,9 @@ func TestImportingAgainChangesNothing(t *testing.T) {
 		}
 		r.click(link, 1, nil)
 		r.deliver()
-		r.clock = r.clock.Add(2 * foldAfter)
-		r.settle(link)
-		r.fold()
+		r.clock = r.clock.Add(2 * compactAfter)
+		r.unpack(link)
+		r.compact()
 	}
 	if totals, err := Totals(context.Background(), r.store, []uint64{linkID(2), link}); err != nil || totals[0] != 0 || totals[1] != 90 {
 		t.Errorf("got %v, %v; want 0 and 90", totals, err)
@@ -248,12 +248,12 @@ func TestCountsOfANewerFormatAreRefusedAndKept(t *testing.T) {
 	r.store.AddTallies(context.Background(), []kv.Tally{{Key: linkKey(link), Bucket: 1, Total: 7, Detail: newer}})
 	r.click(link, 1, nil)
 	r.deliver()
-	r.clock = r.clock.Add(2 * foldAfter)
-	r.settle(link)
-	r.fold()
+	r.clock = r.clock.Add(2 * compactAfter)
+	r.unpack(link)
+	r.compact()
 	_, err := Read(context.Background(), r.store, link)
 	if kept := r.tallies(linkKey(link))[0].Detail; err == nil || !strings.Contains(err.Error(), "newer format") || string(kept) != string(newer) {
-		t.Errorf("got %v, and the fold holds %v", err, kept)
+		t.Errorf("got %v, and the history holds %v", err, kept)
 	}
 }
 

@@ -29,7 +29,7 @@ func newRig(tb testing.TB, files vfs.FS) *rig {
 	store, err := kv.Open(kv.Config{
 		Dir: tb.TempDir(), FS: files, CacheBytes: 32 << 20, Logger: slog.New(slog.DiscardHandler),
 		Answer: func(question []byte) []byte { return r.Answer(question) },
-		Reopen: func(fold kv.Tally) uint64 { return r.Reopen(fold) },
+		Reopen: func(compacted kv.Tally) uint64 { return r.Reopen(compacted) },
 	})
 	if err != nil {
 		tb.Fatal(err)
@@ -41,9 +41,8 @@ func newRig(tb testing.TB, files vfs.FS) *rig {
 
 func (r *rig) open(store *kv.Store) *Counter {
 	lastRestore := func(context.Context, *kv.Store) (Restore, error) { return r.restore, r.restoreErr }
-	counter, err := Open(store, lastRestore, slog.New(slog.DiscardHandler))
+	counter, err := Open(store, lastRestore, func() time.Time { return r.clock }, slog.New(slog.DiscardHandler))
 	r.must(err)
-	counter.Clock = func() time.Time { return r.clock }
 	return counter
 }
 
@@ -62,11 +61,11 @@ func (r *rig) click(link uint64, times int, traits []byte) {
 
 func (r *rig) deliver() { r.flush(context.Background()) }
 
-func (r *rig) settle(link uint64) {
-	r.must(r.Counter.settle(context.Background(), groupOf(link), r.clock))
+func (r *rig) unpack(link uint64) {
+	r.must(r.Counter.unpack(context.Background(), groupOf(link), r.clock))
 }
 
-func (r *rig) fold() { r.must(r.Counter.fold(context.Background())) }
+func (r *rig) compact() { r.must(r.Counter.compact(context.Background())) }
 
 func (r *rig) read(link uint64) *History {
 	past, err := Read(context.Background(), r.store, link)

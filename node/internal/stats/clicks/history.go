@@ -10,7 +10,7 @@ import (
 	"github.com/slugring/slugring/node/internal/store/field"
 )
 
-// A folded history is bounded by these, and by what a tally holds. Only one
+// A compacted history is bounded by these, and by what a tally holds. Only one
 // that passes them loses detail, oldest first, and no total ever changes.
 const (
 	maxPoints  = 400 * quartersPerDay
@@ -57,7 +57,7 @@ func historyOf(tallies []kv.Tally) (h History, err error) {
 	return h, err
 }
 
-// add usually appends, but a history that a wrong clock folded may reach into the future.
+// add usually appends, but a history that a wrong clock compacted may reach into the future.
 func (h *History) add(at quarter, added counts) {
 	i, found := h.search(at)
 	if !found {
@@ -77,8 +77,8 @@ func (h *History) search(at quarter) (place int, found bool) {
 	return slices.BinarySearchFunc(h.points, at, func(p point, q quarter) int { return cmp.Compare(p.quarter, q) })
 }
 
-// fold brings a history within its bounds, and returns its stored form.
-func (h *History) fold() []byte {
+// compact brings a history within its bounds, and returns its stored form.
+func (h *History) compact() []byte {
 	h.points = coarsen(h.points, maxPoints, func(p *point) quarter { return p.quarter }, func(into, next *point) {
 		into.sum = into.plus(next.sum)
 	})

@@ -8,13 +8,13 @@ import (
 	"github.com/slugring/slugring/node/internal/stats/visitor"
 )
 
-// refold passes a history through its stored form.
-func refold(t *testing.T, past History) (folded History, size int) {
-	detail := past.fold()
-	if err := folded.decode(detail); err != nil {
+// recompact passes a history through its stored form.
+func recompact(t *testing.T, past History) (compacted History, size int) {
+	detail := past.compact()
+	if err := compacted.decode(detail); err != nil {
 		t.Fatal(err)
 	}
-	return folded, len(detail)
+	return compacted, len(detail)
 }
 
 func TestAHistoryOfManyBusyYearsFitsATallyAndKeepsItsTotals(t *testing.T) {
@@ -32,7 +32,7 @@ func TestAHistoryOfManyBusyYearsFitsATallyAndKeepsItsTotals(t *testing.T) {
 			past.add(quarterOf(epoch)+quarter(day*quartersPerDay+i), added)
 		}
 		if day%73 == 72 {
-			past, size = refold(t, past)
+			past, size = recompact(t, past)
 		}
 	}
 	end := epoch.AddDate(0, 0, days)
@@ -53,7 +53,7 @@ func TestTraitsOfAPartlyCoveredPeriodAreAnEstimate(t *testing.T) {
 	for i := range quarter(3 * quartersPerDay) {
 		past.add(quarterOf(epoch)+i, counts{sum{clicks: 2}, []Share{{referrer("a.example"), 1}}})
 	}
-	past, _ = refold(t, past)
+	past, _ = recompact(t, past)
 	for span, want := range map[time.Duration]struct {
 		clicks    uint64
 		estimated bool
@@ -70,7 +70,7 @@ func FuzzDamagedTalliesDoNotPanic(f *testing.F) {
 	f.Add(past.encode())
 	f.Add([]byte{format, 0, 0, 0, 0, 0, 0, 0, 1, 2, 1, 0})
 	f.Fuzz(func(t *testing.T, detail []byte) {
-		tallies, _ := withUnsettled([]kv.Tally{{Bucket: 5, Detail: detail}}, []kv.Tally{{Bucket: 5 + 1, Origin: 1, Detail: detail}}, 1)
+		tallies, _ := withPacks([]kv.Tally{{Bucket: 5, Detail: detail}}, []kv.Tally{{Bucket: 5 + 1, Origin: 1, Detail: detail}}, 1)
 		past, err := historyOf(tallies)
 		if len(tallies) > 0 && len(detail) > 0 && detail[0] != format && err == nil {
 			t.Fatal("read another format")

@@ -8,9 +8,9 @@
 //  2. A pack: one tally with this node's counts of a quarter hour for a whole
 //     group of links. A flush therefore costs at most one write for each group,
 //     however many links were visited.
-//  3. The link's own tallies, where the group's owner settles a pack once its
+//  3. The link's own tallies, where the group's primary unpacks a pack once its
 //     quarter is over.
-//  4. The link's history, into which its tallies are folded after a day.
+//  4. The link's history, into which its tallies are compacted after a day.
 //
 // All of it goes by the time that a majority of the nodes agrees on.
 package clicks
@@ -36,7 +36,7 @@ const (
 	quarterHour    = 15 * time.Minute
 	quartersPerDay = 96
 
-	// Imported clicks have no date. Their bucket is one that no fold reaches.
+	// Imported clicks have no date. Their bucket is one that no compaction reaches.
 	importedBucket = math.MaxUint64
 	importedOrigin = 1
 )
@@ -49,7 +49,7 @@ func (q quarter) start() time.Time {
 	return time.Unix(int64(q)*int64(quarterHour/time.Second), 0).UTC()
 }
 
-// newOrigin is for a count that starts from zero, which needs an origin of its own. 0 is a fold's.
+// newOrigin is for a count that starts from zero, which needs an origin of its own. 0 marks a compacted tally.
 func newOrigin() uint64 { return rand.Uint64() | 1 }
 
 // group is the links whose IDs, which are random, share their top bits.

@@ -13,7 +13,7 @@ const (
 	packOverhead  = 128
 
 	// Past keptBytes, packs that the replicas have are closed early. That holds
-	// some 1.5 million links; a link is settled once for each pack that it is in.
+	// some 1.5 million links; a link gets one tally for each pack that it is in.
 	keptBytes = 24 << 20
 	// Past maxOutboxBytes the replicas have long been out of reach, and visits are dropped.
 	maxOutboxBytes = 64 << 20
@@ -62,7 +62,7 @@ func (o *outbox) add(rows []row) (dropped uint64) {
 }
 
 // send delivers the unsent packs that it can, and keeps the rest for the next time.
-// It returns how many visits a fold turned away.
+// It returns how many visits a compaction refused.
 func (o *outbox) send(ctx context.Context, store *kv.Store) (refused uint64) {
 	var packs []*pack
 	var tallies []kv.Tally

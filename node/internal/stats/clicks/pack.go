@@ -25,20 +25,20 @@ type packName struct {
 	quarter quarter
 }
 
-// tally doubles the visits to leave room for settled.
+// tally doubles the visits to leave room for blankOf.
 func (p *pack) tally() kv.Tally {
 	return kv.Tally{Key: p.group.key(), Bucket: uint64(p.quarter), Origin: p.origin, Total: 2 * p.visits, Detail: p.detail}
 }
 
-// settled returns the blank that replaces a pack's tally. It beats that very
-// state of the pack, and loses to any later one, which is then settled again.
-func settled(pack kv.Tally) kv.Tally {
+// blankOf returns the blank that replaces a pack's tally. It beats that very
+// state of the pack, and loses to any later one, which is then unpacked again.
+func blankOf(pack kv.Tally) kv.Tally {
 	pack.Total, pack.Detail = pack.Total+1, nil
 	return pack
 }
 
-// isUnsettled tells the packs among a group's tallies from blanks and their fold.
-func isUnsettled(tally kv.Tally) bool { return len(tally.Detail) > 0 }
+// isPack tells the packs among a group's tallies from blanks and the compacted tally.
+func isPack(tally kv.Tally) bool { return len(tally.Detail) > 0 }
 
 // eachEntry visits the links of a pack's detail with their encoded counts.
 func eachEntry(detail []byte, visit func(link uint64, counts []byte)) error {

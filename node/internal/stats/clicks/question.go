@@ -25,7 +25,7 @@ func (c *Counter) Answer(encoded []byte) []byte {
 		return nil
 	}
 	if asked.Clock {
-		answer, _ := json.Marshal(clockAnswer{c.Clock()}) // a year past 9999 is no answer
+		answer, _ := json.Marshal(clockAnswer{c.clock()}) // a year past 9999 is no answer
 		return answer
 	}
 	answer, _ := json.Marshal(c.trends.answer(c.Now(), asked)) // this type always encodes

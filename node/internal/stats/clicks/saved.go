@@ -37,7 +37,7 @@ func (c *Counter) load() error {
 }
 
 // eraseSaved erases the packs of the last stop once they are delivered. Sent
-// again days later, they would be turned away and reported as dropped.
+// again days later, they would be refused and reported as dropped.
 func (c *Counter) eraseSaved() {
 	if c.hasSaved && len(c.outbox.unsent) == 0 {
 		c.hasSaved = c.store.SaveLocal(savedPacks, c.outbox.encodeUnsent()) != nil

@@ -14,7 +14,7 @@ import (
 const (
 	// summaryLinks is more than the longest list of top links.
 	summaryLinks = 128
-	// Summaries share a key with those of their hour, so a short window reads few. The keys are used in turn.
+	// Summaries share a key with those of their hour, so a short window reads few. The keys are reused every 32 hours.
 	summaryKeys     = 32
 	quartersPerHour = 4
 )
@@ -34,7 +34,7 @@ func summaryKey(hour quarter) string {
 	return string([]byte{summaryKeyPrefix, byte(hour % summaryKeys)})
 }
 
-// summaryBucket is one late, or a fold could take the first quarter of the last day.
+// summaryBucket is one late, or a compaction could take the first quarter of the last day.
 func summaryBucket(at quarter) uint64 { return uint64(at) + 1 }
 
 func (s summaries) add(at quarter, clicked []Ranked) {

@@ -12,16 +12,16 @@ import (
 const (
 	// groupsPerTick takes a pass over the groups about a quarter of an hour.
 	groupsPerTick = 5
-	// settleAfter lets the last flush of a quarter arrive, so that a pack is settled once.
-	settleAfter = time.Minute
+	// unpackAfter lets the last flush of a quarter arrive, so that a pack is unpacked once.
+	unpackAfter = time.Minute
 )
 
-// tidyLoop settles and folds what this node owns, at a pace that does not depend on traffic.
+// tidyLoop unpacks and compacts the keys whose primary is this node, at a pace that does not depend on traffic.
 func (c *Counter) tidyLoop(ctx context.Context) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	foldTimer := time.NewTimer(timeToSettle)
-	defer foldTimer.Stop()
+	compactTimer := time.NewTimer(compactDelay)
+	defer compactTimer.Stop()
 	next := group(rand.N(groups)) // so that short runs do not all begin with the same groups
 	for {
 		select {
@@ -30,14 +30,14 @@ func (c *Counter) tidyLoop(ctx context.Context) {
 		case <-ticker.C:
 			for range groupsPerTick {
 				if next = (next + 1) % groups; c.store.Owns(next.key()) && c.store.Reachable(next.key()) {
-					c.report(ctx, "settle", c.settle(ctx, next, c.Now()))
+					c.report(ctx, "unpack", c.unpack(ctx, next, c.Now()))
 				}
 				if next == 0 {
 					c.report(ctx, "save trends", c.store.SaveLocal(savedTrends, c.trends.encode()))
 				}
 			}
-		case <-foldTimer.C:
-			foldTimer.Reset(c.foldUnlessRestoring(ctx))
+		case <-compactTimer.C:
+			compactTimer.Reset(c.compactUnlessRestoring(ctx))
 		}
 	}
 }
@@ -48,23 +48,23 @@ func (c *Counter) report(ctx context.Context, step string, err error) {
 	}
 }
 
-// settle copies a group's finished packs to their links' tallies, and then blanks them.
+// unpack copies a group's finished packs to their links' tallies, and then blanks them.
 // It may stop at any point, and run on several nodes at once.
-func (c *Counter) settle(ctx context.Context, g group, now time.Time) error {
+func (c *Counter) unpack(ctx context.Context, g group, now time.Time) error {
 	packs, err := c.store.Tallies(ctx, g.key())
 	if err != nil {
 		return err
 	}
-	running := uint64(quarterOf(now.Add(-settleAfter)))
+	running := uint64(quarterOf(now.Add(-unpackAfter)))
 	var copies, blanks []kv.Tally
 	for _, pack := range packs {
-		if !isUnsettled(pack) || pack.Bucket >= running {
+		if !isPack(pack) || pack.Bucket >= running {
 			continue
 		}
 		if copies, err = appendCopies(copies, pack); err != nil {
 			return err
 		}
-		blanks = append(blanks, settled(pack))
+		blanks = append(blanks, blankOf(pack))
 	}
 	failed, late := addTallies(ctx, c.store, copies)
 	if len(failed) == 0 {
@@ -80,11 +80,11 @@ func (c *Counter) settle(ctx context.Context, g group, now time.Time) error {
 }
 
 // Load stores the tallies of a backup. It also copies each pack to its links: this
-// cluster may have folded the group's blanks, and would then turn the pack away.
+// cluster may have compacted the group's blanks, and would then refuse the pack.
 func Load(ctx context.Context, store *kv.Store, tallies []kv.Tally) error {
 	var copies []kv.Tally
 	for _, pack := range tallies {
-		if IsPackKey(pack.Key) && isUnsettled(pack) {
+		if IsPackKey(pack.Key) && isPack(pack) {
 			copies, _ = appendCopies(copies, pack) // one that cannot be read is still kept as it is
 		}
 	}

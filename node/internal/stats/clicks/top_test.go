@@ -72,3 +72,18 @@ func TestOnlyTheLastMinuteMakesASurge(t *testing.T) {
 		}
 	}
 }
+
+func TestMoreLinksThanCanBeWatchedAreReported(t *testing.T) {
+	r := newRig(t, vfs.NewMem())
+	r.WatchSurges()
+	for _, links := range []int{surgeLinks, 3 * surgeLinks} {
+		for i := range links {
+			r.click(linkID(i), 1, nil)
+		}
+		r.drain()
+		surging, crowded := r.Surging(t.Context(), 1, func(uint64) bool { return false })
+		if len(surging) != surgeLinks || crowded != (links > surgeLinks) {
+			t.Errorf("of %d links %d surge, and crowded is %v", links, len(surging), crowded)
+		}
+	}
+}

@@ -22,7 +22,7 @@ func Import(ctx context.Context, store *kv.Store, totals []Imported) (failed []i
 	for i, total := range totals {
 		tallies[i] = kv.Tally{Key: linkKey(total.Link), Bucket: importedBucket, Origin: importedOrigin, Total: total.Clicks, Detail: []byte{format}}
 	}
-	failed, _ = addTallies(ctx, store, tallies) // no fold reaches their bucket
+	failed, _ = addTallies(ctx, store, tallies) // no compaction reaches their bucket
 	return failed
 }
 
@@ -57,20 +57,20 @@ func Read(ctx context.Context, store *kv.Store, link uint64) (History, error) {
 	if err != nil {
 		return History{}, err
 	}
-	if tallies, err = withUnsettled(tallies, packs, link); err != nil {
+	if tallies, err = withPacks(tallies, packs, link); err != nil {
 		return History{}, err
 	}
 	return historyOf(tallies)
 }
 
-// withUnsettled returns a link's tallies as they will be once packs are settled.
-func withUnsettled(tallies, packs []kv.Tally, link uint64) ([]kv.Tally, error) {
-	var folded uint64
+// withPacks returns a link's tallies as they will be once packs are unpacked.
+func withPacks(tallies, packs []kv.Tally, link uint64) ([]kv.Tally, error) {
+	var compacted uint64
 	if len(tallies) > 0 && tallies[0].Origin == 0 {
-		folded = tallies[0].Bucket
+		compacted = tallies[0].Bucket
 	}
 	for _, pack := range packs {
-		if !isUnsettled(pack) || pack.Bucket <= folded {
+		if !isPack(pack) || pack.Bucket <= compacted {
 			continue
 		}
 		if err := eachEntry(pack.Detail, func(entry uint64, counts []byte) {

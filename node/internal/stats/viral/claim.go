@@ -20,25 +20,25 @@ var errClaimed = errors.New("claimed within the quiet period")
 
 // raise sends a link's alert unless another has been raised lately, and returns what is left of its quiet period.
 func (w *Watcher) raise(ctx context.Context, surge clicks.Ranked) (quietFor time.Duration) {
-	at, won, err := w.claimPatiently(ctx, surge.Link)
+	at, won, err := w.claimWithRetries(ctx, surge.Link)
 	if err != nil {
 		w.lost.Add(1)
-		w.Logger.Warn("dropped a viral alert: the cluster could not record it", "slug", surge.Slug, "visits", surge.Count, "error", err)
+		w.logger.Warn("dropped a viral alert: the cluster could not record it", "slug", surge.Slug, "visits", surge.Count, "error", err)
 		return 0
 	}
 	if won {
 		if err := w.tell(ctx, surge, at); err != nil {
 			w.lost.Add(1)
-			w.Logger.Warn("a viral alert was not delivered; check --viral-webhook", "slug", surge.Slug, "visits", surge.Count, "error", err)
+			w.logger.Warn("a viral alert was not delivered; check --viral-webhook", "slug", surge.Slug, "visits", surge.Count, "error", err)
 		} else {
 			w.sent.Add(1)
-			w.Logger.Info("sent a viral alert", "slug", surge.Slug, "visits", surge.Count)
+			w.logger.Info("sent a viral alert", "slug", surge.Slug, "visits", surge.Count)
 		}
 	}
-	return at.Add(w.Quiet).Sub(w.Counter.Now())
+	return at.Add(w.config.Quiet).Sub(w.counter.Now())
 }
 
-func (w *Watcher) claimPatiently(ctx context.Context, link uint64) (at time.Time, won bool, err error) {
+func (w *Watcher) claimWithRetries(ctx context.Context, link uint64) (at time.Time, won bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, surgeLasts)
 	defer cancel()
 	for claimant := rand.Text(); ; {
@@ -56,10 +56,10 @@ func (w *Watcher) claimPatiently(ctx context.Context, link uint64) (at time.Time
 // claim returns when the link's current alert was raised, and whether by this
 // claimant. That may have been in an earlier call whose outcome was unknown.
 func (w *Watcher) claim(ctx context.Context, link uint64, claimant string) (at time.Time, won bool, err error) {
-	value, err := w.Store.Update(ctx, store.ViralClaims.Key(fmt.Sprintf("%016x", link)), func(current kv.Value) ([]byte, error) {
-		now := w.Counter.Now()
+	value, err := w.store.Update(ctx, store.ViralClaims.Key(fmt.Sprintf("%016x", link)), func(current kv.Value) ([]byte, error) {
+		now := w.counter.Now()
 		// A claim from far in the future is a wrong clock's, and must not silence the link until then.
-		if at, _ := decodeClaim(current.Data); now.Sub(at).Abs() < w.Quiet {
+		if at, _ := decodeClaim(current.Data); now.Sub(at).Abs() < w.config.Quiet {
 			return nil, errClaimed
 		}
 		return append(binary.BigEndian.AppendUint64([]byte{claimFormat}, uint64(now.UnixMilli())), claimant...), nil
@@ -81,15 +81,15 @@ func decodeClaim(data []byte) (at time.Time, by string) {
 func (w *Watcher) tell(ctx context.Context, surge clicks.Ranked, at time.Time) error {
 	alert := Alert{
 		Event: "link.viral", ID: fmt.Sprintf("%016x-%d", surge.Link, at.UnixMilli()), Time: at.UTC().Truncate(time.Second),
-		Slug: surge.Slug, VisitsPerMinute: surge.Count, Threshold: w.Rate,
+		Slug: surge.Slug, VisitsPerMinute: surge.Count, Threshold: w.config.Rate,
 		Text: fmt.Sprintf("The short link /%s had %d visits in the last minute.", surge.Slug, surge.Count),
 	}
-	if w.BaseURL != "" {
-		alert.ShortURL = link.Name{Slug: surge.Slug}.ShortURL(w.BaseURL)
+	if w.config.BaseURL != "" {
+		alert.ShortURL = link.Name{Slug: surge.Slug}.ShortURL(w.config.BaseURL)
 	}
 	// The alert is worth sending without the destination.
-	if found, err := w.Links.Get(ctx, link.Name{Slug: surge.Slug}); err == nil && found.ID == surge.Link {
+	if found, err := w.links.Get(ctx, link.Name{Slug: surge.Slug}); err == nil && found.ID == surge.Link {
 		alert.Destination = found.Destination
 	}
-	return w.Webhook.Send(ctx, alert)
+	return w.config.Webhook.Send(ctx, alert)
 }

@@ -25,17 +25,21 @@ const (
 	maxQuietLinks = 100_000
 )
 
-// Watcher is one node's watch on the rate of visits. Set its fields before Run.
-type Watcher struct {
+// Config says when to raise an alert, and where to send it.
+type Config struct {
 	Rate    uint64 // visits a minute, across the cluster
 	Quiet   time.Duration
 	BaseURL string // may be empty
 	Webhook *Webhook
+}
 
-	Store   *kv.Store
-	Counter *clicks.Counter
-	Links   *links.Service
-	Logger  *slog.Logger
+// Watcher is one node's watch on the rate of visits.
+type Watcher struct {
+	config  Config
+	store   *kv.Store
+	counter *clicks.Counter
+	links   *links.Service
+	logger  *slog.Logger
 
 	queue     chan clicks.Ranked
 	crowdedAt time.Time // when that was last logged
@@ -45,6 +49,15 @@ type Watcher struct {
 	quietUntil map[uint64]time.Time // it only saves asking the register
 
 	sent, lost, overflows atomic.Uint64
+}
+
+// NewWatcher returns a watcher that does nothing until Run.
+func NewWatcher(config Config, store *kv.Store, counter *clicks.Counter, service *links.Service, logger *slog.Logger) *Watcher {
+	counter.WatchSurges()
+	return &Watcher{
+		config: config, store: store, counter: counter, links: service, logger: logger,
+		queue: make(chan clicks.Ranked, maxWaiting), waiting: map[uint64]struct{}{}, quietUntil: map[uint64]time.Time{},
+	}
 }
 
 // Stats counts a node's alerts since it started.
@@ -63,8 +76,6 @@ func (w *Watcher) Stats() Stats {
 
 // Run watches until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
-	w.Counter.WatchSurges()
-	w.makeQueue(maxWaiting)
 	var deliveries sync.WaitGroup
 	for range maxDeliveries {
 		deliveries.Go(func() { w.deliverQueued(ctx) })
@@ -80,23 +91,17 @@ func (w *Watcher) Run(ctx context.Context) {
 	}
 	deliveries.Wait()
 	if left := len(w.queue); left > 0 {
-		w.Logger.Warn("dropped viral alerts: the node is stopping", "alerts", left)
+		w.logger.Warn("dropped viral alerts: the node is stopping", "alerts", left)
 	}
-}
-
-func (w *Watcher) makeQueue(room int) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.queue, w.waiting, w.quietUntil = make(chan clicks.Ranked, room), map[uint64]struct{}{}, map[uint64]time.Time{}
 }
 
 func (w *Watcher) check(ctx context.Context) {
 	w.endQuiet(time.Now())
-	surging, crowded := w.Counter.Surging(ctx, w.Rate, w.isHandled)
+	surging, crowded := w.counter.Surging(ctx, w.config.Rate, w.isHandled)
 	if crowded && time.Since(w.crowdedAt) >= surgeLasts {
 		w.crowdedAt = time.Now()
 		w.overflows.Add(1)
-		w.Logger.Warn("viral alerts may be missed: more links are being visited than can be watched; raise --viral-rate")
+		w.logger.Warn("viral alerts may be missed: more links are being visited than can be watched; raise --viral-rate")
 	}
 	w.enqueue(surging)
 }
@@ -116,7 +121,7 @@ func (w *Watcher) enqueue(surging []clicks.Ranked) {
 	w.mu.Unlock()
 	if dropped > 0 {
 		w.lost.Add(dropped)
-		w.Logger.Warn("dropped viral alerts: the queue is full; check --viral-webhook, or raise --viral-rate", "alerts", dropped)
+		w.logger.Warn("dropped viral alerts: the queue is full; check --viral-webhook, or raise --viral-rate", "alerts", dropped)
 	}
 }
 

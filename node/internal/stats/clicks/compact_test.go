@@ -10,9 +10,9 @@ import (
 	"github.com/slugring/slugring/kv"
 )
 
-// A fold falls due at each step of restoring an old backup: between a link's
-// recent tallies and its history, and before its last pack is settled.
-func TestAFoldLosesNothingOfARestore(t *testing.T) {
+// A compaction falls due at each step of restoring an old backup: between a link's
+// recent tallies and its history, and before its last pack is unpacked.
+func TestACompactionLosesNothingOfARestore(t *testing.T) {
 	link := linkID(1)
 	old := newRig(t, vfs.NewMem())
 	visit := func(times int, then time.Duration) {
@@ -21,37 +21,37 @@ func TestAFoldLosesNothingOfARestore(t *testing.T) {
 		old.clock = old.clock.Add(then)
 	}
 	visit(1000, time.Hour)
-	visit(2000, 2*foldAfter)
-	old.settle(link)
-	old.fold()
+	visit(2000, 2*compactAfter)
+	old.unpack(link)
+	old.compact()
 	visit(100, time.Hour)
 	visit(20, time.Hour)
-	old.settle(link)
-	visit(3, 7*foldAfter)
+	old.unpack(link)
+	visit(3, 7*compactAfter)
 	own, packs := old.tallies(linkKey(link)), old.tallies(groupOf(link).key())
 
 	r := newRig(t, vfs.NewMem())
 	r.clock = old.clock
-	foldFallsDue := func(wantNext time.Duration) {
+	compactionFallsDue := func(wantNext time.Duration) {
 		t.Helper()
-		if next := r.foldUnlessRestoring(t.Context()); next != wantNext {
-			t.Errorf("in %+v the next fold is due in %v, want %v", r.restore, next, wantNext)
+		if next := r.compactUnlessRestoring(t.Context()); next != wantNext {
+			t.Errorf("in %+v the next compaction is due in %v, want %v", r.restore, next, wantNext)
 		}
 	}
-	foldFallsDue(foldEvery)
+	compactionFallsDue(compactEvery)
 
 	r.load(packs)
 	r.load(own[1:])
 	r.restoreErr = kv.ErrUnavailable
-	foldFallsDue(timeToSettle)
+	compactionFallsDue(compactDelay)
 	r.restore, r.restoreErr = Restore{Version: 1, Unfinished: true}, nil
-	foldFallsDue(timeToSettle)
-	foldFallsDue(timeToSettle)
+	compactionFallsDue(compactDelay)
+	compactionFallsDue(compactDelay)
 	r.load(own[:1])
 	r.restore = Restore{Version: 2}
-	foldFallsDue(timeToSettle)
-	r.settle(link)
-	foldFallsDue(foldEvery)
+	compactionFallsDue(compactDelay)
+	r.unpack(link)
+	compactionFallsDue(compactEvery)
 
 	totals, err := Totals(t.Context(), r.store, []uint64{link})
 	r.must(err)
@@ -60,7 +60,7 @@ func TestAFoldLosesNothingOfARestore(t *testing.T) {
 	}
 }
 
-func TestAFoldUnderWayGivesUpWhenARestoreBegins(t *testing.T) {
+func TestACompactionUnderWayGivesUpWhenARestoreBegins(t *testing.T) {
 	link := linkID(1)
 	old := newRig(t, vfs.NewMem())
 	for _, times := range []int{1000, 200, 30} {
@@ -68,11 +68,11 @@ func TestAFoldUnderWayGivesUpWhenARestoreBegins(t *testing.T) {
 		old.deliver()
 		old.clock = old.clock.Add(time.Hour)
 	}
-	old.settle(link)
+	old.unpack(link)
 	own := old.tallies(linkKey(link))
 
 	r := newRig(t, vfs.NewMem())
-	r.clock = old.clock.Add(2 * foldAfter)
+	r.clock = old.clock.Add(2 * compactAfter)
 	asked := r.lastRestore
 	r.lastRestore = func(ctx context.Context, store *kv.Store) (Restore, error) {
 		r.lastRestore = asked
@@ -81,7 +81,7 @@ func TestAFoldUnderWayGivesUpWhenARestoreBegins(t *testing.T) {
 		r.load(own[1:])
 		return restore, err
 	}
-	r.foldUnlessRestoring(t.Context())
+	r.compactUnlessRestoring(t.Context())
 	r.load(own[:1])
 
 	totals, err := Totals(t.Context(), r.store, []uint64{link})
@@ -91,13 +91,13 @@ func TestAFoldUnderWayGivesUpWhenARestoreBegins(t *testing.T) {
 	}
 }
 
-func TestAMergeKeepsThePacksOfAGroupThatIsFolded(t *testing.T) {
+func TestAMergeKeepsThePacksOfAGroupThatIsCompacted(t *testing.T) {
 	link, neighbour := linkID(1), linkID(1)^1
 	old := newRig(t, vfs.NewMem())
 	old.click(link, 100, nil)
 	old.deliver()
 	old.clock = old.clock.Add(time.Hour)
-	old.settle(link)
+	old.unpack(link)
 	old.click(link, 7, nil)
 	old.deliver()
 
@@ -107,13 +107,13 @@ func TestAMergeKeepsThePacksOfAGroupThatIsFolded(t *testing.T) {
 		r.deliver()
 		r.clock = r.clock.Add(time.Hour)
 	}
-	r.settle(neighbour)
-	r.clock = r.clock.Add(2 * foldAfter)
-	r.fold()
+	r.unpack(neighbour)
+	r.clock = r.clock.Add(2 * compactAfter)
+	r.compact()
 	for range 2 {
 		r.load(old.tallies(groupOf(link).key()))
 		r.load(old.tallies(linkKey(link)))
-		r.settle(link)
+		r.unpack(link)
 		totals, err := Totals(t.Context(), r.store, []uint64{link, neighbour})
 		r.must(err)
 		if totals[0] != 107 || totals[1] != 2 {
@@ -123,3 +123,29 @@ func TestAMergeKeepsThePacksOfAGroupThatIsFolded(t *testing.T) {
 }
 
 func (r *rig) load(tallies []kv.Tally) { r.must(Load(context.Background(), r.store, tallies)) }
+
+// Packs stay as they are for as long as a partition that their links lie in has no majority.
+func TestACompactionKeepsPacksThatWereNotCopiedInTime(t *testing.T) {
+	r, link, neighbour := newRig(t, vfs.NewMem()), linkID(1), linkID(1)^1
+	r.clickHourly(link, 1, 2)
+	r.unpack(link)
+	r.clickHourly(link, 40, 60)
+	r.clickHourly(neighbour, 40, 60)
+	r.clock = r.clock.Add(2 * compactAfter)
+	for range 2 {
+		r.compact()
+		r.wantCounted(link, 103, 0)
+		r.wantCounted(neighbour, 100, 0)
+	}
+	if count, _ := r.stored(link); count != 2 {
+		t.Errorf("the link and its group have %d tallies, want one each", count)
+	}
+}
+
+func TestAGroupWithOnlyPacksIsNotCompacted(t *testing.T) {
+	r, link := newRig(t, vfs.NewMem()), linkID(1)
+	r.clickHourly(link, 40, 60)
+	r.clock = r.clock.Add(2 * compactAfter)
+	r.compact()
+	r.wantCounted(link, 100, 0)
+}
