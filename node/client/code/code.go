@@ -46,6 +46,26 @@ const (
 	RateLimited  Code = "rate_limited" // Seconds
 )
 
+// Users and teams.
+const (
+	SignInFailed      Code = "sign_in_failed"
+	SignInLimited     Code = "sign_in_limited" // Seconds
+	SignInNeeded      Code = "sign_in_needed"
+	SessionEnded      Code = "session_ended"
+	TokenExpired      Code = "token_expired"
+	InvitationInvalid Code = "invitation_invalid"
+	EmailInvalid      Code = "email_invalid" // Value
+	PasswordWrong     Code = "password_wrong"
+	PasswordTooShort  Code = "password_too_short" // Limit
+	PasswordTooLong   Code = "password_too_long"  // Limit
+	RoleNeeded        Code = "role_needed"        // Value: the role
+	DomainLimited     Code = "domain_limited"
+	TeamUnknown       Code = "team_unknown"     // Value
+	UserUnknown       Code = "user_unknown"     // Value
+	NameTaken         Code = "name_taken"       // Value
+	DurationInvalid   Code = "duration_invalid" // Value
+)
+
 // The node and the cluster.
 const (
 	BodyTooLarge   Code = "body_too_large"

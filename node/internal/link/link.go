@@ -45,7 +45,9 @@ type Options struct {
 }
 
 // OwnedBy reports whether a caller may read all of the link and change it.
-func (l *Link) OwnedBy(caller auth.Caller) bool { return caller.Owns(l.Owner, l.ManageHash) }
+func (l *Link) OwnedBy(caller auth.Caller) bool {
+	return caller.May(auth.ChangeLink, auth.Target{Owner: l.Owner, ManageHash: l.ManageHash})
+}
 
 // Expired reports whether the link's expiry has come.
 func (l *Link) Expired(now time.Time) bool {
