@@ -15,9 +15,19 @@ type Cluster struct {
 	Waiting              string `json:"waiting,omitempty"`
 	// OtherCluster describes another cluster that has the same secret and was met lately.
 	OtherCluster string `json:"otherCluster,omitempty"`
-	Nodes        []Node `json:"nodes"`
+	// Level names the formats that the cluster may store. It is 0 in the answer of a first-release node, which is at level 1.
+	Level int `json:"level"`
+	// Holdouts keep the cluster below the highest level of the node that answered.
+	Holdouts []Holdout `json:"holdouts,omitempty"`
+	Nodes    []Node    `json:"nodes"`
 	// Health is nil in the answer of a first-release node.
 	Health *Health `json:"health,omitempty"`
+}
+
+// Holdout is a member that keeps the cluster's level from rising.
+type Holdout struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"` // completes a sentence that starts with the name
 }
 
 // Node is one member. Of one that is not alive, only the roster's facts and the last address are known.
@@ -35,6 +45,10 @@ type Node struct {
 	RecordsReceived uint64    `json:"recordsReceived"`
 	CatchingUp      bool      `json:"catchingUp"`
 	Transfer        *Transfer `json:"transfer,omitempty"`
+	// Version is empty for the first release. Level is the highest that the node supports, and 0 if that is not known.
+	Version   string `json:"version"`
+	Level     int    `json:"level"`
+	HoldLevel int    `json:"holdLevel,omitempty"` // its --hold-level
 	// Settings is nil if the node did not report them.
 	Settings *NodeSettings `json:"settings,omitempty"`
 }

@@ -53,8 +53,8 @@ func (s *clusterStatusCommand) Run(c *console) error {
 		if cluster.Stable {
 			phase = "stable"
 		}
-		fmt.Fprintf(c.stdout, "Cluster %s, roster %d, %s. Copies of each link: %d.\n\n",
-			cluster.ID, cluster.Roster, phase, min(cluster.Replicas, len(cluster.Nodes)))
+		fmt.Fprintf(c.stdout, "Cluster %s, level %d, roster %d, %s. Copies of each link: %d.\n\n",
+			cluster.ID, max(1, cluster.Level), cluster.Roster, phase, min(cluster.Replicas, len(cluster.Nodes)))
 		if err := c.printTable(nodeRows(cluster.Nodes)); err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func (s *clusterStatusCommand) Run(c *console) error {
 }
 
 func nodeRows(nodes []client.Node) [][]string {
-	rows := [][]string{{"NAME", "STATE", "ZONE", "ADDRESS", "SHARE", "LINKS", "FREE DISK", "TRANSFER"}}
+	rows := [][]string{{"NAME", "STATE", "ZONE", "ADDRESS", "SHARE", "LINKS", "FREE DISK", "TRANSFER", "LEVEL", "VERSION"}}
 	for _, node := range nodes {
 		state, links, free, transfer := node.State+", down", "?", "?", "-"
 		if node.Alive {
@@ -78,10 +78,27 @@ func nodeRows(nodes []client.Node) [][]string {
 		}
 		rows = append(rows, []string{
 			node.Name, state, cmp.Or(node.Zone, "-"), cmp.Or(node.Address, "-"),
-			fmt.Sprintf("%.0f%%", 100*node.Share), links, free, transfer,
+			fmt.Sprintf("%.0f%%", 100*node.Share), links, free, transfer, levelOf(node), versionOf(node),
 		})
 	}
 	return rows
+}
+
+func levelOf(node client.Node) string {
+	switch {
+	case node.Level == 0:
+		return "?"
+	case node.HoldLevel > 0:
+		return fmt.Sprintf("%d, holds %d", node.Level, node.HoldLevel)
+	}
+	return fmt.Sprint(node.Level)
+}
+
+func versionOf(node client.Node) string {
+	if node.Level == 1 {
+		return cmp.Or(node.Version, "first release")
+	}
+	return cmp.Or(node.Version, "?")
 }
 
 func (c *console) printHealth(judged client.Health) {

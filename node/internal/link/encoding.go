@@ -109,6 +109,16 @@ func decodeFormat2(data []byte) (Link, error) {
 	return l, nil
 }
 
+// LevelOf returns the level that a record names, which may be above this build's. One that names none is of level 1.
+func LevelOf(data []byte) int {
+	if len(data) < 2 || data[0] != format2 {
+		return 1
+	}
+	var r record.Link
+	_ = r.UnmarshalVT(data[2:]) // the level comes first, so damage after it does not hide it
+	return max(2, int(r.Level))
+}
+
 // IsLive reports whether a register holds a link that is not deleted.
 func IsLive(value kv.Value) bool { return len(value.Data) > 1 && value.Data[1]&isDeleted == 0 }
 

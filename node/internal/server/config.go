@@ -35,6 +35,7 @@ type ClusterConfig struct {
 	BootstrapWait     time.Duration `default:"5s" help:"How long a fresh node waits, before founding, for the members of an existing cluster to reach it (default: ${default})."`
 	JoinOnly          bool          `help:"Never found a cluster, whatever --bootstrap-expect says. Set it once the cluster exists."`
 	ReplaceAfter      time.Duration `default:"30s" help:"How long a member must be gone before a fresh node with its --name replaces it (default: ${default})."`
+	HoldLevel         int           `placeholder:"N" help:"Keep the cluster at or below this level, so that its nodes can still go back to an older release. The first release is level 1."`
 	Name              string        `help:"Name in the roster (default: host name and gossip port)."`
 	Zone              string        `help:"Failure domain. A link's replicas go to distinct zones."`
 	GossipListen      string        `default:":7946" placeholder:"ADDR" help:"Address for gossip, TCP and UDP (default: ${default})."`

@@ -130,7 +130,7 @@ func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 		Replicas:   n.config.Replicas, Partitions: n.config.Partitions,
 		Settings:     newFounding(n.config.Alphabet, flags.adminToken).encode(),
 		FounderFlags: founderFlags(flags.adminToken), CheckJoin: n.checkJoin,
-		Level: kv.MaxLevel, Version: version.Current().Version, Schema: link.Schema{}, Logger: n.log,
+		Level: kv.MaxLevel, HoldLevel: cluster.HoldLevel, Version: version.Current().Version, Schema: link.Schema{}, Logger: n.log,
 		Changed: func(key string, value kv.Value) {
 			if n.wired.Load() {
 				n.resolver.Changed(key, value)

@@ -12,6 +12,8 @@ func storeSamples(m kv.Metrics) []sample {
 
 		gauge("roster_number", "Number of the roster that this node holds.", m.Roster),
 		flag("roster_stable", "1 unless a change of the roster is under way.", m.Stable),
+		gauge("cluster_level", "Level of the formats that the cluster may store.", m.Level),
+		gauge("highest_level", "Highest level that this build supports.", m.HighestLevel),
 		gauge("members", "Members in the roster.", m.Members),
 		gauge("members_alive", "Members that look alive from this node.", m.MembersAlive),
 		gauge("links", "Links that this node holds a replica of.", m.Count),

@@ -47,6 +47,18 @@ func TestJudge(t *testing.T) {
 			c.Nodes = append(c.Nodes, client.Node{Name: "n4", State: "member", Alive: true, DiskLow: true})
 			c.Nodes[0].DiskLow, c.UnwritablePartitions = true, 30
 		}, client.Critical, "writes_refused disk_low disk_low", "30 of 64"},
+		{"half upgraded", func(c *client.Cluster) {
+			c.Level, c.Nodes[0].Level, c.Nodes[1].Level, c.Nodes[2].Level = 1, 2, 1, 1
+		}, client.Healthy, "upgrade_unfinished", "older release runs on n2, n3"},
+		{"held", func(c *client.Cluster) {
+			c.Level, c.Nodes[0].Level, c.Nodes[1].Level, c.Nodes[2].Level, c.Nodes[1].HoldLevel = 1, 2, 2, 2, 1
+		}, client.Healthy, "level_held", "--hold-level on n2"},
+		{"held too late", func(c *client.Cluster) {
+			c.Level, c.Nodes[0].Level, c.Nodes[1].Level, c.Nodes[2].Level, c.Nodes[1].HoldLevel = 2, 2, 2, 2, 1
+		}, client.Healthy, "", ""},
+		{"upgraded with one down", func(c *client.Cluster) {
+			c.Level, c.Nodes[0].Level, c.Nodes[1].Level, c.Nodes[2].Alive = 1, 2, 2, false
+		}, client.Warning, "node_down level_waits", "without an answer from n3"},
 		{"down during a change", func(c *client.Cluster) { c.Stable, c.Nodes[2].Alive = false, false }, client.Warning, "node_down_needed roster_changing", "once the roster is stable"},
 		{"being written off", func(c *client.Cluster) {
 			c.Stable, c.Nodes[2].Alive, c.Nodes[2].State = false, false, "leaving"

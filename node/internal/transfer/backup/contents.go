@@ -21,6 +21,8 @@ type Contents struct {
 	Deleted    int `json:"deletedLinks"`
 	Others     int `json:"otherRecords"` // API keys, the blocklist and find-or-create's pointers
 	Statistics int `json:"statisticsRecords"`
+	// Level is the lowest of a cluster that can take the records, if that is above 1.
+	Level int `json:"level,omitempty"`
 	// Unreadable links are copied byte for byte too, since a later release may read them.
 	Unreadable      int      `json:"unreadableLinks,omitempty"`
 	UnreadableSlugs []string `json:"unreadableSlugs,omitempty"` // the first maxNamed
@@ -50,6 +52,9 @@ func (c *census) visitor() kv.Visitor { return kv.Visitor{Entry: c.entry, Tally:
 
 func (c *census) entry(entry kv.Entry) error {
 	fmt.Fprintf(c.digest, "e%d %d %s%s", len(entry.Key), len(entry.Data), entry.Key, entry.Data)
+	if level := levelOf(entry); level > 1 {
+		c.Level = max(c.Level, level)
+	}
 	name, isLink := link.NameOf(entry.Key)
 	if !isLink {
 		c.Others++

@@ -69,7 +69,7 @@ func decodePart(body []byte) (*part, error) {
 		}
 		return nil
 	}
-	_, err := archive.Read(bytes.NewReader(body), portable(kv.Visitor{
+	_, err := archive.Read(bytes.NewReader(body), backedUp(kv.Visitor{
 		Entry: func(entry kv.Entry) error { p.addEntry(entry); return checkSize() },
 		Tally: func(tally kv.Tally) error { p.addTally(tally); return checkSize() },
 	}))
@@ -83,6 +83,9 @@ func decodePart(body []byte) (*part, error) {
 func Load(ctx context.Context, store *kv.Store, id string, body []byte) (client.RestoredRecords, error) {
 	p, err := decodePart(body)
 	if err != nil {
+		return client.RestoredRecords{}, err
+	}
+	if err := p.checkLevel(store); err != nil {
 		return client.RestoredRecords{}, err
 	}
 	marker, err := store.Read(ctx, markerKey)

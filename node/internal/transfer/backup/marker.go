@@ -6,7 +6,6 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/client"
-	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 )
@@ -47,16 +46,6 @@ func LastRestore(ctx context.Context, store *kv.Store) (clicks.Restore, error) {
 	return clicks.Restore{Version: marker.Version, Unfinished: marker.Version > 0 && !restore.Finished}, err
 }
 
-// portable keeps a cluster's marker and admin token from being carried into the next.
-func portable(visit kv.Visitor) kv.Visitor {
-	return kv.Visitor{Tally: visit.Tally, Entry: func(entry kv.Entry) error {
-		if entry.Key == markerKey || entry.Key == auth.AdminKey {
-			return nil
-		}
-		return visit.Entry(entry)
-	}}
-}
-
 // Begin lets the restore with that id load records, unless it has finished.
 func Begin(ctx context.Context, store *kv.Store, id string, merge bool) (client.Restore, error) {
 	wanted := client.Restore{ID: id}
@@ -82,9 +71,14 @@ func refuseClusterInUse(ctx context.Context, store *kv.Store) error {
 	if marker, err := store.Read(ctx, markerKey); err != nil || marker.Version > 0 {
 		return err
 	}
-	inUse := refusal.New(refusal.Conflict, "the cluster is in use: it holds links, API keys or a blocklist. "+
+	inUse := refusal.New(refusal.Conflict, "the cluster is in use: it holds links, API keys, a blocklist or the like. "+
 		"Restore into a new cluster, or pass --merge to add only what this one lacks")
-	return store.Walk(ctx, portable(kv.Visitor{Entry: func(kv.Entry) error { return inUse }}))
+	return store.Walk(ctx, kv.Visitor{Entry: func(entry kv.Entry) error {
+		if isContent(entry.Key) {
+			return inUse
+		}
+		return nil
+	}})
 }
 
 // markerOf returns the state of the restore with that id, if it is the one that the marker names.

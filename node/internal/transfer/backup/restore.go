@@ -23,6 +23,9 @@ type Restorer struct {
 
 // Run loads a source into the cluster. It replaces nothing, so after an error it can be run again.
 func (r *Restorer) Run(ctx context.Context, source *Source) error {
+	if err := r.checkLevel(ctx, source); err != nil {
+		return err
+	}
 	var state client.Restore
 	err := r.Retry.Do(ctx, func() (err error) {
 		state, err = r.Client.BeginRestore(ctx, source.id, r.Merge)

@@ -71,11 +71,11 @@ func (s *Source) Close() {
 
 func (s *Source) walk(ctx context.Context, visit kv.Visitor) error {
 	if s.file == nil {
-		found, err := kv.Salvage(ctx, slices.Compact(slices.Sorted(slices.Values(s.dirs))), portable(visit))
+		found, err := kv.Salvage(ctx, slices.Compact(slices.Sorted(slices.Values(s.dirs))), backedUp(visit))
 		s.Coverage = &Coverage{Partitions: found.Partitions, Minority: found.Minority, Lost: found.Lost}
 		return err
 	}
-	origin, err := archive.Read(io.NewSectionReader(s.file, 0, math.MaxInt64), visit)
+	origin, err := archive.Read(io.NewSectionReader(s.file, 0, math.MaxInt64), backedUp(visit))
 	s.Origin = &origin
 	return err
 }

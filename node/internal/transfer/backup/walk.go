@@ -22,5 +22,5 @@ func Walk(ctx context.Context, cluster func(context.Context, kv.Visitor) error, 
 	if err := cluster(ctx, kv.Visitor{Tally: tallies(true)}); err != nil {
 		return err
 	}
-	return cluster(ctx, portable(kv.Visitor{Entry: visit.Entry, Tally: tallies(false)}))
+	return cluster(ctx, backedUp(kv.Visitor{Entry: visit.Entry, Tally: tallies(false)}))
 }

@@ -133,7 +133,7 @@ components:
         token: {type: string}
     Cluster:
       type: object
-      required: [id, roster, stable, replicas, partitions, unavailablePartitions, unwritablePartitions, nodes, health]
+      required: [id, roster, stable, replicas, partitions, unavailablePartitions, unwritablePartitions, level, nodes, health]
       additionalProperties: false
       properties:
         id: {type: string}
@@ -145,6 +145,17 @@ components:
         unwritablePartitions: {type: integer, description: Those that lack a live majority with free disk. They include the unavailable ones.}
         waiting: {type: string, description: "What this node waits for, until it is a member."}
         otherCluster: {type: string, description: Describes another cluster that has the same secret and was met lately.}
+        level: {type: integer, description: Names the formats that the cluster may store. The first release is level 1.}
+        holdouts:
+          type: array
+          description: The members that keep the cluster below the highest level of the node that answered.
+          items:
+            type: object
+            required: [name, reason]
+            additionalProperties: false
+            properties:
+              name: {type: string}
+              reason: {type: string, description: "In English, such as: does not answer"}
         nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
         health:
           type: object
@@ -163,20 +174,21 @@ components:
           description: >-
             Stable; later versions may add more. One of no_majority, writes_refused, other_cluster, not_member, node_down,
             node_down_needed, joiner_down, leaver_down, disk_low, catching_up, roster_changing, two_nodes, single_node,
-            few_replicas, setting_differs, published_admin_token, published_cluster_secret, replaced_admin_token and anonymous_creates.
+            few_replicas, upgrade_unfinished, level_held, level_waits, setting_differs,
+            published_admin_token, published_cluster_secret, replaced_admin_token and anonymous_creates.
         severity: {type: string, enum: [critical, warning, notice]}
         text: {type: string, description: "What is so, in English."}
         advice: {type: string, description: "The next step, in English."}
         nodes: {type: array, items: {type: string}, description: The names of the nodes that it is about.}
         address: {type: string, description: The last known gossip address of a node that is down.}
-        count: {type: integer, description: "Partitions affected, links still to copy, or copies of each link."}
-        total: {type: integer, description: All partitions.}
+        count: {type: integer, description: "Partitions affected, links still to copy, copies of each link, or the cluster's level."}
+        total: {type: integer, description: "All partitions, or the highest level that a node supports."}
         reason: {type: string}
         setting: {type: string, description: The flag that differs.}
         values: {type: array, items: {type: string}, description: That flag's value on each of the nodes.}
     Node:
       type: object
-      required: [name, zone, address, state, self, alive, share, links, freeBytes, diskLow, recordsReceived, catchingUp]
+      required: [name, zone, address, state, self, alive, share, links, freeBytes, diskLow, recordsReceived, catchingUp, version, level]
       additionalProperties: false
       properties:
         name: {type: string}
@@ -191,6 +203,9 @@ components:
         diskLow: {type: boolean}
         recordsReceived: {type: integer, description: By transfer and repair since it started.}
         catchingUp: {type: boolean, description: It may lack links that were written while it was away.}
+        version: {type: string, description: "Of its build. Empty for the first release, and unless it is alive."}
+        level: {type: integer, description: The highest that it supports; 0 unless it is alive.}
+        holdLevel: {type: integer, description: "Its --hold-level, if it has one."}
         settings:
           type: object
           description: Absent if the node did not report them.

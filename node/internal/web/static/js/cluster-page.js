@@ -54,6 +54,8 @@ function nodeCard(node, index, isOld) {
     transfer && gauge("transfer warning", "node.transfer", t("node.copied", { copied: number(transfer.copied), total: number(transfer.total) }), transfer.copied / transfer.total),
     h("dl", {},
       pair("node.links", node.alive && number(node.links)),
+      pair("node.version", node.version || (node.level === 1 && t("node.firstRelease"))),
+      pair("node.level", node.holdLevel ? t("node.holds", { level: number(node.level), hold: number(node.holdLevel) }) : node.level && number(node.level)),
       pair("node.zone", node.zone),
       pair("node.address", node.address),
       pair("node.free", node.freeBytes && gigabytes(node.freeBytes))));
@@ -72,6 +74,7 @@ function draw(cluster, isOld = false) {
           [t("cluster.nodes"), `${isOld ? "?" : nodes.filter((node) => node.alive).length} / ${nodes.length}`],
           [t("cluster.replicas"), number(Math.min(cluster.replicas, nodes.length))],
           [t("cluster.partitions"), number(cluster.partitions)],
+          [t("cluster.level"), number(cluster.level ?? 1)],
         ])),
       nodes.length > 0 && ring(nodes)),
     h("ul", { class: "nodes" }, nodes.map((node, index) => nodeCard(node, index, isOld))));
