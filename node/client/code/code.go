@@ -102,6 +102,12 @@ const (
 	DestinationBlocked     Code = "destination_blocked" // Value: the blocklist's entry
 )
 
+// Imported files.
+const (
+	FileUnreadable Code = "file_unreadable" // Value: why, in English
+	FileTooLong    Code = "file_too_long"   // Limit, in links
+)
+
 // Slugs.
 const (
 	SlugEmpty      Code = "slug_empty"

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/slugring/slugring/node/internal/cli/importer"
+	"github.com/slugring/slugring/node/internal/transfer/importer"
 	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
@@ -31,36 +31,6 @@ Examples:
     zcat links.jsonl.gz | slugring import -`
 }
 
-// maxProblems bounds the rows, and the notes, that a report keeps. All of them go to stderr.
-const maxProblems = 1000
-
-// importReport is what an import prints with --json.
-type importReport struct {
-	DryRun   bool         `json:"dryRun"`
-	Complete bool         `json:"complete"` // the whole file was handled
-	Added    int          `json:"added"`
-	NewSlugs int          `json:"newSlugs"` // of those added, how many had none in the file
-	Present  int          `json:"present"`
-	LeftOut  int          `json:"leftOut"`
-	Problems []leftOutRow `json:"problems"`
-	Noted    int          `json:"noted"` // of those added or present, how many have notes
-	Notes    []importNote `json:"notes"`
-	lastLine int
-}
-
-// importNote has no line if it is about the whole file.
-type importNote struct {
-	Line int    `json:"line,omitempty"`
-	Slug string `json:"slug,omitempty"`
-	Text string `json:"text"`
-}
-
-type leftOutRow struct {
-	Line   int    `json:"line"`
-	Slug   string `json:"slug,omitempty"`
-	Reason string `json:"reason"`
-}
-
 func (cmd *importCommand) Run(c *console) error {
 	file, size, err := cmd.open(c)
 	if err != nil {
@@ -68,22 +38,22 @@ func (cmd *importCommand) Run(c *console) error {
 	}
 	defer file.Close()
 	bar := c.newProgress("Importing", size, progressbar.OptionShowBytes(true))
-	report := importReport{DryRun: cmd.DryRun, Problems: []leftOutRow{}, Notes: []importNote{}}
+	report := importer.NewReport(cmd.DryRun)
 	job := importer.Importer{
 		Client: cmd.client(), Retry: cmd.retry(), DateOrder: cmd.DateOrder, DryRun: cmd.DryRun,
 		Note: func(note string) {
-			report.Notes = append(report.Notes, importNote{Text: note}) // these are few, and must not be crowded out
+			report.Note(note)
 			bar.printf(c.stderr, "note: %s", note)
 		},
 		Report: func(outcome importer.Outcome) {
-			report.add(outcome)
+			report.Add(outcome)
 			cmd.show(c, bar, outcome)
 		},
 	}
 	err = job.Run(c.ctx, bar.reading(file))
 	bar.erase()
 	report.Complete = err == nil
-	if err != nil && report.lastLine == 0 {
+	if err != nil && report.LastLine == 0 {
 		return fmt.Errorf("cannot import %s: %w", cmd.File, err)
 	}
 	return errors.Join(cmd.print(c, report), cmd.verdict(report, err))
@@ -99,31 +69,6 @@ func (cmd *importCommand) open(c *console) (file io.ReadCloser, size int64, err 
 		file, err = os.Open(cmd.File)
 	}
 	return file, size, err
-}
-
-func (r *importReport) add(outcome importer.Outcome) {
-	r.lastLine = outcome.Line
-	if len(outcome.Notes) > 0 {
-		r.Noted++
-	}
-	for _, note := range outcome.Notes {
-		if len(r.Notes) < maxProblems {
-			r.Notes = append(r.Notes, importNote{outcome.Line, outcome.Given.Slug, note})
-		}
-	}
-	switch {
-	case outcome.Present:
-		r.Present++
-	case outcome.Link != nil:
-		r.Added++
-		if outcome.Given.Slug == "" {
-			r.NewSlugs++
-		}
-	default:
-		if r.LeftOut++; r.LeftOut <= maxProblems {
-			r.Problems = append(r.Problems, leftOutRow{outcome.Line, outcome.Given.Slug, outcome.Reason})
-		}
-	}
 }
 
 // show prints what the file does not tell its user: why a link was left out, how it differs, or which slug it got.
@@ -146,7 +91,7 @@ func placeOf(outcome importer.Outcome) string {
 	return fmt.Sprintf("line %d: %.100q", outcome.Line, outcome.Given.Slug)
 }
 
-func (cmd *importCommand) print(c *console, report importReport) error {
+func (cmd *importCommand) print(c *console, report *importer.Report) error {
 	if cmd.JSON {
 		return c.printJSON(report)
 	}
@@ -165,10 +110,10 @@ func (cmd *importCommand) print(c *console, report importReport) error {
 	return err
 }
 
-func (cmd *importCommand) verdict(report importReport, stopped error) error {
+func (cmd *importCommand) verdict(report *importer.Report, stopped error) error {
 	switch {
 	case stopped != nil:
-		return fmt.Errorf("the import stopped near line %d, and running it again adds nothing twice: %w", report.lastLine, stopped)
+		return fmt.Errorf("the import stopped near line %d, and running it again adds nothing twice: %w", report.LastLine, stopped)
 	case report.LeftOut > 0:
 		first := report.Problems[0]
 		return fmt.Errorf("%s left out, the first at line %d: %s. Mend the file and import it again; that adds nothing twice",

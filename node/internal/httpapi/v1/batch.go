@@ -43,21 +43,26 @@ func (h transferRoutes) batch(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	j := job{transferRoutes: h, caller: r.Caller, host: r.Host(), importing: options.Import, dryRun: options.DryRun}
-	if j.create = h.links.Create; j.dryRun {
-		j.create = h.links.NewDryRun().Create
+	j := job{transferRoutes: h, caller: r.Caller, host: r.Host()}
+	return r.JSON(http.StatusOK, client.BatchResults{Results: j.runBatch(r.Context(), r.BaseURL(), options, items)})
+}
+
+func (j job) runBatch(ctx context.Context, baseURL string, options client.Batch, items []item) []client.BatchResult {
+	j.importing, j.dryRun = options.Import, options.DryRun
+	if j.create = j.links.Create; j.dryRun {
+		j.create = j.links.NewDryRun().Create
 	}
 	j.decodeSlugs(items)
-	j.runAll(r.Context(), queues(items))
+	j.runAll(ctx, queues(items))
 	if !j.dryRun {
-		j.importClicks(r.Context(), items)
+		j.importClicks(ctx, items)
 	}
-	results, baseURL := make([]client.BatchResult, len(items)), r.BaseURL()
+	results := make([]client.BatchResult, len(items))
 	for i := range items {
 		results[i] = j.result(baseURL, &items[i])
 	}
 	j.markDifferences(items, results)
-	return r.JSON(http.StatusOK, client.BatchResults{Results: results})
+	return results
 }
 
 // queues puts the items that want one slug in one queue, so that the first of them gets it.

@@ -1,8 +1,6 @@
 package v1
 
 import (
-	"net/http"
-
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link/links"
@@ -29,5 +27,5 @@ func (h transferRoutes) export(r *route.Request) error {
 	if page.Next != "" {
 		answer.NextCursor = &page.Next
 	}
-	return r.JSON(http.StatusOK, answer)
+	return sendExport(r, answer)
 }

@@ -21,13 +21,17 @@ type transferRoutes struct {
 	log   *slog.Logger
 }
 
-// AddTransfer adds the batch and export routes.
+// AddTransfer adds the batch, import and export routes.
 func AddTransfer(table *route.Table, store *kv.Store, service *links.Service, log *slog.Logger) {
 	h := transferRoutes{store, service, log}
 	table.Add(transferOpenAPI,
 		route.Route{
 			Method: http.MethodPost, Path: "/api/v1/batch", Access: route.Token, Handle: h.batch,
 			Pool: route.Batches, MaxBody: client.MaxBatchBytes, Timeout: 2 * time.Minute,
+		},
+		route.Route{
+			Method: http.MethodPost, Path: "/api/v1/import", Access: route.Token, Handle: h.importFile,
+			Pool: route.Batches, MaxBody: client.MaxImportBytes, Timeout: 2 * time.Minute,
 		},
 		route.Route{Method: http.MethodGet, Path: "/api/v1/export", Access: route.Token, Pool: route.Queries, Handle: h.export},
 	)

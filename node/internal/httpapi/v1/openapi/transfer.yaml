@@ -21,6 +21,27 @@ paths:
                 properties:
                   results: {type: array, items: {$ref: "#/components/schemas/BatchResult"}}
         default: {$ref: "#/components/responses/Problem"}
+  /api/v1/import:
+    post:
+      operationId: importFile
+      summary: Import a file of links
+      description: Reads the files that `slugring import` reads, of up to 8 MiB and 100,000 links. A file that cannot be read to its end adds nothing. Sending a file again adds nothing twice.
+      security: [{token: []}]
+      parameters:
+        - {name: dryRun, in: query, schema: {type: boolean, default: false}, description: "Reports what would happen, and writes nothing."}
+        - {name: dateOrder, in: query, schema: {type: string, enum: [dmy, mdy]}, description: Whether 01/02/2030 has its day or its month first.}
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            schema: {type: string, format: binary}
+      responses:
+        "200":
+          description: What became of the rows.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ImportedFile"}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/export:
     get:
       operationId: exportLinks
@@ -28,10 +49,15 @@ paths:
       security: [{token: []}]
       parameters:
         - {name: cursor, in: query, schema: {type: string}, description: The nextCursor of the page before.}
+        - {name: format, in: query, schema: {type: string, enum: [json, csv, jsonl], default: json}, description: "Pages of `csv` or `jsonl`, joined, are the file that `slugring export` writes."}
       responses:
         "200":
           description: Up to 1,000 links, newest first.
+          headers:
+            Link: {schema: {type: string}, description: 'With `csv` and `jsonl`, the next page as `rel="next"`, if there is one.'}
           content:
+            text/csv: {schema: {type: string}}
+            application/jsonl: {schema: {type: string}}
             application/json:
               schema:
                 type: object
@@ -79,6 +105,41 @@ components:
           type: array
           items: {type: string, enum: [title, tags, expiresAt, redirectStatus, forwardQuery, clicks]}
           description: In an import, the fields in which a link that was there already differs from the one sent. It is not changed. clicks means that an earlier link of the batch gave it another total, and the higher one counts.
+    ImportedFile:
+      type: object
+      required: [dryRun, complete, added, newSlugs, present, leftOut, problems, noted, notes, links]
+      properties:
+        dryRun: {type: boolean}
+        complete: {type: boolean, description: The whole file was handled.}
+        stopped: {$ref: "#/components/schemas/Problem"}
+        added: {type: integer}
+        newSlugs: {type: integer, description: "Of those added, how many had no slug in the file."}
+        present: {type: integer, description: Links that were there already.}
+        leftOut: {type: integer}
+        noted: {type: integer, description: Links that have notes.}
+        links: {type: array, items: {$ref: "#/components/schemas/Link"}, description: The first 20 that were added.}
+        problems:
+          type: array
+          description: The first 1,000 rows that were left out.
+          items:
+            type: object
+            required: [line, reason]
+            properties:
+              line: {type: integer}
+              slug: {type: string}
+              reason: {type: string}
+              code: {type: string, description: "As in a problem document, if a create refused the row."}
+              values: {$ref: '#/components/schemas/Problem/properties/values'}
+        notes:
+          type: array
+          description: The first 1,000. One with no line is about the whole file.
+          items:
+            type: object
+            required: [text]
+            properties:
+              line: {type: integer}
+              slug: {type: string}
+              text: {type: string}
     ExportedLink:
       type: object
       required: [slug, shortUrl, destination, title, tags, createdAt, expiresAt, clicks, redirectStatus, forwardQuery]

@@ -12,12 +12,18 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
+// Batcher runs a batch of creates: a client.Client, or a node itself.
+type Batcher interface {
+	Batch(context.Context, client.Batch) ([]client.BatchResult, error)
+}
+
 // Importer is the settings of an import. Run calls its functions on its own goroutine, in the file's order.
 type Importer struct {
-	Client    *client.Client
+	Client    Batcher
 	Retry     *client.Retry
 	DateOrder linkfile.DateOrder
 	DryRun    bool
@@ -35,7 +41,10 @@ type Outcome struct {
 	Reason  string       // why it was left out
 	Notes   []string     // how a link that was not left out differs from its row
 
-	differs []string // as in client.BatchResult
+	// These are as in client.BatchResult.
+	differs []string
+	code    code.Code
+	values  code.Values
 }
 
 // Run imports a file. After an error, what was reported stands, and running it again is harmless.
@@ -150,7 +159,7 @@ func (im *Importer) send(ctx context.Context, outcomes []Outcome) error {
 			err = &client.Problem{Status: result.Status, Detail: result.Detail, Code: result.Code}
 		} else {
 			open[i].Link, open[i].Present, open[i].Reason = result.Link, result.Status == http.StatusOK, result.Detail
-			open[i].differs = result.Differs
+			open[i].differs, open[i].code, open[i].values = result.Differs, result.Code, result.Values
 		}
 	}
 	return err
