@@ -20,6 +20,7 @@ import (
 	"github.com/shirou/gopsutil/v4/cpu"
 	"github.com/slugring/slugring/bench/internal/baseline"
 	"github.com/slugring/slugring/bench/internal/cpus"
+	"github.com/slugring/slugring/bench/internal/flood"
 	"github.com/slugring/slugring/bench/internal/report"
 	"github.com/slugring/slugring/bench/internal/scenario"
 	"github.com/slugring/slugring/bench/internal/servers"
@@ -27,9 +28,12 @@ import (
 
 func main() {
 	var err error
-	if isBaseline() {
+	switch childCommand() {
+	case baseline.Command:
 		err = baseline.Serve(os.Args[2:])
-	} else {
+	case flood.Command:
+		err = flood.Serve(os.Stdin, os.Stdout)
+	default:
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		err = run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 		stop()
@@ -40,7 +44,13 @@ func main() {
 	}
 }
 
-func isBaseline() bool { return len(os.Args) > 1 && os.Args[1] == baseline.Command }
+// childCommand returns the job of a process that the harness started from its own binary, or "".
+func childCommand() string {
+	if len(os.Args) > 1 && (os.Args[1] == baseline.Command || os.Args[1] == flood.Command) {
+		return os.Args[1]
+	}
+	return ""
+}
 
 func run(ctx context.Context, args []string, out, progress io.Writer) error {
 	var f flags

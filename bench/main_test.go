@@ -13,7 +13,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if isBaseline() {
+	if childCommand() != "" {
 		main()
 	}
 	m.Run()

@@ -24,10 +24,10 @@ type Flood struct {
 }
 
 // Outcome counts a flood's answers.
-type Outcome struct{ Served, Refused, Wrong atomic.Int64 }
+type Outcome struct{ Served, Refused, Wrong int64 }
 
-// Run floods the address until ctx ends.
-func (f Flood) Run(ctx context.Context, address string) *Outcome {
+// send floods the address until ctx ends.
+func (f Flood) send(ctx context.Context, address string) Outcome {
 	var outcome Outcome
 	var clients sync.WaitGroup
 	for range f.Clients {
@@ -39,7 +39,7 @@ func (f Flood) Run(ctx context.Context, address string) *Outcome {
 		})
 	}
 	clients.Wait()
-	return &outcome
+	return outcome
 }
 
 // converse uses one connection until it ends.
@@ -63,12 +63,12 @@ func (f Flood) converse(ctx context.Context, address string, outcome *Outcome) {
 		_ = answer.Body.Close()
 		switch answer.StatusCode {
 		case http.StatusOK:
-			outcome.Served.Add(1)
+			atomic.AddInt64(&outcome.Served, 1)
 		case http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusRequestTimeout:
-			outcome.Refused.Add(1)
+			atomic.AddInt64(&outcome.Refused, 1)
 			rest(ctx)
 		default:
-			outcome.Wrong.Add(1)
+			atomic.AddInt64(&outcome.Wrong, 1)
 		}
 		if answer.Close {
 			return

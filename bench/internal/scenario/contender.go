@@ -151,7 +151,7 @@ func (r *Runner) record(c *contender) report.Measurement {
 // profile saves the first node's CPU profile. It takes a run of its own, since profiling slows a server.
 func (r *Runner) profile(ctx context.Context, c *contender, duration time.Duration) error {
 	seconds := int(math.Ceil(duration.Seconds()))
-	path := filepath.Join(r.ProfileDir, r.current+"-"+strings.ReplaceAll(c.Name, " ", "-")+".pprof")
+	path := filepath.Join(r.ProfileDir, r.current+"-"+strings.NewReplacer(" ", "-", ",", "").Replace(c.Name)+".pprof")
 	r.Lab.Progress("%s: profiling into %s", c.Name, path)
 	c.Wake()
 	defer c.Rest(ctx)

@@ -13,6 +13,7 @@ import (
 	"github.com/slugring/slugring/bench/internal/flood"
 	"github.com/slugring/slugring/bench/internal/report"
 	"github.com/slugring/slugring/bench/internal/servers"
+	"golang.org/x/sync/errgroup"
 )
 
 // overload paces redirects at a node while one kind of flood hits it. Each flood gets a new node, so that its memory is its own.
@@ -40,27 +41,33 @@ func (r *Runner) underFlood(ctx context.Context, newFlood func(slug, token strin
 	c.Name, c.arrivalRate = c.Name+", "+f.Name, cmp.Or(r.Rate, usualRate)
 	r.Lab.Progress("%s: %d clients for %s", c.Name, f.Clients, duration)
 
-	flooding, stop := context.WithTimeout(ctx, duration)
-	defer stop()
-	outcomes := make(chan *flood.Outcome, 1)
-	go func() { outcomes <- f.Run(flooding, cluster.Client().URL.Host) }()
-	_, err = c.measure(ctx, duration)
-	outcome := <-outcomes
-	if err != nil {
+	var outcome flood.Outcome
+	during := func(work func() error) error {
+		var flooding errgroup.Group
+		flooding.Go(func() (err error) {
+			outcome, err = f.Run(ctx, cluster.Client().URL.Host, duration)
+			return err
+		})
+		return errors.Join(work(), flooding.Wait())
+	}
+	if err := during(func() error { _, err := c.measure(ctx, duration); return err }); err != nil {
 		return err
 	}
 	r.record(c)
 	r.add(
 		report.Figure{
 			Name: f.Name + ": peak memory", Value: float64(c.peakMemory) / mebibyte, Unit: "MiB", Target: report.AtMost(float64(cache+memoryAllowance) / mebibyte),
-			Note: fmt.Sprintf("%d served, %d refused", outcome.Served.Load(), outcome.Refused.Load()),
+			Note: fmt.Sprintf("%d served, %d refused", outcome.Served, outcome.Refused),
 		},
 		report.Figure{Name: f.Name + ": p99 of redirects", Value: 1000 * c.total.Latency.Percentile(99).Seconds(), Unit: "ms", Target: report.AtMost(1000 * slowest.Seconds())},
 	)
-	if wrong := outcome.Wrong.Load(); wrong > 0 {
-		return fmt.Errorf("%s: %d answers were neither 200 nor a refusal for load", f.Name, wrong)
+	if outcome.Wrong > 0 {
+		return fmt.Errorf("%s: %d answers were neither 200 nor a refusal for load", f.Name, outcome.Wrong)
 	}
-	return c.failed()
+	if r.ProfileDir != "" {
+		err = during(func() error { return r.profile(ctx, c, duration) })
+	}
+	return errors.Join(err, c.failed())
 }
 
 func requestHead(method, path, token string, bodyBytes int) []byte {
