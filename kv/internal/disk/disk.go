@@ -188,8 +188,8 @@ func (d *Disk) pebbleOptions() *pebble.Options {
 		FS:                 d.options.FS,
 		Lock:               d.lock,
 		FormatMajorVersion: pebble.FormatTableFormatV6, // pinned: upgrades are one-way
-		// Pebble takes its memtables out of the block cache.
-		CacheSize:                   d.options.CacheBytes - d.options.CacheBytes/filterShare + memtableBytes,
+		// Pebble takes its memtables out of the block cache: the one in use, and one that it keeps for reuse.
+		CacheSize:                   d.options.CacheBytes - d.options.CacheBytes/filterShare + 2*memtableBytes,
 		MemTableSize:                memtableBytes,
 		MemTableStopWritesThreshold: 3,
 		L0CompactionThreshold:       10, // five sublevels: few reads look through them, and each merge rewrites the level below
