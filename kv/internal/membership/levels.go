@@ -75,7 +75,7 @@ func (a *Agent) RunLevels(ctx context.Context) {
 	for ctx.Err() == nil {
 		view := a.Disk.View()
 		if view.Admitted() && view.Roster.Level() > a.Release.Allows() {
-			a.Logger.Warn("--hold-level has no effect: the cluster is above it, and a level never falls", "level", view.Roster.Level())
+			a.Logger.Warn("--hold-level has no effect: the cluster is above it, and a level never falls", "clusterLevel", view.Roster.Level())
 		}
 		// Counted in intervals, so that a jump of the clock changes little.
 		for stable, raised := time.Duration(0), time.Duration(0); a.Disk.View() == view; stable += levelInterval {

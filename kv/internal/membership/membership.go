@@ -183,7 +183,7 @@ func (a *Agent) announce(view *disk.View) {
 	for _, member := range view.Roster.Members {
 		names = append(names, member.Name)
 	}
-	a.Logger.Info("roster", "cluster", view.Charter.Cluster.String(), "number", view.Roster.Number, "stable", !view.Roster.Joint(), "level", view.Roster.Level(), "members", names)
+	a.Logger.Info("roster", "cluster", view.Charter.Cluster.String(), "number", view.Roster.Number, "stable", !view.Roster.Joint(), "clusterLevel", view.Roster.Level(), "members", names)
 	a.noteAdmission(view)
 }
 

@@ -67,9 +67,9 @@ func (r *Repairer) RunRebuilds(ctx context.Context) {
 	for ctx.Err() == nil {
 		view, pause := r.Disk.View(), time.Hour
 		if r.Disk.IndexLevel() < view.Roster.Level() {
-			r.Logger.Info("rebuilding the index", "level", view.Roster.Level())
+			r.Logger.Info("rebuilding the index", "clusterLevel", view.Roster.Level())
 			if err := r.Disk.RebuildIndex(ctx, r.Pacer); err == nil {
-				r.Logger.Info("rebuilt the index", "level", r.Disk.IndexLevel())
+				r.Logger.Info("rebuilt the index", "indexLevel", r.Disk.IndexLevel())
 			} else if pause = 10 * time.Second; ctx.Err() == nil {
 				r.Logger.Warn("the rebuild of the index is paused", "error", err)
 			}
