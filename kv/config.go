@@ -64,10 +64,10 @@ type Config struct {
 	HoldLevel int
 	Version   string // of the build, for Status
 
-	Schema Schema // nil indexes nothing; it may be a LeveledSchema and a DroppingSchema too
+	Schema Schema // nil indexes nothing; it may be a LeveledSchema, a DroppingSchema and a QuietSchema too
 	// Changed is told of a value that Update committed, on every member, and of
-	// any later version that a replica learns another way. It may be told twice,
-	// late or out of order, and must not block.
+	// any later version that a replica learns another way, or any version of a droppable key.
+	// It may be told twice, late or out of order, and must not block.
 	Changed func(key string, value Value)
 	// Answer replies to Ask. It may block briefly.
 	Answer func(question []byte) []byte
@@ -85,6 +85,13 @@ type Schema interface {
 	Index(key string, data []byte) (terms []string, counted bool)
 	// Matches applies a Query's filter.
 	Matches(filter []byte, key string, data []byte) bool
+}
+
+// QuietSchema is a Schema with keys that change too often to tell every member, such as counters.
+type QuietSchema interface {
+	Schema
+	// Quiet reports whether a key's commits go to its replicas alone. Config.Changed is not told of them, and QuietSince knows nothing.
+	Quiet(key string) bool
 }
 
 const (

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -23,6 +25,8 @@ import (
 type laterSchema struct{ testSchema }
 
 func (laterSchema) Droppable(key string) bool { return strings.HasPrefix(key, "tmp") }
+
+func (laterSchema) Quiet(key string) bool { return key == "counter" }
 
 func (laterSchema) Expiry(_ string, data []byte) time.Time {
 	_, digits, _ := strings.Cut(string(data), "@")
@@ -393,6 +397,31 @@ func TestNothingIsForgottenAtLevel1OrOutsideTheSchema(t *testing.T) {
 		s.must(a.disk.RebuildIndex(s.ctx, a.pacer)) // which finds the value from before
 		s.forget("aa")
 		s.wantNoRecord("abc", "tmp")
+	})
+}
+
+func TestAReplicaIsToldOfEachVersionOfADroppableKeyAndNoneOfAQuietOne(t *testing.T) {
+	forgetting(t, "abc", "", func(s *script) {
+		var told sync.Map
+		s.reconfigure("b", func(c *Config) {
+			withLaterSchema(c)
+			c.Changed = func(key string, value Value) {
+				told.Store(fmt.Sprintf("%s %d %q", key, value.Version, value.Data), true)
+			}
+		})
+		s.create("a", "tmp2", "x")
+		s.drop("a", "tmp2")
+		s.create("a", "counter", "0")
+		_, err := s.node("a").Update(s.ctx, "counter", func(Value) ([]byte, error) { return []byte("1"), nil })
+		s.must(err)
+		s.deliver()
+		var got []string
+		for change := range told.Range {
+			got = append(got, change.(string))
+		}
+		if slices.Sort(got); !slices.Equal(got, []string{`tmp2 1 "x"`, `tmp2 2 ""`}) || s.stored("b", "counter").Committed.Version != 2 {
+			s.t.Fatalf("b was told %q, and holds %+v", got, s.stored("b", "counter"))
+		}
 	})
 }
 

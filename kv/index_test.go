@@ -110,5 +110,9 @@ func TestAQuestionGoesToAllOrToTheFirstReplicaThatAnswers(t *testing.T) {
 				s.t.Fatalf("got %q, %v; and %q with %d missing; want %q", answer, err, answers, missing, want)
 			}
 		}
+		answer, err := s.node("a").AskMember(s.ctx, "c", question)
+		if _, unknown := s.node("a").AskMember(s.ctx, "z", question); string(answer) != "I am c" || err != nil || !errors.Is(unknown, ErrNoSuchMember) {
+			s.t.Fatalf("c said %q, %v; z, %v", answer, err, unknown)
+		}
 	})
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/quorum"
 	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
@@ -87,16 +89,37 @@ func (s *Store) askAll(ctx context.Context, request *wire.Request, timeout time.
 	return answers, len(members) - len(replies)
 }
 
+// AskMember puts a question to one member. It returns ErrNoSuchMember, or ErrUnavailable if that gives no answer.
+func (s *Store) AskMember(ctx context.Context, name string, question Question) ([]byte, error) {
+	return s.askFirst(ctx, question, func(view *disk.View) ([]ring.ID, error) {
+		members := view.Roster.Everyone()
+		i := slices.IndexFunc(members, func(member ring.Member) bool { return member.Name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("%w: %q", ErrNoSuchMember, name)
+		}
+		return []ring.ID{members[i].ID}, nil
+	})
+}
+
 // AskReplica puts a question to a key's primary, and then to each next replica until one answers. Otherwise it returns ErrUnavailable.
 func (s *Store) AskReplica(ctx context.Context, key string, question Question) ([]byte, error) {
-	if err := checkSize(key, question.Body); err != nil {
-		return nil, err
-	}
-	view, cause := s.disk.View(), errors.New("none is in reach")
+	return s.askFirst(ctx, question, func(view *disk.View) ([]ring.ID, error) { return view.Replicas(key).Old, checkSize(key, nil) })
+}
+
+// askFirst returns the answer of the first of the chosen nodes that gives one.
+func (s *Store) askFirst(ctx context.Context, question Question, choose func(*disk.View) ([]ring.ID, error)) ([]byte, error) {
+	view, cause := s.disk.View(), errors.New("no node is in reach")
 	if view.Empty() {
 		return nil, ErrUnavailable
 	}
-	for _, id := range view.Replicas(key).Old {
+	if len(question.Body) > MaxDataBytes {
+		return nil, fmt.Errorf("%w: a question takes %d bytes", ErrTooLarge, MaxDataBytes)
+	}
+	nodes, err := choose(view)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range nodes {
 		if !s.caller.Alive(id) || ctx.Err() != nil {
 			continue
 		}
@@ -105,7 +128,7 @@ func (s *Store) AskReplica(ctx context.Context, key string, question Question) (
 			return reply.Answer, nil
 		}
 		if cause = err; errors.Is(err, quorum.ErrRosterMoved) && s.disk.View() != view {
-			return s.AskReplica(ctx, key, question)
+			return s.askFirst(ctx, question, choose)
 		}
 	}
 	return nil, fmt.Errorf("%w: %w", ErrUnavailable, cause)

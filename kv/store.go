@@ -106,6 +106,9 @@ func openDisk(config Config) (*Store, error) {
 	if schema, ok := config.Schema.(DroppingSchema); ok {
 		options.Droppable, options.Expiry = schema.Droppable, schema.Expiry
 	}
+	if schema, ok := config.Schema.(QuietSchema); ok {
+		options.Quiet = schema.Quiet
+	}
 	store, err := disk.Open(options)
 	if err != nil {
 		return nil, err

@@ -55,7 +55,9 @@ type Options struct {
 	IndexAt   func(level int, key string, data []byte) (terms []string, counted bool)
 	Droppable func(key string) bool
 	Expiry    func(key string, data []byte) time.Time
-	// Edited is told of each committed value past version 1 once readers can see it. It must not block.
+	// Quiet names the keys whose changes nobody is told of. It may be nil.
+	Quiet func(key string) bool
+	// Edited is told of each committed value past version 1, or of a droppable key, once readers can see it. It must not block.
 	Edited func(key string, value register.Value)
 	// Reopen returns the bucket that a fold is to end at. It may be nil, and must not block.
 	Reopen func(fold tally.Tally) (bucket uint64)

@@ -73,17 +73,28 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 		if len(state.Committed.Data) < len(old.Committed.Data) {
 			t.noteGarbage(len(storeKey) + len(old.Committed.Data))
 		}
-		if state.Committed.Version > 1 {
+		edited := state.Committed.Version > 1
+		if (edited || t.disk.Droppable(t.view, key)) && !t.disk.Quiet(key) {
 			t.edits = append(t.edits, edit{key, state.Committed})
 		}
-		// Sessions and the like come and go all the time, and must not make caches read their neighbours again.
-		if state.Committed.Version > 1 && !t.disk.Droppable(t.view, key) {
+		if edited && t.disk.ReportsEdits(t.view, key) {
 			t.lastEdit++
 			summary.LastEdit = t.lastEdit
 		}
 	}
 	t.summaries[partition] = summary
 	return nil
+}
+
+// Quiet reports whether a key's changes go to its replicas alone, and not to the application.
+func (d *Disk) Quiet(key string) bool {
+	return d.options.Quiet != nil && key != wire.RosterKey && d.options.Quiet(key)
+}
+
+// ReportsEdits reports whether a key's edits count in Summary.LastEdit. Sessions, counters
+// and the like change all the time, and must not make caches read their neighbours again.
+func (d *Disk) ReportsEdits(view *View, key string) bool {
+	return !d.Droppable(view, key) && !d.Quiet(key)
 }
 
 // remember keeps a register that is in the middle of a round. The round's next

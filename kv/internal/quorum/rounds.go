@@ -167,7 +167,7 @@ func (c *Caller) accept(ctx context.Context, view *disk.View, p *proposal, ballo
 		return err
 	}
 	// Whoever commits an edit announces it: its own proposer may be gone.
-	announce := p.announce || value.Op != value.Creator
+	announce := (p.announce || value.Op != value.Creator) && !c.disk.Quiet(p.key)
 	if p.key == wire.RosterKey || value.Version == 0 || call.Decisive && !announce {
 		return nil
 	}

@@ -89,7 +89,7 @@ func (w *Watcher) QuietSince(key string) (_ time.Time, known bool) {
 	view, now := w.Disk.View(), w.Clock.Now()
 	w.mu.RLock()
 	defer w.mu.RUnlock()
-	if w.view != view || w.Disk.Droppable(view, key) { // the edits of those are not reported
+	if w.view != view || !w.Disk.ReportsEdits(view, key) {
 		return time.Time{}, false
 	}
 	partition := view.Table.Partition(key)
