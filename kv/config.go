@@ -71,9 +71,9 @@ type Config struct {
 	Changed func(key string, value Value)
 	// Answer replies to Ask. It may block briefly.
 	Answer func(question []byte) []byte
-	// Reopen returns the bucket that a fold is to end at: its own, or a lower one if it was made
-	// too early and would turn away tallies that are still to come. It must not block. nil keeps every fold.
-	Reopen func(fold Tally) (bucket uint64)
+	// Reopen returns the bucket that a compacted tally is to end at: its own, or a lower one if it was made
+	// too early and would refuse tallies that are still to come. It must not block. nil keeps every compacted tally.
+	Reopen func(compacted Tally) (bucket uint64)
 	Logger *slog.Logger
 }
 
@@ -119,7 +119,7 @@ func (c Config) withDefaults() Config {
 		c.BootstrapExpect = 0
 	}
 	if c.Reopen == nil {
-		c.Reopen = func(fold Tally) uint64 { return fold.Bucket }
+		c.Reopen = func(compacted Tally) uint64 { return compacted.Bucket }
 	}
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	c.Level = cmp.Or(c.Level, 1)

@@ -24,7 +24,7 @@ func (s *script) wantTallies(name, key string, want ...Tally) {
 	}
 }
 
-func TestTalliesKeepTheMaximumAndFoldOnce(t *testing.T) {
+func TestTalliesKeepTheMaximumAndAreCompactedOnce(t *testing.T) {
 	running(t, "abcd", 0, func(s *script) {
 		first, second, late := Tally{"key", 1, 7, 5, []byte("x")}, Tally{"key", 2, 8, 3, []byte("y")}, Tally{"key", math.MaxUint64, 7, 1, nil}
 		for _, batch := range [][]Tally{{first, second, late}, {first}, {{"key", 1, 7, 4, []byte("stale")}, {"key2", 1, 7, 9, nil}}} {
@@ -192,7 +192,7 @@ func TestBelowTheFloorWritesAreRefusedAndReadsGoOn(t *testing.T) {
 	}
 }
 
-func TestAFoldLargerThanAPageIsReadOnce(t *testing.T) {
+func TestACompactedTallyLargerThanAPageIsReadOnce(t *testing.T) {
 	scripted(t, "abc", "", func(s *script) {
 		s.node("a").AddTallies(s.ctx, []Tally{{"key", 5, 0, 9, make([]byte, 700<<10)}, {"key", 6, 1, 1, nil}})
 		if tallies, err := s.node("b").Tallies(s.ctx, "key"); err != nil || len(tallies) != 2 {

@@ -98,7 +98,7 @@ func openDisk(config Config) (*Store, error) {
 	options := disk.Options{
 		Dir: config.Dir, FS: config.FS, CacheBytes: config.CacheBytes, MinFreeBytes: config.MinFreeBytes,
 		Level: config.Level, Schema: config.Schema, Edited: config.changed, Logger: config.Logger,
-		Reopen: func(fold tally.Tally) uint64 { return config.Reopen(Tally(fold)) },
+		Reopen: func(compacted tally.Tally) uint64 { return config.Reopen(Tally(compacted)) },
 	}
 	if schema, ok := config.Schema.(LeveledSchema); ok {
 		options.IndexAt = schema.IndexAt

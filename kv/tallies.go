@@ -12,7 +12,7 @@ import (
 
 // Tally is a running total that one origin keeps for a key and a bucket. Of two
 // with the same key, bucket and origin, replicas keep the higher Total, with its
-// Detail. The key need not have a register. Origin 0 marks what Fold made.
+// Detail. The key need not have a register. Origin 0 marks a compacted tally, which Fold or Compact made.
 type Tally struct {
 	Key            string
 	Bucket, Origin uint64
@@ -35,8 +35,8 @@ func (s *Store) AddTallies(ctx context.Context, tallies []Tally) (failed []int) 
 	return failed
 }
 
-// OfferTallies is AddTallies that also returns the indexes of those that a fold
-// has turned away. A replica of the first release does not report them.
+// OfferTallies is AddTallies that also returns the indexes of those that a compacted tally
+// has refused. A replica of the first release does not report them.
 func (s *Store) OfferTallies(ctx context.Context, tallies []Tally) (failed, late []int) {
 	var fit []tally.Tally
 	var places []int
@@ -97,20 +97,20 @@ func (s *Store) TalliesPurged(ctx context.Context, key string) (bool, error) {
 }
 
 // Fold visits the keys whose primary this node is, and replaces each one's tallies in
-// buckets up to and including through (an earlier fold among them) by a single
+// buckets up to and including through (an earlier compacted tally among them) by a single
 // tally of origin 0 and bucket through, with the sum of their totals and the detail
 // that merge returns. Tallies that arrive later for those buckets are dropped.
 // confirm is called between reading tallies and replacing them, and its error ends the pass.
 func (s *Store) Fold(ctx context.Context, through uint64, merge func([]Tally) (detail []byte), confirm func() error) error {
-	return s.FoldSome(ctx, Folding{
+	return s.Compact(ctx, Compaction{
 		Through: through, Confirm: confirm,
 		Ready: func(string) bool { return true },
 		Merge: func(tallies []Tally) ([]byte, bool) { return merge(tallies), true },
 	})
 }
 
-// Folding is Fold's arguments, with two ways to leave a key for a later pass. Every field is needed.
-type Folding struct {
+// Compaction is Fold's arguments, with two ways to leave a key for a later pass. Every field is needed.
+type Compaction struct {
 	Through uint64
 	// Ready is asked before a key's tallies are read, so they include whatever it has stored.
 	Ready   func(key string) bool
@@ -118,10 +118,10 @@ type Folding struct {
 	Confirm func() error
 }
 
-// FoldSome is Fold for the keys that Ready and Merge agree to.
-func (s *Store) FoldSome(ctx context.Context, folding Folding) error {
-	return s.caller.Fold(ctx, s.pacer, quorum.Folding{
-		Through: folding.Through, Ready: folding.Ready, Confirm: folding.Confirm,
-		Merge: func(stored []tally.Tally) ([]byte, bool) { return folding.Merge(exportTallies(stored)) },
+// Compact is Fold for the keys that Ready and Merge agree to.
+func (s *Store) Compact(ctx context.Context, compaction Compaction) error {
+	return s.caller.Compact(ctx, s.pacer, quorum.Compaction{
+		Through: compaction.Through, Ready: compaction.Ready, Confirm: compaction.Confirm,
+		Merge: func(stored []tally.Tally) ([]byte, bool) { return compaction.Merge(exportTallies(stored)) },
 	})
 }

@@ -59,8 +59,8 @@ type Options struct {
 	Quiet func(key string) bool
 	// Edited is told of each committed value past version 1, or of a droppable key, once readers can see it. It must not block.
 	Edited func(key string, value register.Value)
-	// Reopen returns the bucket that a fold is to end at. It may be nil, and must not block.
-	Reopen func(fold tally.Tally) (bucket uint64)
+	// Reopen returns the bucket that a compacted tally is to end at. It may be nil, and must not block.
+	Reopen func(compacted tally.Tally) (bucket uint64)
 	Logger *slog.Logger
 }
 

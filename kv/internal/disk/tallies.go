@@ -11,15 +11,15 @@ import (
 
 func tallyKey(partition int, slot []byte) []byte { return partitionKey(tallySpace, partition, slot) }
 
-// AddTally stores a tally unless the store has one as high, or a fold that covers it.
+// AddTally stores a tally unless the store has one as high, or a compacted tally that covers it.
 func (t *Txn) AddTally(added tally.Tally) error {
 	_, err := t.OfferTally(added)
 	return err
 }
 
-// OfferTally is AddTally that also reports whether a fold turned the tally away.
+// OfferTally is AddTally that also reports whether a compacted tally refused the tally.
 func (t *Txn) OfferTally(added tally.Tally) (late bool, err error) {
-	if added.IsFold() {
+	if added.IsCompacted() {
 		added = t.disk.Reopened(added)
 	}
 	partition := t.view.Table.Partition(added.Key)
@@ -29,7 +29,7 @@ func (t *Txn) OfferTally(added tally.Tally) (late bool, err error) {
 		return late && !old.IsPurge(), err // a purge discards tallies on purpose
 	}
 	var covered []tally.Tally
-	if added.IsFold() {
+	if added.IsCompacted() {
 		if covered, err = t.coveredBy(storeKey, added); err != nil {
 			return false, err
 		}
@@ -55,44 +55,44 @@ func (t *Txn) OfferTally(added tally.Tally) (late bool, err error) {
 	return false, nil
 }
 
-// replacedBy returns what is in a tally's slot, or the fold that has closed the slot.
+// replacedBy returns what is in a tally's slot, or the compacted tally that has closed the slot.
 func (t *Txn) replacedBy(partition int, storeKey []byte, added tally.Tally) (old tally.Tally, found, late bool, err error) {
-	fold, found, err := t.findTally(tallyKey(partition, tally.Prefix(added.Key)))
+	compacted, found, err := t.findTally(tallyKey(partition, tally.Prefix(added.Key)))
 	if err != nil {
 		return tally.Tally{}, false, false, err
 	}
-	if found && (added.IsFold() || fold.Covers(added)) {
-		fold = t.reopenStored(partition, fold)
+	if found && (added.IsCompacted() || compacted.Covers(added)) {
+		compacted = t.reopenStored(partition, compacted)
 	}
 	switch {
-	case added.IsFold():
-		return fold, found, false, nil
-	case found && fold.Covers(added):
-		return fold, false, true, nil
+	case added.IsCompacted():
+		return compacted, found, false, nil
+	case found && compacted.Covers(added):
+		return compacted, false, true, nil
 	}
 	old, found, err = t.findTally(storeKey)
 	return old, found, false, err
 }
 
-// Reopened returns a fold with the bucket that the application wants it to end at.
-// Every fold passes through here on its way in, so repair cannot undo the change.
-func (d *Disk) Reopened(fold tally.Tally) tally.Tally {
-	if d.options.Reopen != nil && !fold.IsPurge() {
-		fold.Bucket = min(fold.Bucket, d.options.Reopen(fold))
+// Reopened returns a compacted tally with the bucket that the application wants it to end at.
+// Every compacted tally passes through here on its way in, so repair cannot undo the change.
+func (d *Disk) Reopened(compacted tally.Tally) tally.Tally {
+	if d.options.Reopen != nil && !compacted.IsPurge() {
+		compacted.Bucket = min(compacted.Bucket, d.options.Reopen(compacted))
 	}
-	return fold
+	return compacted
 }
 
-// reopenStored rewrites a stored fold that was made too early, and returns it as it now is.
+// reopenStored rewrites a stored compacted tally that was made too early, and returns it as it now is.
 func (t *Txn) reopenStored(partition int, stored tally.Tally) tally.Tally {
-	fold := t.disk.Reopened(stored)
-	if fold.Bucket != stored.Bucket {
-		storeKey, summary := tallyKey(partition, fold.Slot()), t.summary(partition)
-		t.set(storeKey, fold.Encode())
-		summary.Digest += fingerprint(storeKey, fold.Bucket, fold.Total) - fingerprint(storeKey, stored.Bucket, stored.Total)
+	compacted := t.disk.Reopened(stored)
+	if compacted.Bucket != stored.Bucket {
+		storeKey, summary := tallyKey(partition, compacted.Slot()), t.summary(partition)
+		t.set(storeKey, compacted.Encode())
+		summary.Digest += fingerprint(storeKey, compacted.Bucket, compacted.Total) - fingerprint(storeKey, stored.Bucket, stored.Total)
 		t.summaries[partition] = summary
 	}
-	return fold
+	return compacted
 }
 
 func (t *Txn) findTally(storeKey []byte) (stored tally.Tally, found bool, err error) {
@@ -104,19 +104,19 @@ func (t *Txn) findTally(storeKey []byte) (stored tally.Tally, found bool, err er
 	return stored, true, err
 }
 
-// coveredBy returns the tallies that a fold replaces, without their details.
-func (t *Txn) coveredBy(foldKey []byte, fold tally.Tally) (covered []tally.Tally, err error) {
-	iterator, err := t.batch.NewIter(&pebble.IterOptions{LowerBound: append(bytes.Clone(foldKey), 0), UpperBound: successor(foldKey)})
+// coveredBy returns the tallies that a compacted tally replaces, without their details.
+func (t *Txn) coveredBy(storeKey []byte, compacted tally.Tally) (covered []tally.Tally, err error) {
+	iterator, err := t.batch.NewIter(&pebble.IterOptions{LowerBound: append(bytes.Clone(storeKey), 0), UpperBound: successor(storeKey)})
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, iterator.Close()) }()
 	for ok := iterator.First(); ok; ok = iterator.Next() {
 		stored, err := tally.Decode(iterator.Key()[partitionKeyHead:], iterator.Value())
-		if err != nil || !fold.Covers(stored) {
+		if err != nil || !compacted.Covers(stored) {
 			return covered, err
 		}
-		if fold.IsPurge() {
+		if compacted.IsPurge() {
 			t.noteGarbage(len(iterator.Key()) + len(stored.Detail))
 		}
 		stored.Detail = nil

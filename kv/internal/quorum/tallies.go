@@ -24,7 +24,7 @@ const (
 type receipt struct{ synced, late bool }
 
 // AddTallies stores tallies on their replicas. It returns the indexes of those that
-// no quorum has synced, and of the others that a fold has turned away.
+// no quorum has synced, and of the others that a compacted tally has refused.
 func (c *Caller) AddTallies(ctx context.Context, tallies []tally.Tally) (failed, late []int) {
 	failed = make([]int, len(tallies))
 	for i := range failed {
@@ -73,7 +73,7 @@ func (c *Caller) sendTallies(ctx context.Context, view *disk.View, tallies []tal
 		switch replicas := view.Table.Partitions[partitions[i]]; {
 		case !replicas.Quorum(func(id ring.ID) bool { return receipts[id][i].synced }):
 			failed = append(failed, i)
-		// One replica's fold is enough, since repair brings it to the others.
+		// One replica's compacted tally is enough, since repair brings it to the others.
 		case slices.ContainsFunc(replicas.All, func(id ring.ID) bool { return receipts[id][i].late }):
 			late = append(late, i)
 		}
@@ -111,7 +111,7 @@ func (c *Caller) sendShare(ctx context.Context, view *disk.View, to ring.ID, rec
 	return calls.Wait()
 }
 
-// Tallies returns a key's tallies as a quorum holds them, a fold first.
+// Tallies returns a key's tallies as a quorum holds them, a compacted tally first.
 func (c *Caller) Tallies(ctx context.Context, key string) ([]tally.Tally, error) {
 	view := c.disk.View()
 	if view.Empty() {
@@ -120,7 +120,7 @@ func (c *Caller) Tallies(ctx context.Context, key string) ([]tally.Tally, error)
 	return collectTallies(c.reopened(c.pages(ctx, view.Table.Partition(key), disk.TalliesOf(key), readLimit(), phaseTimeout)))
 }
 
-// collectTallies reads one key's tallies. A fold that lands between two pages
+// collectTallies reads one key's tallies. A compacted tally that lands between two pages
 // would hide tallies without showing itself, so then it starts again.
 func collectTallies(fetch func([]byte) ([]*wire.Page, error)) ([]tally.Tally, error) {
 	var previous []tally.Tally
@@ -133,14 +133,14 @@ func collectTallies(fetch func([]byte) ([]*wire.Page, error)) ([]tally.Tally, er
 		if err != nil || pages == 1 {
 			return tallies, err
 		}
-		if len(previous) > 0 && len(tallies) > 0 && !isLaterFold(tallies[0], previous[0]) {
+		if len(previous) > 0 && len(tallies) > 0 && !isLaterCompaction(tallies[0], previous[0]) {
 			return previous, nil
 		}
 		previous = tallies
 	}
-	return nil, errors.Join(ErrUnavailable, errors.New("the tallies keep being folded"))
+	return nil, errors.Join(ErrUnavailable, errors.New("the tallies keep being compacted"))
 }
 
-func isLaterFold(first, earlier tally.Tally) bool {
-	return first.IsFold() && (!earlier.IsFold() || first.Beats(earlier))
+func isLaterCompaction(first, earlier tally.Tally) bool {
+	return first.IsCompacted() && (!earlier.IsCompacted() || first.Beats(earlier))
 }

@@ -20,9 +20,9 @@ import (
 const BulkTimeout = 10 * time.Second
 
 // MergePages visits a partition's records in order, merged across the copies that
-// fetch returns pages of. It leaves out tallies that a fold covers.
+// fetch returns pages of. It leaves out tallies that a compacted tally covers.
 func MergePages(fetch func(after []byte) ([]*wire.Page, error), visit func(disk.Item) error) error {
-	var fold tally.Tally // a key's fold comes before its other tallies
+	var compacted tally.Tally // a key's compacted tally comes before its other tallies
 	for after := []byte(nil); ; {
 		pages, err := fetch(after)
 		if err != nil {
@@ -36,9 +36,9 @@ func MergePages(fetch func(after []byte) ([]*wire.Page, error), visit func(disk.
 			return errors.New("a replica's pages do not advance")
 		}
 		for _, item := range items {
-			if item.IsTally && item.Tally.IsFold() {
-				fold = item.Tally
-			} else if item.IsTally && fold.Covers(item.Tally) {
+			if item.IsTally && item.Tally.IsCompacted() {
+				compacted = item.Tally
+			} else if item.IsTally && compacted.Covers(item.Tally) {
 				continue
 			}
 			if err := visit(item); err != nil {

@@ -20,18 +20,18 @@ type Tally struct {
 	Detail         []byte
 }
 
-// IsFold reports whether t stands for all of its key's tallies up to its bucket.
-func (t Tally) IsFold() bool { return t.Origin == 0 }
+// IsCompacted reports whether t stands for all of its key's tallies up to its bucket.
+func (t Tally) IsCompacted() bool { return t.Origin == 0 }
 
-// Purge returns the mark of a key whose tallies are removed for good: an empty fold of every bucket.
+// Purge returns the mark of a key whose tallies are removed for good: an empty compacted tally of every bucket.
 func Purge(key string) Tally { return Tally{Key: key, Bucket: math.MaxUint64} }
 
 // IsPurge reports whether t is what Purge returns.
-func (t Tally) IsPurge() bool { return t.IsFold() && t.Bucket == math.MaxUint64 && t.Total == 0 }
+func (t Tally) IsPurge() bool { return t.IsCompacted() && t.Bucket == math.MaxUint64 && t.Total == 0 }
 
-// Covers reports whether t is a fold that has replaced other.
+// Covers reports whether t is a compacted tally that has replaced other.
 func (t Tally) Covers(other Tally) bool {
-	return t.IsFold() && !other.IsFold() && t.Key == other.Key && other.Bucket <= t.Bucket
+	return t.IsCompacted() && !other.IsCompacted() && t.Key == other.Key && other.Bucket <= t.Bucket
 }
 
 // Beats reports whether t replaces other, which has the same Slot.
@@ -45,10 +45,10 @@ func Prefix(key string) []byte {
 	return append(binary.BigEndian.AppendUint16(prefix, uint16(len(key))), key...)
 }
 
-// Slot is where a tally is stored. A key has one fold, which sorts first; the
+// Slot is where a tally is stored. A key has one compacted tally, which sorts first; the
 // rest sort by bucket and origin.
 func (t Tally) Slot() []byte {
-	if t.IsFold() {
+	if t.IsCompacted() {
 		return Prefix(t.Key)
 	}
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(Prefix(t.Key), t.Bucket), t.Origin)
@@ -57,7 +57,7 @@ func (t Tally) Slot() []byte {
 // Encode returns what is stored in the Slot.
 func (t Tally) Encode() []byte {
 	record := append(make([]byte, 0, 16+len(t.Detail)), format)
-	if t.IsFold() {
+	if t.IsCompacted() {
 		record = binary.AppendUvarint(record, t.Bucket)
 	}
 	return append(binary.AppendUvarint(record, t.Total), t.Detail...)
@@ -75,7 +75,7 @@ func Decode(slot, record []byte) (Tally, error) {
 	case 0:
 	case 16:
 		t.Bucket, t.Origin = binary.BigEndian.Uint64(slot[keyEnd:]), binary.BigEndian.Uint64(slot[keyEnd+8:])
-		if t.IsFold() {
+		if t.IsCompacted() {
 			return Tally{}, errDamaged
 		}
 		numbers = numbers[1:]

@@ -10,12 +10,11 @@
 package wire
 
 import (
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
-
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -535,7 +534,7 @@ type Reply struct {
 	Hello          *Hello                 `protobuf:"bytes,10,opt,name=hello,proto3" json:"hello,omitempty"`
 	Edits          *Edits                 `protobuf:"bytes,11,opt,name=edits,proto3" json:"edits,omitempty"`
 	Boot           uint64                 `protobuf:"varint,12,opt,name=boot,proto3" json:"boot,omitempty"`        // with digests
-	Late           []uint32               `protobuf:"varint,13,rep,packed,name=late,proto3" json:"late,omitempty"` // add_tallies: the places of the records that a fold turned away
+	Late           []uint32               `protobuf:"varint,13,rep,packed,name=late,proto3" json:"late,omitempty"` // add_tallies: the places of the records that a compacted tally refused
 	// prepare, read: the partition's floor, if the key is droppable. A read leaves it out beside a committed value.
 	FloorVersion  uint64 `protobuf:"varint,14,opt,name=floor_version,json=floorVersion,proto3" json:"floor_version,omitempty"`
 	unknownFields protoimpl.UnknownFields

@@ -57,7 +57,7 @@ func (c *Counter) compact(ctx context.Context) error {
 		return err
 	}
 	unpacked := map[group]bool{}
-	return c.store.FoldSome(ctx, kv.Folding{
+	return c.store.Compact(ctx, kv.Compaction{
 		Through: uint64(quarterOf(now.Add(-compactAfter))),
 		// A link waits until its group's packs are copied, since its history would refuse the copies.
 		Ready: func(key string) bool {

@@ -12,18 +12,18 @@ import (
 	"github.com/slugring/slugring/ring"
 )
 
-// Folding is kv.Folding for stored tallies.
-type Folding struct {
+// Compaction is kv.Compaction for stored tallies.
+type Compaction struct {
 	Through uint64
 	Ready   func(key string) bool
 	Merge   func([]tally.Tally) (detail []byte, ok bool)
 	Confirm func() error
 }
 
-// Fold replaces the tallies up to a bucket by one, for each key that this node
+// Compact replaces the tallies up to a bucket by one, for each key that this node
 // is the primary of. It reads every replica, since a tally that it missed would be lost, and
 // leaves a partition for later if one is down.
-func (c *Caller) Fold(ctx context.Context, pacer *clock.Pacer, folding Folding) error {
+func (c *Caller) Compact(ctx context.Context, pacer *clock.Pacer, compaction Compaction) error {
 	view := c.disk.View()
 	if view.Empty() {
 		return ErrUnavailable
@@ -33,29 +33,29 @@ func (c *Caller) Fold(ctx context.Context, pacer *clock.Pacer, folding Folding) 
 		if replicas.Old[0] != view.Self.ID || slices.ContainsFunc(replicas.All, down) || c.disk.Summary(partition).Records == 0 {
 			continue
 		}
-		var folds []tally.Tally
+		var pending []tally.Tally
 		flush := func() error {
-			if len(folds) == 0 {
+			if len(pending) == 0 {
 				return nil
 			}
-			if err := folding.Confirm(); err != nil {
+			if err := compaction.Confirm(); err != nil {
 				return err
 			}
-			failed, _ := c.AddTallies(ctx, folds)
-			if folds = nil; len(failed) > 0 {
+			failed, _ := c.AddTallies(ctx, pending)
+			if pending = nil; len(failed) > 0 {
 				return ErrUnavailable
 			}
 			return nil
 		}
-		err := c.eachFoldable(ctx, pacer, partition, folding.Through, func(key string) error {
-			if !folding.Ready(key) {
+		err := c.eachCompactable(ctx, pacer, partition, compaction.Through, func(key string) error {
+			if !compaction.Ready(key) {
 				return nil
 			}
 			tallies, err := collectTallies(c.reopened(c.everyPage(ctx, view, partition, disk.TalliesOf(key))))
-			if fold, worthwhile := folding.of(tallies); err == nil && worthwhile {
-				folds = append(folds, fold)
+			if compacted, worthwhile := compaction.of(tallies); err == nil && worthwhile {
+				pending = append(pending, compacted)
 			}
-			if err == nil && len(folds) == talliesPerCall {
+			if err == nil && len(pending) == talliesPerCall {
 				return flush()
 			}
 			return err
@@ -70,23 +70,23 @@ func (c *Caller) Fold(ctx context.Context, pacer *clock.Pacer, folding Folding) 
 	return nil
 }
 
-func (f Folding) of(tallies []tally.Tally) (fold tally.Tally, worthwhile bool) {
-	count := slices.IndexFunc(tallies, func(t tally.Tally) bool { return t.Bucket > f.Through })
+func (c Compaction) of(tallies []tally.Tally) (compacted tally.Tally, worthwhile bool) {
+	count := slices.IndexFunc(tallies, func(t tally.Tally) bool { return t.Bucket > c.Through })
 	if count >= 0 {
 		tallies = tallies[:count]
 	}
 	if len(tallies) < 2 {
 		return tally.Tally{}, false
 	}
-	fold = tally.Tally{Key: tallies[0].Key, Bucket: f.Through}
+	compacted = tally.Tally{Key: tallies[0].Key, Bucket: c.Through}
 	for _, t := range tallies {
-		fold.Total += t.Total
+		compacted.Total += t.Total
 	}
-	fold.Detail, worthwhile = f.Merge(tallies)
-	return fold, worthwhile
+	compacted.Detail, worthwhile = c.Merge(tallies)
+	return compacted, worthwhile
 }
 
-// reopened wraps a fetch function for MergePages. A replica that still holds a fold
+// reopened wraps a fetch function for MergePages. A replica that still holds a compacted tally
 // that was made too early would otherwise hide the tallies that the others have taken since.
 func (c *Caller) reopened(fetch func([]byte) ([]*wire.Page, error)) func([]byte) ([]*wire.Page, error) {
 	tallies := disk.AllTallies()
@@ -98,11 +98,11 @@ func (c *Caller) reopened(fetch func([]byte) ([]*wire.Page, error)) func([]byte)
 					continue
 				}
 				item, err := disk.DecodeRecord(record)
-				if err != nil || !item.Tally.IsFold() {
+				if err != nil || !item.Tally.IsCompacted() {
 					continue // MergePages reports a damaged one
 				}
-				if fold := c.disk.Reopened(item.Tally); fold.Bucket != item.Tally.Bucket {
-					page.Records[i] = disk.TallyRecord(fold)
+				if compacted := c.disk.Reopened(item.Tally); compacted.Bucket != item.Tally.Bucket {
+					page.Records[i] = disk.TallyRecord(compacted)
 				}
 			}
 		}
@@ -110,8 +110,8 @@ func (c *Caller) reopened(fetch func([]byte) ([]*wire.Page, error)) func([]byte)
 	}
 }
 
-// eachFoldable visits the keys of which this node holds at least two tallies up to a bucket.
-func (c *Caller) eachFoldable(ctx context.Context, pacer *clock.Pacer, partition int, through uint64, visit func(key string) error) error {
+// eachCompactable visits the keys of which this node holds at least two tallies up to a bucket.
+func (c *Caller) eachCompactable(ctx context.Context, pacer *clock.Pacer, partition int, through uint64, visit func(key string) error) error {
 	fetch := func(after []byte) ([]*wire.Page, error) {
 		pages := make([]*wire.Page, 1)
 		return pages, pacer.Do(ctx, func() (err error) {
