@@ -83,6 +83,7 @@ const (
 	LinkBlocked    Code = "link_blocked"
 	LinkUnreadable Code = "link_unreadable"
 	LinkTooNew     Code = "link_too_new"
+	PathInvalid    Code = "path_invalid"
 	EditEmpty      Code = "edit_empty"
 	SearchTooLong  Code = "search_too_long" // Limit, in bytes
 	CursorInvalid  Code = "cursor_invalid"
@@ -114,6 +115,7 @@ const (
 	SlugTooLong    Code = "slug_too_long"    // Length, Limit
 	SlugReserved   Code = "slug_reserved"    // Value
 	SlugCharacter  Code = "slug_character"   // Value
+	SlugSegments   Code = "slug_segments"    // Value, Limit
 	SlugTaken      Code = "slug_taken"       // Value
 	SlugDeleted    Code = "slug_deleted"     // Value
 	SlugTooSimilar Code = "slug_too_similar" // Value: the other link's slug

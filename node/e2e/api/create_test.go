@@ -144,7 +144,7 @@ func TestBadCreatesNameTheirCause(t *testing.T) {
 		with(`"expiresAt":"2001-01-01"`):       "in the past",
 		with(`"expiresAt":"0001-01-01T00:00:00Z"`): "",
 		with(`"expiresAt":"soon"`):                 "expiresAt",
-		with(`"slug":"a/b"`):                       "slug",
+		with(`"slug":"a:b"`):                       "slug",
 		with(`"slug":"readyz"`):                    "reserved",
 		with(`"redirectStatus":200`):               "redirectStatus",
 		with(`"tags":"a"`):                         "an array",

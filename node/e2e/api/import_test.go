@@ -33,7 +33,7 @@ func TestAnImportNamesTheFieldsThatItDidNotApply(t *testing.T) {
 func TestOnlyAnImportTakesPercentEncodedSlugs(t *testing.T) {
 	node := testcluster.Start(t, 1).Nodes[0]
 	const links = `{"slug": "caf%C3%A9", "destination": "https://example.com/a"},
-		{"slug": "caf%E9", "destination": "https://example.com/b"}, {"slug": "a%2Fb", "destination": "https://example.com/c"}`
+		{"slug": "caf%E9", "destination": "https://example.com/b"}, {"slug": "a%3Ab", "destination": "https://example.com/c"}`
 	expect(t, postBatch(node, testcluster.AdminToken, "["+links+"]"), 400, 400, 400)
 	for _, dryRun := range []bool{true, false} {
 		if slug := expect(t, postBatch(node, testcluster.AdminToken, importBody(dryRun, links)), 201, 400, 400)[0].Link.Slug; slug != "café" {

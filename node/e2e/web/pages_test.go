@@ -139,7 +139,7 @@ func TestFormWithoutJavaScript(t *testing.T) {
 	wantPage(t, postForm(node, form, nil), 409, `<details open>`, `data-error="slug" role="alert">That slug is taken`, `value="&#34;&gt;&lt;b&gt;"`)
 	for _, c := range []struct{ field, value, want string }{
 		{"destination", "javascript:1", "The scheme “javascript” is not allowed."},
-		{"slug", "a/b", "The slug cannot hold “/”."},
+		{"slug", "a:b", "The slug cannot hold “:”."},
 		{"expiresAt", "2001-01-01T00:00", "That time has passed."},
 		{"title", strings.Repeat("x", 513), "The title has 513 characters, and the limit is 512."},
 		{"tags", strings.Repeat("x", 65), "A tag has 65 characters, and the limit is 64."},

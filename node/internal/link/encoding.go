@@ -28,11 +28,13 @@ var (
 
 // putAdditions and takeAdditions copy the fields that format 1 lacks. A new field needs a line in each.
 func (l *Link) putAdditions(r *record.Link) {
+	r.ForwardPath, r.Aliases = l.ForwardPath, l.Aliases
 	r.DeletedAt, r.Purged, r.Pointer = micros(l.DeletedAt), l.Purged, []byte(l.Pointer)
 }
 
 func (l *Link) takeAdditions(r *record.Link) {
 	l.DeletedAt, l.Purged, l.Pointer = fromMicros(r.DeletedAt), r.Purged, string(r.Pointer)
+	l.ForwardPath, l.Aliases = r.ForwardPath, r.Aliases
 }
 
 // Level returns the lowest level of a cluster that may store the link.
@@ -76,6 +78,8 @@ func Decode(name Name, value kv.Value) (l Link, err error) {
 		l, err = decodeFormat1(data)
 	case data[0] == format2:
 		l, err = decodeFormat2(data)
+	case data[0] == formatAlias:
+		err = ErrAlias
 	default:
 		err = fmt.Errorf("%w: it has format %d and this version reads up to %d; upgrade this node", ErrCorrupt, data[0], format2)
 	}

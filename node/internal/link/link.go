@@ -42,6 +42,8 @@ type Options struct {
 	Tags           []string
 	RedirectStatus int
 	ForwardQuery   bool
+	ForwardPath    bool
+	Aliases        []string // more slugs of the same domain; see Alias
 }
 
 // OwnedBy reports whether a caller may read all of the link and change it.

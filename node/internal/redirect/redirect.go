@@ -15,7 +15,7 @@ import (
 	"github.com/slugring/slugring/node/internal/clock"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
-	"github.com/slugring/slugring/node/internal/link/input"
+	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
 	"github.com/slugring/slugring/node/internal/refusal"
@@ -45,8 +45,8 @@ var (
 
 // Recorder counts visits.
 type Recorder interface {
-	// Record is told of each GET that was redirected. It must neither block nor keep slug or any of the request's bytes.
-	Record(request *fasthttp.RequestCtx, slug string, id uint64)
+	// Record is told of each GET that was redirected. It must neither block nor keep the name or any of the request's bytes.
+	Record(request *fasthttp.RequestCtx, name link.Name, id uint64)
 }
 
 // Config is what a Handler needs of its node.
@@ -74,11 +74,11 @@ func NewHandler(config Config) *Handler {
 	}
 }
 
-// Serve redirects GET and HEAD /{slug}, or leaves the response alone and returns why not. For a cached link it allocates nothing.
-func (h *Handler) Serve(request *fasthttp.RequestCtx) error {
+// Serve redirects a GET or HEAD on a site, or leaves the response alone and returns why not. For a cached link it allocates nothing.
+func (h *Handler) Serve(request *fasthttp.RequestCtx, site *domain.Site) error {
 	target, now := h.targets.Get().(*resolve.Target), request.Time()
 	defer h.targets.Put(target)
-	slug, err := h.find(view(request.Path()[1:]), now, target)
+	found, err := h.find(site, view(request.Path()[1:]), strings.TrimLeft(view(request.URI().PathOriginal()), "/"), now, target)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,9 @@ func (h *Handler) Serve(request *fasthttp.RequestCtx) error {
 	header := &request.Response.Header
 	header.SetStatusCode(int(target.Status))
 	var query []byte
-	if target.ForwardQuery {
+	if target.ForwardQuery && found.segments > 0 {
+		query = request.URI().QueryString() // what looks like a query in the path is forwarded with the path
+	} else if target.ForwardQuery {
 		query = visitorsQuery(request.URI())
 	}
 	if len(query) > 0 {
@@ -100,7 +102,7 @@ func (h *Handler) Serve(request *fasthttp.RequestCtx) error {
 	var buffer [32]byte
 	header.SetCanonical([]byte(fasthttp.HeaderCacheControl), appendCacheControl(buffer[:0], target, h.config.Clock.At(now)))
 	if request.IsGet() {
-		h.config.Recorder.Record(request, slug, target.ID)
+		h.config.Recorder.Record(request, found.name, target.ID)
 	}
 	return nil
 }
@@ -115,37 +117,39 @@ func appendCacheControl(value []byte, target *resolve.Target, now time.Time) []b
 	return strconv.AppendInt(append(value, "public, max-age="...), int64(target.Lifetime(now, maxAge)/time.Second), 10)
 }
 
-// Find returns the live link that a visit to path means, or why it leads nowhere.
+// Find returns the live link that a visit to path on a site means, and where it leads, or else why it leads nowhere.
 // path is decoded and has no leading slash.
-func (h *Handler) Find(path string, now time.Time) (slug, destination string, err error) {
+func (h *Handler) Find(site *domain.Site, path string, now time.Time) (name link.Name, destination string, err error) {
 	var target resolve.Target
-	if slug, err = h.find(path, now, &target); err != nil {
-		return "", "", err
+	found, err := h.find(site, path, link.EscapeSlug(path), now, &target)
+	if err != nil {
+		return link.Name{}, "", err
 	}
-	return slug, string(target.Destination), nil
+	return found.name, string(target.Destination), nil
 }
 
-// find sets target, and returns the slug that path means. That may be a part of path.
-func (h *Handler) find(path string, now time.Time, target *resolve.Target) (slug string, err error) {
+// find sets target, with any forwarded path in its destination.
+func (h *Handler) find(site *domain.Site, path, raw string, now time.Time, target *resolve.Target) (found match, err error) {
 	// A node that is no member can look links up, but hears of no edit and no blocked host.
 	if !closed(h.config.Blocked.Known()) {
-		return "", errNotJoined
+		return found, errNotJoined
 	}
-	if slug = path; !h.config.Resolver.Cached(slug, now, target) {
-		if slug, err = h.resolveSpellings(path, now, target); err != nil {
-			return "", err
-		}
+	if found, err = h.lookUp(site, path, raw, now, target); err != nil {
+		return found, err
 	}
 	switch {
 	case target.Deleted:
-		return "", errDeleted
+		return found, errDeleted
 	case target.Lifetime(h.config.Clock.At(now), maxAge) <= 0:
-		return "", errExpired
+		return found, errExpired
 	}
 	if _, blocked := h.config.Blocked.Blocks(view(target.Destination)); blocked {
-		return "", errBlocked
+		return found, errBlocked
 	}
-	return slug, nil
+	if target.ForwardPath {
+		err = forward(target, raw, found.segments)
+	}
+	return found, err
 }
 
 func closed(event <-chan struct{}) bool {
@@ -155,19 +159,6 @@ func closed(event <-chan struct{}) bool {
 	default:
 		return false
 	}
-}
-
-// resolveSpellings goes on to a spelling only when those before it are known not to exist.
-func (h *Handler) resolveSpellings(path string, now time.Time, target *resolve.Target) (string, error) {
-	var buffer [input.MaxSpellings]string
-	for _, slug := range input.Spellings(buffer[:0], path) {
-		if found, err := h.config.Resolver.Resolve(slug, now, target); err != nil {
-			return "", h.failed(strings.Clone(slug), err)
-		} else if found {
-			return slug, nil
-		}
-	}
-	return "", errNotFound
 }
 
 // failed logs why a slug could not be looked up, and returns the answer for that cause.

@@ -2,10 +2,12 @@ package server
 
 import (
 	"context"
+	"unsafe"
 
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	v1 "github.com/slugring/slugring/node/internal/httpapi/v1"
+	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/link/purge"
@@ -89,7 +91,13 @@ type visitRecorder struct {
 	counter  *clicks.Counter
 }
 
-func (r visitRecorder) Record(request *fasthttp.RequestCtx, slug string, id uint64) {
+func (r visitRecorder) Record(request *fasthttp.RequestCtx, name link.Name, id uint64) {
+	slug := name.Slug
+	if name.Domain != "" {
+		var room [256]byte
+		compact := name.AppendCompact(room[:0])
+		slug = unsafe.String(&compact[0], len(compact))
+	}
 	var buffer [visitor.MaxTraitsBytes]byte
 	traits, bot := r.visitors.Describe(buffer[:0], request)
 	r.counter.Record(clicks.Visit{Link: id, Slug: slug, At: request.Time(), Bot: bot, Traits: traits})

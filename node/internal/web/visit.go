@@ -14,7 +14,7 @@ import (
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/redirect"
 	"github.com/slugring/slugring/node/internal/refusal"
@@ -29,6 +29,8 @@ type preview struct {
 	Unencrypted bool
 }
 
+var defaultSite = &domain.Site{}
+
 // wantsPage tells a browser's navigation from a program, which accepts */* or JSON.
 func wantsPage(request *fasthttp.RequestCtx) bool {
 	return bytes.Contains(request.Request.Header.Peek(fasthttp.HeaderAccept), []byte("text/html"))
@@ -36,7 +38,7 @@ func wantsPage(request *fasthttp.RequestCtx) bool {
 
 // Visit implements route.Visitors. A browser is told on a page why a link leads nowhere, and /slug+ shows it the preview of slug.
 func (s *Site) Visit(request *fasthttp.RequestCtx) {
-	err := s.Visits.Serve(request)
+	err := s.Visits.Serve(request, defaultSite)
 	if err == nil {
 		return
 	}
@@ -128,13 +130,13 @@ func (s *Site) preview(request *fasthttp.RequestCtx, path string) error {
 
 // sendPreview looks a link up as a visit does, and counts no click.
 func (s *Site) sendPreview(request *fasthttp.RequestCtx, path string) error {
-	slug, destination, err := s.Visits.Find(path, request.Time())
+	name, destination, err := s.Visits.Find(defaultSite, path, request.Time())
 	if err != nil {
 		return err
 	}
 	p := s.newPage(request, "preview")
 	p.Preview = preview{
-		ShortURL: link.Name{Slug: slug}.ShortURL(s.Guard.Prefix(request)), Destination: destination, Href: template.URL(destination),
+		ShortURL: name.ShortURL(s.Guard.Prefix(request)), Destination: destination, Href: template.URL(destination),
 	}
 	// Parse as a browser does, so that the page shows the host that a visitor would really reach.
 	if parsed, err := whatwg.Parse(destination); err == nil {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/auth"
@@ -50,7 +51,11 @@ func (r *Request) finish() {
 
 // Param returns the decoded segment that {name} matched.
 func (r *Request) Param(name string) string {
-	return r.segments[slices.Index(r.route.segments, "{"+name+"}")]
+	at := slices.Index(r.route.segments, "{"+name+"}")
+	if r.route.segments[at] == restParameter {
+		return strings.Join(r.segments[at:], "/")
+	}
+	return r.segments[at]
 }
 
 // Query returns a decoded parameter of the query, or "".

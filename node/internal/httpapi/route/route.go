@@ -4,6 +4,7 @@
 package route
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -42,6 +43,7 @@ const DefaultMaxBody = 128 << 10
 type Route struct {
 	Method string
 	// Path is spelt as in OpenAPI: /api/v1/links/{slug}/stats. A parameter is one whole segment.
+	// A last parameter that is called {path} takes all the segments that are left.
 	Path   string
 	Access Access
 	// Handle answers, or returns an error for problem.From.
@@ -72,9 +74,30 @@ type Route struct {
 
 // matches reports whether the route's path has these segments.
 func (r *Route) matches(segments []string) bool {
+	if last := len(r.segments) - 1; r.segments[last] == restParameter && len(segments) > last {
+		segments = segments[:last+1]
+	}
 	return slices.EqualFunc(r.segments, segments, func(pattern, segment string) bool {
 		return pattern == segment || isParameter(pattern) && segment != ""
 	})
+}
+
+const restParameter = "{path}"
+
+// segmentsOf returns the one form of a path that is routed and authorised: decoded and normalised, except
+// that an encoded slash stays inside its segment, as in the slug of /api/v1/links/de%2Fkatalog.
+func segmentsOf(uri *fasthttp.URI) []string {
+	raw := string(uri.PathOriginal())
+	if !strings.Contains(raw, "%2F") && !strings.Contains(raw, "%2f") {
+		return split(string(uri.Path()))
+	}
+	segments := split(raw)
+	for i, segment := range segments {
+		if decoded, err := url.PathUnescape(segment); err == nil {
+			segments[i] = decoded
+		}
+	}
+	return segments
 }
 
 func isParameter(segment string) bool { return strings.HasPrefix(segment, "{") }

@@ -83,7 +83,6 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) (route *Route) {
 		request.Request.ReleaseBody(DefaultMaxBody)
 	}()
 
-	// Path is decoded and normalised, and is the one form that is routed and authorised.
 	root, _, _ := bytes.Cut(bytes.TrimPrefix(request.Path(), []byte("/")), []byte("/"))
 	candidates := t.byRoot[string(root)]
 	if candidates == nil && len(root) > 0 && (request.IsGet() || request.IsHead()) {
@@ -91,7 +90,7 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) (route *Route) {
 		return route
 	}
 
-	segments := split(string(request.Path()))
+	segments := segmentsOf(request.URI())
 	route = cmp.Or(match(candidates, string(request.Method()), segments), t.routes[unmatchedIndex])
 	if Refused(request) {
 		return route

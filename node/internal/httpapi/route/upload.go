@@ -24,7 +24,7 @@ func (t *Table) Limits(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	if uri.Parse(header.Host(), header.RequestURI()) != nil {
 		return fasthttp.RequestConfig{}
 	}
-	route := match(t.byRoot["api"], string(header.Method()), split(string(uri.Path())))
+	route := match(t.byRoot["api"], string(header.Method()), segmentsOf(&uri))
 	if route == nil || route.MaxBody == 0 && route.Timeout == 0 {
 		return fasthttp.RequestConfig{}
 	}

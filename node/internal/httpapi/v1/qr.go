@@ -12,7 +12,7 @@ import (
 
 	goqr "github.com/piglig/go-qr"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/redirect"
 	"github.com/slugring/slugring/node/internal/refusal"
 )
@@ -40,11 +40,11 @@ func AddQR(table *route.Table, visits *redirect.Handler) {
 }
 
 func (h qrRoutes) encode(r *route.Request) (*goqr.QrCode, error) {
-	slug, _, err := h.visits.Find(r.Param("slug"), r.HTTP.Time())
+	name, _, err := h.visits.Find(&domain.Site{}, r.Param("slug"), r.HTTP.Time())
 	if err != nil {
 		return nil, err
 	}
-	code, err := goqr.EncodeText(link.Name{Slug: slug}.ShortURL(r.BaseURL()), goqr.Medium)
+	code, err := goqr.EncodeText(name.ShortURL(r.BaseURL()), goqr.Medium)
 	if err != nil {
 		return nil, refusal.BadInput("the short URL is too long for a QR code")
 	}

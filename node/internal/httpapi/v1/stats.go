@@ -73,7 +73,7 @@ func (h statsRoutes) top(r *route.Request) error {
 	}
 	top := client.Top{Window: window, Since: ranking.Since, Links: []client.TopLink{}, Partial: ranking.Partial}
 	for _, ranked := range ranking.Links {
-		found, err := h.links.Get(r.Context(), link.Name{Slug: ranked.Slug})
+		found, err := h.links.Get(r.Context(), link.ParseCompact(ranked.Slug))
 		if refusal.Is(err, refusal.Gone) || err == nil && found.ID != ranked.Link {
 			continue // deleted since, and perhaps made anew
 		}

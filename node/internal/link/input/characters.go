@@ -38,7 +38,7 @@ func strayCharacter(slug string) (stray rune, found bool) {
 }
 
 func isPlainCharacter(r rune) bool {
-	return isASCIILetter(r) || isASCIIDigit(r) || strings.ContainsRune(slugPunctuation, r)
+	return isASCIILetter(r) || isASCIIDigit(r) || r == '/' || strings.ContainsRune(slugPunctuation, r)
 }
 
 func fitsBetween(previous, r, next rune) bool {

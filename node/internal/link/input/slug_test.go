@@ -18,7 +18,7 @@ func goodSlugs() []string {
 
 func TestSlug(t *testing.T) {
 	accepted := map[string]string{
-		" docs\n": "docs", "\ufeffdocs\u200b": "docs", "cafe\u0301": "café", "\u1106\u1166": "메",
+		" docs\n": "docs", "1/2/3/4/5/6/7/8": "1/2/3/4/5/6/7/8", "de/api": "de/api", "\ufeffdocs\u200b": "docs", "cafe\u0301": "café", "\u1106\u1166": "메",
 		strings.Repeat("e\u0301", 100): strings.Repeat("é", 100),
 	}
 	for _, slug := range goodSlugs() {
@@ -30,12 +30,13 @@ func TestSlug(t *testing.T) {
 		}
 	}
 	for cause, list := range map[string][]string{
-		"empty":        {"", " "},
-		"limit is 100": {strings.Repeat("a", 101), strings.Repeat("🍕", 50_000)},
-		"only dots":    {".", "..."},
-		"reserved":     {"api", " metrics", "readyz", "openapi.json", "shorten", "favicon.ico", "robots.txt", ".well-known"},
+		"empty":           {"", " "},
+		"limit is 100":    {strings.Repeat("a", 101), strings.Repeat("🍕", 50_000)},
+		"only dots":       {".", "..."},
+		"1 to 8 segments": {"/a", "a/", "a//b", "a/../b", "a/.", "1/2/3/4/5/6/7/8/9"},
+		"reserved":        {"api", "api/v2", ".well-known/x", " metrics", "readyz", "openapi.json", "shorten", "favicon.ico", "robots.txt", ".well-known"},
 		"cannot hold": {
-			"a/b", `a\b`, "a%20b", "a&b", "a=b", "a:b", "a@b", "a~b", "a'b", "<b>", "a\tb", "a\x00", "a\xff", "a\ufffd", "a€", "a→b", "a／b", "#\ufe0f\u20e3",
+			`a\b`, "a%20b", "a&b", "a=b", "a:b", "a@b", "a~b", "a'b", "<b>", "a\tb", "a\x00", "a\xff", "a\ufffd", "a€", "a→b", "a／b", "#\ufe0f\u20e3",
 			"a\u00a0b", "a\u200bb", "a\u200db", "a\u200cb", "a\u00adb", "a\u202eb", "a\u034fb", "a\u3164", "\u2800", "a\ufe0f", "1\ufe0f", "a\ufe00", "\ue000",
 			"\u0301a", "-\u0301", "a\u20e3", "a\u20dd", "🍕\u200d", "\u200d🍕", "🍕\ufe0f\ufe0f", "a\U000e0067\U000e007f", "🏴\U000e0067",
 		},
@@ -64,7 +65,7 @@ func TestSpellings(t *testing.T) {
 		"Metrics":                 {"Metrics"},
 		"":                        nil,
 		"../":                     nil,
-		"a/b":                     nil,
+		"a/b":                     {"a/b"},
 		"a\xff":                   nil,
 		"favicon.ico":             nil,
 		strings.Repeat("a", 101):  nil,

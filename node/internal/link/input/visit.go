@@ -21,14 +21,17 @@ const (
 // with other variation selectors on its emoji. A query in the path and invisible characters
 // are ignored. path is percent-decoded and has no leading slash. What no link can be called
 // is left out, so there may be none.
-func Spellings(slugs []string, path string) []string {
+func Spellings(slugs []string, path string) []string { return SpellingsOn("", slugs, path) }
+
+// SpellingsOn is Spellings for any domain.
+func SpellingsOn(domain string, slugs []string, path string) []string {
 	path, ok := cleanPath(path)
 	if !ok {
 		return slugs
 	}
 	start := len(slugs)
 	add := func(spelling string) {
-		if len(slugs)-start < MaxSpellings && isSlug(spelling) && !slices.Contains(slugs[start:], spelling) {
+		if len(slugs)-start < MaxSpellings && isSlug(domain, spelling) && !slices.Contains(slugs[start:], spelling) {
 			slugs = append(slugs, spelling)
 		}
 	}
@@ -45,7 +48,7 @@ func Spellings(slugs []string, path string) []string {
 		add(bare)
 	}
 	for _, spelling := range slugs[start:] {
-		add(norm.NFC.String(strings.ToLower(spelling)))
+		add(LowerCase(spelling))
 	}
 	if strings.ContainsFunc(path, isNotASCII) {
 		for _, spelling := range restyled(slugs[start:]) {
@@ -54,6 +57,23 @@ func Spellings(slugs []string, path string) []string {
 	}
 	return slugs
 }
+
+// PrefixSpellings appends the slugs that the first segments of a longer path may mean: the exact one, and its lower case.
+func PrefixSpellings(domain string, slugs []string, prefix string) []string {
+	if len(prefix) > maxTypedSlugBytes {
+		return slugs
+	}
+	if prefix = norm.NFC.String(prefix); isSlug(domain, prefix) {
+		slugs = append(slugs, prefix)
+	}
+	if lower := LowerCase(prefix); lower != prefix && isSlug(domain, lower) {
+		slugs = append(slugs, lower)
+	}
+	return slugs
+}
+
+// LowerCase returns the spelling under which a slug is looked for in any letter case.
+func LowerCase(slug string) string { return norm.NFC.String(strings.ToLower(slug)) }
 
 // Previewed returns the path whose preview a visit asks for by ending in a plus, as flyer+ does.
 func Previewed(path string) (_ string, ok bool) {

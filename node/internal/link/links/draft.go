@@ -44,7 +44,7 @@ func (s *Service) Check(draft Draft) (l link.Link, err error) {
 		return l, err
 	}
 	if strings.TrimSpace(draft.Slug) != "" {
-		l.Slug, err = input.Slug(draft.Slug)
+		l.Slug, err = input.SlugOn(l.Domain, draft.Slug)
 	}
 	return l, refusal.InField("slug", err)
 }

@@ -35,7 +35,7 @@ func (s *Service) Find(ctx context.Context, caller auth.Caller, draft Draft) (li
 	if err != nil {
 		return link.Link{}, err
 	}
-	if named, ok := decodePointer(pointer.Data); ok {
+	if named, ok := decodePointer(wanted.Domain, pointer.Data); ok {
 		value, err := s.registers.Read(ctx, named.Key())
 		if found, ok := stillShared(named, value); ok || err != nil {
 			return found, err
@@ -51,7 +51,7 @@ func (s *Service) findOrCreate(ctx context.Context, wanted link.Link) (Created, 
 		return Created{}, store.BeforeWrite(err)
 	}
 	for range maxDraws {
-		found, ok, err := s.follow(ctx, pointer)
+		found, ok, err := s.follow(ctx, wanted.Domain, pointer)
 		if err != nil || ok {
 			return Created{Link: found, Reused: found.ID != wanted.ID}, err
 		}
@@ -81,8 +81,8 @@ func (s *Service) movePointer(ctx context.Context, key string, seen kv.Value, da
 
 // follow returns the link that a pointer names, and stores it first if nobody has. It is
 // not ok if the pointer is absent or unreadable, or the link has changed since.
-func (s *Service) follow(ctx context.Context, pointer kv.Value) (l link.Link, ok bool, err error) {
-	named, ok := decodePointer(pointer.Data)
+func (s *Service) follow(ctx context.Context, domain string, pointer kv.Value) (l link.Link, ok bool, err error) {
+	named, ok := decodePointer(domain, pointer.Data)
 	if !ok {
 		return l, false, nil
 	}
@@ -126,7 +126,8 @@ func encodePointer(l link.Link) []byte {
 	return append(protowire.AppendString([]byte{pointerFormat}, l.Slug), l.Encode()...)
 }
 
-func decodePointer(data []byte) (named link.Link, ok bool) {
+// decodePointer is given the domain, which is part of a pointer's key.
+func decodePointer(domain string, data []byte) (named link.Link, ok bool) {
 	if len(data) == 0 || data[0] != pointerFormat {
 		return named, false
 	}
@@ -134,6 +135,6 @@ func decodePointer(data []byte) (named link.Link, ok bool) {
 	if n < 0 {
 		return named, false
 	}
-	named, err := link.Decode(link.Name{Slug: slug}, kv.Value{Data: data[1+n:]})
+	named, err := link.Decode(link.Name{Domain: domain, Slug: slug}, kv.Value{Data: data[1+n:]})
 	return named, err == nil
 }

@@ -6,6 +6,7 @@ package links
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"github.com/slugring/slugring/keyspace"
@@ -57,7 +58,7 @@ func (s *Service) SetSequence(sequence *keyspace.Sequence) {
 // Get returns a link, expired or not. An unknown slug is NotFound, and a deleted
 // one Deleted, which comes with what its register holds. link.ErrCorrupt comes with the name alone.
 func (s *Service) Get(ctx context.Context, name link.Name) (_ link.Link, err error) {
-	if name.Slug, err = input.Slug(name.Slug); err != nil {
+	if name.Slug, err = input.SlugOn(name.Domain, name.Slug); err != nil {
 		return link.Link{}, NotFound()
 	}
 	value, err := s.store.Read(ctx, name.Key())
@@ -106,6 +107,9 @@ func (s *Service) encode(l link.Link) ([]byte, error) {
 }
 
 func (s *Service) requireLevel(l link.Link) error {
+	if strings.Contains(l.Slug, "/") {
+		return store.RequireLevel(s.store, 2, "a slug with a slash")
+	}
 	return store.RequireLevel(s.store, max(l.Level(), store.KindOf(l.Key()).Level), "a link with these options")
 }
 

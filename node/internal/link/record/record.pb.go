@@ -43,7 +43,9 @@ type Link struct {
 	DeletedAt int64 `protobuf:"fixed64,13,opt,name=deleted_at,json=deletedAt,proto3" json:"deleted_at,omitempty"`
 	Purged    bool  `protobuf:"varint,14,opt,name=purged,proto3" json:"purged,omitempty"`
 	// The key of the find-or-create record that was made for the link before its first edit.
-	Pointer       []byte `protobuf:"bytes,15,opt,name=pointer,proto3" json:"pointer,omitempty"`
+	Pointer       []byte   `protobuf:"bytes,15,opt,name=pointer,proto3" json:"pointer,omitempty"`
+	ForwardPath   bool     `protobuf:"varint,20,opt,name=forward_path,json=forwardPath,proto3" json:"forward_path,omitempty"`
+	Aliases       []string `protobuf:"bytes,21,rep,name=aliases,proto3" json:"aliases,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -183,11 +185,110 @@ func (x *Link) GetPointer() []byte {
 	return nil
 }
 
+func (x *Link) GetForwardPath() bool {
+	if x != nil {
+		return x.ForwardPath
+	}
+	return false
+}
+
+func (x *Link) GetAliases() []string {
+	if x != nil {
+		return x.Aliases
+	}
+	return nil
+}
+
+// Alias is a record under a slug's key that points at another slug. link.Alias explains its fields.
+type Alias struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Level         uint32                 `protobuf:"varint,1,opt,name=level,proto3" json:"level,omitempty"`
+	Slug          string                 `protobuf:"bytes,2,opt,name=slug,proto3" json:"slug,omitempty"`
+	OfCase        bool                   `protobuf:"varint,3,opt,name=of_case,json=ofCase,proto3" json:"of_case,omitempty"`
+	Id            uint64                 `protobuf:"fixed64,4,opt,name=id,proto3" json:"id,omitempty"`
+	Version       uint64                 `protobuf:"varint,5,opt,name=version,proto3" json:"version,omitempty"`
+	ReservedAt    int64                  `protobuf:"fixed64,6,opt,name=reserved_at,json=reservedAt,proto3" json:"reserved_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Alias) Reset() {
+	*x = Alias{}
+	mi := &file_record_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Alias) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Alias) ProtoMessage() {}
+
+func (x *Alias) ProtoReflect() protoreflect.Message {
+	mi := &file_record_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Alias.ProtoReflect.Descriptor instead.
+func (*Alias) Descriptor() ([]byte, []int) {
+	return file_record_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Alias) GetLevel() uint32 {
+	if x != nil {
+		return x.Level
+	}
+	return 0
+}
+
+func (x *Alias) GetSlug() string {
+	if x != nil {
+		return x.Slug
+	}
+	return ""
+}
+
+func (x *Alias) GetOfCase() bool {
+	if x != nil {
+		return x.OfCase
+	}
+	return false
+}
+
+func (x *Alias) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Alias) GetVersion() uint64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Alias) GetReservedAt() int64 {
+	if x != nil {
+		return x.ReservedAt
+	}
+	return 0
+}
+
 var File_record_proto protoreflect.FileDescriptor
 
 const file_record_proto_rawDesc = "" +
 	"\n" +
-	"\frecord.proto\x12\rslugring.link\"\xa4\x03\n" +
+	"\frecord.proto\x12\rslugring.link\"\xe1\x03\n" +
 	"\x04Link\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\x06R\x02id\x12\x1d\n" +
@@ -208,7 +309,17 @@ const file_record_proto_rawDesc = "" +
 	"\n" +
 	"deleted_at\x18\r \x01(\x10R\tdeletedAt\x12\x16\n" +
 	"\x06purged\x18\x0e \x01(\bR\x06purged\x12\x18\n" +
-	"\apointer\x18\x0f \x01(\fR\apointerB8Z6github.com/slugring/slugring/node/internal/link/recordb\x06proto3"
+	"\apointer\x18\x0f \x01(\fR\apointer\x12!\n" +
+	"\fforward_path\x18\x14 \x01(\bR\vforwardPath\x12\x18\n" +
+	"\aaliases\x18\x15 \x03(\tR\aaliases\"\x95\x01\n" +
+	"\x05Alias\x12\x14\n" +
+	"\x05level\x18\x01 \x01(\rR\x05level\x12\x12\n" +
+	"\x04slug\x18\x02 \x01(\tR\x04slug\x12\x17\n" +
+	"\aof_case\x18\x03 \x01(\bR\x06ofCase\x12\x0e\n" +
+	"\x02id\x18\x04 \x01(\x06R\x02id\x12\x18\n" +
+	"\aversion\x18\x05 \x01(\x04R\aversion\x12\x1f\n" +
+	"\vreserved_at\x18\x06 \x01(\x10R\n" +
+	"reservedAtB8Z6github.com/slugring/slugring/node/internal/link/recordb\x06proto3"
 
 var (
 	file_record_proto_rawDescOnce sync.Once
@@ -222,9 +333,10 @@ func file_record_proto_rawDescGZIP() []byte {
 	return file_record_proto_rawDescData
 }
 
-var file_record_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_record_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_record_proto_goTypes = []any{
-	(*Link)(nil), // 0: slugring.link.Link
+	(*Link)(nil),  // 0: slugring.link.Link
+	(*Alias)(nil), // 1: slugring.link.Alias
 }
 var file_record_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -245,7 +357,7 @@ func file_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_record_proto_rawDesc), len(file_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   1,
+			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/link"
@@ -22,6 +23,9 @@ const (
 	staleFor second = 5
 
 	refreshers = 8
+
+	// maxSlugBytes is more than any slug has, and bounds the room that a Target keeps for a key.
+	maxSlugBytes = 512
 )
 
 // Store is the part of kv.Store that visits read.
@@ -32,12 +36,12 @@ type Store interface {
 	Lookup(ctx context.Context, key string, suffices func(kv.Value) bool) (_ kv.Value, confirmed bool, err error)
 }
 
-// Resolver answers visits. Its methods do not keep the slugs that they are given.
+// Resolver answers visits. Its methods do not keep the names that they are given.
 type Resolver struct {
 	store   Store
 	cache   *cache
 	lookups singleflight.Group
-	due     chan string // has room for a slug of each stripe
+	due     chan string // has room for a key of each stripe
 }
 
 // New returns a resolver whose cache takes at most cacheBytes of memory.
@@ -47,50 +51,55 @@ func New(store Store, cacheBytes uint64) *Resolver {
 }
 
 // Cached sets target if the cache has a fresh one. It reads no disk, and allocates only to refresh the entry.
-func (r *Resolver) Cached(slug string, now time.Time, target *Target) bool {
-	if !r.cache.get(slug, target) {
+func (r *Resolver) Cached(name link.Name, now time.Time, target *Target) bool {
+	if len(name.Slug) > maxSlugBytes {
 		return false
 	}
-	if clock := r.cache.clock(now); target.freshUntil <= clock+refreshWithin && !r.renew(slug, clock, target) {
+	target.key = name.AppendKey(target.key[:0])
+	key := view(target.key)
+	if !r.cache.get(key, target) {
+		return false
+	}
+	if clock := r.cache.clock(now); target.freshUntil <= clock+refreshWithin && !r.renew(key, clock, target) {
 		if target.freshUntil <= clock {
 			return false
 		}
-		if refreshing := &r.cache.stripe(slug).refreshing; !refreshing.Load() && refreshing.CompareAndSwap(false, true) {
-			r.due <- strings.Clone(slug)
+		if refreshing := &r.cache.stripe(key).refreshing; !refreshing.Load() && refreshing.CompareAndSwap(false, true) {
+			r.due <- strings.Clone(key)
 		}
 	}
 	r.cache.hits.Add(1)
 	return true
 }
 
+// view is a string that lasts only as long as its bytes stay as they are.
+func view(bytes []byte) string { return unsafe.String(unsafe.SliceData(bytes), len(bytes)) }
+
 // renew refreshes an entry without a read, if this node would have heard of a change.
-func (r *Resolver) renew(slug string, clock second, target *Target) bool {
+func (r *Resolver) renew(key string, clock second, target *Target) bool {
 	unchanged := false
 	switch target.basis {
 	case ownCopy:
-		unchanged = r.store.CaughtUp(link.Name{Slug: slug}.Key())
+		unchanged = r.store.CaughtUp(key)
 	case lookedUp:
-		since, known := r.store.QuietSince(link.Name{Slug: slug}.Key())
+		since, known := r.store.QuietSince(key)
 		unchanged = known && r.cache.clock(since)+freshFor < target.freshUntil
 	}
-	return unchanged && r.cache.extend(slug, target, clock+freshFor)
+	return unchanged && r.cache.extend(key, target, clock+freshFor)
 }
 
-// Resolve sets target, which may be deleted or expired, unless the slug is known
+// Resolve sets target, which may be deleted, expired or an alias for Follow, unless the name is known
 // not to exist. An error means that this node cannot know.
-func (r *Resolver) Resolve(slug string, now time.Time, target *Target) (found bool, err error) {
-	if r.Cached(slug, now, target) {
+func (r *Resolver) Resolve(name link.Name, now time.Time, target *Target) (found bool, err error) {
+	if r.Cached(name, now, target) {
 		return true, nil
 	}
 	r.cache.misses.Add(1)
-	return r.fetch(slug, now, target)
+	return r.fetch(name.Key(), now, target)
 }
 
-func (r *Resolver) fetch(slug string, now time.Time, target *Target) (found bool, err error) {
-	key := link.Name{Slug: slug}.Key()
-	name, _ := link.NameOf(key)
-	slug = name.Slug // a copy, for free
-	fill := r.cache.beginFill(slug)
+func (r *Resolver) fetch(key string, now time.Time, target *Target) (found bool, err error) {
+	fill := r.cache.beginFill(key)
 	value, ok, sole := r.store.Local(key)
 	if sole && value.Version == 0 {
 		return false, nil
@@ -104,19 +113,19 @@ func (r *Resolver) fetch(slug string, now time.Time, target *Target) (found bool
 			return true, nil
 		}
 	}
-	shared, err := r.share(key, slug)
+	shared, err := r.share(key)
 	if shared != nil {
 		target.copyFrom(shared)
 	}
 	return shared != nil, err
 }
 
-// share makes one call for all the concurrent lookups of a slug.
-func (r *Resolver) share(key, slug string) (*Target, error) {
+// share makes one call for all the concurrent lookups of a key.
+func (r *Resolver) share(key string) (*Target, error) {
 	began := false
 	lookup := func() (any, error) {
 		began = true
-		return r.lookup(key, slug)
+		return r.lookup(key)
 	}
 	result, err, _ := r.lookups.Do(key, lookup)
 	if target, _ := result.(*Target); !began && err == nil && (target == nil || target.Deleted) {
@@ -128,13 +137,13 @@ func (r *Resolver) share(key, slug string) (*Target, error) {
 	return target, err
 }
 
-func (r *Resolver) lookup(key, slug string) (*Target, error) {
-	fill, target := r.cache.beginFill(slug), &Target{}
+func (r *Resolver) lookup(key string) (*Target, error) {
+	fill, target := r.cache.beginFill(key), &Target{}
 	until, basis := r.cache.clock(time.Now())+freshFor, lookedUp
 	value, confirmed, err := r.store.Lookup(context.Background(), key, link.IsLive)
 	switch {
 	case err != nil:
-		if !r.cache.get(slug, target) || target.Deleted {
+		if !r.cache.get(key, target) || target.Deleted {
 			return nil, err
 		}
 	case value.Version == 0:
@@ -153,16 +162,14 @@ func (r *Resolver) lookup(key, slug string) (*Target, error) {
 
 // Changed takes a notice from kv.Config.Changed, for any key.
 func (r *Resolver) Changed(key string, value kv.Value) {
-	name, ok := link.NameOf(key)
-	if !ok || name.Domain != "" {
+	if _, isLink := link.NameOf(key); !isLink {
 		return
 	}
-	slug := name.Slug
 	var target Target
 	if target.read(value) == nil {
-		r.cache.raise(slug, &target)
+		r.cache.raise(key, &target)
 	} else {
-		r.cache.spoil(slug) // a newer release wrote it, and the next visit meets the error
+		r.cache.spoil(key) // a newer release wrote it, and the next visit meets the error
 	}
 }
 
@@ -174,9 +181,9 @@ func (r *Resolver) Run(ctx context.Context) {
 			var target Target
 			for {
 				select {
-				case slug := <-r.due:
-					_, _ = r.fetch(slug, time.Now(), &target) // if it fails, the entry goes stale and a visit meets the error
-					r.cache.stripe(slug).refreshing.Store(false)
+				case key := <-r.due:
+					_, _ = r.fetch(key, time.Now(), &target) // if it fails, the entry goes stale and a visit meets the error
+					r.cache.stripe(key).refreshing.Store(false)
 				case <-ctx.Done():
 					return
 				}

@@ -82,7 +82,7 @@ func expect(t *testing.T, r *Resolver, want string) {
 	t.Helper()
 	var got string
 	var target Target
-	switch found, err := r.Resolve("s", time.Now(), &target); {
+	switch found, err := r.Resolve(link.Name{Slug: "s"}, time.Now(), &target); {
 	case errors.Is(err, kv.ErrUnavailable):
 		got = "unavailable"
 	case err != nil:
@@ -151,11 +151,11 @@ func TestSlowFillLosesToAnEdit(t *testing.T) {
 		store := &peers{value: version(1), delay: time.Second}
 		scenario(t, store, func(t *testing.T, r *Resolver) {
 			var fill sync.WaitGroup
-			fill.Go(func() { _, _ = r.Resolve("s", time.Now(), new(Target)) })
+			fill.Go(func() { _, _ = r.Resolve(link.Name{Slug: "s"}, time.Now(), new(Target)) })
 			synctest.Wait()
 			store.set(version(2), nil)
 			r.Changed(link.Name{Slug: "s"}.Key(), version(2))
-			for i := 0; evicted && r.cache.get("s", new(Target)); i++ {
+			for i := 0; evicted && r.cache.get(link.Name{Slug: "s"}.Key(), new(Target)); i++ {
 				r.cache.records.Set(fmt.Sprint("other", i), make([]byte, 10_000))
 			}
 			fill.Wait()
@@ -201,7 +201,7 @@ func TestHotLinkNeverWaits(t *testing.T) {
 		store.set(version(2), nil)
 		for range 600 {
 			time.Sleep(100 * time.Millisecond)
-			if !r.Cached("s", time.Now(), new(Target)) {
+			if !r.Cached(link.Name{Slug: "s"}, time.Now(), new(Target)) {
 				t.Fatal("a hot link went stale")
 			}
 		}
@@ -236,7 +236,7 @@ func TestCacheIsBoundedInBytes(t *testing.T) {
 	const limit = 1 << 20
 	r := New(&peers{value: kv.Value{Version: 1, Data: (&link.Link{Options: link.Options{Destination: strings.Repeat("x", 10_000)}}).Encode()}}, limit)
 	for i := range 1000 {
-		if _, err := r.Resolve(fmt.Sprint("s", i), time.Now(), new(Target)); err != nil {
+		if _, err := r.Resolve(link.Name{Slug: fmt.Sprint("s", i)}, time.Now(), new(Target)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -323,7 +323,7 @@ func TestAVersionOfANewerFormatEndsTheCachedOne(t *testing.T) {
 		store.own = version(2)
 		store.own.Data[0]++
 		r.Changed(link.Name{Slug: "s"}.Key(), store.own)
-		if _, err := r.Resolve("s", time.Now(), new(Target)); !errors.Is(err, link.ErrCorrupt) {
+		if _, err := r.Resolve(link.Name{Slug: "s"}, time.Now(), new(Target)); !errors.Is(err, link.ErrCorrupt) {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -338,7 +338,7 @@ func TestADestinationComesBackWhateverItOpensWith(t *testing.T) {
 		l := link.Link{ID: 1, Options: link.Options{Destination: destination}}
 		r := New(&peers{value: kv.Value{Version: 1, Data: l.Encode()}}, 1<<20)
 		for _, source := range []string{"store", "cache"} {
-			if _, err := r.Resolve("s", time.Now(), &got); err != nil || string(got.Destination) != destination {
+			if _, err := r.Resolve(link.Name{Slug: "s"}, time.Now(), &got); err != nil || string(got.Destination) != destination {
 				t.Errorf("%q came from the %s as %q: %v", destination, source, got.Destination, err)
 			}
 		}
@@ -354,7 +354,7 @@ func TestEveryFieldComesBackFromTheCache(t *testing.T) {
 		}
 		r := New(&peers{value: kv.Value{Version: 1 << (20 * i), Data: l.Encode()}}, 1<<20)
 		var got Target
-		if _, err := r.Resolve("s", now, new(Target)); err != nil || !r.Cached("s", now, &got) {
+		if _, err := r.Resolve(link.Name{Slug: "s"}, now, new(Target)); err != nil || !r.Cached(link.Name{Slug: "s"}, now, &got) {
 			t.Fatalf("not cached: %v", err)
 		}
 		if got.ID != l.ID || string(got.Destination) != l.Destination || int(got.Status) != status || got.Deleted ||

@@ -16,14 +16,19 @@ type Target struct {
 	ID           uint64 // as link.Link.ID
 	Status       uint16
 	ForwardQuery bool
+	ForwardPath  bool
 	Deleted      bool
 
 	expiresAt  int64 // in Unix microseconds; 0 is never
 	version    uint64
 	freshUntil second
 	basis      basis
+	traits     byte
+	aliases    []byte // a hash of each, in record
 
 	record []byte // as cached
+	// Room for the key that is looked up, and for the slug that an alias points at.
+	key, followed []byte
 }
 
 // basis is why an entry is fresh, and decides whether it can stay so without a read.
@@ -47,6 +52,9 @@ func (t *Target) Lifetime(now time.Time, limit time.Duration) time.Duration {
 
 // read makes t the stale target of a register's value.
 func (t *Target) read(value kv.Value) error {
+	if link.IsAlias(value) {
+		return t.readAlias(value)
+	}
 	l, err := link.Decode(link.Name{}, value)
 	if err != nil {
 		return err
@@ -58,21 +66,35 @@ func (t *Target) read(value kv.Value) error {
 	opening := slices.IndexFunc(openings[:], func(opening string) bool { return strings.HasPrefix(l.Destination, opening) })
 	flags := byte(slices.Index(statuses, l.RedirectStatus)) | byte(opening)<<openingShift |
 		flag(forwardsQuery, l.ForwardQuery) | flag(isDeleted, l.Deleted)
-	record := append(t.record[:0], flags, 0, 0, 0, 0)
-	record = binary.LittleEndian.AppendUint64(record, l.ID)
-	record = binary.AppendVarint(binary.AppendUvarint(record, l.Version), expiresAt)
+	record := t.appendHead(flags, flag(forwardsPath, l.ForwardPath)|flag(hasAliases, len(l.Aliases) > 0), l.ID, l.Version, expiresAt)
+	if len(l.Aliases) > 0 {
+		record = appendAliases(record, l.Aliases)
+	}
 	t.parse(append(record, l.Destination[len(openings[opening]):]...))
 	return nil
 }
 
-// A record never leaves the process. It is a byte of these flags, freshUntil, the
-// ID, the version, the expiry and the destination less its opening.
+func (t *Target) appendHead(flags, traits byte, id, version uint64, expiresAt int64) []byte {
+	record := append(binary.LittleEndian.AppendUint64(append(t.record[:0], flags, 0, 0, 0, 0), id), traits)
+	return binary.AppendVarint(binary.AppendUvarint(record, version), expiresAt)
+}
+
+// A record never leaves the process. It is a byte of these flags, freshUntil, the ID, a byte of traits,
+// the version, the expiry, the parts that its traits name, and the destination less its opening.
 const (
 	twoBits       = 1<<2 - 1 // the lowest two number the status
 	openingShift  = 2
 	forwardsQuery = 1 << 4
 	isDeleted     = 1 << 5
 	basisShift    = 6
+)
+
+// The traits, which few records have.
+const (
+	forwardsPath = 1 << iota
+	hasAliases
+	isAlias
+	isCaseAlias
 )
 
 var (
@@ -89,16 +111,24 @@ func flag(bit byte, set bool) byte {
 }
 
 func (t *Target) parse(record []byte) {
-	flags, rest := record[0], record[13:]
+	flags, traits, rest := record[0], record[13], record[14:]
 	version, versionSize := binary.Uvarint(rest)
 	expiresAt, expirySize := binary.Varint(rest[versionSize:])
-	destination := append(t.Destination[:0], openings[flags>>openingShift&twoBits]...)
-	*t = Target{
-		Destination: append(destination, rest[versionSize+expirySize:]...), ID: binary.LittleEndian.Uint64(record[5:]),
-		Status:       uint16(statuses[flags&twoBits]),
-		ForwardQuery: flags&forwardsQuery != 0, Deleted: flags&isDeleted != 0, basis: basis(flags >> basisShift),
-		expiresAt: expiresAt, version: version, freshUntil: second(binary.LittleEndian.Uint32(record[1:])), record: record,
+	rest = rest[versionSize+expirySize:]
+	if t.aliases = nil; traits&hasAliases != 0 {
+		t.aliases, rest = cutSized(rest)
 	}
+	t.Destination = append(append(t.Destination[:0], openings[flags>>openingShift&twoBits]...), rest...)
+	t.ID, t.Status = binary.LittleEndian.Uint64(record[5:]), uint16(statuses[flags&twoBits])
+	t.ForwardQuery, t.ForwardPath, t.Deleted = flags&forwardsQuery != 0, traits&forwardsPath != 0, flags&isDeleted != 0
+	t.expiresAt, t.version, t.traits, t.record = expiresAt, version, traits, record
+	t.freshUntil, t.basis = second(binary.LittleEndian.Uint32(record[1:])), basis(flags>>basisShift)
+}
+
+// cutSized splits off a part that starts with its length.
+func cutSized(record []byte) (part, rest []byte) {
+	length, size := binary.Uvarint(record)
+	return record[size:][:length], record[size:][length:]
 }
 
 func (t *Target) copyFrom(other *Target) { t.parse(append(t.record[:0], other.record...)) }

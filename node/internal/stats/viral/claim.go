@@ -79,16 +79,17 @@ func decodeClaim(data []byte) (at time.Time, by string) {
 }
 
 func (w *Watcher) tell(ctx context.Context, surge clicks.Ranked, at time.Time) error {
+	name := link.ParseCompact(surge.Slug)
 	alert := Alert{
 		Event: "link.viral", ID: fmt.Sprintf("%016x-%d", surge.Link, at.UnixMilli()), Time: at.UTC().Truncate(time.Second),
-		Slug: surge.Slug, VisitsPerMinute: surge.Count, Threshold: w.config.Rate,
-		Text: fmt.Sprintf("The short link /%s had %d visits in the last minute.", surge.Slug, surge.Count),
+		Domain: name.Domain, Slug: name.Slug, VisitsPerMinute: surge.Count, Threshold: w.config.Rate,
+		Text: fmt.Sprintf("The short link %s/%s had %d visits in the last minute.", name.Domain, name.Slug, surge.Count),
 	}
 	if w.config.BaseURL != "" {
-		alert.ShortURL = link.Name{Slug: surge.Slug}.ShortURL(w.config.BaseURL)
+		alert.ShortURL = name.ShortURL(w.config.BaseURL)
 	}
 	// The alert is worth sending without the destination.
-	if found, err := w.links.Get(ctx, link.Name{Slug: surge.Slug}); err == nil && found.ID == surge.Link {
+	if found, err := w.links.Get(ctx, name); err == nil && found.ID == surge.Link {
 		alert.Destination = found.Destination
 	}
 	return w.config.Webhook.Send(ctx, alert)

@@ -27,6 +27,7 @@ type Alert struct {
 	Event           string    `json:"event"`
 	ID              string    `json:"id"`
 	Time            time.Time `json:"time"`
+	Domain          string    `json:"domain,omitempty"`
 	Slug            string    `json:"slug"`
 	ShortURL        string    `json:"shortUrl,omitempty"`
 	Destination     string    `json:"destination,omitempty"`
