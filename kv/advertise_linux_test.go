@@ -16,7 +16,9 @@ func onTwoNetworks(t *testing.T) (hosts string, inside bool) {
 	if hosts = os.Getenv(variable); hosts != "" {
 		return hosts, true
 	}
-	if _, err := exec.LookPath("ip"); err != nil || os.Getuid() != 0 {
+	if _, err := exec.LookPath("ip"); err != nil && os.Getenv("CI") != "" {
+		t.Fatal(err)
+	} else if err != nil || os.Getuid() != 0 {
 		t.Skip("needs root and ip")
 	}
 	hosts = filepath.Join(t.TempDir(), "hosts")

@@ -54,9 +54,7 @@ func TestServeNamesWhatIsInItsWayAndHarmsNothing(t *testing.T) {
 
 func TestTheLinesThatDevPrintsWork(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("curl"); err != nil {
-		t.Skip("needs curl")
-	}
+	testcluster.Need(t, "curl")
 	binary, temporary := testcluster.Binary(t), t.TempDir()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()

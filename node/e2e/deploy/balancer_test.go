@@ -82,7 +82,7 @@ func TestTheBalancerReachesNodesThatServeHTTPS(t *testing.T) {
 // makeCertificate writes a self-signed certificate and its key to one file.
 func makeCertificate(t *testing.T, path string) {
 	t.Helper()
-	write(t, path, run(t, exec.Command(need(t, "openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+	write(t, path, run(t, exec.Command(testcluster.Need(t, "openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
 		"-nodes", "-subj", "/CN=go.example.com", "-keyout", "-")))
 }
 

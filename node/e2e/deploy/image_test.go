@@ -77,7 +77,7 @@ func TestTheImageIsNamedAfterItsCommitUnlessGivenAVersion(t *testing.T) {
 		}
 	}
 	git := func(args ...string) string {
-		command := exec.Command(need(t, "git"), append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+		command := exec.Command(testcluster.Need(t, "git"), append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
 		command.Dir, command.Env = checkout, []string{"HOME=" + tools}
 		return run(t, command)
 	}

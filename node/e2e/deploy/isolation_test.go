@@ -18,7 +18,7 @@ func isolated(t *testing.T, script string) *exec.Cmd {
 	if testing.Short() {
 		t.Skip("this starts nodes as processes")
 	}
-	unshare := need(t, "unshare")
+	unshare := testcluster.Need(t, "unshare")
 	if output, err := exec.Command(unshare, "--pid", "--fork", "--mount-proc", "true").CombinedOutput(); err != nil {
 		t.Skipf("this needs root, to make namespaces: %s", output)
 	}
@@ -54,7 +54,7 @@ func TestTheHealthCheckFollowsTheNodesFlags(t *testing.T) {
 		health := func(flags ...string) *exec.Cmd {
 			namespaces := fmt.Sprint("/proc/", node.Process.Pid, "/ns/")
 			enter := []string{"--pid=" + namespaces + "pid_for_children", "--mount=" + namespaces + "mnt", testcluster.Binary(t), "health"}
-			command := exec.Command(need(t, "nsenter"), append(enter, flags...)...)
+			command := exec.Command(testcluster.Need(t, "nsenter"), append(enter, flags...)...)
 			command.Env = []string{"SLUGRING_LISTEN=" + unused}
 			return command
 		}

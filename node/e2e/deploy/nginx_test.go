@@ -16,7 +16,7 @@ import (
 // startNginx runs nginx.conf in front of three nodes, and returns its address.
 func startNginx(t *testing.T, nodeURLs ...string) string {
 	t.Helper()
-	nginx := need(t, "nginx")
+	nginx := testcluster.Need(t, "nginx")
 	network := loopback{t, map[string]string{}}
 	for i, url := range nodeURLs {
 		network.addrs[fmt.Sprintf("node%d:8080", i+1)] = strings.TrimPrefix(url, "http://")

@@ -22,16 +22,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// need returns a program's path, or skips the test.
-func need(t *testing.T, program string) string {
-	t.Helper()
-	path, err := exec.LookPath(program)
-	if err != nil {
-		t.Skipf("%s is not on PATH; .ci/deploy installs it", program)
-	}
-	return path
-}
-
 func read(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)

@@ -13,7 +13,7 @@ import (
 )
 
 func TestPrometheusScrapesAClusterAndAlertsOnItsFaults(t *testing.T) {
-	prometheus, promtool := need(t, "prometheus"), need(t, "promtool")
+	prometheus, promtool := testcluster.Need(t, "prometheus"), testcluster.Need(t, "promtool")
 	t.Parallel()
 	network := loopback{t, map[string]string{}}
 	cluster := testcluster.Start(t, 3)
@@ -78,5 +78,5 @@ func TestPrometheusScrapesAClusterAndAlertsOnItsFaults(t *testing.T) {
 }
 
 func TestEachAlertFiresOnItsFault(t *testing.T) {
-	run(t, exec.Command(need(t, "promtool"), "test", "rules", "testdata/alerts_test.yml"))
+	run(t, exec.Command(testcluster.Need(t, "promtool"), "test", "rules", "testdata/alerts_test.yml"))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/slugring/slugring/node/e2e/internal/testcluster"
 	"github.com/slugring/slugring/node/internal/server"
 )
 
@@ -57,7 +58,7 @@ func TestGitIgnoresSecretsAndBackups(t *testing.T) {
 		write(t, checkout+"/"+file, "private")
 	}
 	write(t, checkout+"/.gitignore", read(t, repository+"/.gitignore"))
-	run(t, exec.Command(need(t, "git"), "init", checkout))
+	run(t, exec.Command(testcluster.Need(t, "git"), "init", checkout))
 	if status := run(t, exec.Command("git", "-C", checkout, "status", "--porcelain")); status != "?? .gitignore\n" {
 		t.Errorf("git would add:\n%s", status)
 	}

@@ -62,7 +62,7 @@ func readCompose(t *testing.T, dotEnv string, shell ...string) (p project) {
 	if dotEnv != "" {
 		write(t, dir+"/.env", dotEnv)
 	}
-	config := exec.Command(need(t, "docker-compose"), "-f", dir+"/cluster-compose.yml", "--profile", "*", "config", "--format", "json")
+	config := exec.Command(testcluster.Need(t, "docker-compose"), "-f", dir+"/cluster-compose.yml", "--profile", "*", "config", "--format", "json")
 	config.Env = append(shell, "HOME="+dir)
 	if err := json.Unmarshal([]byte(run(t, config)), &p); err != nil {
 		t.Fatal(err)
@@ -110,7 +110,7 @@ func newStack(t *testing.T, dotEnv string) *stack {
 	if testing.Short() {
 		t.Skip("this starts nodes as processes")
 	}
-	need(t, "haproxy")
+	testcluster.Need(t, "haproxy")
 	t.Parallel()
 	return &stack{loopback{t, map[string]string{}}, readCompose(t, dotEnv), readImage(t), startNameServer(t)}
 }
@@ -149,7 +149,7 @@ func (s *stack) startBalancer() {
 		command.Env = append(command.Env, name+"="+value)
 	}
 	// The image's wget is BusyBox's.
-	busybox, check := need(t, "busybox"), strings.Fields(s.move("balancer", strings.Join(balancer.Healthcheck.Test[1:], " ")))
+	busybox, check := testcluster.Need(t, "busybox"), strings.Fields(s.move("balancer", strings.Join(balancer.Healthcheck.Test[1:], " ")))
 	if exec.Command(busybox, check...).Run() == nil {
 		t.Fatal("the load balancer is healthy before it has started")
 	}

@@ -34,10 +34,10 @@ type resource struct {
 // render applies the configuration to the mocked provider of its own tests.
 func render(t *testing.T, nodes int) (r rendered) {
 	t.Helper()
-	tofu := need(t, "tofu")
+	tofu := testcluster.Need(t, "tofu")
 	mirror := filepath.Join(filepath.Dir(tofu), "../mirror")
 	if _, err := os.Stat(mirror); err != nil {
-		t.Skipf("there is no provider mirror at %s; .ci/deploy makes one", mirror)
+		testcluster.Missing(t, "a provider mirror at "+mirror)
 	}
 	dir := t.TempDir()
 	sources, _ := filepath.Glob(repository + "/terraform/*.tf")
@@ -94,7 +94,7 @@ func newInstance(t *testing.T, network loopback, address string) *instance {
 	t.Helper()
 	i := &instance{t, network, t.TempDir(), address}
 	for _, program := range strings.Fields("bash cat chmod cp cut find flock install ln mkdir readlink rm sed sha256sum tee timeout") {
-		write(t, i.root+"/bin/"+program, fmt.Sprintf("#!/bin/sh\nexec %s \"$@\"\n", need(t, program)))
+		write(t, i.root+"/bin/"+program, fmt.Sprintf("#!/bin/sh\nexec %s \"$@\"\n", testcluster.Need(t, program)))
 	}
 	for _, program := range strings.Fields("blkid chown cloud-init dnf mkfs.xfs mount useradd xfs_growfs") {
 		write(t, i.root+"/bin/"+program, fmt.Sprintf("#!/bin/sh\necho %s >>\"$ROOT/calls\"\n", program))

@@ -11,7 +11,7 @@ import (
 
 func TestTheUnitIsValid(t *testing.T) {
 	t.Parallel()
-	analyze := need(t, "systemd-analyze")
+	analyze := testcluster.Need(t, "systemd-analyze")
 	unit := t.TempDir() + "/slugring.service"
 	if err := os.WriteFile(unit, []byte(replace(t, read(t, "slugring.service"), "/usr/local/bin/slugring", testcluster.Binary(t))), 0o644); err != nil {
 		t.Fatal(err)

@@ -12,7 +12,7 @@ import (
 // apiExamples runs the API page's commands in a shell, from top to bottom.
 func (s scene) apiExamples(t *testing.T) {
 	if _, err := exec.LookPath("curl"); err != nil {
-		missingTool(t, "curl")
+		testcluster.Missing(t, "curl")
 	}
 	b := newTab(t, s.browser)
 	for _, c := range []struct{ token, commands string }{

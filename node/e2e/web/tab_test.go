@@ -32,17 +32,8 @@ func findChromium(t *testing.T) string {
 			return path
 		}
 	}
-	missingTool(t, "Chromium: install it, or name its program in $CHROMIUM")
+	testcluster.Missing(t, "Chromium: install it, or name its program in $CHROMIUM")
 	return ""
-}
-
-// missingTool skips the test. Under CI, which installs every tool, it fails it.
-func missingTool(t *testing.T, tool string) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatal("this test needs " + tool)
-	}
-	t.Skip("this test needs " + tool)
 }
 
 // startBrowser starts a Chromium that can reach only this machine.

@@ -16,8 +16,8 @@ import (
 // AdminToken is that of every test cluster, unless its flags give another.
 const AdminToken = "test-admin-token"
 
-// patience is how long a test waits for a condition, on however busy a machine.
-const patience = 60 * time.Second
+// waitTimeout is how long a test waits for a condition, on however busy a machine.
+const waitTimeout = 60 * time.Second
 
 // Cluster is some nodes, which stop when the test ends.
 type Cluster struct {
@@ -47,6 +47,7 @@ func New(t testing.TB, size int, flags ...string) *Cluster {
 // StartProcesses is Start with a process of the real binary for each node.
 func StartProcesses(t testing.TB, size int, flags ...string) *Cluster {
 	t.Helper()
+	Slow(t)
 	c := newCluster(t, launchProcess, size, flags)
 	c.Restart()
 	return c
@@ -54,6 +55,9 @@ func StartProcesses(t testing.TB, size int, flags ...string) *Cluster {
 
 func newCluster(t testing.TB, launch launcher, size int, flags []string) *Cluster {
 	t.Helper()
+	if size > 1 {
+		Slow(t)
+	}
 	c := &Cluster{Secret: rand.Text(), t: t, flags: flags, launch: launch}
 	for range size {
 		c.NewNode(fmt.Sprint("--bootstrap-expect=", size))
@@ -67,7 +71,7 @@ func (c *Cluster) NewNode(flags ...string) *Node {
 	n := &Node{
 		Name: fmt.Sprint("node", len(c.Nodes)+1), Dir: c.t.TempDir(), Flags: slices.Concat(c.flags, flags),
 		listen: FreeAddr(c.t), GossipAddr: FreeAddr(c.t), peerAddr: FreeAddr(c.t), cluster: c,
-		transport: &http.Transport{MaxIdleConnsPerHost: 64, ResponseHeaderTimeout: patience},
+		transport: &http.Transport{MaxIdleConnsPerHost: 64, ResponseHeaderTimeout: waitTimeout},
 	}
 	n.URL = "http://" + n.listen
 	c.Nodes = append(c.Nodes, n)
@@ -125,7 +129,7 @@ func (c *Cluster) WaitStable() {
 // Eventually fails the test unless check returns nil within a minute.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
-	Within(t, patience, check)
+	Within(t, waitTimeout, check)
 }
 
 // Within fails the test unless check returns nil within limit.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"syscall"
 	"testing"
@@ -72,12 +71,15 @@ func launchProcess(n *Node, flags []string) (*run, error) {
 // built builds into one place for each checkout, so that test packages and later
 // runs share the binary: the go command leaves one that is up to date alone.
 var built = sync.OnceValues(func() (string, error) {
-	_, source, _, _ := runtime.Caller(0)
+	checkout, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return "", err
+	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		cache = os.TempDir()
 	}
-	path := filepath.Join(cache, "slugring-tests", fmt.Sprintf("%x", xxhash.Sum64String(source)), "slugring")
+	path := filepath.Join(cache, "slugring-tests", fmt.Sprintf("%x", xxhash.Sum64(checkout)), "slugring")
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "github.com/slugring/slugring/node/cmd/slugring")
 	if messages, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, messages)
@@ -88,6 +90,7 @@ var built = sync.OnceValues(func() (string, error) {
 // Binary returns the path of slugring, built from this tree.
 func Binary(t testing.TB) string {
 	t.Helper()
+	Slow(t)
 	path, err := built()
 	if err != nil {
 		t.Fatalf("build slugring: %v", err)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/httpapi/socket"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 )
@@ -19,6 +20,7 @@ func scrape(store kv.Metrics, requests *Requests) string {
 	Handler(&Sources{
 		Store: func() kv.Metrics { return store }, Cache: func() resolve.Stats { return resolve.Stats{} },
 		Clicks: &clicks.Counter{}, Requests: requests,
+		Connections: func() socket.Usage { return socket.Usage{} }, Pools: func(func(string, float64, uint64)) {},
 	}).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return answer.Body.String()
 }
