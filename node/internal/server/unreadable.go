@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
@@ -13,7 +14,13 @@ import (
 	"github.com/slugring/slugring/node/internal/httpapi/socket"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp"
+	"golang.org/x/time/rate"
 )
+
+const discardStep = 256 << 10
+
+// discards paces the reading of refused bodies, in bytes a second. Unpaced, a flood of them takes every processor.
+var discards = rate.NewLimiter(256<<20, discardStep)
 
 // continueUnlessRefused spares a client that asks first from sending a body that has no room.
 func continueUnlessRefused(request *fasthttp.RequestCtx) int {
@@ -60,13 +67,18 @@ func (n *Node) answerAndLinger(request *fasthttp.RequestCtx) {
 		net.Conn
 		CloseWrite() error
 	})
+	ctx, cancel := context.WithTimeout(context.Background(), n.config.ReadTimeout)
+	defer cancel()
 	if !ok || conn.SetDeadline(time.Now().Add(n.config.ReadTimeout)) != nil {
 		return
 	}
 	request.SetConnectionClose()
 	_, err := request.Response.WriteTo(conn)
 	// This also keeps fasthttp from sending the answer again.
-	if errors.Join(err, conn.CloseWrite()) == nil {
-		_, _ = io.Copy(io.Discard, conn) // until the client closes, or the deadline
+	err = errors.Join(err, conn.CloseWrite())
+	for err == nil { // until the client closes, or the deadline
+		if _, err = io.CopyN(io.Discard, conn, discardStep); err == nil {
+			err = discards.WaitN(ctx, discardStep)
+		}
 	}
 }

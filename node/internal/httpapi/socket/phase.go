@@ -1,6 +1,6 @@
 package socket
 
-import "net"
+import "time"
 
 // The phases of a connection. In all but handling the node waits for the client, and may evict it.
 const (
@@ -79,7 +79,11 @@ func (c *Conn) discharge() {
 
 // hangUp ends an evicted connection. One that was sending a request stays open for its refusal.
 func (c *Conn) hangUp(from int32) {
-	if tcp, ok := c.Conn.(*net.TCPConn); !ok || from != receiving || tcp.CloseRead() != nil {
-		_ = c.Conn.Close() // the client may have gone
+	// A deadline readies the connection's goroutine at once, so it gives up its buffers before
+	// others take more. Shutting the socket down would leave that to the next poll of the network.
+	if from == receiving && c.SetReadDeadline(time.Now().Add(-time.Second)) == nil {
+		return
 	}
+	// Close waits for the connection's own goroutine to leave its system call.
+	go func() { _ = c.Conn.Close() }() // the client may have gone
 }

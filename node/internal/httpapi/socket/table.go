@@ -81,8 +81,7 @@ func (t *table) evictOne(among []*Conn, spared *Conn, weight func(holding) int) 
 		if victim.phase.CompareAndSwap(phase, evicted) {
 			t.forget(victim)
 			t.evictions++
-			// Close waits for the connection's own goroutine to leave its system call.
-			go victim.hangUp(phase)
+			victim.hangUp(phase)
 			return true
 		}
 	}

@@ -18,8 +18,12 @@ import (
 	"github.com/slugring/slugring/node/internal/store"
 )
 
-// parallelCreates is enough for many to share each fsync and peer call.
-const parallelCreates = 256
+const (
+	// parallelCreates is enough for many to share each fsync and peer call.
+	parallelCreates = 256
+	// parallelBytes bounds the destinations in flight. Long ones cost CPU, and visits queue behind every runnable goroutine.
+	parallelBytes = 128 << 10
+)
 
 // item is one link of a batch, and what became of it.
 type item struct {
@@ -87,12 +91,14 @@ func queues(items []item) (all [][]*item) {
 // runAll keeps its goroutines from queue to queue, since growing a new stack for each create is costly.
 func (j job) runAll(ctx context.Context, all [][]*item) {
 	waiting := make(chan []*item, len(all))
+	bytes := 1
 	for _, queue := range all {
 		waiting <- queue
+		bytes += len(queue[0].given.Destination)
 	}
 	close(waiting)
 	var running sync.WaitGroup
-	for range min(parallelCreates, len(all)) {
+	for range min(parallelCreates, len(all), 1+len(all)*parallelBytes/bytes) {
 		running.Go(func() {
 			for queue := range waiting {
 				j.runInOrder(ctx, queue)
