@@ -96,7 +96,7 @@ func (a *AdminToken) lastKnown() Hash {
 	case <-a.joined:
 	default:
 		if a.givenPublished && a.founding.Load() == nil {
-			return HashToken(PublishedAdminToken) // to ask a fresh node what it waits for
+			return HashToken(PublishedAdminToken) // to ask an empty node what it waits for
 		}
 	}
 	return nil

@@ -27,10 +27,10 @@ func (cmd *exportCommand) Run(c *console) error {
 	if cmd.Format == "jsonl" || cmd.JSON {
 		out = linkfile.NewJSONLinesWriter(c.stdout)
 	}
-	node, patience := cmd.client(), cmd.retry()
+	node, retry := cmd.client(), cmd.retry()
 	for cursor, written := new(""), 0; cursor != nil; {
 		var page client.ExportPage
-		err := patience.Do(c.ctx, func() (err error) {
+		err := retry.Do(c.ctx, func() (err error) {
 			page, err = node.Export(c.ctx, *cursor)
 			return err
 		})

@@ -31,10 +31,10 @@ type ClusterConfig struct {
 	ClusterSecretFile string        `placeholder:"FILE" help:"Read secrets from a file, one a line: the first is used, and all are accepted."`
 	AcceptSecret      []string      `sep:"none" placeholder:"SECRET" help:"Another cluster secret to accept, while changing it. May be repeated."`
 	Join              []string      `placeholder:"ADDR" help:"Gossip addresses or DNS names of other nodes; may include this one."`
-	BootstrapExpect   int           `placeholder:"N" help:"Found a cluster when this many fresh nodes have met. Ignored once a member."`
-	BootstrapWait     time.Duration `default:"5s" help:"How long a fresh node waits, before founding, for the members of an existing cluster to reach it (default: ${default})."`
+	BootstrapExpect   int           `placeholder:"N" help:"Found a cluster when this many empty nodes have met. Ignored once a member."`
+	BootstrapWait     time.Duration `default:"5s" help:"How long an empty node waits, before founding, for the members of an existing cluster to reach it (default: ${default})."`
 	JoinOnly          bool          `help:"Never found a cluster, whatever --bootstrap-expect says. Set it once the cluster exists."`
-	ReplaceAfter      time.Duration `default:"30s" help:"How long a member must be gone before a fresh node with its --name replaces it (default: ${default})."`
+	ReplaceAfter      time.Duration `default:"30s" help:"How long a member must be gone before an empty node with its --name replaces it (default: ${default})."`
 	HoldLevel         int           `placeholder:"N" help:"Keep the cluster at or below this level, so that its nodes can still go back to an older release. The first release is level 1."`
 	Name              string        `help:"Name in the roster (default: host name and gossip port)."`
 	Zone              string        `help:"Failure domain. A link's replicas go to distinct zones."`

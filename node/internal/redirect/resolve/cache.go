@@ -73,8 +73,8 @@ func (c *cache) raise(key string, target *Target) {
 	c.put(key, target, func(*Target) {})
 }
 
-// spoil takes notice of a version that cannot be stored.
-func (c *cache) spoil(key string) {
+// invalidate takes notice of a version that cannot be stored.
+func (c *cache) invalidate(key string) {
 	c.stripe(key).changes.Add(1)
 	if held := new(Target); c.get(key, held) {
 		c.put(key, held, func(newest *Target) { newest.freshen(0, unconfirmed) })

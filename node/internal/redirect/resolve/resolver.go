@@ -15,13 +15,6 @@ import (
 )
 
 const (
-	// An entry is served for freshFor. One that is visited in the last
-	// refreshWithin of that is refreshed in the background, so a hot link never waits.
-	freshFor      second = 10
-	refreshWithin second = 3
-	// staleFor is how long an entry that kv could not confirm is served before kv is waited for again.
-	staleFor second = 5
-
 	refreshers = 8
 
 	// maxSlugBytes is more than any slug has, and bounds the room that a Target keeps for a key.
@@ -169,7 +162,7 @@ func (r *Resolver) Changed(key string, value kv.Value) {
 	if target.read(value) == nil {
 		r.cache.raise(key, &target)
 	} else {
-		r.cache.spoil(key) // a newer release wrote it, and the next visit meets the error
+		r.cache.invalidate(key) // a newer release wrote it, and the next visit meets the error
 	}
 }
 
