@@ -22,7 +22,6 @@ type Metrics struct {
 	BlockCacheHits, BlockCacheMisses               uint64
 	Level, HighestLevel                            int // the cluster's, and Config.Level
 	IndexLevel                                     int
-	Version                                        string
 }
 
 // Metrics touches no network.
@@ -36,7 +35,7 @@ func (s *Store) Metrics() Metrics {
 		Copied: int(progress.Copied), ToCopy: int(progress.ToCopy),
 		TransferRecords: s.repairer.Transferred.Records.Load(), RepairRecords: s.repairer.Repaired.Records.Load(),
 		RepairBytes: s.repairer.Repaired.Bytes.Load(), RepairPasses: s.repairer.Passes.Load(),
-		Level: view.Roster.Level(), HighestLevel: s.agent.Release.Level, Version: s.agent.Release.Version, IndexLevel: s.IndexLevel(),
+		Level: view.Roster.Level(), HighestLevel: s.agent.Release.Level, IndexLevel: s.IndexLevel(),
 		SinceCaughtUp: s.recency.Age(),
 		DiskBytes:     engine.DiskSpaceUsage(), ReadAmplification: engine.ReadAmp(),
 		CompactionDebtBytes: engine.Compact.EstimatedDebt, MemtableBytes: engine.MemTable.Size,

@@ -14,6 +14,7 @@ func storeSamples(m kv.Metrics) []sample {
 		flag("roster_stable", "1 unless a change of the roster is under way.", m.Stable),
 		gauge("cluster_level", "Level of the formats that the cluster may store.", m.Level),
 		gauge("highest_level", "Highest level that this build supports.", m.HighestLevel),
+		gauge("index_level", "Level whose index this node has in full. It lags the cluster's during a rebuild.", m.IndexLevel),
 		gauge("members", "Members in the roster.", m.Members),
 		gauge("members_alive", "Members that look alive from this node.", m.MembersAlive),
 		gauge("links", "Links that this node holds a replica of.", m.Count),
