@@ -76,6 +76,10 @@ type Key struct {
 	CreatedAt time.Time  `json:"createdAt"`
 	RevokedAt *time.Time `json:"revokedAt"`
 	Token     string     `json:"token,omitempty"`
+	// A key with a Team acts as a member of it, with Role.
+	Team      string     `json:"team,omitempty"`
+	Role      Role       `json:"role,omitempty"`
+	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
 }
 
 // NewKey is the body that makes an API key.

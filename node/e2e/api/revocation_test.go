@@ -10,6 +10,7 @@ import (
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
 	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/store"
 	"github.com/slugring/slugring/node/internal/store/mirror"
 )
 
@@ -47,17 +48,32 @@ func missChange(t *testing.T, c *testcluster.Cluster, register string, change fu
 	return returned, witness
 }
 
-func TestANodeThatWasAwayLearnsFromAnyPeer(t *testing.T) {
+// atEachLevel runs a test on a cluster that keeps all keys and all blocked hosts in one register each, and on one that has a register for each.
+func atEachLevel(t *testing.T, test func(t *testing.T, hold string, register func(kind *store.Kind, name string) string)) {
 	parallelUnlessShort(t)
-	c := testcluster.Start(t, 5)
+	t.Run("level 1", func(t *testing.T) {
+		t.Parallel()
+		shared := map[*store.Kind]*store.Kind{store.Keys: store.KeyRing, store.BlockedHosts: store.Blocklist}
+		test(t, "--hold-level=1", func(kind *store.Kind, _ string) string { return shared[kind].Prefix })
+	})
+	t.Run("level 2", func(t *testing.T) {
+		t.Parallel()
+		test(t, "--hold-level=2", (*store.Kind).Key)
+	})
+}
+
+func TestANodeThatWasAwayLearnsFromAnyPeer(t *testing.T) { atEachLevel(t, learnFromAnyPeer) }
+
+func learnFromAnyPeer(t *testing.T, hold string, register func(*store.Kind, string) string) {
+	c := testcluster.Start(t, 5, hold)
 	revoked, valid := newKey(t, c.Nodes[0], "revoked"), newKey(t, c.Nodes[0], "valid")
 
-	returned, _ := missChange(t, c, "keys", func(n *node) { must(t, n.Admin().RevokeKey(t.Context(), "revoked")) })
+	returned, _ := missChange(t, c, register(store.Keys, "revoked"), func(n *node) { must(t, n.Admin().RevokeKey(t.Context(), "revoked")) })
 	useToken(returned, revoked).Expect(t, http.StatusUnauthorized, "revoked")
 	useToken(returned, valid).Expect(t, http.StatusBadRequest)
 	c.Restart()
 
-	returned, _ = missChange(t, c, "blocklist", func(n *node) {
+	returned, _ = missChange(t, c, register(store.BlockedHosts, "spam.example"), func(n *node) {
 		_, err := n.Admin().Block(t.Context(), "spam.example")
 		must(t, err)
 	})
@@ -74,8 +90,11 @@ func TestANodeThatWasAwayLearnsFromAnyPeer(t *testing.T) {
 }
 
 func TestANodeThatCannotKnowRefusesTokensAndKeepsRedirecting(t *testing.T) {
-	parallelUnlessShort(t)
-	c := testcluster.Start(t, 3)
+	atEachLevel(t, refuseTokensAndRedirect)
+}
+
+func refuseTokensAndRedirect(t *testing.T, hold string, _ func(*store.Kind, string) string) {
+	c := testcluster.Start(t, 3, hold)
 	away, first, second := c.Nodes[0], c.Nodes[1], c.Nodes[2]
 	revoked, valid := newKey(t, away, "revoked"), newKey(t, away, "valid")
 	away.Create(admin, client.Create{Slug: "good", Destination: target})
@@ -120,12 +139,15 @@ func TestANodeThatCannotKnowRefusesTokensAndKeepsRedirecting(t *testing.T) {
 }
 
 func TestARevocationThatMostNodesMissedIsNotAcknowledged(t *testing.T) {
-	parallelUnlessShort(t)
-	c := testcluster.Start(t, 3, "--replicas=1")
+	atEachLevel(t, revokeOnOneNode)
+}
+
+func revokeOnOneNode(t *testing.T, hold string, register func(*store.Kind, string) string) {
+	c := testcluster.Start(t, 3, "--replicas=1", hold)
 	token := newKey(t, c.Nodes[0], "ci")
 	var holder *node
 	for _, n := range c.Nodes {
-		if n.Server().Store().CaughtUp("keys") {
+		if n.Server().Store().CaughtUp(register(store.Keys, "ci")) {
 			holder = n
 		} else {
 			n.Stop()

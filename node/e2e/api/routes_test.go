@@ -77,6 +77,8 @@ var samples = map[string]sample{
 	"GET /api/v1/blocklist":               {admins, 200, "", ""},
 	"POST /api/v1/blocklist":              {admins, 200, "", `{"hosts":["new-{host}"]}`},
 	"DELETE /api/v1/blocklist/{host}":     {admins, 204, "", ""},
+	"GET /api/v1/settings":                {admins, 200, "", ""},
+	"PATCH /api/v1/settings":              {admins, 200, "", `{"keepDeleted":"7d"}`},
 	"GET /api/v1/backup":                  {admins, 200, "", ""},
 	"PUT /api/v1/restore/{id}":            {admins, 200, "?merge=true", ""},
 	"POST /api/v1/restore/{id}/records":   {admins, 200, "", "{backup}"},

@@ -44,7 +44,7 @@ func (a *Authenticator) Authenticate(ctx context.Context, authorization []byte) 
 		return a.keys.authenticate(ctx, token)
 	}
 	if admin, err = a.admin.confirmed(ctx); err != nil {
-		return Caller{}, cannotCheck(err)
+		return Caller{}, CannotCheck(err)
 	}
 	if !admin.equal(hash) {
 		return Caller{}, unknownToken()
@@ -76,7 +76,8 @@ func unknownToken() error {
 	return refusal.New(refusal.Unauthenticated, "the token is not this cluster's admin token or one of its API keys").WithCode(code.TokenUnknown)
 }
 
-func cannotCheck(cause error) error {
+// CannotCheck words the error of a node that cannot confirm its copy of the tokens or users.
+func CannotCheck(cause error) error {
 	if !errors.Is(cause, mirror.ErrUnconfirmed) {
 		return cause
 	}

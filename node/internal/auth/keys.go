@@ -12,58 +12,78 @@ import (
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/clock"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/store"
-	"github.com/slugring/slugring/node/internal/store/mirror"
+	"github.com/slugring/slugring/node/internal/store/collection"
 )
 
 const (
-	maxKeys         = 4000 // all of them fit in one register
+	maxKeys         = 100_000
+	maxKeysAtLevel1 = 4000 // all of them fit in one register
 	maxKeyNameBytes = 64
 )
 
 // Keys is the cluster's API keys. A name owns links for good, so a revoked key
 // keeps its name: whoever took it next would inherit them.
 type Keys struct {
-	*mirror.Mirror[keyRing]
+	*collection.Moving[storedKey]
+	cluster     *kv.Store
+	clock       *clock.Clock
 	undelivered undelivered
 }
 
-type keyRing map[string]storedKey
+// KeyTerms is what a key is limited to. Any term needs level 2.
+type KeyTerms struct {
+	Team      string     `json:"team,omitempty"`
+	Role      Role       `json:"role,omitempty"` // in Team
+	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
+}
 
 type storedKey struct {
 	Hash      Hash       `json:"hash"`
 	CreatedAt time.Time  `json:"createdAt"`
 	RevokedAt *time.Time `json:"revokedAt,omitempty"`
+	KeyTerms
 }
 
-func (s storedKey) view(name string) client.Key {
-	return client.Key{Name: name, CreatedAt: s.CreatedAt, RevokedAt: s.RevokedAt}
+func (s *storedKey) view(name string) client.Key {
+	return client.Key{Name: name, CreatedAt: s.CreatedAt, RevokedAt: s.RevokedAt, Team: s.Team, Role: s.Role, ExpiresAt: s.ExpiresAt}
+}
+
+func (s *storedKey) fits(hash Hash) bool { return s != nil && s.Hash.equal(hash) }
+
+func (s *storedKey) expired(now time.Time) bool {
+	return s.ExpiresAt != nil && !now.Before(*s.ExpiresAt)
 }
 
 // OpenKeys returns the keys as this node last saw them.
-func OpenKeys(store *kv.Store) (*Keys, error) {
-	keys, err := mirror.Open[keyRing](store, "keys")
-	return &Keys{keys, undelivered{names: map[string]string{}}}, err
+func OpenKeys(cluster *kv.Store, registry *collection.Registry, clock *clock.Clock) (*Keys, error) {
+	keys, err := collection.OpenMoving[storedKey](registry, store.KeyRing, store.Keys, maxKeys)
+	return &Keys{keys, cluster, clock, undelivered{names: map[string]string{}}}, err
 }
 
-// Create makes a key and returns it with its token.
-func (k *Keys) Create(ctx context.Context, name string) (client.Key, error) {
-	if name == "" || len(name) > maxKeyNameBytes || strings.Trim(name, ".") == "" || strings.ContainsFunc(name, notInKeyName) {
-		return client.Key{}, refusal.BadInput("a key's name is 1 to %d ASCII letters, digits and . _ - @, and not dots alone", maxKeyNameBytes)
+// Create makes a key and returns it with its token. The caller has checked that its team exists.
+func (k *Keys) Create(ctx context.Context, caller Caller, name string, terms KeyTerms) (client.Key, error) {
+	if err := caller.Require(ManageTeam, Target{Team: terms.Team}); err != nil {
+		return client.Key{}, err
 	}
-	key, err := k.issue(ctx, name, func(keys keyRing) error {
-		if stored, taken := keys[name]; taken && !k.undelivered.has(stored.Hash) {
-			return refusal.New(refusal.Conflict,
-				"the key %q exists or was revoked; choose another name, or rotate it to get a new token for the same links", name)
+	if err := k.checkNew(name, &terms); err != nil {
+		return client.Key{}, err
+	}
+	key, err := k.issue(ctx, name, func(stored *storedKey, exists bool) error {
+		if exists && !k.undelivered.has(stored.Hash) {
+			return refusal.InField("name", refusal.New(refusal.Conflict,
+				"the key %q exists or was revoked; choose another name, or rotate it to get a new token for the same links", name))
 		}
-		if len(keys) >= maxKeys {
-			return refusal.New(refusal.Conflict, "a cluster has at most %d keys; rotate a revoked one", maxKeys)
+		if k.InOneRegister() && k.Len() >= maxKeysAtLevel1 {
+			return refusal.New(refusal.Conflict, "a cluster at level 1 has at most %d keys; rotate a revoked one", maxKeysAtLevel1)
 		}
+		stored.KeyTerms = terms
 		return nil
 	})
 	switch {
-	case err == nil, errors.Is(err, mirror.ErrNotSpread): // a node that lacks a key asks for it
+	case err == nil, errors.Is(err, collection.ErrNotSpread): // a node that lacks a key asks for it
 		return key, nil
 	case store.OutcomeUnknown(err):
 		k.undelivered.add(name, HashToken(key.Token))
@@ -71,88 +91,134 @@ func (k *Keys) Create(ctx context.Context, name string) (client.Key, error) {
 	return client.Key{}, err
 }
 
+// checkNew refuses a bad name or terms, and gives a team's key its default role.
+func (k *Keys) checkNew(name string, terms *KeyTerms) error {
+	switch {
+	case name == "" || len(name) > maxKeyNameBytes || strings.Trim(name, ".") == "" || strings.ContainsFunc(name, notInKeyName):
+		return refusal.InField("name", refusal.BadInput("a key's name is 1 to %d ASCII letters, digits and . _ - @, and not dots alone", maxKeyNameBytes))
+	case *terms == KeyTerms{}:
+		return nil
+	case terms.Team == "" && terms.Role != "":
+		return refusal.InField("role", refusal.BadInput("a role is held in a team; name the key's team too"))
+	case terms.Team != "":
+		terms.Role = cmp.Or(terms.Role, client.Editor)
+	}
+	return store.RequireLevel(k.cluster, store.Keys.Level, "a key with a team or an expiry")
+}
+
 func notInKeyName(r rune) bool {
 	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("._-@", r)
 }
 
-// Rotate gives a key, revoked or not, a new token in place of its old one.
-func (k *Keys) Rotate(ctx context.Context, name string) (client.Key, error) {
-	key, err := k.issue(ctx, name, func(keys keyRing) error { return keys.require(name) })
+// Rotate gives a key, revoked or not, a new token in place of its old one. expiry, if set, replaces the key's.
+func (k *Keys) Rotate(ctx context.Context, caller Caller, name string, expiry client.Optional[*time.Time]) (client.Key, error) {
+	if expiry.Value != nil {
+		if err := store.RequireLevel(k.cluster, store.Keys.Level, "a key with an expiry"); err != nil {
+			return client.Key{}, err
+		}
+	}
+	key, err := k.issue(ctx, name, func(stored *storedKey, exists bool) error {
+		if err := requireManaged(caller, name, stored, exists); err != nil {
+			return err
+		}
+		if expiry.Set {
+			stored.ExpiresAt = expiry.Value
+		}
+		if stored.expired(k.clock.Now()) {
+			return refusal.InField("expiresAt", refusal.New(refusal.Conflict, "the key %q has expired; give it a new expiresAt as you rotate it", name))
+		}
+		return nil
+	})
 	if err != nil {
 		return client.Key{}, err
 	}
 	return key, nil
 }
 
-// issue returns the key even with an error, after which it may exist.
-func (k *Keys) issue(ctx context.Context, name string, allow func(keyRing) error) (client.Key, error) {
+// issue gives a new token to the key that prepare allows. It returns the key even with an error, after which it may exist.
+func (k *Keys) issue(ctx context.Context, name string, prepare func(stored *storedKey, exists bool) error) (client.Key, error) {
 	// The name in the token finds the one hash to compare with.
 	token := keyPrefix + name + "_" + rand.Text()
-	stored := storedKey{Hash: HashToken(token), CreatedAt: thisSecond()}
-	key := stored.view(name)
-	key.Token = token
-	return key, k.Update(ctx, func(keys *keyRing) error {
-		if (*keys)[name].Hash.equal(stored.Hash) {
-			return nil // an earlier round took effect
+	hash := HashToken(token)
+	var issued storedKey
+	err := k.Update(ctx, name, func(stored *storedKey, exists bool) error {
+		if !stored.fits(hash) { // or else an earlier round took effect
+			if err := prepare(stored, exists); err != nil {
+				return err
+			}
+			stored.Hash, stored.CreatedAt, stored.RevokedAt = hash, k.thisSecond(), nil
 		}
-		if err := allow(*keys); err != nil {
-			return err
-		}
-		if *keys == nil {
-			*keys = keyRing{}
-		}
-		(*keys)[name] = stored
+		issued = *stored
 		return nil
 	})
+	key := issued.view(name)
+	key.Token = token
+	return key, err
 }
 
 // Revoke stops a key's token. Its links go on redirecting.
-func (k *Keys) Revoke(ctx context.Context, name string) error {
-	return k.Update(ctx, func(keys *keyRing) error {
-		if err := keys.require(name); err != nil {
-			return err
-		}
-		stored := (*keys)[name]
-		stored.RevokedAt = cmp.Or(stored.RevokedAt, new(thisSecond()))
-		(*keys)[name] = stored
-		return nil
+func (k *Keys) Revoke(ctx context.Context, caller Caller, name string) error {
+	return k.Update(ctx, name, func(stored *storedKey, exists bool) error {
+		stored.RevokedAt = cmp.Or(stored.RevokedAt, new(k.thisSecond()))
+		return requireManaged(caller, name, stored, exists)
 	})
 }
 
-// List returns every key by name, without tokens.
-func (k *Keys) List(ctx context.Context) ([]client.Key, error) {
-	keys, err := k.Read(ctx)
-	list := make([]client.Key, 0, len(keys))
-	for name, stored := range keys {
-		list = append(list, stored.view(name))
+// requireManaged answers for another team's key as for none.
+func requireManaged(caller Caller, name string, stored *storedKey, exists bool) error {
+	if !exists || !caller.May(ManageTeam, Target{Team: stored.Team}) {
+		return refusal.New(refusal.NotFound, "there is no key named %s", refusal.Quoted(name))
 	}
-	slices.SortFunc(list, func(a, b client.Key) int { return strings.Compare(a.Name, b.Name) })
+	return nil
+}
+
+// List returns the keys that the caller manages by name, without tokens.
+func (k *Keys) List(ctx context.Context, caller Caller) ([]client.Key, error) {
+	entries, err := k.Moving.List(ctx)
+	list := []client.Key{}
+	for _, entry := range entries {
+		if caller.May(ManageTeam, Target{Team: entry.Record.Team}) {
+			list = append(list, entry.Record.view(entry.Name))
+		}
+	}
 	return list, err
+}
+
+// RevokeTeam revokes all of a team's keys.
+func (k *Keys) RevokeTeam(ctx context.Context, team string) error {
+	entries, err := k.Moving.List(ctx)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, entry := range slices.DeleteFunc(entries, func(entry collection.Entry[storedKey]) bool { return entry.Record.Team != team }) {
+		names = append(names, entry.Name)
+	}
+	return k.UpdateAll(ctx, names, func(name string, stored *storedKey, exists bool) error {
+		stored.RevokedAt = cmp.Or(stored.RevokedAt, new(k.thisSecond()))
+		return requireManaged(Caller{Principal: Admin}, name, stored, exists)
+	})
 }
 
 func (k *Keys) authenticate(ctx context.Context, token string) (Caller, error) {
 	name := strings.TrimPrefix(token[:strings.LastIndexByte(token, '_')], keyPrefix)
 	hash := HashToken(token)
-	keys, err := k.Current(ctx)
-	if err == nil && !keys[name].Hash.equal(hash) {
-		keys, err = k.Newest(ctx) // the key may have been made on another node a moment ago
+	stored, err := k.Current(ctx, name)
+	if err == nil && !stored.fits(hash) {
+		stored, err = k.Newest(ctx, name) // the key may have been made on another node a moment ago
 	}
-	switch stored := keys[name]; {
-	case stored.Hash.equal(hash) && stored.RevokedAt != nil: // true however old the copy is
+	switch {
+	case stored.fits(hash) && stored.RevokedAt != nil: // true however old the copy is
 		return Caller{}, refusal.New(refusal.Unauthenticated, "the API key %q was revoked", name).WithCode(code.TokenRevoked)
 	case err != nil:
-		return Caller{}, cannotCheck(err)
-	case !stored.Hash.equal(hash):
+		return Caller{}, CannotCheck(err)
+	case !stored.fits(hash):
 		return Caller{}, unknownToken()
+	case stored.expired(k.clock.Now()):
+		return Caller{}, refusal.New(refusal.Unauthenticated, "the API key %q expired at %s", name, stored.ExpiresAt.Format(time.RFC3339)).
+			WithCode(code.TokenExpired)
 	}
-	return Caller{Principal: KeyPrincipal(name)}, nil
+	return keyCaller(name, stored.Team, stored.Role), nil
 }
 
-func (keys keyRing) require(name string) error {
-	if _, ok := keys[name]; !ok {
-		return refusal.New(refusal.NotFound, "there is no key named %q", name)
-	}
-	return nil
-}
-
-func thisSecond() time.Time { return time.Now().UTC().Truncate(time.Second) }
+func (k *Keys) thisSecond() time.Time { return k.clock.Now().Truncate(time.Second) }

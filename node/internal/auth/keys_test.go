@@ -11,11 +11,13 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/internal/store/collection"
+	"github.com/slugring/slugring/node/internal/store/storetest"
 )
 
-func openStore(t *testing.T) *kv.Store {
+func openStore(t *testing.T, level int) *kv.Store {
 	t.Helper()
-	store, err := kv.Open(kv.Config{Dir: t.TempDir(), Name: "alone", Partitions: 4, Logger: slog.New(slog.DiscardHandler)})
+	store, err := kv.Open(kv.Config{Dir: t.TempDir(), Name: "alone", Partitions: 4, Level: level, Schema: storetest.Schema{}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,30 +32,45 @@ func run(t *testing.T, task func(context.Context, *slog.Logger)) {
 }
 
 func TestAKeyWhoseCallerLeftIsDeleted(t *testing.T) {
-	keys, err := OpenKeys(openStore(t))
+	for level := 1; level <= kv.MaxLevel; level++ {
+		t.Run(fmt.Sprint("level ", level), func(t *testing.T) {
+			t.Parallel()
+			leaveKeysBehind(t, openStore(t, level))
+		})
+	}
+}
+
+func leaveKeysBehind(t *testing.T, store *kv.Store) {
+	registry, err := collection.OpenRegistry(store, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
-	run(t, keys.Run)
+	keys, err := OpenKeys(store, registry, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	run(t, func(ctx context.Context, _ *slog.Logger) { registry.Run(ctx) })
+	run(t, func(ctx context.Context, _ *slog.Logger) { keys.Run(ctx) })
+	admin := Caller{Principal: Admin}
 	delivered := []string{"kept"}
-	if _, err := keys.Create(t.Context(), "kept"); err != nil {
+	if _, err := keys.Create(t.Context(), admin, "kept", KeyTerms{}); err != nil {
 		t.Fatal(err)
 	}
 	// Leave ever later, until a caller has left a key behind.
-	for i := 0; len(keys.Get()) == len(delivered); i++ {
+	for i := 0; keys.Len() == len(delivered); i++ {
 		name := fmt.Sprint("key", i)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i%50)*20*time.Microsecond)
-		if _, err := keys.Create(ctx, name); err == nil {
+		if _, err := keys.Create(ctx, admin, name, KeyTerms{}); err == nil {
 			delivered = append(delivered, name)
 		}
 		cancel()
-		if _, err := keys.Rotate(t.Context(), "kept"); err != nil { // waits for that create's round
+		if _, err := keys.Rotate(t.Context(), admin, "kept", client.Optional[*time.Time]{}); err != nil { // waits for that create's round
 			t.Fatal(err)
 		}
 	}
 	slices.Sort(delivered)
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		listed, err := keys.List(t.Context())
+		listed, err := keys.List(t.Context(), admin)
 		if err == nil && slices.EqualFunc(listed, delivered, func(key client.Key, name string) bool { return key.Name == name }) {
 			return
 		}
@@ -64,7 +81,7 @@ func TestAKeyWhoseCallerLeftIsDeleted(t *testing.T) {
 }
 
 func TestAPrivateTokenThatAFirstReleaseNodeReplacedReturns(t *testing.T) {
-	admin, err := OpenAdminToken(openStore(t), PublishedAdminToken)
+	admin, err := OpenAdminToken(openStore(t, 1), PublishedAdminToken)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 
 const maxLimitedClients = 50_000
 
-// Limiter gives each client address a number of turns a minute, which it may take all at once.
+// Limiter gives each client address a number of requests a minute, which it may take all at once.
 type Limiter struct {
 	perMinute int
 	buckets   *otter.Cache[netip.Addr, *rate.Limiter]
@@ -21,7 +21,7 @@ func NewLimiter(perMinute int) *Limiter {
 	return &Limiter{perMinute, otter.Must(&otter.Options[netip.Addr, *rate.Limiter]{MaximumSize: maxLimitedClients})}
 }
 
-// Take uses one of the client's turns and returns 0, or returns how long until it has one.
+// Take uses one of the client's requests and returns 0, or returns how long until it has one.
 func (l *Limiter) Take(client netip.Addr, now time.Time) (wait time.Duration) {
 	if l.perMinute == 0 {
 		return 0
@@ -33,6 +33,10 @@ func (l *Limiter) Take(client netip.Addr, now time.Time) (wait time.Duration) {
 	bucket, _ := l.buckets.ComputeIfAbsent(client, func() (*rate.Limiter, bool) {
 		return rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute), false
 	})
+	return take(bucket, now)
+}
+
+func take(bucket *rate.Limiter, now time.Time) (wait time.Duration) {
 	if bucket.AllowN(now, 1) {
 		return 0
 	}

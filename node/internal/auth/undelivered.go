@@ -3,15 +3,16 @@ package auth
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"maps"
 	"sync"
 	"time"
 
-	"github.com/slugring/slugring/node/internal/store/mirror"
+	"github.com/slugring/slugring/node/internal/store/collection"
 )
 
 const withdrawEvery = time.Second
+
+var errAnotherKey = errors.New("the name is not that of the undelivered key")
 
 // undelivered holds the keys whose create failed with an unknown outcome, or whose
 // caller left. Nobody has their tokens, so they own no links and can be deleted.
@@ -23,7 +24,7 @@ type undelivered struct {
 func (u *undelivered) add(name string, hash Hash) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if len(u.names) < maxKeys {
+	if len(u.names) < maxKeysAtLevel1 {
 		u.names[string(hash)] = name
 	}
 }
@@ -41,45 +42,48 @@ func (u *undelivered) all() map[string]string {
 	return maps.Clone(u.names)
 }
 
-func (u *undelivered) forget(withdrawn map[string]string) {
+func (u *undelivered) forget(hash string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	for hash := range withdrawn {
-		delete(u.names, hash)
-	}
+	delete(u.names, hash)
 }
 
 // Run keeps this node's copy of the keys current, and deletes the undelivered ones, until ctx ends.
-func (k *Keys) Run(ctx context.Context, log *slog.Logger) {
+func (k *Keys) Run(ctx context.Context) {
 	var mirroring sync.WaitGroup
 	defer mirroring.Wait()
-	mirroring.Go(func() { k.Mirror.Run(ctx, log) })
+	mirroring.Go(func() { k.Moving.Run(ctx) })
 	for {
 		select {
 		case <-time.After(withdrawEvery):
-			k.withdraw(ctx)
+			for hash, name := range k.undelivered.all() {
+				if k.withdraw(ctx, name, Hash(hash)) {
+					k.undelivered.forget(hash)
+				}
+			}
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// withdraw writes even if it finds none of the keys: a minority may have accepted
-// one, and only a newer version keeps a later round from committing it.
-func (k *Keys) withdraw(ctx context.Context) {
-	names := k.undelivered.all()
-	if len(names) == 0 {
-		return
-	}
-	err := k.Update(ctx, func(keys *keyRing) error {
-		for hash, name := range names {
-			if (*keys)[name].Hash.equal(Hash(hash)) {
-				delete(*keys, name)
-			}
+// withdraw writes the key, revoked, even if it finds none: a minority may have accepted
+// it, and only a newer version keeps a later round from committing it.
+func (k *Keys) withdraw(ctx context.Context, name string, hash Hash) (done bool) {
+	err := k.Update(ctx, name, func(stored *storedKey, exists bool) error {
+		if exists && !stored.fits(hash) {
+			return errAnotherKey
 		}
+		stored.Hash, stored.RevokedAt = hash, new(k.thisSecond())
 		return nil
 	})
-	if err == nil || errors.Is(err, mirror.ErrNotSpread) {
-		k.undelivered.forget(names)
+	if err == nil || errors.Is(err, collection.ErrNotSpread) {
+		err = k.Delete(ctx, name, func(stored *storedKey) error {
+			if !stored.fits(hash) {
+				return errAnotherKey
+			}
+			return nil
+		})
 	}
+	return err == nil || errors.Is(err, collection.ErrNotSpread) || errors.Is(err, errAnotherKey)
 }

@@ -47,6 +47,8 @@ type commands struct {
 	Key     keyCommands     `cmd:"" group:"Admin" help:"Create, list, rotate and revoke API keys."`
 	Block   blockCommands   `cmd:"" group:"Admin" help:"Keep links from leading to some hosts."`
 
+	Settings settingsCommand `cmd:"" group:"Admin" help:"Show or change the settings that all nodes share."`
+
 	Import  importCommand  `cmd:"" group:"Data" help:"Bring in links from a file or another shortener's export."`
 	Export  exportCommand  `cmd:"" group:"Data" help:"Write every link to standard output."`
 	Backup  backupCommand  `cmd:"" group:"Data" help:"Save the whole cluster to one file, while it serves."`

@@ -10,7 +10,7 @@ import (
 
 // answer replies to another node's kv.Store.Ask. Each service returns nil for a question that is not its own.
 func (n *Node) answer(question []byte) []byte {
-	for _, service := range []func([]byte) []byte{n.admin.Answer, n.keys.Answer, n.blocked.Answer, n.monitor.Answer, n.counter.Answer} {
+	for _, service := range []func([]byte) []byte{n.admin.Answer, n.keys.Register.Answer, n.blocked.Register.Answer, n.monitor.Answer, n.counter.Answer} {
 		if answer := service(question); answer != nil {
 			return answer
 		}

@@ -72,7 +72,7 @@ func (n *Node) run(ctx context.Context) error {
 	}
 	n.routes.SetJoined()
 	// A new node must not be sent requests before it knows what is blocked, and which tokens are good.
-	for _, known := range []<-chan struct{}{n.blocked.Known(), n.keys.Known(), n.admin.Known()} {
+	for _, known := range []<-chan struct{}{n.collections.Known(), n.blocked.Known(), n.keys.Known(), n.admin.Known()} {
 		if ok, err := await(known); !ok {
 			return err
 		}

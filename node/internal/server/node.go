@@ -28,7 +28,9 @@ import (
 	"github.com/slugring/slugring/node/internal/server/version"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 	"github.com/slugring/slugring/node/internal/stats/viral"
+	"github.com/slugring/slugring/node/internal/store/collection"
 	"github.com/slugring/slugring/node/internal/store/health"
+	"github.com/slugring/slugring/node/internal/store/settings"
 )
 
 // drainTimeout is how long a stop waits for requests in flight.
@@ -54,6 +56,9 @@ type Node struct {
 	sockets  *socket.Listener
 	listener net.Listener // sockets, under TLS if that is on
 	http     *tiers
+
+	collections *collection.Registry
+	settings    *settings.Settings
 
 	// Each of these is nil unless its flag is set.
 	certificate     *certificate.Files
@@ -135,8 +140,9 @@ func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 			if n.wired.Load() {
 				n.resolver.Changed(key, value)
 				n.admin.Changed(key, value)
-				n.keys.Changed(key, value)
-				n.blocked.Changed(key, value)
+				n.keys.Register.Changed(key, value)
+				n.blocked.Register.Changed(key, value)
+				n.collections.Changed(key, value)
 			}
 		},
 		Answer: func(question []byte) []byte {

@@ -16,6 +16,8 @@ import (
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 	"github.com/slugring/slugring/node/internal/stats/viral"
 	"github.com/slugring/slugring/node/internal/stats/visitor"
+	"github.com/slugring/slugring/node/internal/store/collection"
+	"github.com/slugring/slugring/node/internal/store/settings"
 	"github.com/slugring/slugring/node/internal/transfer/backup"
 	"github.com/slugring/slugring/node/internal/web"
 	"github.com/valyala/fasthttp"
@@ -26,10 +28,16 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	if n.admin, err = auth.OpenAdminToken(n.store, flags.adminToken); err != nil {
 		return err
 	}
-	if n.keys, err = auth.OpenKeys(n.store); err != nil {
+	if n.collections, err = collection.OpenRegistry(n.store, n.log); err != nil {
 		return err
 	}
-	if n.blocked, err = blocklist.Open(n.store); err != nil {
+	if n.settings, err = settings.Open(n.store, n.collections); err != nil {
+		return err
+	}
+	if n.keys, err = auth.OpenKeys(n.store, n.collections, n.config.Clock); err != nil {
+		return err
+	}
+	if n.blocked, err = blocklist.Open(n.collections); err != nil {
 		return err
 	}
 	if n.counter, err = clicks.Open(n.store, backup.LastRestore, n.config.Clock.Now, n.log); err != nil {
@@ -51,8 +59,9 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 		n.counter.Run,
 		func(ctx context.Context) { n.admin.Run(ctx, n.log) },
 		func(ctx context.Context) { n.admin.Announce(ctx, n.log) },
-		func(ctx context.Context) { n.keys.Run(ctx, n.log) },
-		func(ctx context.Context) { n.blocked.Run(ctx, n.log) },
+		n.collections.Run,
+		n.keys.Run,
+		n.blocked.Run,
 		func(ctx context.Context) { n.monitor.Run(ctx, n.log) },
 	}
 	if flags.webhook != nil {
@@ -76,6 +85,7 @@ func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	n.addHealthRoutes()
 	v1.AddLinks(n.routes, n.links)
 	v1.AddAdmin(n.routes, n.store, n.monitor, n.keys, n.blocked)
+	v1.AddSettings(n.routes, n.settings)
 	v1.AddStats(n.routes, n.store, n.counter, n.links)
 	v1.AddTransfer(n.routes, n.store, n.links, n.log)
 	v1.AddBackup(n.routes, n.store, n.log)

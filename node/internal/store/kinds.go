@@ -17,6 +17,15 @@ var (
 	DrawnSlugs = register(Kind{Name: "idempotency record", Prefix: "i", Level: 1, Expiring: true})
 	PurgeJobs  = register(Kind{Name: "purge job", Prefix: "job/", Level: 2, Droppable: true, Listed: true})
 
+	// Collections, which every node keeps in memory.
+	Settings     = register(Kind{Name: "settings", Prefix: "settings/", Level: 2, Backup: Setup, Droppable: true, Listed: true})
+	Keys         = register(Kind{Name: "API key", Prefix: "key/", Level: 2, Backup: Content, Droppable: true, Listed: true})
+	BlockedHosts = register(Kind{Name: "blocked host", Prefix: "blocked/", Level: 2, Backup: Content, Droppable: true, Listed: true})
+	Users        = register(Kind{Name: "user", Prefix: "user/", Level: 2, Backup: Content, Droppable: true, Listed: true})
+	Teams        = register(Kind{Name: "team", Prefix: "team/", Level: 2, Backup: Content, Droppable: true, Listed: true})
+
+	AuditEntries = register(Kind{Name: "audit entry", Prefix: "audit/", Level: 2, Backup: Setup, Expiring: true, Listed: true})
+
 	AdminToken    = register(Kind{Name: "admin token", Prefix: "admin", Level: 1})
 	KeyRing       = register(Kind{Name: "API keys", Prefix: "keys", Level: 1, Backup: Content})
 	Blocklist     = register(Kind{Name: "blocklist", Prefix: "blocklist", Level: 1, Backup: Content})

@@ -2,18 +2,15 @@ package v1
 
 import (
 	_ "embed"
-	"errors"
 	"net/http"
+	"time"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/client"
-	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
-	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/store/health"
-	"github.com/slugring/slugring/node/internal/store/mirror"
 )
 
 //go:embed openapi/admin.yaml
@@ -47,7 +44,7 @@ func AddAdmin(table *route.Table, store *kv.Store, monitor *health.Monitor, keys
 }
 
 func (h adminRoutes) listKeys(r *route.Request) error {
-	keys, err := h.keys.List(r.Context())
+	keys, err := h.keys.List(r.Context(), r.Caller)
 	if err != nil {
 		return err
 	}
@@ -59,7 +56,7 @@ func (h adminRoutes) createKey(r *route.Request) error {
 	if err := r.DecodeJSON(&body); err != nil {
 		return err
 	}
-	key, err := h.keys.Create(r.Context(), body.Name)
+	key, err := h.keys.Create(r.Context(), r.Caller, body.Name, auth.KeyTerms{})
 	if err != nil {
 		return err
 	}
@@ -67,16 +64,16 @@ func (h adminRoutes) createKey(r *route.Request) error {
 }
 
 func (h adminRoutes) rotateKey(r *route.Request) error {
-	key, err := h.keys.Rotate(r.Context(), r.Param("name"))
+	key, err := h.keys.Rotate(r.Context(), r.Caller, r.Param("name"), client.Optional[*time.Time]{})
 	if err != nil {
-		return explainPartial(err)
+		return err
 	}
 	return r.JSON(http.StatusOK, key)
 }
 
 func (h adminRoutes) revokeKey(r *route.Request) error {
 	r.HTTP.SetStatusCode(http.StatusNoContent)
-	return explainPartial(h.keys.Revoke(r.Context(), r.Param("name")))
+	return h.keys.Revoke(r.Context(), r.Caller, r.Param("name"))
 }
 
 func (h adminRoutes) listBlocked(r *route.Request) error {
@@ -94,7 +91,7 @@ func (h adminRoutes) block(r *route.Request) error {
 	}
 	added, err := h.blocked.Add(r.Context(), body.Hosts)
 	if err != nil {
-		return explainPartial(err)
+		return err
 	}
 	return r.JSON(http.StatusOK, client.Hosts{Hosts: added})
 }
@@ -102,13 +99,4 @@ func (h adminRoutes) block(r *route.Request) error {
 func (h adminRoutes) unblock(r *route.Request) error {
 	r.HTTP.SetStatusCode(http.StatusNoContent)
 	return h.blocked.Remove(r.Context(), r.Param("host"))
-}
-
-// explainPartial words a revocation or block that the nodes out of reach may not enforce.
-func explainPartial(err error) error {
-	if !errors.Is(err, mirror.ErrNotSpread) {
-		return err
-	}
-	return refusal.New(refusal.Unavailable, "the change holds on this node, but most nodes did not answer and may not enforce it yet; "+
-		"repeat it once `slugring cluster status` shows them up").WithCode(code.OutcomeUnknown)
 }

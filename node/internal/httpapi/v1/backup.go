@@ -70,7 +70,7 @@ func (h backupRoutes) backup(r *route.Request) error {
 			case <-ctx.Done():
 			}
 		}()
-		err := archive.Write(longAnswer{body, conn}, origin, func(visit kv.Visitor) error { return backup.Walk(ctx, h.store.Walk, visit) })
+		err := archive.Write(longAnswer{body, conn}, origin, func(visit kv.Visitor) error { return backup.Walk(ctx, backup.Steady(h.store), visit) })
 		if err != nil {
 			h.log.Warn("a backup was not completed", "error", err)
 		} else {

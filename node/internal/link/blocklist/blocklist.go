@@ -4,68 +4,71 @@ package blocklist
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/refusal"
-	"github.com/slugring/slugring/node/internal/store/mirror"
+	"github.com/slugring/slugring/node/internal/store"
+	"github.com/slugring/slugring/node/internal/store/collection"
 )
+
+const maxHosts = 250_000
 
 // List blocks each of its hosts and their subdomains.
 type List struct {
-	*mirror.Mirror[hostSet]
+	*collection.Moving[struct{}]
 }
 
-type hostSet map[string]struct{}
-
 // Open returns the list as this node last saw it.
-func Open(store *kv.Store) (*List, error) {
-	hosts, err := mirror.Open[hostSet](store, "blocklist")
+func Open(registry *collection.Registry) (*List, error) {
+	hosts, err := collection.OpenMoving[struct{}](registry, store.Blocklist, store.BlockedHosts, maxHosts)
 	return &List{hosts}, err
 }
 
 // Blocks returns the entry that blocks a destination, if any. It reads only
 // memory, and for a usual host allocates nothing.
 func (l *List) Blocks(destination string) (entry string, blocked bool) {
-	hosts := l.Get()
-	if len(hosts) == 0 {
+	if l.Len() == 0 {
 		return "", false
 	}
 	for host := input.Host(destination); host != ""; _, host, _ = strings.Cut(host, ".") {
-		if _, ok := hosts[host]; ok {
+		if l.Get(host) != nil {
 			return host, true
 		}
 	}
 	return "", false
 }
 
-// Add blocks hosts, all or none, and returns them as they are stored.
+// Add blocks hosts, and returns them as they are stored. If it refuses one, it blocks none.
 func (l *List) Add(ctx context.Context, given []string) ([]string, error) {
 	if len(given) == 0 {
-		return nil, refusal.BadInput("hosts is empty; name a host to block")
+		return nil, refusal.InField("hosts", refusal.BadInput("hosts is empty; name a host to block"))
 	}
-	added := hostSet{}
-	for _, text := range given {
-		host, err := input.BlockedHost(text)
-		if err != nil {
-			return nil, err
+	hosts := make([]string, len(given))
+	for i, text := range given {
+		var err error
+		if hosts[i], err = input.BlockedHost(text); err != nil {
+			return nil, refusal.InField("hosts", err)
 		}
-		added[host] = struct{}{}
 	}
-	err := l.Update(ctx, func(hosts *hostSet) error {
-		if *hosts == nil {
-			*hosts = hostSet{}
+	slices.Sort(hosts)
+	hosts = slices.Compact(hosts)
+	total := l.Len()
+	for _, host := range hosts {
+		if l.Get(host) == nil {
+			total++
 		}
-		maps.Copy(*hosts, added)
-		return nil
-	})
+	}
+	if total > maxHosts {
+		return nil, refusal.New(refusal.TooLarge, "the blocklist holds %d hosts; remove some first", maxHosts)
+	}
+	err := l.UpdateAll(ctx, hosts, func(string, *struct{}, bool) error { return nil })
 	if errors.Is(err, kv.ErrTooLarge) {
-		err = refusal.New(refusal.TooLarge, "the blocklist holds 1 MiB, about 40,000 hosts; remove some first")
+		err = refusal.New(refusal.TooLarge, "at level 1 the blocklist holds 1 MiB, about 40,000 hosts; remove some first")
 	}
-	return added.sorted(), err
+	return hosts, err
 }
 
 // Remove unblocks a host, so that its links redirect again.
@@ -75,15 +78,13 @@ func (l *List) Remove(ctx context.Context, given string) error {
 		return err
 	}
 	found := false // by any round, since one whose outcome is unknown may have removed it
-	err = l.Update(ctx, func(hosts *hostSet) error {
-		_, listed := (*hosts)[host]
-		if found = found || listed; !found {
+	err = l.Delete(ctx, host, func(entry *struct{}) error {
+		if found = found || entry != nil; !found {
 			return refusal.New(refusal.NotFound, "%s is not an entry of the blocklist", host)
 		}
-		delete(*hosts, host)
 		return nil
 	})
-	if errors.Is(err, mirror.ErrNotSpread) {
+	if errors.Is(err, collection.ErrNotSpread) {
 		return nil // a node that has not heard only blocks the host for longer
 	}
 	return err
@@ -91,12 +92,10 @@ func (l *List) Remove(ctx context.Context, given string) error {
 
 // Hosts returns the entries in order, as a majority sees them.
 func (l *List) Hosts(ctx context.Context) ([]string, error) {
-	hosts, err := l.Read(ctx)
-	return hosts.sorted(), err
-}
-
-func (h hostSet) sorted() []string {
-	hosts := slices.AppendSeq(make([]string, 0, len(h)), maps.Keys(h))
-	slices.Sort(hosts)
-	return hosts
+	entries, err := l.List(ctx)
+	hosts := make([]string, len(entries))
+	for i, entry := range entries {
+		hosts[i] = entry.Name
+	}
+	return hosts, err
 }

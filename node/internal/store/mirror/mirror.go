@@ -1,5 +1,5 @@
 // Package mirror keeps a copy of one register in every node's memory, for
-// documents that are read on each request and seldom written. It imports only kv.
+// documents that are read on each request and seldom written. It imports kv and refusal.
 //
 // A write is committed in the register, and then saved by the members. So a node
 // can confirm that its copy is the newest in two ways: by a majority of the
@@ -14,13 +14,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/slugring/slugring/kv"
-	"golang.org/x/sync/singleflight"
 )
-
-const format = 1
 
 // Mirror is a JSON document of type T, whose zero value is the empty document.
 type Mirror[T any] struct {
@@ -34,10 +30,8 @@ type Mirror[T any] struct {
 	saved   *snapshot[T]
 	unsaved chan struct{}
 
-	// confirmedAt is a time such that the copy has every write acknowledged before it.
-	confirmedAt atomic.Pointer[time.Time]
-	checks      singleflight.Group
-	known       chan struct{}
+	confirmed Confirmation
+	known     chan struct{}
 
 	updates chan *update[T]
 	stopped chan struct{}
@@ -60,7 +54,7 @@ func Open[T any](store *kv.Store, key string) (*Mirror[T], error) {
 		return m, err
 	}
 	var value kv.Value
-	if err := m.unmarshal(saved, &value); err != nil {
+	if err := unmarshal(key, saved, &value); err != nil {
 		return nil, err
 	}
 	err = m.adopt(value)
@@ -150,20 +144,26 @@ func (m *Mirror[T]) adopt(value kv.Value) error {
 }
 
 func (m *Mirror[T]) decode(value kv.Value) (document T, err error) {
-	if value.Version > 0 {
-		err = m.unmarshal(value.Data, &document)
+	if value.Version == 0 {
+		return document, nil
 	}
+	return Decode[T](kv.Entry{Key: m.key, Value: value})
+}
+
+// Decode returns the document in a register that has a value.
+func Decode[T any](register kv.Entry) (document T, err error) {
+	err = unmarshal(register.Key, register.Data, &document)
 	return document, err
 }
 
 func marshal(document any) ([]byte, error) {
 	data, err := json.Marshal(document)
-	return append([]byte{format}, data...), err
+	return append([]byte{byte(InUse)}, data...), err
 }
 
-func (m *Mirror[T]) unmarshal(data []byte, document any) error {
-	if len(data) == 0 || data[0] != format {
-		return fmt.Errorf("the record %q has a format that this version cannot read; upgrade this node", m.key)
+func unmarshal(key string, data []byte, document any) error {
+	if len(data) == 0 || StageOf(data) < InUse || StageOf(data) > Emptied {
+		return fmt.Errorf("the record %q has a format that this version cannot read; upgrade this node", key)
 	}
 	return json.Unmarshal(data[1:], document)
 }

@@ -4,16 +4,18 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client/code"
+	"github.com/slugring/slugring/node/internal/refusal"
 )
 
 const spreadAttempts = 5
 
 // ErrNotSpread means that an update is committed, but that most members did not
 // answer. Until they reach this node, they may take their older copy for the newest.
-var ErrNotSpread = errors.New("the change is committed, but most nodes have not heard of it")
+var ErrNotSpread error = refusal.New(refusal.Unavailable, "the change holds on this node, but most nodes did not answer and may not enforce it yet; "+
+	"repeat it once `slugring cluster status` shows them up").WithCode(code.OutcomeUnknown)
 
 // A question is the mirror's prefix and then the asker's version; an answer is the
 // answerer's version. Either is followed by that version's data if the other side may lack it.

@@ -13,8 +13,8 @@ import (
 
 const (
 	maxBatch = 1024
-	// writePatience is how long a batch goes on trying against other nodes' batches.
-	writePatience = 20 * time.Second
+	// writeTimeout is how long a batch goes on trying against other nodes' batches.
+	writeTimeout = 20 * time.Second
 )
 
 var (
@@ -99,10 +99,10 @@ func (m *Mirror[T]) write(ctx context.Context, batch []*update[T]) {
 	}
 }
 
-// commit tries rounds until one decides the batch, the replicas look down, or writePatience has passed.
+// commit tries rounds until one decides the batch, the replicas look down, or writeTimeout has passed.
 func (m *Mirror[T]) commit(ctx context.Context, batch []*update[T]) error {
 	var unknown error // of a round that may have taken effect
-	for deadline := time.Now().Add(writePatience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(writeTimeout); time.Now().Before(deadline); {
 		switch err := m.round(ctx, batch); {
 		case err == nil, errors.Is(err, errAllRefused):
 			return err
@@ -134,6 +134,9 @@ func (m *Mirror[T]) round(ctx context.Context, batch []*update[T]) error {
 }
 
 func (m *Mirror[T]) apply(base kv.Value, batch []*update[T]) ([]byte, error) {
+	if StageOf(base.Data) != InUse {
+		return nil, ErrSealed
+	}
 	document, err := m.decode(base)
 	if err != nil {
 		return nil, err

@@ -26,11 +26,11 @@ func levelOf(entry kv.Entry) int {
 	return kind.Level
 }
 
-// backedUp passes over the registers that belong to one cluster, such as its admin token.
+// backedUp passes over the registers that belong to one cluster, such as its admin token, and those whose records have moved.
 // One of an unknown kind is passed on, so that it is refused and not silently lost.
 func backedUp(visit kv.Visitor) kv.Visitor {
 	return kv.Visitor{Tally: visit.Tally, Entry: func(entry kv.Entry) error {
-		if kind := store.KindOf(entry.Key); kind != nil && kind.Backup == store.Local {
+		if kind := store.KindOf(entry.Key); kind != nil && kind.Backup == store.Local || isSpent(entry) {
 			return nil
 		}
 		return visit.Entry(entry)

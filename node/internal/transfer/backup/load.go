@@ -95,7 +95,11 @@ func Load(ctx context.Context, store *kv.Store, id string, body []byte) (client.
 	if err != nil {
 		return client.RestoredRecords{}, err
 	}
-	restored, err := createAll(ctx, store, p.entries)
+	entries, err := unpack(ctx, store, p.entries)
+	if err != nil {
+		return client.RestoredRecords{}, err
+	}
+	restored, err := createAll(ctx, store, entries)
 	if err == nil {
 		err = clicks.Load(ctx, store, p.tallies)
 	}

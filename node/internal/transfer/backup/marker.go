@@ -74,7 +74,7 @@ func refuseClusterInUse(ctx context.Context, store *kv.Store) error {
 	inUse := refusal.New(refusal.Conflict, "the cluster is in use: it holds links, API keys, a blocklist or the like. "+
 		"Restore into a new cluster, or pass --merge to add only what this one lacks")
 	return store.Walk(ctx, kv.Visitor{Entry: func(entry kv.Entry) error {
-		if isContent(entry.Key) {
+		if isContent(entry.Key) && !isSpent(entry) {
 			return inUse
 		}
 		return nil
