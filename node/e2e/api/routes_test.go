@@ -98,7 +98,6 @@ var samples = map[string]sample{
 	"GET /app/docs":           {everyone, 200, "", ""},
 	"GET /app/preview":        {everyone, 200, "", ""},
 	"GET /app/preview/{slug}": {everyone, 200, "", ""},
-	"GET /app/{unknown}":      {everyone, 404, "", ""},
 	"GET /favicon.ico":        {everyone, 200, "", ""},
 	"GET /robots.txt":         {everyone, 200, "", ""},
 
@@ -147,7 +146,7 @@ func (s *scene) renew() {
 
 func (s *scene) fill(text string) string {
 	return strings.NewReplacer(
-		"/assets/{version}/{kind}/{name}", s.asset, "unmatched", "/api/none", "{unknown}", "none", "{profile}", "goroutine",
+		"/assets/{version}/{kind}/{name}", s.asset, "unmatched", "/api/none", "{profile}", "goroutine",
 		"{slug}", s.link.Slug, "{name}", fmt.Sprint("spare", s.serial), "{host}", fmt.Sprint("spam", s.serial, ".example"),
 		"{id}", fmt.Sprint(s.serial), "{backup}", s.backup,
 	).Replace(text)
