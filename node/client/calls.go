@@ -40,11 +40,17 @@ type ListQuery struct {
 	Text, Cursor string
 	Tags         []string
 	Limit        int
+	Team         string // keeps to one team, or with NoTeam to links that have none
+	Owner        string // admin, key:NAME or user:EMAIL
+	Deleted      bool   // the trash
 }
 
 // List reads a page of links. It may be short or empty and still have a next cursor.
 func (c *Client) List(ctx context.Context, query ListQuery) (page LinkPage, err error) {
 	values := url.Values{"q": {query.Text}, "tag": query.Tags, "cursor": {query.Cursor}, "limit": {strconv.Itoa(query.Limit)}}
+	values.Set("team", query.Team)
+	values.Set("owner", query.Owner)
+	values.Set("deleted", strconv.FormatBool(query.Deleted))
 	err = c.Call(ctx, http.MethodGet, "/api/v1/links?"+values.Encode(), nil, &page)
 	return page, err
 }

@@ -22,7 +22,12 @@ func (c *Client) Batch(ctx context.Context, batch Batch) ([]BatchResult, error) 
 
 // Export reads a page of the caller's links with their click totals. The first cursor is empty.
 func (c *Client) Export(ctx context.Context, cursor string) (page ExportPage, err error) {
-	err = c.Call(ctx, http.MethodGet, "/api/v1/export?cursor="+url.QueryEscape(cursor), nil, &page)
+	return c.ExportTeam(ctx, "", cursor)
+}
+
+// ExportTeam is Export for the links of one team, which is as ListQuery.Team.
+func (c *Client) ExportTeam(ctx context.Context, team, cursor string) (page ExportPage, err error) {
+	err = c.Call(ctx, http.MethodGet, "/api/v1/export?"+url.Values{"team": {team}, "cursor": {cursor}}.Encode(), nil, &page)
 	return page, err
 }
 

@@ -24,6 +24,8 @@ type Link struct {
 	ForwardQuery   bool      `json:"forwardQuery"`
 	Blocked        bool      `json:"blocked,omitempty"` // its destination is on the blocklist
 	Owner          string    `json:"owner,omitempty"`
+	Team           string    `json:"team,omitempty"`
+	DeletedAt      time.Time `json:"deletedAt,omitzero"` // of a link in the trash
 	ManageToken    string    `json:"manageToken,omitempty"`
 }
 
@@ -40,6 +42,7 @@ type Create struct {
 	Tags           []string `json:"tags,omitempty"`
 	RedirectStatus int      `json:"redirectStatus,omitempty"`
 	ForwardQuery   bool     `json:"forwardQuery,omitempty"`
+	Team           string   `json:"team,omitempty"` // by default that of the key
 }
 
 // Edit is the body of an edit. A field that is left out stays as it is; null resets any but Destination.
@@ -50,6 +53,7 @@ type Edit struct {
 	Tags           Optional[[]string] `json:"tags,omitzero"`
 	RedirectStatus Optional[int]      `json:"redirectStatus,omitzero"`
 	ForwardQuery   Optional[bool]     `json:"forwardQuery,omitzero"`
+	Team           Optional[string]   `json:"team,omitzero"` // moves the link
 }
 
 // IsEmpty reports whether the edit names no field.

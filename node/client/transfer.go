@@ -61,6 +61,7 @@ type ExportedLink struct {
 	Clicks         uint64     `json:"clicks"`
 	RedirectStatus int        `json:"redirectStatus"`
 	ForwardQuery   bool       `json:"forwardQuery"`
+	Team           string     `json:"team"`
 }
 
 // ExportPage is a page of an export. NextCursor is null at the end.

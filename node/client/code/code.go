@@ -77,16 +77,18 @@ const (
 
 // Links.
 const (
-	LinkNotFound   Code = "link_not_found"
-	LinkDeleted    Code = "link_deleted"
-	LinkExpired    Code = "link_expired"
-	LinkBlocked    Code = "link_blocked"
-	LinkUnreadable Code = "link_unreadable"
-	LinkTooNew     Code = "link_too_new"
-	PathInvalid    Code = "path_invalid"
-	EditEmpty      Code = "edit_empty"
-	SearchTooLong  Code = "search_too_long" // Limit, in bytes
-	CursorInvalid  Code = "cursor_invalid"
+	LinkNotFound     Code = "link_not_found"
+	LinkDeleted      Code = "link_deleted"
+	LinkExpired      Code = "link_expired"
+	LinkBlocked      Code = "link_blocked"
+	LinkUnreadable   Code = "link_unreadable"
+	LinkTooNew       Code = "link_too_new"
+	PathInvalid      Code = "path_invalid"
+	EditEmpty        Code = "edit_empty"
+	SearchTooLong    Code = "search_too_long" // Limit, in bytes
+	CursorInvalid    Code = "cursor_invalid"
+	LinkNotDeleted   Code = "link_not_deleted"
+	RevisionNotFound Code = "revision_not_found"
 )
 
 // Destinations.

@@ -61,6 +61,13 @@ var samples = map[string]sample{
 	"POST /api/v1/import":             {keyHolders, 200, "", target},
 	"GET /api/v1/export":              {keyHolders, 200, "", ""},
 
+	"GET /api/v1/links/{slug}/history":  {owners, 200, "", ""},
+	"POST /api/v1/links/{slug}/restore": {owners, 200, "", `{"revision":1}`},
+	"POST /api/v1/bulk":                 {keyHolders, 200, "", `{"slugs":["{slug}"],"addTags":["new"]}`},
+	"POST /api/v1/claim":                {keyHolders, 200, "", `{"links":[{"slug":"{slug}","manageToken":"srm_guess"}]}`},
+	"GET /api/v1/tags":                  {keyHolders, 200, "", ""},
+	"POST /api/v1/tags/rename":          {keyHolders, 200, "", `{"from":"old","to":"new"}`},
+
 	"POST /shorten":          {creators, 200, "", urlBody},
 	"POST /api":              {creators, 200, "", urlBody},
 	"GET /api":               {unrefused, 200, "?id={slug}", ""},

@@ -35,13 +35,19 @@ type commands struct {
 	Health  healthCommand  `cmd:"" group:"Run" help:"Exit with 0 if the node on this machine is ready."`
 	Version versionCommand `cmd:"" group:"Run" help:"Print this build's version."`
 
-	Shorten shortenCommand `cmd:"" group:"Links" help:"Create a link."`
-	List    listCommand    `cmd:"" group:"Links" help:"List and search your links, newest first."`
-	Show    showCommand    `cmd:"" group:"Links" help:"Show a link."`
-	Edit    editCommand    `cmd:"" group:"Links" help:"Change a link."`
-	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete a link."`
-	Stats   statsCommand   `cmd:"" group:"Links" help:"Show a link's clicks."`
-	Top     topCommand     `cmd:"" group:"Links" help:"Show the most clicked links of the last day or hour."`
+	Shorten  shortenCommand  `cmd:"" group:"Links" help:"Create a link."`
+	List     listCommand     `cmd:"" group:"Links" help:"List and search your links, newest first."`
+	Show     showCommand     `cmd:"" group:"Links" help:"Show a link."`
+	Edit     editCommand     `cmd:"" group:"Links" help:"Change a link."`
+	Delete   deleteCommand   `cmd:"" group:"Links" help:"Delete a link."`
+	History  historyCommand  `cmd:"" group:"Links" help:"Show who changed a link, and when."`
+	Revert   revertCommand   `cmd:"" group:"Links" help:"Take a link back to an earlier revision."`
+	Undelete undeleteCommand `cmd:"" group:"Links" help:"Bring a link back from the trash."`
+	Claim    claimCommand    `cmd:"" group:"Links" help:"Make an anonymous link your own."`
+	Bulk     bulkCommand     `cmd:"" group:"Links" help:"Retag, move, expire, delete or undelete many links."`
+	Tags     tagCommands     `cmd:"" group:"Links" help:"List your tags, or rename one."`
+	Stats    statsCommand    `cmd:"" group:"Links" help:"Show a link's clicks."`
+	Top      topCommand      `cmd:"" group:"Links" help:"Show the most clicked links of the last day or hour."`
 
 	Cluster clusterCommands `cmd:"" group:"Admin" help:"Show the cluster's state, or remove a node."`
 	Key     keyCommands     `cmd:"" group:"Admin" help:"Create, list, rotate and revoke API keys."`

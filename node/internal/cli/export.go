@@ -9,12 +9,13 @@ import (
 
 type exportCommand struct {
 	Format string `enum:"csv,jsonl" default:"csv" help:"csv, or jsonl for a JSON object a line. --json means jsonl."`
+	Team   string `env:"-" placeholder:"NAME" help:"Only this team's links, or with - those that have no team."`
 	Retrying
 	Connection
 }
 
 func (*exportCommand) Help() string {
-	return `The admin token exports every link, and an API key its own. slugring import reads both formats. To keep owners, keys and statistics too, use slugring backup.
+	return `The admin token exports every link, and an API key its own or its team's. slugring import reads both formats. To keep owners, keys and statistics too, use slugring backup.
 
 Examples:
 
@@ -31,7 +32,7 @@ func (cmd *exportCommand) Run(c *console) error {
 	for cursor, written := new(""), 0; cursor != nil; {
 		var page client.ExportPage
 		err := retry.Do(c.ctx, func() (err error) {
-			page, err = node.Export(c.ctx, *cursor)
+			page, err = node.ExportTeam(c.ctx, cmd.Team, *cursor)
 			return err
 		})
 		if err == nil {

@@ -37,6 +37,7 @@ type shortenCommand struct {
 	Tag            []string `env:"-" aliases:"tags" help:"Tags to find it by."`
 	RedirectStatus int      `env:"-" placeholder:"302" help:"301, 302, 307 or 308."`
 	ForwardQuery   bool     `env:"-" help:"Append each visitor's query to the destination."`
+	Team           string   `env:"-" placeholder:"NAME" help:"The team that it belongs to (default: the key's)."`
 	Reuse          bool     `env:"-" help:"Return the link that the same request made before, if there is one."`
 	Connection
 }
@@ -51,7 +52,7 @@ func (*shortenCommand) Help() string {
 func (s *shortenCommand) Run(c *console) error {
 	link, err := s.client().Create(c.ctx, client.Create{
 		Destination: s.Destination, Slug: s.Slug, ExpiresAt: s.ExpiresAt, Title: s.Title, Tags: s.Tag,
-		RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery, Reuse: s.Reuse,
+		RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery, Reuse: s.Reuse, Team: s.Team,
 	})
 	if err != nil {
 		return err
@@ -104,6 +105,7 @@ func (c *console) printLink(link client.Link, asJSON bool) error {
 			{"Redirect status", strconv.Itoa(link.RedirectStatus)},
 			{"Forward query", strconv.FormatBool(link.ForwardQuery)},
 			{"Owner", cmp.Or(link.Owner, "anonymous")},
+			{"Team", cmp.Or(link.Team, "-")},
 		}...)
 	}
 	return c.printTable(rows)
@@ -117,6 +119,7 @@ type editCommand struct {
 	Tag            *[]string    `env:"-" aliases:"tags" placeholder:"TAG,..." help:"Tags in place of its present ones; \"\" for none."`
 	RedirectStatus *int         `env:"-" placeholder:"302" help:"301, 302, 307 or 308."`
 	ForwardQuery   *bool        `env:"-" negatable:"" help:"Append each visitor's query to the destination."`
+	Team           *string      `env:"-" placeholder:"NAME" help:"Move it to this team, or with - out of its team."`
 	Connection
 }
 
@@ -130,10 +133,10 @@ func (*editCommand) Help() string {
 func (e *editCommand) Run(c *console) error {
 	edit := client.Edit{
 		Destination: ifGiven(e.Destination), ExpiresAt: ifGiven((*client.TimeText)(e.ExpiresAt)), Title: ifGiven(e.Title),
-		Tags: ifGiven(e.Tag), RedirectStatus: ifGiven(e.RedirectStatus), ForwardQuery: ifGiven(e.ForwardQuery),
+		Tags: ifGiven(e.Tag), RedirectStatus: ifGiven(e.RedirectStatus), ForwardQuery: ifGiven(e.ForwardQuery), Team: ifGiven(e.Team),
 	}
 	if edit.IsEmpty() {
-		return errors.New("nothing to change. Pass --destination, --expires-at, --title, --tag, --redirect-status or --forward-query")
+		return errors.New("nothing to change. Pass --destination, --expires-at, --title, --tag, --team, --redirect-status or --forward-query")
 	}
 	link, err := e.client().Edit(c.ctx, string(e.Slug), edit)
 	if err != nil {

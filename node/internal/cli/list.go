@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,19 +14,23 @@ import (
 const maxListed = 100_000
 
 type listCommand struct {
-	Words  []string `arg:"" optional:"" help:"Words that the slug, destination, title and tags must hold, or a short link."`
-	Search string   `env:"-" short:"q" aliases:"query" placeholder:"WORDS" help:"The same, as a flag."`
-	Tag    []string `env:"-" placeholder:"TAG" help:"Only links with all these tags."`
-	Limit  int      `default:"50" help:"The most links to show."`
-	Cursor string   `env:"-" help:"Go on from where an earlier list stopped."`
+	Words   []string `arg:"" optional:"" help:"Words that the slug, destination, title and tags must hold, or a short link."`
+	Search  string   `env:"-" short:"q" aliases:"query" placeholder:"WORDS" help:"The same, as a flag."`
+	Tag     []string `env:"-" placeholder:"TAG" help:"Only links with all these tags."`
+	Team    string   `env:"-" placeholder:"NAME" help:"Only this team's links, or with - those that have no team."`
+	Owner   string   `env:"-" placeholder:"key:NAME" help:"Only the links that admin, key:NAME or user:EMAIL made."`
+	Deleted bool     `env:"-" aliases:"trash" help:"List the trash, last deleted first."`
+	Limit   int      `default:"50" help:"The most links to show."`
+	Cursor  string   `env:"-" help:"Go on from where an earlier list stopped."`
 	Connection
 }
 
 func (*listCommand) Help() string {
-	return `An API key lists its own links, and the admin token all. Examples:
+	return `An API key lists its own links or its team's, and the admin token all. Examples:
 
     slugring list --token $TOKEN
-    slugring list annual report --tag finance --token $TOKEN`
+    slugring list annual report --tag finance --token $TOKEN
+    slugring list --team marketing --deleted --token $TOKEN`
 }
 
 func (l *listCommand) Run(c *console) error {
@@ -43,7 +48,10 @@ func (l *listCommand) Run(c *console) error {
 		fmt.Fprintln(c.stderr, "No links.")
 		return nil
 	}
-	rows := [][]string{{"SLUG", "CREATED", "TAGS", "TITLE", "DESTINATION"}}
+	rows := [][]string{{"SLUG", "CREATED", "TEAM", "TAGS", "TITLE", "DESTINATION"}}
+	if l.Deleted {
+		rows[0][1] = "DELETED"
+	}
 	for _, link := range list.Links {
 		destination := link.Destination
 		if link.ExpiresAt != nil && link.ExpiresAt.Before(time.Now()) {
@@ -53,9 +61,14 @@ func (l *listCommand) Run(c *console) error {
 			destination += " (blocked)"
 		}
 		rows = append(rows, []string{
-			link.Slug, link.CreatedAt.Format(time.DateOnly),
+			link.Slug, cmp.Or(link.DeletedAt, link.CreatedAt).Format(time.DateOnly), cell(link.Team),
 			cell(strings.Join(link.Tags, ",")), cell(link.Title), destination,
 		})
+	}
+	if !slices.ContainsFunc(list.Links, func(link client.Link) bool { return link.Team != "" }) {
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], 2, 3)
+		}
 	}
 	err = c.printTable(rows)
 	if list.NextCursor != nil {
@@ -70,6 +83,7 @@ func (l *listCommand) gather(c *console) (client.LinkPage, error) {
 	for list.NextCursor != nil && len(list.Links) < l.Limit {
 		page, err := node.List(c.ctx, client.ListQuery{
 			Text: strings.Join(append(l.Words, l.Search), " "), Tags: l.Tag, Cursor: *list.NextCursor,
+			Team: l.Team, Owner: l.Owner, Deleted: l.Deleted,
 			Limit: min(l.Limit-len(list.Links), links.MaxPageLinks),
 		})
 		if err != nil {

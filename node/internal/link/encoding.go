@@ -29,10 +29,14 @@ var (
 // putAdditions and takeAdditions copy the fields that format 1 lacks. A new field needs a line in each.
 func (l *Link) putAdditions(r *record.Link) {
 	r.ForwardPath, r.Aliases = l.ForwardPath, l.Aliases
+	r.Team, r.DeletedBy = l.Team, string(l.DeletedBy)
+	r.Revision, r.EditedAt, r.EditedBy, r.EditAction = l.Edit.Revision, micros(l.Edit.At), string(l.Edit.By), string(l.Edit.Action)
 	r.DeletedAt, r.Purged, r.Pointer = micros(l.DeletedAt), l.Purged, []byte(l.Pointer)
 }
 
 func (l *Link) takeAdditions(r *record.Link) {
+	l.Team, l.DeletedBy = r.Team, auth.Principal(r.DeletedBy)
+	l.Edit = Change{Revision: r.Revision, At: fromMicros(r.EditedAt), By: auth.Principal(r.EditedBy), Action: Action(r.EditAction)}
 	l.DeletedAt, l.Purged, l.Pointer = fromMicros(r.DeletedAt), r.Purged, string(r.Pointer)
 	l.ForwardPath, l.Aliases = r.ForwardPath, r.Aliases
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"time"
 
+	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/store"
 )
 
@@ -20,7 +21,7 @@ func (l *Link) InTrash(now time.Time) Link {
 // Untrashed returns a link from the trash as it was before its delete.
 func (l *Link) Untrashed() Link {
 	live := *l
-	live.Deleted, live.DeletedAt = false, time.Time{}
+	live.Deleted, live.DeletedAt, live.DeletedBy = false, time.Time{}, auth.Anonymous
 	return live
 }
 

@@ -26,10 +26,12 @@ type Link struct {
 	ManageHash auth.ManageHash // zero unless an anonymous creator holds a token
 	Shared     bool            // made by find-or-create, and not edited since
 	Pointer    string          // the key of its find-or-create record, once an edit has ended Shared
+	Edit       Change          // the last change other than a delete; zero until one is made at level 2
 
 	Deleted   bool      // in the trash, or else a Tombstone
 	DeletedAt time.Time // zero unless it is in the trash
-	Purged    bool      // a tombstone whose clicks and other records are erased, or in a job that will erase them
+	DeletedBy auth.Principal
+	Purged    bool // a tombstone whose clicks and other records are erased, or in a job that will erase them
 
 	unknown []byte // the fields of its record that a later release added, as protobuf
 }
@@ -44,12 +46,19 @@ type Options struct {
 	ForwardQuery   bool
 	ForwardPath    bool
 	Aliases        []string // more slugs of the same domain; see Alias
+	Team           string   // the team that it belongs to, or empty
 }
 
-// OwnedBy reports whether a caller may read all of the link and change it.
-func (l *Link) OwnedBy(caller auth.Caller) bool {
-	return caller.May(auth.ChangeLink, auth.Target{Owner: l.Owner, ManageHash: l.ManageHash})
+// Target returns what decides who may read and change the link.
+func (l *Link) Target() auth.Target {
+	return auth.Target{Owner: l.Owner, ManageHash: l.ManageHash, Team: l.Team}
 }
+
+// OwnedBy reports whether a caller may change the link.
+func (l *Link) OwnedBy(caller auth.Caller) bool { return caller.May(auth.ChangeLink, l.Target()) }
+
+// ReadableBy reports whether a caller may read all of the link, its statistics and its history.
+func (l *Link) ReadableBy(caller auth.Caller) bool { return caller.May(auth.ReadLink, l.Target()) }
 
 // Expired reports whether the link's expiry has come.
 func (l *Link) Expired(now time.Time) bool {
@@ -59,7 +68,7 @@ func (l *Link) Expired(now time.Time) bool {
 // Tombstone returns what keeps the slug closed to strangers. A delete at level 1 leaves only that.
 func (l *Link) Tombstone() Link {
 	return Link{
-		Name: l.Name, ID: l.ID, CreatedAt: l.CreatedAt, Options: Options{RedirectStatus: DefaultStatus},
+		Name: l.Name, ID: l.ID, CreatedAt: l.CreatedAt, Options: Options{RedirectStatus: DefaultStatus, Team: l.Team},
 		Owner: l.Owner, ManageHash: l.ManageHash, Deleted: true,
 	}
 }

@@ -106,8 +106,8 @@ func TestIndexListsNewestFirstForEachViewer(t *testing.T) {
 			}
 		}
 		for prefix, want := range map[string]bool{
-			ListPrefix(auth.Admin, ""): true, ListPrefix(auth.Admin, "news"): true, ListPrefix(auth.KeyPrincipal("ci"), ""): true, ListPrefix(auth.KeyPrincipal("ci"), "news"): true,
-			ListPrefix(auth.Admin, "new"): false, ListPrefix(auth.KeyPrincipal("c"), ""): false, ListPrefix(auth.KeyPrincipal("ci"), "new"): false,
+			Scope{}.Prefix(""): true, Scope{}.Prefix("news"): true, Scope{Owner: auth.KeyPrincipal("ci")}.Prefix(""): true, Scope{Owner: auth.KeyPrincipal("ci")}.Prefix("news"): true,
+			Scope{}.Prefix("new"): false, Scope{Owner: auth.KeyPrincipal("c")}.Prefix(""): false, Scope{Owner: auth.KeyPrincipal("ci")}.Prefix("new"): false,
 		} {
 			if got := slices.ContainsFunc(olderTerms, func(term string) bool { return strings.HasPrefix(term, prefix) }); got != want {
 				t.Fatalf("listed under %q: %v", prefix, got)

@@ -1,33 +1,14 @@
 package link
 
 import (
-	"encoding/binary"
-	"math"
-
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/store"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
 
-// Schema indexes live links, newest first, in one list for each way that they can be asked for.
+// Schema indexes links, newest first, in one list for each way that they can be asked for.
 type Schema struct{ store.Schema }
-
-// ListPrefix returns the prefix of the terms of the links that have a tag (any, if
-// empty) and that viewer may list. The admin lists every link.
-func ListPrefix(viewer auth.Principal, tag string) string {
-	switch {
-	case hasOwnList(viewer):
-		return store.TermOwner + string(viewer) + "\x00" + fold(tag) + "\x00"
-	case tag != "":
-		return store.TermTag + fold(tag) + "\x00"
-	default:
-		return store.TermAll
-	}
-}
-
-func hasOwnList(owner auth.Principal) bool { return owner != auth.Anonymous && owner != auth.Admin }
 
 // Index implements kv.Schema.
 func (Schema) Index(key string, data []byte) (terms []string, counted bool) {
@@ -35,22 +16,7 @@ func (Schema) Index(key string, data []byte) (terms []string, counted bool) {
 	if !ok {
 		return nil, false
 	}
-	return l.listTerms(), true
-}
-
-func (l *Link) listTerms() (terms []string) {
-	age := string(binary.BigEndian.AppendUint64(nil, math.MaxInt64-uint64(l.CreatedAt.UnixMicro())))
-	add := func(tag string) {
-		terms = append(terms, ListPrefix(auth.Admin, tag)+age)
-		if hasOwnList(l.Owner) {
-			terms = append(terms, ListPrefix(l.Owner, tag)+age)
-		}
-	}
-	add("")
-	for _, tag := range l.Tags {
-		add(tag)
-	}
-	return terms
+	return l.ListTerms(), true
 }
 
 // IndexAt implements kv.LeveledSchema.
@@ -63,10 +29,7 @@ func (s Schema) IndexAt(_ int, key string, data []byte) (terms []string, counted
 	if err != nil {
 		return nil, false
 	}
-	if terms = l.purgeTerms(); !l.Deleted {
-		terms = append(terms, l.listTerms()...)
-	}
-	return terms, !l.Deleted
+	return append(l.ListTerms(), l.purgeTerms()...), !l.Deleted
 }
 
 func decodeLive(key string, data []byte) (Link, bool) {

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"golang.org/x/net/idna"
 	"golang.org/x/text/unicode/norm"
@@ -19,8 +20,9 @@ func Filter(text string) []byte { return []byte(fold(strings.TrimSpace(text))) }
 
 // Matches implements kv.Schema.
 func (Schema) Matches(filter []byte, key string, data []byte) bool {
-	l, ok := decodeLive(key, data)
-	if !ok {
+	name, isLink := NameOf(key)
+	l, err := Decode(name, kv.Value{Data: data})
+	if !isLink || err != nil || l.Deleted && !l.Trashed() {
 		return false
 	}
 	text := searchFold(l.Slug + " " + l.Destination + " " + asTyped(l.Destination) + " " + l.Title + " " + strings.Join(l.Tags, " "))

@@ -16,6 +16,7 @@ var (
 	// DrawnSlugs name the slug that a create with an idempotency key drew.
 	DrawnSlugs = register(Kind{Name: "idempotency record", Prefix: "i", Level: 1, Expiring: true})
 	PurgeJobs  = register(Kind{Name: "purge job", Prefix: "job/", Level: 2, Droppable: true, Listed: true})
+	Histories  = register(Kind{Name: "link history", Prefix: "history/", Level: 2, Backup: Content, Droppable: true, OfLink: true})
 
 	// Collections, which every node keeps in memory.
 	Settings     = register(Kind{Name: "settings", Prefix: "settings/", Level: 2, Backup: Setup, Droppable: true, Listed: true})

@@ -7,6 +7,8 @@ const (
 	TermAll     = "a" // every live link, newest first
 	TermTag     = "t" // by tag
 	TermOwner   = "o" // by owner and tag
+	TermTeam    = "m" // by team and tag
+	TermTrash   = "r" // links in the trash, before the term of all links, an owner or a team
 	TermDeleted = "d" // links that are deleted and not purged, by the time of deletion
 	TermExpires = "x" // live links, by expiry
 	// TermListed is the whole term of a record of a Listed kind. kv sorts equal terms by key.

@@ -28,6 +28,8 @@ const (
 	Searches
 	// Batches counts writes in flight, as estimated from the size of each body.
 	Batches
+	// Bulk counts changes to many links. Each has hundreds of writes in flight, however small its body.
+	Bulk
 	// Downloads counts backups and profiles, until their clients have taken them.
 	Downloads
 	poolCount
@@ -58,6 +60,7 @@ func newPools() [poolCount]pool {
 		Queries:   {"queries", bulkhead.New(bulkhead.Limits{Capacity: 4 + processors, Queue: 256, Wait: 5 * time.Second})},
 		Searches:  {"searches", bulkhead.New(bulkhead.Limits{Capacity: 1 + half, Queue: 64, Wait: 2 * time.Second})},
 		Batches:   {"batches", bulkhead.New(bulkhead.Limits{Capacity: batchWrites * (2 + processors), Queue: 256, Wait: 10 * time.Second})},
+		Bulk:      {"changes", bulkhead.New(bulkhead.Limits{Capacity: 1 + half, Queue: 64, Wait: 10 * time.Second})},
 		Downloads: {"downloads", bulkhead.New(bulkhead.Limits{Capacity: 4})},
 	}
 }

@@ -66,7 +66,7 @@ func (h linkRoutes) find(r *route.Request) (err error) {
 		return err
 	}
 	view, names := h.view(r.BaseURL(), l), aliases{l.Slug, l.Destination}
-	if l.OwnedBy(r.Caller) {
+	if l.ReadableBy(r.Caller) {
 		return r.JSON(http.StatusOK, aliasedLink{view, names})
 	}
 	return r.JSON(http.StatusOK, aliasedPublicLink{view.PublicLink, names})

@@ -19,6 +19,7 @@ func View(baseURL string, l link.Link) client.Link {
 		PublicLink: client.PublicLink{Slug: l.Slug, ShortURL: l.ShortURL(baseURL), Destination: l.Destination},
 		CreatedAt:  l.CreatedAt.Truncate(time.Second), Title: l.Title, Tags: append([]string{}, l.Tags...),
 		RedirectStatus: l.RedirectStatus, ForwardQuery: l.ForwardQuery, Owner: string(l.Owner),
+		Team: l.Team, DeletedAt: l.DeletedAt.Truncate(time.Second),
 	}
 	if !l.ExpiresAt.IsZero() {
 		view.ExpiresAt = new(l.ExpiresAt)
@@ -31,7 +32,7 @@ func exported(baseURL string, l link.Link, clicks uint64) client.ExportedLink {
 	return client.ExportedLink{
 		Slug: view.Slug, ShortURL: view.ShortURL, Destination: view.Destination, Title: view.Title, Tags: view.Tags,
 		CreatedAt: l.CreatedAt, ExpiresAt: view.ExpiresAt, Clicks: clicks,
-		RedirectStatus: view.RedirectStatus, ForwardQuery: view.ForwardQuery,
+		RedirectStatus: view.RedirectStatus, ForwardQuery: view.ForwardQuery, Team: view.Team,
 	}
 }
 
@@ -40,7 +41,7 @@ func Draft(create client.Create, requestHost string) (links.Draft, error) {
 	expiresAt, err := input.Expiry(create.ExpiresAt)
 	return links.Draft{Name: link.Name{Slug: create.Slug}, Reuse: create.Reuse, Host: requestHost, Options: link.Options{
 		Destination: create.Destination, ExpiresAt: expiresAt, Title: create.Title, Tags: create.Tags,
-		RedirectStatus: create.RedirectStatus, ForwardQuery: create.ForwardQuery,
+		RedirectStatus: create.RedirectStatus, ForwardQuery: create.ForwardQuery, Team: create.Team,
 	}}, err
 }
 
@@ -57,6 +58,7 @@ func changeOf(edit client.Edit) (func(*link.Options), error) {
 		setIfGiven(&o.Tags, edit.Tags)
 		setIfGiven(&o.RedirectStatus, edit.RedirectStatus)
 		setIfGiven(&o.ForwardQuery, edit.ForwardQuery)
+		setIfGiven(&o.Team, edit.Team)
 	}, err
 }
 

@@ -1,6 +1,7 @@
 package v1
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -50,6 +51,7 @@ func (j job) draft(given client.BatchLink) (draft links.Draft, err error) {
 		}
 	}
 	draft.PastExpiry, draft.KeepDeleted = true, true
+	draft.Team = cmp.Or(draft.Team, j.caller.DefaultTeam()) // as Create does, so that differences sees none
 	draft.Reuse = strings.TrimSpace(given.Slug) == ""
 	return draft, nil
 }

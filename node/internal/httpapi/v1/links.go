@@ -16,8 +16,6 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-const defaultPageLinks = 50
-
 //go:embed openapi/links.yaml
 var linksOpenAPI string
 
@@ -35,6 +33,8 @@ func AddLinks(table *route.Table, service *links.Service) {
 		route.Route{Method: http.MethodDelete, Path: one, Access: route.Owner, Handle: h.delete},
 	)
 	h.addCompatibility(table)
+	h.addHistory(table)
+	h.addBulk(table)
 }
 
 func (h linkRoutes) create(r *route.Request) error {
@@ -92,7 +92,7 @@ func (h linkRoutes) get(r *route.Request) error {
 		return err
 	}
 	view := h.view(r.BaseURL(), l)
-	if !l.OwnedBy(r.Caller) {
+	if !l.ReadableBy(r.Caller) {
 		return r.JSON(http.StatusOK, view.PublicLink)
 	}
 	setETag(r, l)
@@ -102,7 +102,7 @@ func (h linkRoutes) get(r *route.Request) error {
 // readable returns a link unless it has stopped redirecting: then its destination is for its owner alone.
 func (h linkRoutes) readable(r *route.Request, name link.Name) (link.Link, error) {
 	l, err := h.links.Get(r.Context(), name)
-	if r.OwnsLink = l.OwnedBy(r.Caller); err == nil && !r.OwnsLink {
+	if r.OwnsLink = l.ReadableBy(r.Caller); err == nil && !r.OwnsLink {
 		err = h.links.Available(l)
 	}
 	return l, err
@@ -121,7 +121,7 @@ func (h linkRoutes) edit(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	edited, err := h.links.Edit(r.Context(), owned, change, r.Host(), ifMatch(r))
+	edited, err := h.links.Edit(r.Context(), r.Caller, owned, change, r.Host(), ifMatch(r))
 	if err != nil {
 		return err
 	}
@@ -145,39 +145,7 @@ func (h linkRoutes) delete(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	return remove(r.Context(), owned, ifMatch(r))
-}
-
-func (h linkRoutes) list(r *route.Request) error {
-	query := links.Query{Text: r.Query("q"), Host: r.Host(), Cursor: r.Query("cursor"), Limit: defaultPageLinks}
-	for _, tag := range r.HTTP.QueryArgs().PeekMulti("tag") {
-		query.Tags = append(query.Tags, string(tag))
-	}
-	if limit := r.Query("limit"); limit != "" {
-		var err error
-		if query.Limit, err = strconv.Atoi(limit); err != nil {
-			return refusal.BadInput("limit is not a whole number; use 1 to %d", links.MaxPageLinks)
-		}
-	}
-	pool := route.Queries
-	if query.Text != "" || len(query.Tags) > 1 {
-		pool = route.Searches
-	}
-	if err := r.Reserve(pool); err != nil {
-		return err
-	}
-	page, err := h.links.List(r.Context(), r.Caller.Principal, query)
-	if err != nil {
-		return err
-	}
-	answer, baseURL := client.LinkPage{Links: make([]client.Link, len(page.Links))}, r.BaseURL()
-	for i, l := range page.Links {
-		answer.Links[i] = h.view(baseURL, l)
-	}
-	if page.Next != "" {
-		answer.NextCursor = &page.Next
-	}
-	return r.JSON(http.StatusOK, answer)
+	return remove(r.Context(), r.Caller, owned, ifMatch(r))
 }
 
 // linkName returns the link that a route's {slug} names.

@@ -38,7 +38,7 @@ func AddStats(table *route.Table, store *kv.Store, counter *clicks.Counter, serv
 }
 
 func (h statsRoutes) stats(r *route.Request) error {
-	owned, err := h.links.Owned(r.Context(), r.Caller, linkName(r))
+	owned, err := h.links.Readable(r.Context(), r.Caller, linkName(r))
 	if err != nil {
 		return err
 	}

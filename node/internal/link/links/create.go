@@ -1,7 +1,6 @@
 package links
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +31,10 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, draft Draft) (
 	if err != nil {
 		return Created{}, err
 	}
-	l.Owner = ownerFor(caller, draft)
+	assign(&l, caller, draft)
+	if err := s.admit(ctx, caller, l); err != nil {
+		return Created{}, err
+	}
 	if err := s.requireLevel(l); err != nil {
 		return Created{}, err
 	}
@@ -57,13 +59,6 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, draft Draft) (
 		created.ManageToken = manageToken
 	}
 	return created, err
-}
-
-func ownerFor(caller auth.Caller, draft Draft) auth.Principal {
-	if caller.IsAdmin() {
-		return cmp.Or(draft.Owner, auth.Admin)
-	}
-	return caller.Principal
 }
 
 func (s *Service) createGenerated(ctx context.Context, l link.Link) (Created, error) {

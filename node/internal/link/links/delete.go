@@ -14,16 +14,17 @@ import (
 )
 
 // Delete puts a link that came from Owned in the trash. At level 1 it leaves only a tombstone.
-func (s *Service) Delete(ctx context.Context, owned link.Link, allowed Precondition) error {
-	_, err := s.trash(ctx, owned, allowed)
+func (s *Service) Delete(ctx context.Context, caller auth.Caller, owned link.Link, allowed Precondition) error {
+	_, err := s.trash(ctx, caller, owned, allowed)
 	return err
 }
 
-func (s *Service) trash(ctx context.Context, owned link.Link, allowed Precondition) (link.Link, error) {
-	return s.replace(ctx, owned, allowed, func(l link.Link) (link.Link, error) {
+func (s *Service) trash(ctx context.Context, caller auth.Caller, owned link.Link, allowed Precondition) (link.Link, error) {
+	return s.replace(ctx, caller, owned, allowed, func(l link.Link) (link.Link, error) {
 		if s.store.Level() < 2 {
 			return l.Tombstone(), nil
 		}
+		l.DeletedBy = caller.Principal
 		return l.InTrash(s.purger.Now()), nil
 	})
 }
@@ -38,12 +39,12 @@ func (s *Service) OwnedOrDeleted(ctx context.Context, caller auth.Caller, name l
 }
 
 // Purge erases all but the tombstone of a link that came from OwnedOrDeleted.
-func (s *Service) Purge(ctx context.Context, owned link.Link, allowed Precondition) (err error) {
+func (s *Service) Purge(ctx context.Context, caller auth.Caller, owned link.Link, allowed Precondition) (err error) {
 	if err := store.RequireLevel(s.store, 2, "purging a link"); err != nil {
 		return err
 	}
 	if !owned.Deleted {
-		if owned, err = s.trash(ctx, owned, allowed); err != nil {
+		if owned, err = s.trash(ctx, caller, owned, allowed); err != nil {
 			return err
 		}
 	} else if !owned.Purged && !allowed(owned.Version) {

@@ -68,6 +68,7 @@ func (s *Service) checkOptions(o, accepted link.Options, requestHost string) (_ 
 	if o.Tags, err = input.Tags(o.Tags); err != nil {
 		return o, refusal.InField("tags", err)
 	}
+	o.Team = storedTeam(o.Team)
 	o.RedirectStatus, err = redirectStatus(o.RedirectStatus)
 	return o, refusal.InField("redirectStatus", err)
 }

@@ -62,6 +62,10 @@ func (s *Service) createIdempotent(ctx context.Context, caller auth.Caller, l li
 		created, err = s.createAtDrawnSlug(ctx, store.DrawnSlugs.Key(string(name[:16])), l)
 	}
 	if err == nil {
+		// Since the first create, the link may have been claimed, or moved to a team that the caller is not in.
+		if err := caller.WithManageToken(manageToken).Require(auth.ReadLink, created.Target()); err != nil {
+			return Created{}, err
+		}
 		created.ManageToken = manageToken
 	}
 	return created, err

@@ -12,6 +12,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 )
 
 // Limits on a Query.
@@ -20,15 +21,23 @@ const (
 	maxSearchBytes = 1000
 	// maxScans bounds the work of one call, since kv bounds that of a scan.
 	maxScans = 4
+	// maxRefills is the further scans that a page may take if it merges several lists.
+	maxRefills   = 8
+	maxNameBytes = 400
 )
 
 // Query asks for a page of links. Only Limit is needed.
 type Query struct {
-	Text   string
-	Tags   []string // a link must have them all
-	Host   string   // as Draft.Host, to recognise a short link in Text
-	Cursor string   // a Page's Next
-	Limit  int      // 1 to MaxPageLinks
+	Text string
+	Tags []string // a link must have them all
+	Host string   // as Draft.Host, to recognise a short link in Text
+	// Team keeps to one team's links, or with NoTeam to those that have none.
+	Team    string
+	Owner   auth.Principal
+	Domain  *string // nil is any
+	Deleted bool    // the trash, last deleted first
+	Cursor  string  // a Page's Next
+	Limit   int     // 1 to MaxPageLinks
 }
 
 // Page is links, newest first. A search may give a short or empty page that has a Next.
@@ -37,55 +46,100 @@ type Page struct {
 	Next  string // empty at the end
 }
 
-// List returns viewer's links, expired ones too; the admin's are all links. viewer is not anonymous.
-func (s *Service) List(ctx context.Context, viewer auth.Principal, query Query) (Page, error) {
+// List returns the links that the caller may read, expired ones too: its own and its teams', or all for the admin.
+// The caller is not anonymous.
+func (s *Service) List(ctx context.Context, caller auth.Caller, query Query) (Page, error) {
 	query, err := query.check()
 	if err != nil {
 		return Page{}, err
 	}
-	if path, ok := s.rules.ShortLinkPath(query.Text, query.Host); ok && len(strings.Fields(query.Text)) == 1 {
-		return s.listVisited(ctx, viewer, query, path)
-	}
-	query.Text = s.withBareSlugs(query.Text, query.Host)
-	scan, err := query.scan(viewer)
-	if err != nil {
+	scans, err := s.scans(caller, query, query.prefix)
+	if err != nil || len(scans) == 0 {
 		return Page{}, err
 	}
+	if path, ok := s.rules.ShortLinkPath(query.Text, query.Host); ok && len(strings.Fields(query.Text)) == 1 {
+		return s.listVisited(ctx, caller, query, path)
+	}
+	query.Text = s.withBareSlugs(query.Text, query.Host)
+	for i := range scans {
+		scans[i].Filter = query.filter()
+	}
+	// A cursor is a position in the first list, as the first release has it.
+	cursor, err := base64.RawURLEncoding.DecodeString(query.Cursor)
+	after, ofThisList := strings.CutPrefix(string(cursor), scans[0].Prefix)
+	if err != nil || len(cursor) > 0 && (len(cursor) > kv.MaxKeyBytes || !ofThisList) {
+		return Page{}, invalidCursor()
+	}
 	var page Page
-	for range maxScans {
-		scan.Limit = query.Limit - len(page.Links)
-		found, err := s.store.Scan(ctx, scan)
-		if err != nil {
+	merged := newMerger(s.store, scans, after)
+	for fills := 0; fills < maxScans+min(len(scans)-1, maxRefills) && len(page.Links) < query.Limit && !merged.ended(); fills++ {
+		if err := merged.fill(ctx, query.Limit-len(page.Links)); err != nil {
 			return Page{}, err
 		}
-		for _, entry := range found.Entries {
-			name, _ := link.NameOf(entry.Key)
-			l, err := decode(name, entry.Value)
-			if err != nil {
-				return Page{}, err
+		for len(page.Links) < query.Limit {
+			found, ok := merged.next()
+			if !ok {
+				break
 			}
-			// The index that found it may be a version behind.
-			if query.admits(viewer, l) {
-				page.Links = append(page.Links, l)
+			if query.admits(caller, found.Link) {
+				page.Links = append(page.Links, found.Link)
 			}
-		}
-		if scan.After = found.Next; found.Next == "" || len(page.Links) == query.Limit {
-			break
 		}
 	}
-	page.Next = base64.RawURLEncoding.EncodeToString([]byte(scan.After))
+	if !merged.ended() {
+		page.Next = base64.RawURLEncoding.EncodeToString([]byte(scans[0].Prefix + merged.position))
+	}
 	return page, nil
 }
 
+// scans returns a scan of each list of the index that has links for the query. No link is in two of them.
+func (s *Service) scans(caller auth.Caller, query Query, prefix func(link.Scope) string) (scans []kv.Query, err error) {
+	scopes, err := query.scopes(caller)
+	if err != nil {
+		return nil, err
+	}
+	for _, scope := range scopes {
+		scan := kv.Query{Prefix: prefix(scope)}
+		if scope.Team != "" || query.Deleted {
+			if err := store.RequireLevel(s.store, 2, "listing a team's links or the trash"); err != nil {
+				return nil, err
+			}
+			scan.Level = 2
+		}
+		scans = append(scans, scan)
+	}
+	return scans, nil
+}
+
+func (q Query) scopes(caller auth.Caller) (scopes []link.Scope, err error) {
+	switch {
+	case q.Team != "" && q.Team != NoTeam:
+		return []link.Scope{{Team: q.Team}}, refusal.InField("team", caller.Require(auth.ReadTeam, auth.Target{Team: q.Team}))
+	case caller.IsAdmin() && (q.Owner.IsKey() || q.Owner.Email() != "" && q.Team == NoTeam):
+		return []link.Scope{{Owner: q.Owner}}, nil
+	case caller.IsAdmin():
+		return []link.Scope{{}}, nil
+	}
+	if caller.HasToken() && caller.May(auth.ReadLink, auth.Target{Owner: caller.Principal}) {
+		scopes = append(scopes, link.Scope{Owner: caller.Principal})
+	}
+	if q.Team != NoTeam {
+		for _, team := range caller.Teams() {
+			scopes = append(scopes, link.Scope{Team: team})
+		}
+	}
+	return scopes, nil
+}
+
 // listVisited answers a search for a short link with the link that a visit to it finds, and scans nothing.
-func (s *Service) listVisited(ctx context.Context, viewer auth.Principal, query Query, path string) (Page, error) {
+func (s *Service) listVisited(ctx context.Context, caller auth.Caller, query Query, path string) (Page, error) {
 	reached, err := s.firstStored(ctx, "", slugsReached(path))
 	if err != nil || reached.Version == 0 {
 		return Page{}, err
 	}
 	name, _ := link.NameOf(reached.Key)
 	l, err := decode(name, reached.Value)
-	if err != nil || !query.admits(viewer, l) {
+	if err != nil || !query.admits(caller, l) {
 		return Page{}, err
 	}
 	return Page{Links: []link.Link{l}}, nil
@@ -111,27 +165,48 @@ func (q Query) check() (Query, error) {
 		return q, refusal.BadInput("the search text is over %d bytes", maxSearchBytes).
 			WithCode(code.SearchTooLong).WithValues(code.Values{Length: len(q.Text), Limit: maxSearchBytes})
 	}
+	if q.Team = teamName(q.Team); len(q.Team)+len(q.Owner) > maxNameBytes {
+		return q, refusal.BadInput("no team or owner has so long a name")
+	}
+	if q.Owner != "" && q.Owner != auth.Admin && !q.Owner.IsKey() && q.Owner.Email() == "" {
+		return q, refusal.BadInput("owner is %s; use admin, key:NAME or user:EMAIL", refusal.Quoted(string(q.Owner)))
+	}
 	var err error
 	q.Tags, err = input.Tags(q.Tags)
 	return q, err
 }
 
-func (q Query) admits(viewer auth.Principal, l link.Link) bool {
+// admits is the last word on what a list shows, so a fault in the index cannot show another team's link.
+func (q Query) admits(caller auth.Caller, l link.Link) bool {
 	lacks := func(tag string) bool { return !l.HasTag(tag) }
-	return !l.Deleted && (viewer == auth.Admin || viewer == l.Owner) && !slices.ContainsFunc(q.Tags, lacks)
+	return l.ReadableBy(caller) && l.Deleted == q.Deleted && l.Trashed() == q.Deleted &&
+		(q.Team == "" || l.Team == storedTeam(q.Team)) && (q.Owner == "" || l.Owner == q.Owner) &&
+		(q.Domain == nil || l.Domain == *q.Domain) && !slices.ContainsFunc(q.Tags, lacks)
 }
 
-// scan finds the first tag in the index. The others are words of the filter, so that replicas send few links that admits refuses.
-func (q Query) scan(viewer auth.Principal) (kv.Query, error) {
-	indexed, words := "", q.Text
-	if len(q.Tags) > 0 {
-		indexed, words = q.Tags[0], words+" "+strings.Join(q.Tags[1:], " ")
+// splitTags returns the tag to find in the index, if any, and the others. The trash has no lists by tag.
+func (q Query) splitTags() (indexed string, others []string) {
+	if len(q.Tags) == 0 || q.Deleted {
+		return "", q.Tags
 	}
-	prefix := link.ListPrefix(viewer, indexed)
-	after, err := base64.RawURLEncoding.DecodeString(q.Cursor)
-	if err != nil || len(after) > 0 && (len(after) > kv.MaxKeyBytes || !strings.HasPrefix(string(after), prefix)) {
-		return kv.Query{}, refusal.BadInput("the cursor is not a nextCursor of this list; keep the token and tags the same from page to page").
-			WithCode(code.CursorInvalid)
+	return q.Tags[0], q.Tags[1:]
+}
+
+func (q Query) prefix(scope link.Scope) string {
+	if q.Deleted {
+		return scope.TrashPrefix()
 	}
-	return kv.Query{Prefix: prefix, After: string(after), Filter: link.Filter(words)}, nil
+	indexed, _ := q.splitTags()
+	return scope.Prefix(indexed)
+}
+
+// filter has the tags that are not found in the index as words, so that replicas send few links that admits refuses.
+func (q Query) filter() []byte {
+	_, others := q.splitTags()
+	return link.Filter(q.Text + " " + strings.Join(others, " "))
+}
+
+func invalidCursor() error {
+	return refusal.BadInput("the cursor is not a nextCursor of this list; keep the token, team and tags the same from page to page").
+		WithCode(code.CursorInvalid)
 }

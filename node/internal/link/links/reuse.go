@@ -30,7 +30,12 @@ func (s *Service) Find(ctx context.Context, caller auth.Caller, draft Draft) (li
 	if err != nil {
 		return link.Link{}, err
 	}
-	wanted.Owner = ownerFor(caller, draft)
+	assign(&wanted, caller, draft)
+	if wanted.Team != "" {
+		if err := caller.Require(auth.ReadTeam, wanted.Target()); err != nil {
+			return link.Link{}, err
+		}
+	}
 	pointer, err := s.registers.Read(ctx, pointerKey(wanted))
 	if err != nil {
 		return link.Link{}, err

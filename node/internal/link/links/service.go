@@ -16,6 +16,7 @@ import (
 	"github.com/slugring/slugring/node/internal/clock"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
+	"github.com/slugring/slugring/node/internal/link/history"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/link/purge"
 	"github.com/slugring/slugring/node/internal/refusal"
@@ -24,12 +25,14 @@ import (
 
 // Service is the one way that links are written.
 type Service struct {
-	store   *kv.Store
-	rules   *input.Rules
-	blocked *blocklist.List
-	clock   *clock.Clock
-	purger  *purge.Purger // nil in a DryRun
-	deck    atomic.Pointer[deck]
+	store    *kv.Store
+	rules    *input.Rules
+	blocked  *blocklist.List
+	clock    *clock.Clock
+	purger   *purge.Purger // nil in a DryRun
+	history  history.Archive
+	changing linkLocks
+	deck     atomic.Pointer[deck]
 	// Creates use these two in place of store and deck, so that a DryRun can replace them.
 	registers registers
 	draw      func(domain string) (slug string, _ error)
@@ -47,6 +50,8 @@ type registers interface {
 func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List, clock *clock.Clock, purger *purge.Purger) *Service {
 	s := &Service{store: store, rules: rules, blocked: blocked, clock: clock, purger: purger, registers: store}
 	s.draw = s.drawFromDeck
+	s.history = history.NewArchive(store)
+	purger.Add(s.history)
 	return s
 }
 
@@ -68,14 +73,25 @@ func (s *Service) Get(ctx context.Context, name link.Name) (_ link.Link, err err
 	return decodeLive(name, value)
 }
 
-// Owned is Get for a caller that wants to change the link, or to read what only its owner may.
+// Owned is Get for a caller that wants to change the link.
 func (s *Service) Owned(ctx context.Context, caller auth.Caller, name link.Name) (link.Link, error) {
+	return s.getFor(ctx, caller, auth.ChangeLink, name)
+}
+
+// Readable is Get for a caller that wants to read what is not public, such as the link's statistics.
+func (s *Service) Readable(ctx context.Context, caller auth.Caller, name link.Name) (link.Link, error) {
+	return s.getFor(ctx, caller, auth.ReadLink, name)
+}
+
+func (s *Service) getFor(ctx context.Context, caller auth.Caller, action auth.Action, name link.Name) (link.Link, error) {
 	l, err := s.Get(ctx, name)
-	if err == nil && !l.OwnedBy(caller) {
-		return link.Link{}, refusal.New(refusal.Forbidden,
-			"only the link's manage token, the API key that made it, or the admin token may do this").WithCode(code.NotOwner)
+	if err != nil {
+		return l, err
 	}
-	return l, err
+	if err := caller.Require(action, l.Target()); err != nil {
+		return link.Link{}, err
+	}
+	return l, nil
 }
 
 // Available refuses a link that has expired or is blocked.

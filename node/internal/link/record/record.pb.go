@@ -43,9 +43,16 @@ type Link struct {
 	DeletedAt int64 `protobuf:"fixed64,13,opt,name=deleted_at,json=deletedAt,proto3" json:"deleted_at,omitempty"`
 	Purged    bool  `protobuf:"varint,14,opt,name=purged,proto3" json:"purged,omitempty"`
 	// The key of the find-or-create record that was made for the link before its first edit.
-	Pointer       []byte   `protobuf:"bytes,15,opt,name=pointer,proto3" json:"pointer,omitempty"`
-	ForwardPath   bool     `protobuf:"varint,20,opt,name=forward_path,json=forwardPath,proto3" json:"forward_path,omitempty"`
-	Aliases       []string `protobuf:"bytes,21,rep,name=aliases,proto3" json:"aliases,omitempty"`
+	Pointer     []byte   `protobuf:"bytes,15,opt,name=pointer,proto3" json:"pointer,omitempty"`
+	ForwardPath bool     `protobuf:"varint,20,opt,name=forward_path,json=forwardPath,proto3" json:"forward_path,omitempty"`
+	Aliases     []string `protobuf:"bytes,21,rep,name=aliases,proto3" json:"aliases,omitempty"`
+	Team        string   `protobuf:"bytes,30,opt,name=team,proto3" json:"team,omitempty"`
+	// The last change other than a delete, if there was one from level 2 on.
+	Revision      uint64 `protobuf:"varint,31,opt,name=revision,proto3" json:"revision,omitempty"`
+	EditedAt      int64  `protobuf:"fixed64,32,opt,name=edited_at,json=editedAt,proto3" json:"edited_at,omitempty"`
+	EditedBy      string `protobuf:"bytes,33,opt,name=edited_by,json=editedBy,proto3" json:"edited_by,omitempty"`
+	EditAction    string `protobuf:"bytes,34,opt,name=edit_action,json=editAction,proto3" json:"edit_action,omitempty"`
+	DeletedBy     string `protobuf:"bytes,35,opt,name=deleted_by,json=deletedBy,proto3" json:"deleted_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -199,6 +206,48 @@ func (x *Link) GetAliases() []string {
 	return nil
 }
 
+func (x *Link) GetTeam() string {
+	if x != nil {
+		return x.Team
+	}
+	return ""
+}
+
+func (x *Link) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *Link) GetEditedAt() int64 {
+	if x != nil {
+		return x.EditedAt
+	}
+	return 0
+}
+
+func (x *Link) GetEditedBy() string {
+	if x != nil {
+		return x.EditedBy
+	}
+	return ""
+}
+
+func (x *Link) GetEditAction() string {
+	if x != nil {
+		return x.EditAction
+	}
+	return ""
+}
+
+func (x *Link) GetDeletedBy() string {
+	if x != nil {
+		return x.DeletedBy
+	}
+	return ""
+}
+
 // Alias is a record under a slug's key that points at another slug. link.Alias explains its fields.
 type Alias struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -288,7 +337,7 @@ var File_record_proto protoreflect.FileDescriptor
 
 const file_record_proto_rawDesc = "" +
 	"\n" +
-	"\frecord.proto\x12\rslugring.link\"\xe1\x03\n" +
+	"\frecord.proto\x12\rslugring.link\"\x8b\x05\n" +
 	"\x04Link\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\x06R\x02id\x12\x1d\n" +
@@ -311,7 +360,15 @@ const file_record_proto_rawDesc = "" +
 	"\x06purged\x18\x0e \x01(\bR\x06purged\x12\x18\n" +
 	"\apointer\x18\x0f \x01(\fR\apointer\x12!\n" +
 	"\fforward_path\x18\x14 \x01(\bR\vforwardPath\x12\x18\n" +
-	"\aaliases\x18\x15 \x03(\tR\aaliases\"\x95\x01\n" +
+	"\aaliases\x18\x15 \x03(\tR\aaliases\x12\x12\n" +
+	"\x04team\x18\x1e \x01(\tR\x04team\x12\x1a\n" +
+	"\brevision\x18\x1f \x01(\x04R\brevision\x12\x1b\n" +
+	"\tedited_at\x18  \x01(\x10R\beditedAt\x12\x1b\n" +
+	"\tedited_by\x18! \x01(\tR\beditedBy\x12\x1f\n" +
+	"\vedit_action\x18\" \x01(\tR\n" +
+	"editAction\x12\x1d\n" +
+	"\n" +
+	"deleted_by\x18# \x01(\tR\tdeletedBy\"\x95\x01\n" +
 	"\x05Alias\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x12\n" +
 	"\x04slug\x18\x02 \x01(\tR\x04slug\x12\x17\n" +

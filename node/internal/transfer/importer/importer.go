@@ -27,6 +27,7 @@ type Importer struct {
 	Retry     *client.Retry
 	DateOrder linkfile.DateOrder
 	DryRun    bool
+	Team      string // if set, replaces the team of every row
 
 	Note   func(string) // of the file as a whole
 	Report func(Outcome)
@@ -90,6 +91,10 @@ type sentBatch struct {
 func (im *Importer) start(ctx context.Context, next batch) *sentBatch {
 	sent := &sentBatch{batch: next, outcomes: make([]Outcome, len(next.rows)), done: make(chan error, 1)}
 	for i, row := range next.rows {
+		if im.Team != "" {
+			row.Link.Team = im.Team
+			next.rows[i].Omitted = slices.DeleteFunc(slices.Clone(row.Omitted), func(field string) bool { return field == "team" })
+		}
 		sent.outcomes[i] = Outcome{Line: row.Line, Given: row.Link}
 		if row.Problem != nil {
 			sent.outcomes[i].Reason = row.Problem.Error()

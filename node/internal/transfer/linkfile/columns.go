@@ -22,6 +22,7 @@ const (
 	clicks
 	redirectStatus
 	forwardQuery
+	team
 	fieldCount
 )
 
@@ -43,6 +44,7 @@ func (f field) aliases() string {
 			"hits engagements totalengagements",
 		redirectStatus: "redirectstatus",
 		forwardQuery:   "forwardquery",
+		team:           "team",
 	}[f]
 }
 
@@ -71,6 +73,8 @@ func layoutOf(names []string) *layout {
 	l.needPartner(plain, slug, "source address", "target")
 	l.needPartner(plain, slug, "short", "long")
 	l.needPartner(plain, destination, "long", "short")
+	// In other files, a team is not one of this cluster's.
+	l.needPartner(plain, team, "team", "redirectstatus")
 	l.omitted = l.omittedFields()
 	return l
 }
@@ -126,7 +130,7 @@ func (l *layout) reads(column int) bool {
 
 func (l *layout) omittedFields() (omitted []string) {
 	for f, name := range [fieldCount]string{
-		title: "title", tags: "tags", expiresAt: "expiresAt", redirectStatus: "redirectStatus", forwardQuery: "forwardQuery",
+		title: "title", tags: "tags", expiresAt: "expiresAt", redirectStatus: "redirectStatus", forwardQuery: "forwardQuery", team: "team",
 	} {
 		implied := field(f) == forwardQuery && l.source.forwardsQueries
 		if name != "" && !l.has(field(f)) && !implied {

@@ -118,7 +118,7 @@ func (r *reading) link(values record) (link client.BatchLink, err error) {
 	if err != nil {
 		return link, fmt.Errorf("redirect status: %w", err)
 	}
-	link.RedirectStatus = int(code)
+	link.RedirectStatus, link.Team = int(code), values.get(team)
 	link.ForwardQuery, err = values.forwardsQueries()
 	return link, err
 }

@@ -37,6 +37,7 @@ func NewCSVWriter(out io.Writer) Writer {
 	table := csv.NewWriter(out)
 	_ = table.Write([]string{ // buffered: Flush reports a failure
 		"slug", "shortUrl", "destination", "title", "tags", "createdAt", "expiresAt", "clicks", "redirectStatus", "forwardQuery",
+		"team",
 	})
 	return csvWriter{table}
 }
@@ -51,6 +52,7 @@ func (w csvWriter) Write(link client.ExportedLink) error {
 	cells := []string{
 		link.Slug, link.ShortURL, link.Destination, link.Title, joinTags(link.Tags), link.CreatedAt.Format(time.RFC3339Nano), expires,
 		strconv.FormatUint(link.Clicks, 10), strconv.Itoa(link.RedirectStatus), strconv.FormatBool(link.ForwardQuery),
+		link.Team,
 	}
 	for i := range cells {
 		cells[i] = guard(cells[i])

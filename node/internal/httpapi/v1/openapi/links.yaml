@@ -13,11 +13,14 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listLinks
-      summary: List and search the caller's links, newest first
+      summary: List and search the links of the caller and its teams, newest first
       security: [{token: []}]
       parameters:
         - {name: q, in: query, description: "Words that the slug, destination, title and tags must hold, whatever their case and accents; or a short link.", schema: {type: string, maxLength: 1000}}
         - {name: tag, in: query, description: "A tag that the links must have. Repeat it for links that have them all.", schema: {type: array, maxItems: 20, items: {type: string}}}
+        - $ref: "#/components/parameters/TeamFilter"
+        - {name: owner, in: query, description: "Only the links that this caller made: admin, key:NAME or user:EMAIL.", schema: {type: string}}
+        - {name: deleted, in: query, description: "List the trash, last deleted first.", schema: {type: boolean}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
         - {name: cursor, in: query, description: A nextCursor from any node., schema: {type: string}}
       responses:
@@ -92,6 +95,7 @@ components:
         Makes the create safe to repeat: the same key and fields from the same owner get the same link and manage token.
         Without a token it needs 22 or more random characters, such as a UUID.
       schema: {type: string, maxLength: 255}
+    TeamFilter: {name: team, in: query, description: "Only this team's links, or with - those that have no team.", schema: {type: string}}
     IfMatch: {name: If-Match, in: header, description: "The ETag that the link must still have, or the answer is 412.", schema: {type: string}}
   requestBodies:
     Create:
@@ -127,7 +131,9 @@ components:
             redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
             forwardQuery: {type: boolean}
             blocked: {type: boolean, description: "True if its destination is on the blocklist, and otherwise absent."}
-            owner: {type: string, description: "admin or key:NAME; absent from an anonymous link."}
+            owner: {type: string, description: "admin, key:NAME or user:EMAIL; absent from an anonymous link."}
+            team: {type: string, description: "The team that it belongs to, if any."}
+            deletedAt: {type: string, format: date-time, description: Only for a link in the trash.}
             manageToken: {type: string, description: "Returned only to the anonymous caller that created the link."}
     Create:
       type: object
@@ -147,6 +153,7 @@ components:
         tags: {type: array, maxItems: 20, items: {type: string}}
         redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
         forwardQuery: {type: boolean, description: Append the visitor's query to the destination.}
+        team: {type: string, nullable: true, description: "A team that the caller is an editor of. By default, that of the key."}
     Edit:
       type: object
       description: A field that is left out stays as it is, and null resets any but destination.
@@ -158,3 +165,4 @@ components:
         tags: {type: array, nullable: true, maxItems: 20, items: {type: string}}
         redirectStatus: {type: integer, nullable: true, enum: [301, 302, 307, 308, null]}
         forwardQuery: {type: boolean, nullable: true}
+        team: {type: string, nullable: true, description: "Moves the link to a team that the caller is an editor of, or with null to the caller."}

@@ -48,6 +48,7 @@ paths:
       summary: A page of the caller's links, with all that an import keeps
       security: [{token: []}]
       parameters:
+        - $ref: "#/components/parameters/TeamFilter"
         - {name: cursor, in: query, schema: {type: string}, description: The nextCursor of the page before.}
         - {name: format, in: query, schema: {type: string, enum: [json, csv, jsonl], default: json}, description: "Pages of `csv` or `jsonl`, joined, are the file that `slugring export` writes."}
       responses:
@@ -89,6 +90,7 @@ components:
         tags: {type: array, items: {type: string}}
         redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
         forwardQuery: {type: boolean}
+        team: {type: string}
         createdAt: {anyOf: [{type: integer}, {type: string}], description: Only in an import.}
         clicks: {type: integer, minimum: 0, description: Only in an import.}
     BatchResult:
@@ -103,7 +105,7 @@ components:
         values: {$ref: '#/components/schemas/Problem/properties/values'}
         differs:
           type: array
-          items: {type: string, enum: [title, tags, expiresAt, redirectStatus, forwardQuery, clicks]}
+          items: {type: string, enum: [title, tags, expiresAt, redirectStatus, forwardQuery, team, clicks]}
           description: In an import, the fields in which a link that was there already differs from the one sent. It is not changed. clicks means that an earlier link of the batch gave it another total, and the higher one counts.
     ImportedFile:
       type: object
@@ -152,5 +154,6 @@ components:
         createdAt: {type: string, format: date-time, description: To the microsecond.}
         expiresAt: {type: string, format: date-time, nullable: true}
         clicks: {type: integer, minimum: 0}
+        team: {type: string, description: Empty if it has none.}
         redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
         forwardQuery: {type: boolean}

@@ -1,0 +1,92 @@
+package v1
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link/links"
+	"github.com/slugring/slugring/node/internal/refusal"
+)
+
+const defaultPageLinks = 50
+
+func (h linkRoutes) list(r *route.Request) (err error) {
+	query := links.Query{Text: r.Query("q"), Team: r.Query("team"), Owner: auth.Principal(r.Query("owner")), Host: r.Host(), Cursor: r.Query("cursor")}
+	for _, tag := range r.HTTP.QueryArgs().PeekMulti("tag") {
+		query.Tags = append(query.Tags, string(tag))
+	}
+	if query.Limit, err = limitIn(r, defaultPageLinks, links.MaxPageLinks); err != nil {
+		return err
+	}
+	if query.Deleted, err = switchIn(r, "deleted", false); err != nil {
+		return err
+	}
+	pool := route.Queries
+	if query.Text != "" || len(query.Tags) > 1 {
+		pool = route.Searches
+	}
+	if err := r.Reserve(pool); err != nil {
+		return err
+	}
+	page, err := h.links.List(r.Context(), r.Caller, query)
+	if err != nil {
+		return err
+	}
+	answer, baseURL := client.LinkPage{Links: make([]client.Link, len(page.Links)), NextCursor: nextCursor(page.Next)}, r.BaseURL()
+	for i, l := range page.Links {
+		answer.Links[i] = h.view(baseURL, l)
+	}
+	return r.JSON(http.StatusOK, answer)
+}
+
+func (h linkRoutes) tags(r *route.Request) error {
+	limit, err := limitIn(r, links.MaxPageTags, links.MaxPageTags)
+	if err != nil {
+		return err
+	}
+	counts, err := switchIn(r, "counts", true)
+	if err != nil {
+		return err
+	}
+	page, err := h.links.Tags(r.Context(), r.Caller, links.TagQuery{
+		Prefix: r.Query("prefix"), Team: r.Query("team"), NoCounts: !counts, Cursor: r.Query("cursor"), Limit: limit,
+	})
+	if err != nil {
+		return err
+	}
+	answer := client.TagPage{Tags: make([]client.TagCount, len(page.Tags)), NextCursor: nextCursor(page.Next)}
+	for i, tag := range page.Tags {
+		answer.Tags[i] = client.TagCount(tag)
+	}
+	return r.JSON(http.StatusOK, answer)
+}
+
+// limitIn reads ?limit=. The service checks its range.
+func limitIn(r *route.Request, byDefault, most int) (int, error) {
+	limit, err := strconv.Atoi(cmp.Or(r.Query("limit"), strconv.Itoa(byDefault)))
+	if err != nil {
+		return 0, refusal.BadInput("limit is not a whole number; use 1 to %d", most)
+	}
+	return limit, nil
+}
+
+// switchIn reads a parameter that is true or false.
+func switchIn(r *route.Request, name string, byDefault bool) (bool, error) {
+	on, err := parseSwitch(cmp.Or(r.Query(name), strconv.FormatBool(byDefault)))
+	if err != nil {
+		return false, refusal.BadInput("%s is %s; use true or false", name, refusal.Quoted(r.Query(name)))
+	}
+	return on, nil
+}
+
+// nextCursor is null at the end of a list.
+func nextCursor(next string) *string {
+	if next == "" {
+		return nil
+	}
+	return &next
+}

@@ -1,0 +1,68 @@
+package links
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
+)
+
+// NoTeam stands for the lack of a team where an empty name means any team, or the default one.
+const NoTeam = client.NoTeam
+
+// teamName returns a team's name as it is stored.
+func teamName(given string) string { return strings.ToLower(strings.TrimSpace(given)) }
+
+// storedTeam is teamName for a link's field, where NoTeam is empty.
+func storedTeam(given string) string {
+	if name := teamName(given); name != NoTeam {
+		return name
+	}
+	return ""
+}
+
+// assign gives a new link its owner and its team, which is by default that of the key that makes it.
+func assign(l *link.Link, caller auth.Caller, draft Draft) {
+	l.Owner, l.Team = caller.Principal, cmp.Or(l.Team, caller.DefaultTeam())
+	if caller.IsAdmin() {
+		l.Owner = cmp.Or(draft.Owner, caller.Principal)
+	}
+}
+
+// admit refuses a link that the caller may not put in its team.
+func (s *Service) admit(ctx context.Context, caller auth.Caller, l link.Link) error {
+	if l.Team != "" {
+		if err := store.RequireLevel(s.store, 2, "a link with a team"); err != nil {
+			return err
+		}
+	}
+	return refusal.InField("team", caller.Require(auth.CreateLink, auth.Target{Team: l.Team}))
+}
+
+// moved returns a link whose Team an edit has changed, with the rest of what decides who may change it.
+func (s *Service) moved(ctx context.Context, caller auth.Caller, l link.Link) (link.Link, error) {
+	// Neither a manage token nor a maker who has left the team gets the link back when it leaves the team.
+	l.ManageHash = auth.ManageHash{}
+	if l.Team == "" && !(caller.IsAdmin() && l.Owner.IsKey()) {
+		l.Owner = caller.Principal
+	}
+	l.Edit.Action = link.Moved
+	return l, s.admit(ctx, caller, l)
+}
+
+// TeamHasLinks reports whether a team has a link, live or in the trash.
+func (s *Service) TeamHasLinks(ctx context.Context, team string) (bool, error) {
+	scope := link.Scope{Team: team}
+	for _, prefix := range []string{scope.Prefix(""), scope.TrashPrefix()} {
+		for _, err := range s.store.ScanAll(ctx, kv.Query{Prefix: prefix, Limit: 1, Level: 2}) {
+			return err == nil, store.BeforeWrite(err)
+		}
+	}
+	return false, nil
+}
