@@ -138,5 +138,5 @@ func TestAnExportSendsEmptyFieldsToo(t *testing.T) {
 		`{"import": true, "links": [{"slug": "a", "destination": "https://example.com/", "createdAt": "2020-01-01T00:00:00.123456Z"}]}`), 201)
 	node.Do(testcluster.Request{Path: "/api/v1/export", Token: testcluster.AdminToken}).Expect(t, http.StatusOK,
 		`{"slug":"a","shortUrl":"https://short.test/a","destination":"https://example.com/","title":"","tags":[],`+
-			`"createdAt":"2020-01-01T00:00:00.123456Z","expiresAt":null,"clicks":0,"redirectStatus":302,"forwardQuery":false}`)
+			`"createdAt":"2020-01-01T00:00:00.123456Z","expiresAt":null,"clicks":0,"redirectStatus":302,"forwardQuery":false,"team":""}`)
 }
