@@ -71,8 +71,12 @@ func TestAConnectionPastTheLimitIsRefusedUntilAnotherCloses(t *testing.T) {
 
 func TestAnEncodedPathIsAuthorisedAsItIsRouted(t *testing.T) {
 	n := oneNode(t)
-	for _, path := range []string{"/x/%2e%2e/api/v1/cluster", "//api/v1/cluster", "/api%2Fv1/cluster", "/%61pi/v1/cluster", "http://short.test/api/v1/cluster"} {
+	for _, path := range []string{"/x/%2e%2e/api/v1/cluster", "//api/v1/cluster", "/%61pi/v1/cluster", "http://short.test/api/v1/cluster"} {
 		dial(t, n).ask("GET "+path+" HTTP/1.1\r\nHost: short.test\r\n\r\n").Expect(t, http.StatusUnauthorized)
+	}
+	// An encoded slash is part of a segment, so this is no route, for anybody.
+	for _, token := range []string{"", "Authorization: Bearer " + admin + "\r\n"} {
+		dial(t, n).ask("GET /api%2Fv1/cluster HTTP/1.1\r\nHost: short.test\r\n"+token+"\r\n").Expect(t, http.StatusNotFound)
 	}
 }
 
