@@ -7,9 +7,9 @@ import (
 	"strconv"
 )
 
-// Create makes a link.
+// Create makes a link. It sends an Idempotency-Key, and tries twice more while the outcome is unknown.
 func (c *Client) Create(ctx context.Context, create Create) (link Link, err error) {
-	err = c.Call(ctx, http.MethodPost, "/api/v1/links", create, &link)
+	err = c.postOnce(ctx, "/api/v1/links", create.IdempotencyKey, create, &link)
 	return link, err
 }
 

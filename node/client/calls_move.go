@@ -10,10 +10,16 @@ import (
 	"net/url"
 )
 
-// Batch makes many links, and returns a result for each.
+// Batch makes many links, and returns a result for each. It repeats itself as Create does. To finish
+// the links whose result is a 503, set IdempotencyKey and send the whole batch again.
 func (c *Client) Batch(ctx context.Context, batch Batch) ([]BatchResult, error) {
 	var answer BatchResults
-	err := c.Call(ctx, http.MethodPost, "/api/v1/batch", batch, &answer)
+	var err error
+	if (batch.Import || batch.DryRun) && batch.IdempotencyKey == "" {
+		err = c.Call(ctx, http.MethodPost, "/api/v1/batch", batch, &answer)
+	} else {
+		err = c.postOnce(ctx, "/api/v1/batch", batch.IdempotencyKey, batch, &answer)
+	}
 	if err == nil && len(answer.Results) != len(batch.Links) {
 		err = fmt.Errorf("%s gave %d results for %d links; %w", c.baseURL, len(answer.Results), len(batch.Links), ErrForeignAnswer)
 	}

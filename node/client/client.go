@@ -79,6 +79,9 @@ func (c *Client) stream(ctx context.Context, method, path, contentType string, b
 		return nil, fmt.Errorf("%w %s: %w", ErrNoAnswer, c.baseURL, err)
 	}
 	request.Header.Set("Content-Type", contentType)
+	if key, ok := ctx.Value(idempotencyKey{}).(string); ok {
+		request.Header.Set("Idempotency-Key", key)
+	}
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}

@@ -12,6 +12,8 @@ type PublicLink struct {
 	ShortURL    string     `json:"shortUrl"`
 	Destination string     `json:"destination"`
 	ExpiresAt   *time.Time `json:"expiresAt"`
+	// DestinationHidden says that Destination is left empty, because the link has a password or a limit and is not the caller's.
+	DestinationHidden bool `json:"destinationHidden,omitempty"`
 }
 
 // Link is what its owner may read.
@@ -27,6 +29,8 @@ type Link struct {
 	Team           string    `json:"team,omitempty"`
 	DeletedAt      time.Time `json:"deletedAt,omitzero"` // of a link in the trash
 	ManageToken    string    `json:"manageToken,omitempty"`
+	HasPassword    bool      `json:"hasPassword"`
+	Behaviour
 }
 
 // LinkPath returns the path of a slug's resource.
@@ -43,6 +47,19 @@ type Create struct {
 	RedirectStatus int      `json:"redirectStatus,omitempty"`
 	ForwardQuery   bool     `json:"forwardQuery,omitempty"`
 	Team           string   `json:"team,omitempty"` // by default that of the key
+
+	TTL         string    `json:"ttl,omitempty"` // a duration such as 12h, in place of ExpiresAt
+	StartsAt    TimeText  `json:"startsAt,omitempty"`
+	MaxVisits   uint64    `json:"maxVisits,omitempty"`
+	Password    string    `json:"password,omitempty"`
+	FallbackURL string    `json:"fallbackUrl,omitempty"`
+	Rules       []Rule    `json:"rules,omitempty"`
+	Split       []Variant `json:"split,omitempty"`
+	Card        Card      `json:"card,omitzero"`
+	QueryMode   string    `json:"queryMode,omitempty"`
+
+	// IdempotencyKey makes Client.Create safe to call again within 24 hours. If it is empty, each call has a random one.
+	IdempotencyKey string `json:"-"`
 }
 
 // Edit is the body of an edit. A field that is left out stays as it is; null resets any but Destination.
@@ -54,6 +71,15 @@ type Edit struct {
 	RedirectStatus Optional[int]      `json:"redirectStatus,omitzero"`
 	ForwardQuery   Optional[bool]     `json:"forwardQuery,omitzero"`
 	Team           Optional[string]   `json:"team,omitzero"` // moves the link
+
+	StartsAt    Optional[TimeText]  `json:"startsAt,omitzero"`
+	MaxVisits   Optional[*uint64]   `json:"maxVisits,omitzero"` // nil is no limit
+	Password    Optional[string]    `json:"password,omitzero"`
+	FallbackURL Optional[string]    `json:"fallbackUrl,omitzero"`
+	Rules       Optional[[]Rule]    `json:"rules,omitzero"`
+	Split       Optional[[]Variant] `json:"split,omitzero"`
+	Card        Optional[Card]      `json:"card,omitzero"`
+	QueryMode   Optional[string]    `json:"queryMode,omitzero"`
 }
 
 // IsEmpty reports whether the edit names no field.

@@ -17,10 +17,12 @@ func Some[T any](value T) Optional[T] { return Optional[T]{Value: value, Set: tr
 // MarshalJSON implements json.Marshaler.
 func (o Optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.Value) }
 
-// UnmarshalJSON implements json.Unmarshaler.
+// UnmarshalJSON implements json.Unmarshaler. It refuses an unknown field of the value.
 func (o *Optional[T]) UnmarshalJSON(data []byte) error {
 	o.Set = true
-	return json.Unmarshal(data, &o.Value)
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(&o.Value)
 }
 
 // TimeText is a time as a user spelt it. A JSON number counts as its digits, since that is how programs send Unix time.

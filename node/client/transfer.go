@@ -21,6 +21,8 @@ type Batch struct {
 	Import bool `json:"import,omitempty"`
 	// DryRun answers as the real run would, and writes nothing.
 	DryRun bool `json:"dryRun,omitempty"`
+	// IdempotencyKey is as Create's. An import or a dry run needs none, and gets no random one.
+	IdempotencyKey string `json:"-"`
 }
 
 // BatchLink is a create, and the past that an import brings with it.
@@ -28,6 +30,9 @@ type BatchLink struct {
 	Create
 	CreatedAt string `json:"createdAt,omitempty"`
 	Clicks    uint64 `json:"clicks,omitempty"`
+	// VisitsLeft is by default MaxVisits less Clicks.
+	VisitsLeft   *uint64 `json:"visitsLeft,omitempty"`
+	PasswordHash string  `json:"passwordHash,omitempty"` // from an export
 }
 
 // BatchResults has a result for each link of a Batch, in the same order.
@@ -49,7 +54,7 @@ type BatchResult struct {
 	Differs []string `json:"differs,omitempty"`
 }
 
-// ExportedLink is all that an import needs to make a link again. Every field is sent, empty or not.
+// ExportedLink is all that an import needs to make a link again. The first release's fields are sent, empty or not.
 type ExportedLink struct {
 	Slug           string     `json:"slug"`
 	ShortURL       string     `json:"shortUrl"`
@@ -62,6 +67,9 @@ type ExportedLink struct {
 	RedirectStatus int        `json:"redirectStatus"`
 	ForwardQuery   bool       `json:"forwardQuery"`
 	Team           string     `json:"team"`
+	Behaviour
+	HasPassword  bool   `json:"hasPassword,omitempty"`
+	PasswordHash string `json:"passwordHash,omitempty"`
 }
 
 // ExportPage is a page of an export. NextCursor is null at the end.

@@ -91,6 +91,24 @@ const (
 	RevisionNotFound Code = "revision_not_found"
 )
 
+// Rules, limits and a link's password.
+const (
+	RuleInvalid          Code = "rule_invalid" // Value
+	RuleEmpty            Code = "rule_empty"
+	TooManyRules         Code = "too_many_rules"    // Length, Limit
+	TooManyVariants      Code = "too_many_variants" // Length, Limit
+	RulesTooLarge        Code = "rules_too_large"   // Length, Limit
+	WeightInvalid        Code = "weight_invalid"    // Limit
+	NoCountrySource      Code = "no_country_source"
+	CardTooLong          Code = "card_too_long" // Length, Limit
+	StartAfterExpiry     Code = "start_after_expiry"
+	MaxVisitsInvalid     Code = "max_visits_invalid"
+	PasswordNeeded       Code = "password_needed"
+	TooManyGuesses       Code = "too_many_guesses" // Seconds
+	QRContrast           Code = "qr_contrast"
+	IdempotencyKeyReused Code = "idempotency_key_reused"
+)
+
 // Destinations.
 const (
 	DestinationEmpty       Code = "destination_empty"

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -21,12 +22,13 @@ func TestRacingRepeatsOfACreateMakeOneLink(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Start(t, 3)
 	for made, body := range []string{"url=" + target, "slug=menu&url=" + target} {
+		key := fmt.Sprint(idempotencyKey, made)
 		repeats := make([]client.Link, 6)
 		testcluster.Parallel(len(repeats), len(repeats), func(i int) {
-			got := postOnce(c.Nodes[i%3], "", idempotencyKey, body)
+			got := postOnce(c.Nodes[i%3], "", key, body)
 			// Rivals for one register may run out of time, and the key is what makes another try safe.
 			for tries := 1; got.Status == http.StatusServiceUnavailable && tries < 5; tries++ {
-				got = postOnce(c.Nodes[i%3], "", idempotencyKey, body)
+				got = postOnce(c.Nodes[i%3], "", key, body)
 			}
 			repeats[i] = linkIn(t, got)
 		})
@@ -40,7 +42,7 @@ func TestRacingRepeatsOfACreateMakeOneLink(t *testing.T) {
 		}
 
 		patch(c.Nodes[1], first.Slug, first.ManageToken, `{"title":"edited"}`).Expect(t, http.StatusOK)
-		postOnce(c.Nodes[2], "", idempotencyKey, body).Expect(t, http.StatusOK, first.Slug, first.ManageToken, "edited")
+		postOnce(c.Nodes[2], "", key, body).Expect(t, http.StatusOK, first.Slug, first.ManageToken, "edited")
 	}
 }
 
@@ -51,20 +53,21 @@ func TestAnIdempotencyKeyGivesAwayNoOtherLink(t *testing.T) {
 	const body = "url=" + target
 	first := linkIn(t, postOnce(n, "", idempotencyKey, body).Expect(t, http.StatusCreated))
 	for _, other := range []answer{
-		postOnce(n, "", idempotencyKey+"0", body), postOnce(n, "", idempotencyKey, body+"&title=other"),
-		postOnce(n, "", idempotencyKey, body+"&slug=menu"), postOnce(n, key, idempotencyKey, body),
+		postOnce(n, "", idempotencyKey+"0", body), postOnce(n, "", idempotencyKey+"1", body+"&slug=menu"), postOnce(n, key, idempotencyKey, body),
 	} {
 		if link := linkIn(t, other.Expect(t, http.StatusCreated)); link.Slug == first.Slug || link.ManageToken == first.ManageToken {
 			t.Errorf("another request got %+v", link)
 		}
 	}
-	expectCode(t, postOnce(n, "", idempotencyKey+"0", body+"&slug=menu"), http.StatusConflict, code.SlugTaken)
+	expectCode(t, postOnce(n, "", idempotencyKey, body+"&title=other"), http.StatusUnprocessableEntity, code.IdempotencyKeyReused)
+	postOnce(n, "", idempotencyKey+"2", "url=lunch").Expect(t, http.StatusBadRequest) // which leaves the key unused
+	expectCode(t, postOnce(n, "", idempotencyKey+"2", body+"&slug=menu"), http.StatusConflict, code.SlugTaken)
 	postOnce(n, "", "order-7", body).Expect(t, http.StatusBadRequest, "22 or more")
 	postOnce(n, key, strings.Repeat("k", 256), body).Expect(t, http.StatusBadRequest, "255")
 
 	for _, body := range []string{body, body + "&slug=sale"} {
-		link := linkIn(t, postOnce(n, key, "order-7", body).Expect(t, http.StatusCreated))
+		link := linkIn(t, postOnce(n, key, "order-"+body, body).Expect(t, http.StatusCreated))
 		must(t, n.Client(key).Delete(t.Context(), link.Slug))
-		expectCode(t, postOnce(n, key, "order-7", body), http.StatusGone, code.LinkDeleted)
+		expectCode(t, postOnce(n, key, "order-"+body, body), http.StatusGone, code.LinkDeleted)
 	}
 }

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"image/color"
 	"image/png"
 	"net/http"
 	"strings"
@@ -22,6 +23,7 @@ func TestPNG(t *testing.T) {
 	}{
 		{"generated", "", "", 512},
 		{"smallest", "Sale(2030)!", "?size=128", 128},
+		{"source and colours", "poster", "?src=qr&color=%231a2b3c&background=fed", 512},
 		{"largest", "größe", "?size=2048", 2048},
 		{"longest slug", strings.Repeat("🎉", 100), "?size=777", 777},
 	} {
@@ -41,6 +43,12 @@ func TestPNG(t *testing.T) {
 			}
 			// The detector for photographs misses a few sound codes, and slugs are random.
 			decoded, err := qrcode.NewQRCodeReader().Decode(bitmap, map[gozxing.DecodeHintType]any{gozxing.DecodeHintType_PURE_BARCODE: true})
+			if strings.Contains(c.query, "src") {
+				link.ShortURL += "?src=qr"
+				if corner := color.NRGBAModel.Convert(picture.At(0, 0)); corner != (color.NRGBA{0xff, 0xee, 0xdd, 0xff}) {
+					t.Errorf("the background is %v", corner)
+				}
+			}
 			if err != nil || decoded.GetText() != link.ShortURL {
 				t.Errorf("decoded %v, %v; want %s", decoded, err, link.ShortURL)
 			}
@@ -54,6 +62,7 @@ func TestPNG(t *testing.T) {
 		for path, want := range map[string]int{
 			"unknown/qr.png": 404, "unknown/qr.svg": 404, "gone/qr.png": 410, "gone/qr.svg": 410,
 			"live/qr.png?size=127": 400, "live/qr.png?size=2049": 400, "live/qr.png?size=big": 400,
+			"live/qr.png?color=red": 400, "live/qr.svg?color=ffff00": 400, "live/qr.svg?color=fff&background=000": 400, "live/qr.svg?background=transparent": 200,
 		} {
 			if answer := node.Do(testcluster.Request{Path: "/api/v1/links/" + path}); answer.Status != want {
 				t.Errorf("%s: status %d, want %d", path, answer.Status, want)

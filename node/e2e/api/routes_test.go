@@ -57,6 +57,7 @@ var samples = map[string]sample{
 	"GET /api/v1/links/{slug}/stats":  {owners, 200, "", ""},
 	"GET /api/v1/links/{slug}/qr.png": {everyone, 200, "", ""},
 	"GET /api/v1/links/{slug}/qr.svg": {everyone, 200, "", ""},
+	"POST /api/v1/links/{slug}/try":   {owners, 200, "", `{"system":"ios"}`},
 	"POST /api/v1/batch":              {keyHolders, 200, "", `{"links":[` + createBody + `,{"destination":"` + target + `","slug":"{slug}"}]}`},
 	"POST /api/v1/import":             {keyHolders, 200, "", target},
 	"GET /api/v1/export":              {keyHolders, 200, "", ""},

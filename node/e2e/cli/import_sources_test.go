@@ -44,13 +44,13 @@ func TestLinksOfOtherServicesBehaveAsTheyDid(t *testing.T) {
 		links  map[string]string // all that come in
 		says   []string
 	}{
-		{"shlink.json", 1, map[string]string{"guide": "302 /guide?q=1 31", "fixed": "302 /fixed 0"}, []string{
-			`line 4: "results": it starts at 2999-05-01`, `note: line 3: "fixed": its redirect rules are not imported`, "See the notes on 1 link.",
+		{"shlink.json", 0, map[string]string{"guide": "302 /guide?q=1 31", "fixed": "302 /fixed 0", "results": "404  0"}, []string{
+			`note: line 3: "fixed": its redirect rules are not imported`, "See the notes on 1 link.",
 		}},
 		{"shlink.csv", 0, map[string]string{"grüße": "302 /hello?q=1 4", "help/billing": "302 /billing?q=1 1"}, []string{`lie under "/l/"`, "cannot show start times", "include bots"}},
 		{"dub.json", 1, map[string]string{"bücher": "302 /books?q=1 8", "store": "302 /store?q=1 0"}, []string{
-			`"store": its app and device targets`, `"store": its country targets`, `"paused": it was disabled`, `"_root": it is the redirect of the bare domain`,
-			`fields that are not imported: ["geo" "ios"]`, `"xn--bcher-kva" does not lead to it`,
+			`"store": its rules by country are not imported`, "no source of countries", `"paused": it was disabled`, `"_root": it is the redirect of the bare domain`,
+			`"xn--bcher-kva" does not lead to it`,
 		}},
 		{"dub.csv", 0, map[string]string{"jobs": "302 /jobs?q=1 12"}, []string{"cannot show passwords, expiries, disabled links"}},
 		{"bitly.json", 1, map[string]string{"4Live": "302 /live 0", "4Over": "410  0", "offer": "410  0"}, []string{

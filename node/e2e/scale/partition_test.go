@@ -44,6 +44,8 @@ func TestARealPartition(t *testing.T) {
 		links = append(links, link)
 	}
 	before := awaitCopies(t, admins[0], len(links))
+	limited := newLimitedLinks(t, admins[0])
+	beforeCut := limited.visit(t, 1)
 
 	for node := range 2 {
 		mustRun(t, "ip", "netns", "exec", fmt.Sprint("node", node), "nft", "add table ip cut;",
@@ -56,6 +58,11 @@ func TestARealPartition(t *testing.T) {
 	for node := range 5 {
 		visitors.Go(func() { visitWhileCut(t, node, links, int(before.Nodes[node].Links), end) })
 	}
+	visitors.Go(func() {
+		if limited.visit(t, 9) == beforeCut {
+			t.Error("neither side granted a visit")
+		}
+	})
 	for round := 0; time.Now().Before(end); round++ {
 		granted = append(granted, raceAcrossTheCut(t, admins, round)...)
 	}
@@ -72,6 +79,7 @@ func TestARealPartition(t *testing.T) {
 			wantRedirect(t, urlOf(node), link)
 		}
 	}
+	t.Logf("the limited links gave %d of their %d redirects", limited.visit(t, 9), len(limited.granted)*visitLimit)
 	if len(granted) == 0 {
 		t.Error("neither side could create")
 	}

@@ -34,6 +34,7 @@ func TestInChromium(t *testing.T) {
 	t.Run("rival edit", w.rivalEdit)
 	t.Run("manage link", w.manageLink)
 	t.Run("without JavaScript", w.withoutJavaScript)
+	t.Run("password and button", w.gates)
 	t.Run("German", w.german)
 	t.Run("home page weight", w.homePageWeight)
 	t.Run("markup stays text", w.markupStaysText)

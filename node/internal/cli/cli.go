@@ -39,6 +39,7 @@ type commands struct {
 	List     listCommand     `cmd:"" group:"Links" help:"List and search your links, newest first."`
 	Show     showCommand     `cmd:"" group:"Links" help:"Show a link."`
 	Edit     editCommand     `cmd:"" group:"Links" help:"Change a link."`
+	Try      tryCommand      `cmd:"" group:"Links" help:"Say where a given visitor would be sent."`
 	Delete   deleteCommand   `cmd:"" group:"Links" help:"Delete a link."`
 	History  historyCommand  `cmd:"" group:"Links" help:"Show who changed a link, and when."`
 	Revert   revertCommand   `cmd:"" group:"Links" help:"Take a link back to an earlier revision."`

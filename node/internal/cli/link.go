@@ -30,15 +30,18 @@ func (s *slugArgument) UnmarshalText(text []byte) error {
 // A link's fields have no environment variables: one left set would change every link.
 
 type shortenCommand struct {
-	Destination    string   `arg:"" name:"url" help:"Where the link leads."`
-	Slug           string   `env:"-" help:"A slug of your own (default: generated)."`
-	ExpiresAt      string   `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops working, such as 2030-01-31 or 2030-01-31T18:00:00+01:00."`
-	Title          string   `env:"-" help:"A note for yourself."`
-	Tag            []string `env:"-" aliases:"tags" help:"Tags to find it by."`
-	RedirectStatus int      `env:"-" placeholder:"302" help:"301, 302, 307 or 308."`
-	ForwardQuery   bool     `env:"-" help:"Append each visitor's query to the destination."`
-	Team           string   `env:"-" placeholder:"NAME" help:"The team that it belongs to (default: the key's)."`
-	Reuse          bool     `env:"-" help:"Return the link that the same request made before, if there is one."`
+	Destination    string         `arg:"" name:"url" help:"Where the link leads."`
+	Slug           string         `env:"-" help:"A slug of your own (default: generated)."`
+	ExpiresAt      string         `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops working, such as 2030-01-31 or 2030-01-31T18:00:00+01:00."`
+	Title          string         `env:"-" help:"A note for yourself."`
+	Tag            []string       `env:"-" aliases:"tags" help:"Tags to find it by."`
+	RedirectStatus int            `env:"-" placeholder:"302" help:"301, 302, 307 or 308."`
+	ForwardQuery   bool           `env:"-" help:"Append each visitor's query to the destination."`
+	Team           string         `env:"-" placeholder:"NAME" help:"The team that it belongs to (default: the key's)."`
+	Reuse          bool           `env:"-" help:"Return the link that the same request made before, if there is one."`
+	TTL            string         `env:"-" placeholder:"DURATION" help:"How long it works, such as 12h or 30d, in place of --expires-at."`
+	IdempotencyKey string         `env:"-" placeholder:"KEY" help:"Makes the command safe to run again within 24 hours."`
+	Behaviour      behaviourFlags `embed:""`
 	Connection
 }
 
@@ -50,10 +53,14 @@ func (*shortenCommand) Help() string {
 }
 
 func (s *shortenCommand) Run(c *console) error {
-	link, err := s.client().Create(c.ctx, client.Create{
+	create := client.Create{
 		Destination: s.Destination, Slug: s.Slug, ExpiresAt: s.ExpiresAt, Title: s.Title, Tags: s.Tag,
-		RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery, Reuse: s.Reuse, Team: s.Team,
-	})
+		RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery, Reuse: s.Reuse, Team: s.Team, TTL: s.TTL, IdempotencyKey: s.IdempotencyKey,
+	}
+	if err := s.Behaviour.addToCreate(c, &create); err != nil {
+		return err
+	}
+	link, err := s.client().Create(c.ctx, create)
 	if err != nil {
 		return err
 	}
@@ -93,6 +100,9 @@ func (c *console) printLink(link client.Link, asJSON bool) error {
 	if link.ExpiresAt != nil {
 		expires = link.ExpiresAt.Format(time.RFC3339)
 	}
+	if link.DestinationHidden {
+		link.Destination = "hidden: the link has a password or a limit on visits"
+	}
 	rows := [][]string{{"Short URL", link.ShortURL}, {"Destination", link.Destination}, {"Expires", expires}}
 	if link.Blocked {
 		rows = append(rows, []string{"Blocked", "yes: its destination is on the blocklist, so visits get 410"})
@@ -107,24 +117,26 @@ func (c *console) printLink(link client.Link, asJSON bool) error {
 			{"Owner", cmp.Or(link.Owner, "anonymous")},
 			{"Team", cmp.Or(link.Team, "-")},
 		}...)
+		rows = append(rows, behaviourRows(link)...)
 	}
 	return c.printTable(rows)
 }
 
 type editCommand struct {
-	Slug           slugArgument `arg:"" help:"A slug or a short link."`
-	Destination    *string      `env:"-" placeholder:"URL" help:"Where the link leads."`
-	ExpiresAt      *string      `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops working, or never."`
-	Title          *string      `env:"-" placeholder:"TEXT" help:"A note for yourself."`
-	Tag            *[]string    `env:"-" aliases:"tags" placeholder:"TAG,..." help:"Tags in place of its present ones; \"\" for none."`
-	RedirectStatus *int         `env:"-" placeholder:"302" help:"301, 302, 307 or 308."`
-	ForwardQuery   *bool        `env:"-" negatable:"" help:"Append each visitor's query to the destination."`
-	Team           *string      `env:"-" placeholder:"NAME" help:"Move it to this team, or with - out of its team."`
+	Slug           slugArgument   `arg:"" help:"A slug or a short link."`
+	Destination    *string        `env:"-" placeholder:"URL" help:"Where the link leads."`
+	ExpiresAt      *string        `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops working, or never."`
+	Title          *string        `env:"-" placeholder:"TEXT" help:"A note for yourself."`
+	Tag            *[]string      `env:"-" aliases:"tags" placeholder:"TAG,..." help:"Tags in place of its present ones; \"\" for none."`
+	RedirectStatus *int           `env:"-" placeholder:"302" help:"301, 302, 307 or 308."`
+	ForwardQuery   *bool          `env:"-" negatable:"" help:"Append each visitor's query to the destination."`
+	Team           *string        `env:"-" placeholder:"NAME" help:"Move it to this team, or with - out of its team."`
+	Behaviour      behaviourFlags `embed:""`
 	Connection
 }
 
 func (*editCommand) Help() string {
-	return `What you leave out stays as it is. Examples:
+	return `What you leave out stays as it is, and "" removes a rule or a limit. Examples:
 
     slugring edit sale --destination https://example.com/summer --token $TOKEN
     slugring edit sale --expires-at never --tag summer,shop --token $TOKEN`
@@ -135,8 +147,18 @@ func (e *editCommand) Run(c *console) error {
 		Destination: ifGiven(e.Destination), ExpiresAt: ifGiven((*client.TimeText)(e.ExpiresAt)), Title: ifGiven(e.Title),
 		Tags: ifGiven(e.Tag), RedirectStatus: ifGiven(e.RedirectStatus), ForwardQuery: ifGiven(e.ForwardQuery), Team: ifGiven(e.Team),
 	}
+	var present client.Link
+	if e.Behaviour.changesCard() { // an edit replaces the whole card
+		var err error
+		if present, err = e.client().Link(c.ctx, string(e.Slug)); err != nil {
+			return err
+		}
+	}
+	if err := e.Behaviour.addTo(c, &edit, present.Card); err != nil {
+		return err
+	}
 	if edit.IsEmpty() {
-		return errors.New("nothing to change. Pass --destination, --expires-at, --title, --tag, --team, --redirect-status or --forward-query")
+		return errors.New("nothing to change. Pass --destination, --expires-at, --title, --tag, or another flag of slugring edit --help")
 	}
 	link, err := e.client().Edit(c.ctx, string(e.Slug), edit)
 	if err != nil {

@@ -32,6 +32,7 @@ func (l *Link) putAdditions(r *record.Link) {
 	r.Team, r.DeletedBy = l.Team, string(l.DeletedBy)
 	r.Revision, r.EditedAt, r.EditedBy, r.EditAction = l.Edit.Revision, micros(l.Edit.At), string(l.Edit.By), string(l.Edit.Action)
 	r.DeletedAt, r.Purged, r.Pointer = micros(l.DeletedAt), l.Purged, []byte(l.Pointer)
+	putBehaviour(r, &l.Behaviour)
 }
 
 func (l *Link) takeAdditions(r *record.Link) {
@@ -39,6 +40,7 @@ func (l *Link) takeAdditions(r *record.Link) {
 	l.Edit = Change{Revision: r.Revision, At: fromMicros(r.EditedAt), By: auth.Principal(r.EditedBy), Action: Action(r.EditAction)}
 	l.DeletedAt, l.Purged, l.Pointer = fromMicros(r.DeletedAt), r.Purged, string(r.Pointer)
 	l.ForwardPath, l.Aliases = r.ForwardPath, r.Aliases
+	l.Behaviour = behaviourOf(r)
 }
 
 // Level returns the lowest level of a cluster that may store the link.

@@ -47,6 +47,7 @@ type Options struct {
 	ForwardPath    bool
 	Aliases        []string // more slugs of the same domain; see Alias
 	Team           string   // the team that it belongs to, or empty
+	Behaviour
 }
 
 // Target returns what decides who may read and change the link.

@@ -31,14 +31,32 @@ func visitorsQuery(uri *fasthttp.URI) []byte {
 }
 
 // withQuery appends destination with the visitor's query after its own, and before its fragment.
-func withQuery(location []byte, destination string, query []byte) []byte {
+// With replace it leaves out those of the destination's parameters that the visitor names too.
+func withQuery(location []byte, destination string, query []byte, replace bool) []byte {
 	base, _, _ := strings.Cut(destination, "#")
-	location = append(location, base...)
-	switch mark := strings.IndexByte(base, '?'); {
-	case mark < 0:
-		location = append(location, '?')
-	case mark < len(base)-1 && !strings.HasSuffix(base, "&"):
+	address, own, _ := strings.Cut(base, "?")
+	location = append(append(location, address...), '?')
+	if replace {
+		location = appendOthers(location, own, query)
+	} else if location = append(location, own...); own != "" && !strings.HasSuffix(own, "&") {
 		location = append(location, '&')
 	}
 	return append(append(location, query...), destination[len(base):]...)
+}
+
+// appendOthers appends, each as it is and with an & after it, the parameters of own whose names query lacks.
+func appendOthers(location []byte, own string, query []byte) []byte {
+	visitors, one := fasthttp.AcquireArgs(), fasthttp.AcquireArgs()
+	defer fasthttp.ReleaseArgs(visitors)
+	defer fasthttp.ReleaseArgs(one)
+	visitors.ParseBytes(query)
+	for parameter := range strings.SplitSeq(own, "&") {
+		one.Parse(parameter)
+		for name := range one.All() {
+			if !visitors.HasBytes(name) {
+				location = append(append(location, parameter...), '&')
+			}
+		}
+	}
+	return location
 }

@@ -12,10 +12,13 @@ import (
 	"unsafe"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/auth/password"
 	"github.com/slugring/slugring/node/internal/clock"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
 	"github.com/slugring/slugring/node/internal/link/domain"
+	"github.com/slugring/slugring/node/internal/link/limit"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
 	"github.com/slugring/slugring/node/internal/refusal"
@@ -45,17 +48,21 @@ var (
 
 // Recorder counts visits.
 type Recorder interface {
-	// Record is told of each GET that was redirected. It must neither block nor keep the name or any of the request's bytes.
+	// Record is told of each GET or POST that was redirected. It must neither block nor keep the name or any of the request's bytes.
 	Record(request *fasthttp.RequestCtx, name link.Name, id uint64)
 }
 
 // Config is what a Handler needs of its node.
 type Config struct {
-	Resolver *resolve.Resolver
-	Blocked  *blocklist.List
-	Recorder Recorder
-	Clock    *clock.Clock
-	Log      *slog.Logger // is told why lookups fail
+	Resolver  *resolve.Resolver
+	Blocked   *blocklist.List
+	Recorder  Recorder
+	Visitors  *visitor.Describer
+	Counters  *limit.Counters
+	Passwords *password.Hasher
+	Guesses   *auth.Attempts // at the passwords of links
+	Clock     *clock.Clock
+	Log       *slog.Logger // is told why lookups fail
 }
 
 // Handler answers visits.
@@ -74,19 +81,31 @@ func NewHandler(config Config) *Handler {
 	}
 }
 
-// Serve redirects a GET or HEAD on a site, or leaves the response alone and returns why not. For a cached link it allocates nothing.
+// Serve redirects a visit on a site, or leaves the response alone and returns why not, which may be a *Page or ErrNoPost.
+// For a cached link it allocates nothing.
 func (h *Handler) Serve(request *fasthttp.RequestCtx, site *domain.Site) error {
 	target, now := h.targets.Get().(*resolve.Target), request.Time()
 	defer h.targets.Put(target)
-	found, err := h.find(site, view(request.Path()[1:]), strings.TrimLeft(view(request.URI().PathOriginal()), "/"), now, target)
-	if err != nil {
+	raw := strings.TrimLeft(view(request.URI().PathOriginal()), "/")
+	found, err := h.find(site, view(request.Path()[1:]), raw, now, target)
+	switch {
+	case target.Plan != nil:
+		return h.serveByPlan(request, found, raw, target, err)
+	case request.IsPost() && !postsForm(request):
+		return ErrNoPost
+	case err != nil:
 		return err
-	}
-	if visitor.IsPrefetch(&request.Request.Header) {
+	case visitor.IsPrefetch(&request.Request.Header):
 		return ErrPrefetch
 	}
+	h.redirect(request, found, target, false)
+	return nil
+}
+
+// redirect sends a visitor to the target's destination, and counts the click.
+func (h *Handler) redirect(request *fasthttp.RequestCtx, found match, target *resolve.Target, replaceQuery bool) {
 	header := &request.Response.Header
-	header.SetStatusCode(int(target.Status))
+	header.SetStatusCode(statusFor(request, int(target.Status)))
 	var query []byte
 	if target.ForwardQuery && found.segments > 0 {
 		query = request.URI().QueryString() // what looks like a query in the path is forwarded with the path
@@ -95,55 +114,47 @@ func (h *Handler) Serve(request *fasthttp.RequestCtx, site *domain.Site) error {
 	}
 	if len(query) > 0 {
 		var buffer [512]byte
-		header.SetCanonical([]byte(fasthttp.HeaderLocation), withQuery(buffer[:0], view(target.Destination), query))
+		header.SetCanonical([]byte(fasthttp.HeaderLocation), withQuery(buffer[:0], view(target.Destination), query, replaceQuery))
 	} else {
 		header.SetCanonical([]byte(fasthttp.HeaderLocation), target.Destination)
 	}
 	var buffer [32]byte
-	header.SetCanonical([]byte(fasthttp.HeaderCacheControl), appendCacheControl(buffer[:0], target, h.config.Clock.At(now)))
-	if request.IsGet() {
+	header.SetCanonical([]byte(fasthttp.HeaderCacheControl), appendCacheControl(buffer[:0], header.StatusCode(), target, h.config.Clock.At(request.Time())))
+	if !request.IsHead() {
 		h.config.Recorder.Record(request, found.name, target.ID)
 	}
-	return nil
 }
 
 // view is a string that lasts only as long as its bytes stay as they are.
 func view(bytes []byte) string { return unsafe.String(unsafe.SliceData(bytes), len(bytes)) }
 
-func appendCacheControl(value []byte, target *resolve.Target, now time.Time) []byte {
-	if target.Status != http.StatusMovedPermanently && target.Status != http.StatusPermanentRedirect {
+func appendCacheControl(value []byte, status int, target *resolve.Target, now time.Time) []byte {
+	if status != http.StatusMovedPermanently && status != http.StatusPermanentRedirect {
 		return append(value, "no-store"...)
 	}
 	return strconv.AppendInt(append(value, "public, max-age="...), int64(target.Lifetime(now, maxAge)/time.Second), 10)
 }
 
-// Find returns the live link that a visit to path on a site means, and where it leads, or else why it leads nowhere.
-// path is decoded and has no leading slash.
-func (h *Handler) Find(site *domain.Site, path string, now time.Time) (name link.Name, destination string, err error) {
-	var target resolve.Target
-	found, err := h.find(site, path, link.EscapeSlug(path), now, &target)
-	if err != nil {
-		return link.Name{}, "", err
-	}
-	return found.name, string(target.Destination), nil
-}
-
-// find sets target, with any forwarded path in its destination.
+// find sets target, with any forwarded path in its destination. Also after an error, target has a plan only if that is the link's.
 func (h *Handler) find(site *domain.Site, path, raw string, now time.Time, target *resolve.Target) (found match, err error) {
 	// A node that is no member can look links up, but hears of no edit and no blocked host.
 	if !closed(h.config.Blocked.Known()) {
+		target.Plan = nil
 		return found, errNotJoined
 	}
 	if found, err = h.lookUp(site, path, raw, now, target); err != nil {
+		target.Plan = nil
 		return found, err
 	}
 	switch {
 	case target.Deleted:
 		return found, errDeleted
+	case target.Plan != nil && !started(target, h.config.Clock.At(now)):
+		return found, errNotStarted
 	case target.Lifetime(h.config.Clock.At(now), maxAge) <= 0:
 		return found, errExpired
 	}
-	if _, blocked := h.config.Blocked.Blocks(view(target.Destination)); blocked {
+	if h.blocks(target.Destination) {
 		return found, errBlocked
 	}
 	if target.ForwardPath {

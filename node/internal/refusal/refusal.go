@@ -21,7 +21,8 @@ const (
 	NotFound
 	Conflict
 	Gone
-	Outdated // the caller's copy is not the newest version
+	Outdated   // the caller's copy is not the newest version
+	Mismatched // the input contradicts an earlier request that it names
 	TooLarge
 	TooMany     // the caller must slow down
 	Unavailable // the same call may succeed later
@@ -30,7 +31,7 @@ const (
 var defaultCodes = [...]code.Code{
 	Invalid: code.BadRequest, Unauthenticated: code.Unauthorized, Forbidden: code.Forbidden, NotFound: code.NotFound,
 	Conflict: code.Conflict, Gone: code.Gone, Outdated: code.EditConflict, TooLarge: code.TooLarge,
-	TooMany: code.TooManyRequests, Unavailable: code.Unavailable,
+	Mismatched: code.BadRequest, TooMany: code.TooManyRequests, Unavailable: code.Unavailable,
 }
 
 // Error is a refusal. Its text names the cause, and the next step if there is one.

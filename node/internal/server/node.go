@@ -14,10 +14,12 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/auth/password"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/httpapi/socket"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
+	"github.com/slugring/slugring/node/internal/link/limit"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/link/purge"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
@@ -41,21 +43,23 @@ type Node struct {
 	config Config
 	log    *slog.Logger
 
-	store    *kv.Store
-	links    *links.Service
-	purger   *purge.Purger
-	resolver *resolve.Resolver
-	counter  *clicks.Counter
-	admin    *auth.AdminToken
-	keys     *auth.Keys
-	blocked  *blocklist.List
-	monitor  *health.Monitor
-	guard    *route.Guard
-	routes   *route.Table
-	requests *metrics.Requests
-	sockets  *socket.Listener
-	listener net.Listener // sockets, under TLS if that is on
-	http     *tiers
+	store     *kv.Store
+	links     *links.Service
+	purger    *purge.Purger
+	limits    *limit.Counters
+	passwords *password.Hasher
+	resolver  *resolve.Resolver
+	counter   *clicks.Counter
+	admin     *auth.AdminToken
+	keys      *auth.Keys
+	blocked   *blocklist.List
+	monitor   *health.Monitor
+	guard     *route.Guard
+	routes    *route.Table
+	requests  *metrics.Requests
+	sockets   *socket.Listener
+	listener  net.Listener // sockets, under TLS if that is on
+	http      *tiers
 
 	collections *collection.Registry
 	settings    *settings.Settings

@@ -2,13 +2,16 @@ package server
 
 import (
 	"context"
+	"time"
 	"unsafe"
 
 	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/auth/password"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	v1 "github.com/slugring/slugring/node/internal/httpapi/v1"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
+	"github.com/slugring/slugring/node/internal/link/limit"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/link/purge"
 	"github.com/slugring/slugring/node/internal/redirect"
@@ -22,6 +25,9 @@ import (
 	"github.com/slugring/slugring/node/internal/web"
 	"github.com/valyala/fasthttp"
 )
+
+// An address may make linkGuesses wrong guesses at a link's password, and then one each linkGuessEvery.
+const linkGuesses, linkGuessEvery = 10, time.Minute
 
 // openServices builds on the open store what the routes use.
 func (n *Node) openServices(flags parsedFlags) (err error) {
@@ -47,7 +53,10 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	flags.rules.Nodes = n.store.ClientAddrs
 	n.monitor = n.newMonitor(flags)
 	n.purger = purge.New(n.store, n.config.Clock)
-	n.links = links.NewService(n.store, flags.rules, n.blocked, n.config.Clock, n.purger)
+	n.passwords, n.limits = password.NewHasher(), limit.Open(n.store)
+	n.purger.Add(n.limits)
+	gates := links.Gates{Passwords: n.passwords, Counters: n.limits, KnowsCountries: n.config.CountryDB != "" || n.config.CountryHeader != ""}
+	n.links = links.NewService(n.store, flags.rules, n.blocked, n.config.Clock, n.purger, gates)
 	n.resolver = resolve.New(n.store, uint64(n.config.CacheSize-n.config.blockCacheSize()))
 	n.guard = &route.Guard{
 		Tokens: auth.NewAuthenticator(n.admin, n.keys), Proxies: flags.proxies,
@@ -76,6 +85,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	redirects := redirect.NewHandler(redirect.Config{
 		Resolver: n.resolver, Blocked: n.blocked, Recorder: visitRecorder{visitors, n.counter}, Clock: n.config.Clock, Log: n.log,
+		Visitors: visitors, Counters: n.limits, Passwords: n.passwords, Guesses: auth.NewAttempts(n.store, "link", linkGuesses, linkGuessEvery),
 	})
 	site, err := web.Load(web.Config{Links: n.links, Visits: redirects, Guard: n.guard, Anonymous: n.config.Anonymous})
 	if err != nil {
@@ -89,7 +99,8 @@ func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	v1.AddStats(n.routes, n.store, n.counter, n.links)
 	v1.AddTransfer(n.routes, n.store, n.links, n.log)
 	v1.AddBackup(n.routes, n.store, n.log)
-	v1.AddQR(n.routes, redirects)
+	v1.AddQR(n.routes, n.links, redirects)
+	v1.AddTrials(n.routes, n.links, redirects)
 	site.Add(n.routes)
 	n.addMonitoring()
 	return nil

@@ -13,10 +13,12 @@ var (
 	DomainLinks = register(Kind{Name: "link", Prefix: "L", Level: 2, Backup: Content})
 	// Pointers name the link that find-or-create made.
 	Pointers = register(Kind{Name: "find-or-create record", Prefix: "p", Level: 1, Backup: Content, Droppable: true})
-	// DrawnSlugs name the slug that a create with an idempotency key drew.
-	DrawnSlugs = register(Kind{Name: "idempotency record", Prefix: "i", Level: 1, Expiring: true})
-	PurgeJobs  = register(Kind{Name: "purge job", Prefix: "job/", Level: 2, Droppable: true, Listed: true})
-	Histories  = register(Kind{Name: "link history", Prefix: "history/", Level: 2, Backup: Content, Droppable: true, OfLink: true})
+	// Repeats hold what the requests with one idempotency key agreed on.
+	Repeats = register(Kind{Name: "idempotency record", Prefix: "i", Level: 1, Backup: Setup, Expiring: true})
+	// VisitCounters count the visits of links that have a limit.
+	VisitCounters = register(Kind{Name: "visit counter", Prefix: "V", Level: 2, Backup: Content, Droppable: true, Quiet: true})
+	PurgeJobs     = register(Kind{Name: "purge job", Prefix: "job/", Level: 2, Droppable: true, Listed: true})
+	Histories     = register(Kind{Name: "link history", Prefix: "history/", Level: 2, Backup: Content, Droppable: true, OfLink: true})
 
 	// Collections, which every node keeps in memory.
 	Settings     = register(Kind{Name: "settings", Prefix: "settings/", Level: 2, Backup: Setup, Droppable: true, Listed: true})
@@ -46,6 +48,8 @@ type Kind struct {
 	Expiring bool
 	// Listed records can be scanned in the order of their keys, with ListPrefix.
 	Listed bool
+	// Quiet records change too often for every member to be told.
+	Quiet bool
 	// OfLink records have names that start with a link's ID, in 8 big-endian bytes, and go when it is purged.
 	OfLink bool
 }

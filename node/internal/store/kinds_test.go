@@ -22,7 +22,7 @@ func TestOnlyExpiringKindsExpire(t *testing.T) {
 	if got, data := CutExpiry(record); !got.Equal(at) || string(data) != "data" {
 		t.Errorf("read back %v and %q", got, data)
 	}
-	if got := (Schema{}).Expiry(DrawnSlugs.Key("x"), record); !got.Equal(at) {
+	if got := (Schema{}).Expiry(Repeats.Key("x"), record); !got.Equal(at) {
 		t.Errorf("an idempotency record expires at %v, want %v", got, at)
 	}
 	for _, key := range []string{Links.Key("x"), DomainLinks.Key("a.example/x"), KeyRing.Prefix, "\xffunknown"} {

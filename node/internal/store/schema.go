@@ -32,6 +32,12 @@ func (Schema) Droppable(key string) bool {
 	return kind != nil && (kind.Droppable || kind.Expiring)
 }
 
+// Quiet implements kv.QuietSchema.
+func (Schema) Quiet(key string) bool {
+	kind := KindOf(key)
+	return kind != nil && kind.Quiet
+}
+
 // Expiry implements kv.DroppingSchema.
 func (Schema) Expiry(key string, data []byte) (at time.Time) {
 	if kind := KindOf(key); kind != nil && kind.Expiring {

@@ -11,6 +11,7 @@ import (
 	"github.com/slugring/slugring/node/internal/httpapi/problem"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	v1 "github.com/slugring/slugring/node/internal/httpapi/v1"
+	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp"
 	"golang.org/x/text/language"
@@ -96,8 +97,8 @@ func (s *Site) shorten(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	draft.IdempotencyKey = values["idempotencyKey"]
-	created, err := s.Links.Create(r.Context(), r.Caller, draft)
+	once := links.Idempotency{Key: values["idempotencyKey"], Body: route.EncodeJSON(values), PerBody: true}
+	created, err := s.Links.CreateOnce(r.Context(), r.Caller, once, draft)
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ type page struct {
 	Created client.Link // on the home page, once its form was sent without JavaScript
 	Origin  string      // on the API page: the prefix of this service's addresses
 	Preview preview
+	Gate    gate
 	Dead    string // why there is no link or page: REASON in the text keys dead.REASON.*
 
 	assets *assets

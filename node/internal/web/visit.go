@@ -27,6 +27,7 @@ type preview struct {
 	// Href is Destination, marked as safe: its scheme was checked when the link was saved.
 	Href        template.URL
 	Unencrypted bool
+	Varies      bool // with the visitor
 }
 
 var defaultSite = &domain.Site{}
@@ -37,9 +38,20 @@ func wantsPage(request *fasthttp.RequestCtx) bool {
 }
 
 // Visit implements route.Visitors. A browser is told on a page why a link leads nowhere, and /slug+ shows it the preview of slug.
-func (s *Site) Visit(request *fasthttp.RequestCtx) {
+func (s *Site) Visit(request *fasthttp.RequestCtx) (taken bool) {
 	err := s.Visits.Serve(request, defaultSite)
-	if err == nil {
+	if errors.Is(err, redirect.ErrNoPost) {
+		return false
+	}
+	if err != nil {
+		s.refuseVisit(request, err)
+	}
+	return true
+}
+
+func (s *Site) refuseVisit(request *fasthttp.RequestCtx, err error) {
+	if asked, ok := errors.AsType[*redirect.Page](err); ok {
+		s.sendGate(request, asked)
 		return
 	}
 	if refusal.HasCode(err, code.LinkNotFound) {
@@ -130,16 +142,16 @@ func (s *Site) preview(request *fasthttp.RequestCtx, path string) error {
 
 // sendPreview looks a link up as a visit does, and counts no click.
 func (s *Site) sendPreview(request *fasthttp.RequestCtx, path string) error {
-	name, destination, err := s.Visits.Find(defaultSite, path, request.Time())
+	sight, err := s.Visits.Find(request, defaultSite, path)
 	if err != nil {
 		return err
 	}
 	p := s.newPage(request, "preview")
 	p.Preview = preview{
-		ShortURL: name.ShortURL(s.Guard.Prefix(request)), Destination: destination, Href: template.URL(destination),
+		ShortURL: sight.Name.ShortURL(s.Guard.Prefix(request)), Destination: sight.Destination, Href: template.URL(sight.Destination), Varies: sight.Varies,
 	}
 	// Parse as a browser does, so that the page shows the host that a visitor would really reach.
-	if parsed, err := whatwg.Parse(destination); err == nil {
+	if parsed, err := whatwg.Parse(sight.Destination); err == nil {
 		p.Preview.Host, p.Preview.Unencrypted = parsed.Host(), parsed.Scheme() == "http"
 	}
 	return s.send(request, p)

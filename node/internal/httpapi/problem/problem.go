@@ -21,7 +21,7 @@ var statuses = [...]int{
 	refusal.Invalid: http.StatusBadRequest, refusal.Unauthenticated: http.StatusUnauthorized, refusal.Forbidden: http.StatusForbidden,
 	refusal.NotFound: http.StatusNotFound, refusal.Conflict: http.StatusConflict, refusal.Gone: http.StatusGone,
 	refusal.Outdated: http.StatusPreconditionFailed, refusal.TooLarge: http.StatusRequestEntityTooLarge,
-	refusal.TooMany: http.StatusTooManyRequests, refusal.Unavailable: http.StatusServiceUnavailable,
+	refusal.Mismatched: http.StatusUnprocessableEntity, refusal.TooMany: http.StatusTooManyRequests, refusal.Unavailable: http.StatusServiceUnavailable,
 }
 
 // New returns a problem for a status that only HTTP has. Other causes are a refusal.Error.

@@ -49,6 +49,15 @@ func (r *Request) finish() {
 	}
 }
 
+// Identify sets Caller on a Public route, for an answer that only some callers may have.
+func (r *Request) Identify() error {
+	public, open := r.route, *r.route
+	open.Access = Anyone
+	defer func() { r.route = public }()
+	r.route = &open
+	return r.table.guard.admit(r)
+}
+
 // Param returns the decoded segment that {name} matched.
 func (r *Request) Param(name string) string {
 	at := slices.Index(r.route.segments, "{"+name+"}")

@@ -19,8 +19,8 @@ import (
 
 // Visitors answers the requests that no route takes.
 type Visitors interface {
-	// Visit answers a GET or HEAD whose first segment is no route's.
-	Visit(*fasthttp.RequestCtx)
+	// Visit answers a GET, HEAD or POST whose first segment is no route's. It leaves alone a POST that is meant for no link's form.
+	Visit(*fasthttp.RequestCtx) (taken bool)
 	// NoRoute may replace the problem document of any other path with a page.
 	NoRoute(*fasthttp.RequestCtx)
 }
@@ -85,8 +85,7 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) (route *Route) {
 
 	root, _, _ := bytes.Cut(bytes.TrimPrefix(request.Path(), []byte("/")), []byte("/"))
 	candidates := t.byRoot[string(root)]
-	if candidates == nil && len(root) > 0 && (request.IsGet() || request.IsHead()) {
-		t.visitors.Visit(request)
+	if candidates == nil && len(root) > 0 && (request.IsGet() || request.IsHead() || request.IsPost() && !Refused(request)) && t.visitors.Visit(request) {
 		return route
 	}
 

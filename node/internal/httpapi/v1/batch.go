@@ -28,6 +28,7 @@ const (
 // item is one link of a batch, and what became of it.
 type item struct {
 	given client.BatchLink
+	draft links.Draft
 	link  link.Link
 	found bool // the link was there already
 	err   error
@@ -38,6 +39,7 @@ type job struct {
 	transferRoutes
 	caller            auth.Caller
 	host              string
+	once              links.Idempotency
 	importing, dryRun bool
 	create            func(context.Context, auth.Caller, links.Draft) (links.Created, error)
 }
@@ -47,16 +49,23 @@ func (h transferRoutes) batch(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	j := job{transferRoutes: h, caller: r.Caller, host: r.Host()}
-	return r.JSON(http.StatusOK, client.BatchResults{Results: j.runBatch(r.Context(), r.BaseURL(), options, items)})
+	j := job{transferRoutes: h, caller: r.Caller, host: r.Host(), once: links.Idempotency{Key: idempotencyKey(r), Body: r.Body()}}
+	results, err := j.runBatch(r.Context(), r.BaseURL(), options, items)
+	if err != nil {
+		return err
+	}
+	return r.JSON(http.StatusOK, client.BatchResults{Results: results})
 }
 
-func (j job) runBatch(ctx context.Context, baseURL string, options client.Batch, items []item) []client.BatchResult {
+func (j job) runBatch(ctx context.Context, baseURL string, options client.Batch, items []item) ([]client.BatchResult, error) {
 	j.importing, j.dryRun = options.Import, options.DryRun
 	if j.create = j.links.Create; j.dryRun {
 		j.create = j.links.NewDryRun().Create
 	}
 	j.decodeSlugs(items)
+	if err := j.prepare(ctx, items); err != nil {
+		return nil, err
+	}
 	j.runAll(ctx, queues(items))
 	if !j.dryRun {
 		j.importClicks(ctx, items)
@@ -65,8 +74,9 @@ func (j job) runBatch(ctx context.Context, baseURL string, options client.Batch,
 	for i := range items {
 		results[i] = j.result(baseURL, &items[i])
 	}
+	j.addVisitsLeft(items, results)
 	j.markDifferences(items, results)
-	return results
+	return results, nil
 }
 
 // queues puts the items that want one slug in one queue, so that the first of them gets it.
@@ -113,7 +123,7 @@ func (j job) runInOrder(ctx context.Context, queue []*item) {
 	for _, it := range queue {
 		// While an earlier create may yet commit, a later one must not overtake it.
 		if it.err = cmp.Or(unknown, ctx.Err()); it.err == nil {
-			it.link, it.found, it.err = j.run(ctx, it.given)
+			it.link, it.found, it.err = j.run(ctx, it.draft)
 		}
 		if it.err != nil && problem.From(it.err).Status >= http.StatusInternalServerError {
 			unknown = it.err
@@ -121,11 +131,7 @@ func (j job) runInOrder(ctx context.Context, queue []*item) {
 	}
 }
 
-func (j job) run(ctx context.Context, given client.BatchLink) (l link.Link, found bool, err error) {
-	draft, err := j.draft(given)
-	if err != nil {
-		return l, false, err
-	}
+func (j job) run(ctx context.Context, draft links.Draft) (l link.Link, found bool, err error) {
 	created, err := j.create(ctx, j.caller, draft)
 	if j.importing && (refusal.HasCode(err, code.SlugTaken) || refusal.HasCode(err, code.SlugDeleted)) {
 		err = j.refuseOtherLink(draft, created.Link)

@@ -45,12 +45,16 @@ func readLink(text []byte) (client.BatchLink, error) {
 	}
 	var received struct {
 		receivedCreate
-		CreatedAt client.TimeText `json:"createdAt"`
-		Clicks    uint64          `json:"clicks"`
+		CreatedAt    client.TimeText `json:"createdAt"`
+		Clicks       uint64          `json:"clicks"`
+		VisitsLeft   *uint64         `json:"visitsLeft"`
+		PasswordHash string          `json:"passwordHash"`
 	}
 	if err := route.DecodeJSON(text, &received); err != nil {
 		return client.BatchLink{}, err
 	}
 	create, err := received.resolve()
-	return client.BatchLink{Create: create, CreatedAt: string(received.CreatedAt), Clicks: received.Clicks}, err
+	return client.BatchLink{
+		Create: create, CreatedAt: string(received.CreatedAt), Clicks: received.Clicks, VisitsLeft: received.VisitsLeft, PasswordHash: received.PasswordHash,
+	}, err
 }

@@ -80,7 +80,7 @@ func (h linkRoutes) bulkChange(r *route.Request, body client.Bulk) (change links
 		body.Set.ExpiresAt = client.Optional[client.TimeText]{}
 	}
 	if !body.Set.IsEmpty() {
-		change.Set, err = changeOf(body.Set)
+		change.Set, err = changeOf(r.Context(), h.links.HashPassword, body.Set)
 	}
 	return change, err
 }

@@ -65,9 +65,10 @@ func (h linkRoutes) find(r *route.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	view, names := h.view(r.BaseURL(), l), aliases{l.Slug, l.Destination}
+	view := h.view(r.BaseURL(), l)
 	if l.ReadableBy(r.Caller) {
-		return r.JSON(http.StatusOK, aliasedLink{view, names})
+		return r.JSON(http.StatusOK, aliasedLink{view, aliases{l.Slug, l.Destination}})
 	}
-	return r.JSON(http.StatusOK, aliasedPublicLink{view.PublicLink, names})
+	public := PublicView(view)
+	return r.JSON(http.StatusOK, aliasedPublicLink{public, aliases{l.Slug, public.Destination}})
 }

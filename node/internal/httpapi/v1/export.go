@@ -20,9 +20,17 @@ func (h transferRoutes) export(r *route.Request) error {
 	if err != nil {
 		return err
 	}
+	left, err := h.links.VisitsLeft(page.Links...)
+	if err != nil {
+		return err
+	}
 	answer, baseURL := client.ExportPage{Links: make([]client.ExportedLink, len(page.Links))}, r.BaseURL()
 	for i, l := range page.Links {
 		answer.Links[i] = exported(baseURL, l, totals[i])
+		answer.Links[i].VisitsLeft = left[i]
+		if l.OwnedBy(r.Caller) { // one who may only read the link must not guess at its password offline
+			answer.Links[i].PasswordHash = l.PasswordHash
+		}
 	}
 	if page.Next != "" {
 		answer.NextCursor = &page.Next

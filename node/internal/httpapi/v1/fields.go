@@ -3,6 +3,8 @@
 package v1
 
 import (
+	"cmp"
+	"context"
 	"time"
 
 	"github.com/slugring/slugring/node/client"
@@ -21,6 +23,7 @@ func View(baseURL string, l link.Link) client.Link {
 		RedirectStatus: l.RedirectStatus, ForwardQuery: l.ForwardQuery, Owner: string(l.Owner),
 		Team: l.Team, DeletedAt: l.DeletedAt.Truncate(time.Second),
 	}
+	view.Behaviour, view.HasPassword = viewBehaviour(&l.Behaviour), l.PasswordHash != ""
 	if !l.ExpiresAt.IsZero() {
 		view.ExpiresAt = new(l.ExpiresAt)
 	}
@@ -32,26 +35,33 @@ func exported(baseURL string, l link.Link, clicks uint64) client.ExportedLink {
 	return client.ExportedLink{
 		Slug: view.Slug, ShortURL: view.ShortURL, Destination: view.Destination, Title: view.Title, Tags: view.Tags,
 		CreatedAt: l.CreatedAt, ExpiresAt: view.ExpiresAt, Clicks: clicks,
-		RedirectStatus: view.RedirectStatus, ForwardQuery: view.ForwardQuery, Team: view.Team,
+		RedirectStatus: view.RedirectStatus, ForwardQuery: view.ForwardQuery, Team: view.Team, Behaviour: view.Behaviour, HasPassword: view.HasPassword,
 	}
 }
 
 // Draft returns what a create asks for. requestHost is as links.Draft.Host.
 func Draft(create client.Create, requestHost string) (links.Draft, error) {
 	expiresAt, err := input.Expiry(create.ExpiresAt)
-	return links.Draft{Name: link.Name{Slug: create.Slug}, Reuse: create.Reuse, Host: requestHost, Options: link.Options{
+	draft := links.Draft{Name: link.Name{Slug: create.Slug}, Reuse: create.Reuse, Host: requestHost, Options: link.Options{
 		Destination: create.Destination, ExpiresAt: expiresAt, Title: create.Title, Tags: create.Tags,
 		RedirectStatus: create.RedirectStatus, ForwardQuery: create.ForwardQuery, Team: create.Team,
-	}}, err
+	}}
+	err = cmp.Or(err, draftBehaviour(&draft, create))
+	return draft, err
 }
 
 // changeOf returns what an edit does to a link's options.
-func changeOf(edit client.Edit) (func(*link.Options), error) {
+func changeOf(ctx context.Context, hash hashFunc, edit client.Edit) (func(*link.Options), error) {
 	if edit.IsEmpty() {
 		return nil, refusal.BadInput("the edit names no field; send one that can change, such as destination, expiresAt, title or tags").WithCode(code.EditEmpty)
 	}
 	expiresAt, err := input.Expiry(string(edit.ExpiresAt.Value))
+	if err != nil {
+		return nil, err
+	}
+	changeBehaviour, err := behaviourChange(ctx, hash, edit)
 	return func(o *link.Options) {
+		changeBehaviour(&o.Behaviour)
 		setIfGiven(&o.Destination, edit.Destination)
 		setIfGiven(&o.ExpiresAt, client.Optional[time.Time]{Value: expiresAt, Set: edit.ExpiresAt.Set})
 		setIfGiven(&o.Title, edit.Title)

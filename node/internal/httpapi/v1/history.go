@@ -48,6 +48,7 @@ func (h linkRoutes) history(r *route.Request) error {
 func changedFields(before, after link.Link) []string {
 	fieldsOf := func(l link.Link) (fields map[string]json.RawMessage) {
 		_ = json.Unmarshal(route.EncodeJSON(View("", l.Untrashed())), &fields) // it is an object
+		fields["password"] = json.RawMessage(l.PasswordHash)                   // a new one changes nothing that is shown
 		return fields
 	}
 	old, current := fieldsOf(before), fieldsOf(after)

@@ -39,16 +39,22 @@ func (j job) draft(given client.BatchLink) (draft links.Draft, err error) {
 	switch {
 	case err != nil:
 		return draft, err
-	case !j.importing && (given.CreatedAt != "" || given.Clicks > 0):
-		return draft, refusal.BadInput(`createdAt and clicks need a batch with "import": true`)
+	case !j.importing && (given.CreatedAt != "" || given.Clicks > 0 || given.VisitsLeft != nil || given.PasswordHash != ""):
+		return draft, refusal.BadInput(`visitsLeft, passwordHash, createdAt and clicks need a batch with "import": true`)
 	case !j.importing:
 		return draft, nil
 	case given.Clicks > client.MaxClicks:
 		return draft, refusal.InField("clicks", refusal.BadInput("clicks is over %d", uint64(client.MaxClicks)))
+	case given.Password != "" && given.PasswordHash != "":
+		return draft, refusal.InField("passwordHash", refusal.BadInput("send either password or passwordHash"))
 	case given.CreatedAt != "":
 		if draft.CreatedAt, err = input.Time(given.CreatedAt); err != nil {
 			return draft, refusal.InField("createdAt", fmt.Errorf("createdAt: %w", err))
 		}
+	}
+	draft.PasswordHash, draft.PriorVisits = given.PasswordHash, min(given.MaxVisits, given.Clicks)
+	if given.VisitsLeft != nil {
+		draft.PriorVisits = given.MaxVisits - min(given.MaxVisits, *given.VisitsLeft)
 	}
 	draft.PastExpiry, draft.KeepDeleted = true, true
 	draft.Team = cmp.Or(draft.Team, j.caller.DefaultTeam()) // as Create does, so that differences sees none

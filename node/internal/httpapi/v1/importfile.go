@@ -95,5 +95,5 @@ func (l *localBatches) Batch(ctx context.Context, batch client.Batch) ([]client.
 	for i, given := range batch.Links {
 		items[i].given = given
 	}
-	return l.job.runBatch(ctx, l.baseURL, batch, items), nil
+	return l.job.runBatch(ctx, l.baseURL, batch, items)
 }

@@ -76,6 +76,11 @@ func setForm(body *receivedCreate, form url.Values) error {
 			*field, err = parseSwitch(values[0])
 		case *int:
 			*field, err = strconv.Atoi(cmp.Or(values[0], "0"))
+		case **uint64:
+			if values[0] != "" {
+				*field = new(uint64)
+				**field, err = strconv.ParseUint(values[0], 10, 64)
+			}
 		case nil:
 			return refusal.BadInput("unknown field %.100q. If it is part of the destination, encode that: with curl, use --data-urlencode", name)
 		default:
@@ -92,7 +97,7 @@ func setForm(body *receivedCreate, form url.Values) error {
 var formFields = func() map[string][]int {
 	fields := map[string][]int{}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[receivedCreate]()) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 			fields[name] = field.Index
 		}
 	}

@@ -61,8 +61,11 @@ func (h linkRoutes) createFromBody(r *route.Request, alwaysReuse bool) (links.Cr
 	if err != nil {
 		return links.Created{}, client.Link{}, err
 	}
-	draft.IdempotencyKey = string(r.HTTP.Request.Header.Peek("Idempotency-Key"))
-	created, err := h.links.Create(r.Context(), r.Caller, draft)
+	once := links.Idempotency{Key: idempotencyKey(r)}
+	if once.Key != "" {
+		once.Body = route.EncodeJSON(create) // a multipart form's bytes differ each time
+	}
+	created, err := h.links.CreateOnce(r.Context(), r.Caller, once, draft)
 	if err != nil {
 		return links.Created{}, client.Link{}, err
 	}
@@ -71,11 +74,30 @@ func (h linkRoutes) createFromBody(r *route.Request, alwaysReuse bool) (links.Cr
 	return created, view, nil
 }
 
+func idempotencyKey(r *route.Request) string {
+	return string(r.HTTP.Request.Header.Peek("Idempotency-Key"))
+}
+
 // view returns a link as its owner sees it.
 func (h linkRoutes) view(baseURL string, l link.Link) client.Link {
 	view := View(baseURL, l)
 	view.Blocked = h.links.IsBlocked(l)
+	if l.MaxVisits > 0 {
+		left, _ := h.links.VisitsLeft(l) // the link is shown without it
+		view.VisitsLeft = left[0]
+	}
 	return view
+}
+
+// views is view for many links, whose counters it reads together.
+func (h linkRoutes) views(baseURL string, page []link.Link) []client.Link {
+	views := make([]client.Link, len(page))
+	left, _ := h.links.VisitsLeft(page...)
+	for i, l := range page {
+		views[i] = View(baseURL, l)
+		views[i].Blocked, views[i].VisitsLeft = h.links.IsBlocked(l), left[i]
+	}
+	return views
 }
 
 // answerCreate sends document, or only the short URL to a caller that puts plain text first.
@@ -93,7 +115,7 @@ func (h linkRoutes) get(r *route.Request) error {
 	}
 	view := h.view(r.BaseURL(), l)
 	if !l.ReadableBy(r.Caller) {
-		return r.JSON(http.StatusOK, view.PublicLink)
+		return r.JSON(http.StatusOK, PublicView(view))
 	}
 	setETag(r, l)
 	return r.JSON(http.StatusOK, view)
@@ -117,7 +139,7 @@ func (h linkRoutes) edit(r *route.Request) error {
 	if err := r.DecodeJSON(&edit); err != nil {
 		return err
 	}
-	change, err := changeOf(edit)
+	change, err := changeOf(r.Context(), h.links.HashPassword, edit)
 	if err != nil {
 		return err
 	}

@@ -36,11 +36,7 @@ func (h linkRoutes) list(r *route.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	answer, baseURL := client.LinkPage{Links: make([]client.Link, len(page.Links)), NextCursor: nextCursor(page.Next)}, r.BaseURL()
-	for i, l := range page.Links {
-		answer.Links[i] = h.view(baseURL, l)
-	}
-	return r.JSON(http.StatusOK, answer)
+	return r.JSON(http.StatusOK, client.LinkPage{Links: h.views(r.BaseURL(), page.Links), NextCursor: nextCursor(page.Next)})
 }
 
 func (h linkRoutes) tags(r *route.Request) error {

@@ -18,7 +18,7 @@ const (
 
 // Title returns a title on one line, in NFC. It may be empty.
 func Title(given string) (string, error) {
-	return line("title", given, MaxTitleLength, code.TitleTooLong)
+	return Line("title", given, MaxTitleLength, code.TitleTooLong)
 }
 
 // Tags returns a link's tags in the order given, without blanks and repeats. An
@@ -31,7 +31,7 @@ func Tags(given []string) ([]string, error) {
 			if trim(part) == "" {
 				continue
 			}
-			tag, err := line("tag", part, maxTagLength, code.TagTooLong)
+			tag, err := Line("tag", part, maxTagLength, code.TagTooLong)
 			if err != nil {
 				return nil, err
 			}
@@ -46,8 +46,8 @@ func Tags(given []string) ([]string, error) {
 	return tags, nil
 }
 
-// line turns each run of line breaks and tabs, which pasted text often has, into a space.
-func line(what, given string, maxLength int, tooLong code.Code) (string, error) {
+// Line returns one line of text in NFC. It turns each run of line breaks and tabs, which pasted text often has, into a space.
+func Line(what, given string, maxLength int, tooLong code.Code) (string, error) {
 	isBreak := func(r rune) bool { return strings.ContainsRune("\t\n\v\f\r\u0085\u2028\u2029", r) }
 	text := norm.NFC.String(strings.Join(strings.FieldsFunc(trim(given), isBreak), " "))
 	if err := checkText(what, text); err != nil {

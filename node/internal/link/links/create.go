@@ -27,6 +27,9 @@ type Created struct {
 // Create validates a draft and stores it. A taken slug is a Conflict, which comes with
 // the link or tombstone that holds it; that may not be the caller's to see.
 func (s *Service) Create(ctx context.Context, caller auth.Caller, draft Draft) (Created, error) {
+	if created, found, err := s.madeBefore(ctx, caller, draft); found || err != nil {
+		return created, err
+	}
 	l, err := s.Check(draft)
 	if err != nil {
 		return Created{}, err
@@ -38,13 +41,18 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, draft Draft) (
 	if err := s.requireLevel(l); err != nil {
 		return Created{}, err
 	}
-	if draft.IdempotencyKey != "" && !draft.Reuse {
-		return s.createIdempotent(ctx, caller, l, draft)
+	if l.PasswordHash == unhashed {
+		if l.PasswordHash, err = s.HashPassword(ctx, draft.Password); err != nil {
+			return Created{}, store.BeforeWrite(err)
+		}
+	}
+	if draft.ticket != nil {
+		l.ID = draft.ticket.id()
 	}
 	var manageToken string
 	// Whoever made a shared link first must not be able to redirect all who share it.
 	if !caller.HasToken() && !draft.Reuse {
-		manageToken, l.ManageHash = auth.NewManageToken()
+		manageToken, l.ManageHash = draft.newManageToken()
 	}
 	var created Created
 	switch {
@@ -52,6 +60,8 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, draft Draft) (
 		created, err = s.createCustom(ctx, caller, l, draft.KeepDeleted)
 	case draft.Reuse:
 		created, err = s.findOrCreate(ctx, l)
+	case draft.ticket != nil:
+		created, err = s.createAtAgreedSlug(ctx, draft.ticket, l)
 	default:
 		created, err = s.createGenerated(ctx, l)
 	}

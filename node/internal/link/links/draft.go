@@ -22,15 +22,20 @@ type Draft struct {
 	Reuse bool
 	// Host is the one by which the caller reached this service, or empty.
 	Host string
-	// IdempotencyKey, if set, makes a repeat of this draft by the same owner return the same link.
-	IdempotencyKey string
+	// Password is hashed by Create, unless PasswordHash is its hash already.
+	Password string
+	TTL      time.Duration // in place of ExpiresAt; 0 is none
 
 	// The rest is for imports.
 	CreatedAt   time.Time      // zero is now
 	PastExpiry  bool           // allows an expiry that has passed
 	Owner       auth.Principal // counts only if the caller is the admin
 	KeepDeleted bool           // refuses a deleted slug even to its owner
+
+	ticket *ticket // set by Agree
 }
+
+func (d Draft) hasSlug() bool { return strings.TrimSpace(d.Slug) != "" }
 
 // Check returns the link that a draft describes, with no owner, or why Create
 // would refuse it. It stores and reads nothing, so the slug may be taken.
@@ -40,10 +45,14 @@ func (s *Service) Check(draft Draft) (l link.Link, err error) {
 	if draft.PastExpiry {
 		accepted.ExpiresAt = draft.ExpiresAt
 	}
-	if l.Options, err = s.checkOptions(draft.Options, accepted, draft.Host); err != nil {
+	wanted, err := s.wanted(draft)
+	if err != nil {
 		return l, err
 	}
-	if strings.TrimSpace(draft.Slug) != "" {
+	if l.Options, err = s.checkOptions(wanted, accepted, draft.Host); err != nil {
+		return l, err
+	}
+	if draft.hasSlug() {
 		l.Slug, err = input.SlugOn(l.Domain, draft.Slug)
 	}
 	return l, refusal.InField("slug", err)
@@ -69,6 +78,9 @@ func (s *Service) checkOptions(o, accepted link.Options, requestHost string) (_ 
 		return o, refusal.InField("tags", err)
 	}
 	o.Team = storedTeam(o.Team)
+	if o.Behaviour, err = s.checkBehaviour(o, accepted, requestHost); err != nil {
+		return o, err
+	}
 	o.RedirectStatus, err = redirectStatus(o.RedirectStatus)
 	return o, refusal.InField("redirectStatus", err)
 }

@@ -29,6 +29,7 @@ type Service struct {
 	rules    *input.Rules
 	blocked  *blocklist.List
 	clock    *clock.Clock
+	gates    Gates
 	purger   *purge.Purger // nil in a DryRun
 	history  history.Archive
 	changing linkLocks
@@ -47,8 +48,8 @@ type registers interface {
 }
 
 // NewService returns a service that generates no slug until SetSequence.
-func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List, clock *clock.Clock, purger *purge.Purger) *Service {
-	s := &Service{store: store, rules: rules, blocked: blocked, clock: clock, purger: purger, registers: store}
+func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List, clock *clock.Clock, purger *purge.Purger, gates Gates) *Service {
+	s := &Service{store: store, rules: rules, blocked: blocked, clock: clock, gates: gates, purger: purger, registers: store}
 	s.draw = s.drawFromDeck
 	s.history = history.NewArchive(store)
 	purger.Add(s.history)
@@ -94,9 +95,12 @@ func (s *Service) getFor(ctx context.Context, caller auth.Caller, action auth.Ac
 	return l, nil
 }
 
-// Available refuses a link that has expired or is blocked.
+// Available refuses a link that has not started, has expired, is used up or is blocked.
 func (s *Service) Available(l link.Link) error {
-	if l.Expired(s.clock.Now()) {
+	if !l.Started(s.clock.Now()) {
+		return NotFound()
+	}
+	if l.Expired(s.clock.Now()) || s.usedUp(l) {
 		return Expired()
 	}
 	if s.IsBlocked(l) {
@@ -105,9 +109,14 @@ func (s *Service) Available(l link.Link) error {
 	return nil
 }
 
-// IsBlocked reports whether the link's destination is on the blocklist.
+// IsBlocked reports whether any of the link's destinations is on the blocklist.
 func (s *Service) IsBlocked(l link.Link) bool {
 	_, blocked := s.blocked.Blocks(l.Destination)
+	for destination := range l.OtherDestinations() {
+		if _, also := s.blocked.Blocks(destination); also {
+			return true
+		}
+	}
 	return blocked
 }
 

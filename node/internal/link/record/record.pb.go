@@ -48,13 +48,24 @@ type Link struct {
 	Aliases     []string `protobuf:"bytes,21,rep,name=aliases,proto3" json:"aliases,omitempty"`
 	Team        string   `protobuf:"bytes,30,opt,name=team,proto3" json:"team,omitempty"`
 	// The last change other than a delete, if there was one from level 2 on.
-	Revision      uint64 `protobuf:"varint,31,opt,name=revision,proto3" json:"revision,omitempty"`
-	EditedAt      int64  `protobuf:"fixed64,32,opt,name=edited_at,json=editedAt,proto3" json:"edited_at,omitempty"`
-	EditedBy      string `protobuf:"bytes,33,opt,name=edited_by,json=editedBy,proto3" json:"edited_by,omitempty"`
-	EditAction    string `protobuf:"bytes,34,opt,name=edit_action,json=editAction,proto3" json:"edit_action,omitempty"`
-	DeletedBy     string `protobuf:"bytes,35,opt,name=deleted_by,json=deletedBy,proto3" json:"deleted_by,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Revision        uint64     `protobuf:"varint,31,opt,name=revision,proto3" json:"revision,omitempty"`
+	EditedAt        int64      `protobuf:"fixed64,32,opt,name=edited_at,json=editedAt,proto3" json:"edited_at,omitempty"`
+	EditedBy        string     `protobuf:"bytes,33,opt,name=edited_by,json=editedBy,proto3" json:"edited_by,omitempty"`
+	EditAction      string     `protobuf:"bytes,34,opt,name=edit_action,json=editAction,proto3" json:"edit_action,omitempty"`
+	DeletedBy       string     `protobuf:"bytes,35,opt,name=deleted_by,json=deletedBy,proto3" json:"deleted_by,omitempty"`
+	StartsAt        int64      `protobuf:"fixed64,40,opt,name=starts_at,json=startsAt,proto3" json:"starts_at,omitempty"`
+	MaxVisits       uint64     `protobuf:"varint,41,opt,name=max_visits,json=maxVisits,proto3" json:"max_visits,omitempty"`
+	PriorVisits     uint64     `protobuf:"varint,42,opt,name=prior_visits,json=priorVisits,proto3" json:"prior_visits,omitempty"`
+	PasswordHash    string     `protobuf:"bytes,43,opt,name=password_hash,json=passwordHash,proto3" json:"password_hash,omitempty"`
+	FallbackUrl     string     `protobuf:"bytes,44,opt,name=fallback_url,json=fallbackUrl,proto3" json:"fallback_url,omitempty"`
+	Rules           []*Rule    `protobuf:"bytes,45,rep,name=rules,proto3" json:"rules,omitempty"`
+	Split           []*Variant `protobuf:"bytes,46,rep,name=split,proto3" json:"split,omitempty"`
+	CardTitle       string     `protobuf:"bytes,47,opt,name=card_title,json=cardTitle,proto3" json:"card_title,omitempty"`
+	CardDescription string     `protobuf:"bytes,48,opt,name=card_description,json=cardDescription,proto3" json:"card_description,omitempty"`
+	CardImageUrl    string     `protobuf:"bytes,49,opt,name=card_image_url,json=cardImageUrl,proto3" json:"card_image_url,omitempty"`
+	ReplaceQuery    bool       `protobuf:"varint,50,opt,name=replace_query,json=replaceQuery,proto3" json:"replace_query,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Link) Reset() {
@@ -248,6 +259,304 @@ func (x *Link) GetDeletedBy() string {
 	return ""
 }
 
+func (x *Link) GetStartsAt() int64 {
+	if x != nil {
+		return x.StartsAt
+	}
+	return 0
+}
+
+func (x *Link) GetMaxVisits() uint64 {
+	if x != nil {
+		return x.MaxVisits
+	}
+	return 0
+}
+
+func (x *Link) GetPriorVisits() uint64 {
+	if x != nil {
+		return x.PriorVisits
+	}
+	return 0
+}
+
+func (x *Link) GetPasswordHash() string {
+	if x != nil {
+		return x.PasswordHash
+	}
+	return ""
+}
+
+func (x *Link) GetFallbackUrl() string {
+	if x != nil {
+		return x.FallbackUrl
+	}
+	return ""
+}
+
+func (x *Link) GetRules() []*Rule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *Link) GetSplit() []*Variant {
+	if x != nil {
+		return x.Split
+	}
+	return nil
+}
+
+func (x *Link) GetCardTitle() string {
+	if x != nil {
+		return x.CardTitle
+	}
+	return ""
+}
+
+func (x *Link) GetCardDescription() string {
+	if x != nil {
+		return x.CardDescription
+	}
+	return ""
+}
+
+func (x *Link) GetCardImageUrl() string {
+	if x != nil {
+		return x.CardImageUrl
+	}
+	return ""
+}
+
+func (x *Link) GetReplaceQuery() bool {
+	if x != nil {
+		return x.ReplaceQuery
+	}
+	return false
+}
+
+// Rule holds each value as the API spells it.
+type Rule struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Destination   string                 `protobuf:"bytes,1,opt,name=destination,proto3" json:"destination,omitempty"`
+	Systems       []string               `protobuf:"bytes,2,rep,name=systems,proto3" json:"systems,omitempty"`
+	Devices       []string               `protobuf:"bytes,3,rep,name=devices,proto3" json:"devices,omitempty"`
+	Browsers      []string               `protobuf:"bytes,4,rep,name=browsers,proto3" json:"browsers,omitempty"`
+	Languages     []string               `protobuf:"bytes,5,rep,name=languages,proto3" json:"languages,omitempty"`
+	Countries     []string               `protobuf:"bytes,6,rep,name=countries,proto3" json:"countries,omitempty"`
+	Networks      []string               `protobuf:"bytes,7,rep,name=networks,proto3" json:"networks,omitempty"`
+	Query         []*Parameter           `protobuf:"bytes,8,rep,name=query,proto3" json:"query,omitempty"`
+	After         string                 `protobuf:"bytes,9,opt,name=after,proto3" json:"after,omitempty"`
+	Before        string                 `protobuf:"bytes,10,opt,name=before,proto3" json:"before,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rule) Reset() {
+	*x = Rule{}
+	mi := &file_record_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rule) ProtoMessage() {}
+
+func (x *Rule) ProtoReflect() protoreflect.Message {
+	mi := &file_record_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rule.ProtoReflect.Descriptor instead.
+func (*Rule) Descriptor() ([]byte, []int) {
+	return file_record_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Rule) GetDestination() string {
+	if x != nil {
+		return x.Destination
+	}
+	return ""
+}
+
+func (x *Rule) GetSystems() []string {
+	if x != nil {
+		return x.Systems
+	}
+	return nil
+}
+
+func (x *Rule) GetDevices() []string {
+	if x != nil {
+		return x.Devices
+	}
+	return nil
+}
+
+func (x *Rule) GetBrowsers() []string {
+	if x != nil {
+		return x.Browsers
+	}
+	return nil
+}
+
+func (x *Rule) GetLanguages() []string {
+	if x != nil {
+		return x.Languages
+	}
+	return nil
+}
+
+func (x *Rule) GetCountries() []string {
+	if x != nil {
+		return x.Countries
+	}
+	return nil
+}
+
+func (x *Rule) GetNetworks() []string {
+	if x != nil {
+		return x.Networks
+	}
+	return nil
+}
+
+func (x *Rule) GetQuery() []*Parameter {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+func (x *Rule) GetAfter() string {
+	if x != nil {
+		return x.After
+	}
+	return ""
+}
+
+func (x *Rule) GetBefore() string {
+	if x != nil {
+		return x.Before
+	}
+	return ""
+}
+
+type Parameter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Value         string                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Parameter) Reset() {
+	*x = Parameter{}
+	mi := &file_record_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Parameter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Parameter) ProtoMessage() {}
+
+func (x *Parameter) ProtoReflect() protoreflect.Message {
+	mi := &file_record_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Parameter.ProtoReflect.Descriptor instead.
+func (*Parameter) Descriptor() ([]byte, []int) {
+	return file_record_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Parameter) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Parameter) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+type Variant struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Destination   string                 `protobuf:"bytes,1,opt,name=destination,proto3" json:"destination,omitempty"`
+	Weight        uint32                 `protobuf:"varint,2,opt,name=weight,proto3" json:"weight,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Variant) Reset() {
+	*x = Variant{}
+	mi := &file_record_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Variant) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Variant) ProtoMessage() {}
+
+func (x *Variant) ProtoReflect() protoreflect.Message {
+	mi := &file_record_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Variant.ProtoReflect.Descriptor instead.
+func (*Variant) Descriptor() ([]byte, []int) {
+	return file_record_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Variant) GetDestination() string {
+	if x != nil {
+		return x.Destination
+	}
+	return ""
+}
+
+func (x *Variant) GetWeight() uint32 {
+	if x != nil {
+		return x.Weight
+	}
+	return 0
+}
+
 // Alias is a record under a slug's key that points at another slug. link.Alias explains its fields.
 type Alias struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -263,7 +572,7 @@ type Alias struct {
 
 func (x *Alias) Reset() {
 	*x = Alias{}
-	mi := &file_record_proto_msgTypes[1]
+	mi := &file_record_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -275,7 +584,7 @@ func (x *Alias) String() string {
 func (*Alias) ProtoMessage() {}
 
 func (x *Alias) ProtoReflect() protoreflect.Message {
-	mi := &file_record_proto_msgTypes[1]
+	mi := &file_record_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -288,7 +597,7 @@ func (x *Alias) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alias.ProtoReflect.Descriptor instead.
 func (*Alias) Descriptor() ([]byte, []int) {
-	return file_record_proto_rawDescGZIP(), []int{1}
+	return file_record_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Alias) GetLevel() uint32 {
@@ -337,7 +646,7 @@ var File_record_proto protoreflect.FileDescriptor
 
 const file_record_proto_rawDesc = "" +
 	"\n" +
-	"\frecord.proto\x12\rslugring.link\"\x8b\x05\n" +
+	"\frecord.proto\x12\rslugring.link\"\xa0\b\n" +
 	"\x04Link\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\x06R\x02id\x12\x1d\n" +
@@ -368,7 +677,38 @@ const file_record_proto_rawDesc = "" +
 	"\vedit_action\x18\" \x01(\tR\n" +
 	"editAction\x12\x1d\n" +
 	"\n" +
-	"deleted_by\x18# \x01(\tR\tdeletedBy\"\x95\x01\n" +
+	"deleted_by\x18# \x01(\tR\tdeletedBy\x12\x1b\n" +
+	"\tstarts_at\x18( \x01(\x10R\bstartsAt\x12\x1d\n" +
+	"\n" +
+	"max_visits\x18) \x01(\x04R\tmaxVisits\x12!\n" +
+	"\fprior_visits\x18* \x01(\x04R\vpriorVisits\x12#\n" +
+	"\rpassword_hash\x18+ \x01(\tR\fpasswordHash\x12!\n" +
+	"\ffallback_url\x18, \x01(\tR\vfallbackUrl\x12)\n" +
+	"\x05rules\x18- \x03(\v2\x13.slugring.link.RuleR\x05rules\x12,\n" +
+	"\x05split\x18. \x03(\v2\x16.slugring.link.VariantR\x05split\x12\x1d\n" +
+	"\n" +
+	"card_title\x18/ \x01(\tR\tcardTitle\x12)\n" +
+	"\x10card_description\x180 \x01(\tR\x0fcardDescription\x12$\n" +
+	"\x0ecard_image_url\x181 \x01(\tR\fcardImageUrl\x12#\n" +
+	"\rreplace_query\x182 \x01(\bR\freplaceQuery\"\xae\x02\n" +
+	"\x04Rule\x12 \n" +
+	"\vdestination\x18\x01 \x01(\tR\vdestination\x12\x18\n" +
+	"\asystems\x18\x02 \x03(\tR\asystems\x12\x18\n" +
+	"\adevices\x18\x03 \x03(\tR\adevices\x12\x1a\n" +
+	"\bbrowsers\x18\x04 \x03(\tR\bbrowsers\x12\x1c\n" +
+	"\tlanguages\x18\x05 \x03(\tR\tlanguages\x12\x1c\n" +
+	"\tcountries\x18\x06 \x03(\tR\tcountries\x12\x1a\n" +
+	"\bnetworks\x18\a \x03(\tR\bnetworks\x12.\n" +
+	"\x05query\x18\b \x03(\v2\x18.slugring.link.ParameterR\x05query\x12\x14\n" +
+	"\x05after\x18\t \x01(\tR\x05after\x12\x16\n" +
+	"\x06before\x18\n" +
+	" \x01(\tR\x06before\"5\n" +
+	"\tParameter\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"C\n" +
+	"\aVariant\x12 \n" +
+	"\vdestination\x18\x01 \x01(\tR\vdestination\x12\x16\n" +
+	"\x06weight\x18\x02 \x01(\rR\x06weight\"\x95\x01\n" +
 	"\x05Alias\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x12\n" +
 	"\x04slug\x18\x02 \x01(\tR\x04slug\x12\x17\n" +
@@ -390,17 +730,23 @@ func file_record_proto_rawDescGZIP() []byte {
 	return file_record_proto_rawDescData
 }
 
-var file_record_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_record_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_record_proto_goTypes = []any{
-	(*Link)(nil),  // 0: slugring.link.Link
-	(*Alias)(nil), // 1: slugring.link.Alias
+	(*Link)(nil),      // 0: slugring.link.Link
+	(*Rule)(nil),      // 1: slugring.link.Rule
+	(*Parameter)(nil), // 2: slugring.link.Parameter
+	(*Variant)(nil),   // 3: slugring.link.Variant
+	(*Alias)(nil),     // 4: slugring.link.Alias
 }
 var file_record_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	1, // 0: slugring.link.Link.rules:type_name -> slugring.link.Rule
+	3, // 1: slugring.link.Link.split:type_name -> slugring.link.Variant
+	2, // 2: slugring.link.Rule.query:type_name -> slugring.link.Parameter
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_record_proto_init() }
@@ -414,7 +760,7 @@ func file_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_record_proto_rawDesc), len(file_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -8,11 +8,13 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/link"
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // Target is the part of a link that a visit needs. One that is used again and again stops allocating.
 type Target struct {
 	Destination  []byte // until the target is used again
+	Plan         []byte // for rule.Plan.Load, or nil for a plain link; it lasts as Destination does
 	ID           uint64 // as link.Link.ID
 	Status       uint16
 	ForwardQuery bool
@@ -66,9 +68,12 @@ func (t *Target) read(value kv.Value) error {
 	opening := slices.IndexFunc(openings[:], func(opening string) bool { return strings.HasPrefix(l.Destination, opening) })
 	flags := byte(slices.Index(statuses, l.RedirectStatus)) | byte(opening)<<openingShift |
 		flag(forwardsQuery, l.ForwardQuery) | flag(isDeleted, l.Deleted)
-	record := t.appendHead(flags, flag(forwardsPath, l.ForwardPath)|flag(hasAliases, len(l.Aliases) > 0), l.ID, l.Version, expiresAt)
+	record := t.appendHead(flags, flag(forwardsPath, l.ForwardPath)|flag(hasAliases, len(l.Aliases) > 0)|flag(hasPlan, !l.IsPlain()), l.ID, l.Version, expiresAt)
 	if len(l.Aliases) > 0 {
 		record = appendAliases(record, l.Aliases)
+	}
+	if !l.IsPlain() {
+		record = protowire.AppendBytes(record, l.AppendPlan(nil))
 	}
 	t.parse(append(record, l.Destination[len(openings[opening]):]...))
 	return nil
@@ -95,6 +100,7 @@ const (
 	hasAliases
 	isAlias
 	isCaseAlias
+	hasPlan
 )
 
 var (
@@ -117,6 +123,9 @@ func (t *Target) parse(record []byte) {
 	rest = rest[versionSize+expirySize:]
 	if t.aliases = nil; traits&hasAliases != 0 {
 		t.aliases, rest = cutSized(rest)
+	}
+	if t.Plan = nil; traits&hasPlan != 0 {
+		t.Plan, rest = cutSized(rest)
 	}
 	t.Destination = append(append(t.Destination[:0], openings[flags>>openingShift&twoBits]...), rest...)
 	t.ID, t.Status = binary.LittleEndian.Uint64(record[5:]), uint16(statuses[flags&twoBits])

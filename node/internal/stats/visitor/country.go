@@ -3,6 +3,7 @@ package visitor
 import (
 	"hash/maphash"
 	"log/slog"
+	"net/netip"
 
 	"github.com/oschwald/maxminddb-golang/v2"
 	"github.com/valyala/fasthttp"
@@ -10,6 +11,8 @@ import (
 
 // country is the two letters of an ISO 3166 code, or 0.
 type country uint16
+
+func (c country) letters() [2]byte { return [2]byte{byte(c >> 8), byte(c)} }
 
 func parseCountry(code []byte) country {
 	if len(code) != 2 {
@@ -33,8 +36,14 @@ func (d *Describer) country(request *fasthttp.RequestCtx) country {
 	if d.database == nil {
 		return 0
 	}
-	client, _ := d.config.Proxies.Client(request)
-	record := d.database.Lookup(client)
+	return d.countryAt(d.Address(request))
+}
+
+func (d *Describer) countryAt(address netip.Addr) country {
+	if d.database == nil || !address.IsValid() {
+		return 0
+	}
+	record := d.database.Lookup(address)
 	if !record.Found() {
 		return 0
 	}

@@ -24,10 +24,10 @@ type Config struct {
 
 // Describer reads requests. It is safe for concurrent use.
 type Describer struct {
-	config            Config
-	database          *maxminddb.Reader
-	seed              maphash.Seed
-	agents, countries memo
+	config                  Config
+	database                *maxminddb.Reader
+	seed                    maphash.Seed
+	agents, bots, countries memo
 }
 
 // NewDescriber reads the country database, if there is one.
@@ -53,10 +53,8 @@ func NewDescriber(config Config) (*Describer, error) {
 // or a country that it has not met lately makes it allocate.
 func (d *Describer) Describe(traits []byte, request *fasthttp.RequestCtx) (_ []byte, bot bool) {
 	header := &request.Request.Header
-	name := header.UserAgent()
-	name = name[:min(len(name), maxAgentBytes)]
-	packed := d.agents.get(maphash.Bytes(d.seed, name), func() uint16 { return uint16(parseAgent(string(name))) })
-	if agent(packed) == botAgent {
+	packed := d.agentOf(header.UserAgent())
+	if packed == botAgent {
 		return traits, true
 	}
 	traits = AppendTrait(traits, Agent, []byte{byte(packed >> 8), byte(packed)})
@@ -70,6 +68,11 @@ func (d *Describer) Describe(traits []byte, request *fasthttp.RequestCtx) (_ []b
 		traits = appendText(traits, Source, source)
 	}
 	return traits, false
+}
+
+func (d *Describer) agentOf(header []byte) agent {
+	header = header[:min(len(header), maxAgentBytes)]
+	return agent(d.agents.get(maphash.Bytes(d.seed, header), func() uint16 { return uint16(parseAgent(string(header))) }))
 }
 
 // referrerHost drops all but the host, since the rest can be private.

@@ -1,6 +1,6 @@
 // Package visitor reduces a request to the few facts that statistics keep:
 // whether it came from a bot, and its agent, country, referrer and source tag.
-// No address is among them. Of this project it imports only access.
+// No address is among them. It also tells a link's rules who is visiting. Of this project it imports only auth and rule.
 package visitor
 
 import "iter"

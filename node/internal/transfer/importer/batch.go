@@ -14,15 +14,16 @@ const batchTextBytes = client.MaxBatchBytes / 8
 
 // batch is a run of consecutive rows of a file.
 type batch struct {
-	rows  []linkfile.Row
-	notes []string
-	slugs map[string]bool // as the server will spell them
-	bytes int
-	last  bool
-	err   error // why the file was not read to its end
+	rows      []linkfile.Row
+	notes     []string
+	slugs     map[string]bool // as the server will spell them
+	bytes     int
+	passwords map[string]bool
+	last      bool
+	err       error // why the file was not read to its end
 }
 
-func newBatch() batch { return batch{slugs: map[string]bool{}} }
+func newBatch() batch { return batch{slugs: map[string]bool{}, passwords: map[string]bool{}} }
 
 func (b *batch) sharesSlug(other batch) bool {
 	for slug := range other.slugs {
@@ -40,7 +41,10 @@ func (b *batch) add(row linkfile.Row, totals *domainTotals) (full bool) {
 	}
 	b.rows = append(b.rows, row)
 	b.bytes += row.TextBytes()
-	return len(b.rows) == client.MaxBatchLinks || b.bytes >= batchTextBytes
+	if row.Link.Password != "" {
+		b.passwords[row.Link.Password] = true
+	}
+	return len(b.rows) == client.MaxBatchLinks || len(b.passwords) == client.MaxBatchPasswords || b.bytes >= batchTextBytes
 }
 
 func readBatches(ctx context.Context, file io.Reader, order linkfile.DateOrder, batches chan<- batch) {

@@ -118,7 +118,7 @@ func (im *Importer) finish(ctx context.Context, sent *sentBatch, planned *plan) 
 	}
 	for i, outcome := range sent.outcomes {
 		if outcome.Link != nil {
-			outcome.Notes = notesOn(sent.rows[i], outcome.differs)
+			outcome.Notes = append(notesOn(sent.rows[i], outcome.differs), outcome.Notes...)
 		}
 		if outcome.isKnown() {
 			im.Report(outcome)
@@ -159,13 +159,19 @@ func (im *Importer) send(ctx context.Context, outcomes []Outcome) error {
 	if err != nil {
 		return err
 	}
+	again := false
 	for i, result := range results {
 		if result.Status >= http.StatusInternalServerError {
 			err = &client.Problem{Status: result.Status, Detail: result.Detail, Code: result.Code}
+		} else if note := dropRefused(&open[i].Given, result); note != "" {
+			open[i].Notes, again = append(open[i].Notes, note), true
 		} else {
 			open[i].Link, open[i].Present, open[i].Reason = result.Link, result.Status == http.StatusOK, result.Detail
 			open[i].differs, open[i].code, open[i].values = result.Differs, result.Code, result.Values
 		}
+	}
+	if again && err == nil {
+		return im.send(ctx, outcomes)
 	}
 	return err
 }

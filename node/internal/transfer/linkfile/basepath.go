@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// maxHeldBytes bounds the rows that wait until the base path is known.
+// maxHeldBytes bounds the rows that wait until a later row shows how to read them.
 const maxHeldBytes = 4 << 20
 
 // basePath finds the path under which a service was installed, and takes it off
@@ -32,8 +32,7 @@ func (b *basePath) add(row Row) error {
 			b.prefix = directoryOf(strings.TrimSuffix(b.prefix, "/"))
 		}
 	}
-	const rowOverhead = 256
-	b.held, b.bytes = append(b.held, row), b.bytes+rowOverhead+row.TextBytes()
+	b.held, b.bytes = append(b.held, row), b.bytes+row.heldBytes()
 	if b.prefix == "" || b.bytes > maxHeldBytes {
 		return b.decide()
 	}

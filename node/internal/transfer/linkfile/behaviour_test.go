@@ -35,8 +35,6 @@ func TestClosedLinksAreLeftOut(t *testing.T) {
 		{"status", "done", "expired", "its status was expired"},
 		{"status", "301", "410 Gone", "its status was 410 gone"},
 		{"expired", "no", "yes", "it had expired"},
-		{"clicksLimit", "NULL", "10", "it had a limit"},
-		{"valid_since", "2001-01-01 00:00:00", "2999-01-01 00:00:00", "it starts at 2999-01-01T00:00:00Z"},
 		{"Start date", "13/04/2001", "03/04/2999", "start time: "},
 		{"startsAt", "0", "soon", "start time: "},
 	} {
@@ -44,6 +42,7 @@ func TestClosedLinksAreLeftOut(t *testing.T) {
 		const row = `{"slug":%q,"url":"a.test",%q:%q}` + "\n"
 		expect(t, fmt.Sprintf(row+row, "a", test.column, test.open, "b", test.column, test.closed), "a > a.test", "line 2: "+test.reason+"…")
 	}
+	expect(t, "url,clicksLimit,valid_since,start date\na.test,NULL,2001-01-01,\nb.test,10,2001-01-01,2999-01-01\n", " > a.test", " > b.test starts=2999-01-01 limit=10")
 	// No column hides another of its kind.
 	expect(t, "slug,url,deleted,is_deleted,expires,valid_until,status\na,a.test,0,1,,,\nb,b.test,0,0,never,2020-01-01,expired\n",
 		"line 2: it was deleted…", "b > b.test expires=2020-01-01")
@@ -52,9 +51,9 @@ func TestClosedLinksAreLeftOut(t *testing.T) {
 
 func TestWhatALinkLosesIsNamed(t *testing.T) {
 	expectNotes(t, `[{"slug":"a","url":"a.test","owner":{"id":7,"name":null},"extra":[],"image":null,"deviceLongUrls":{"ios":null}},
-		{"slug":"b","url":"b.test","deviceLongUrls":{"ios":"i.test"},"testVariants":[{"url":"v.test"}],"expiredUrl":"e.test","rewrite":true,"geo":{}}]`,
-		"line 2: its app and device targets", "line 2: its split test", "line 2: its destination for after the expiry", "line 2: its cloaking",
-		`fields that are not imported: ["deviceLongUrls" "expiredUrl" "owner" "rewrite" "testVariants"]`)
+		{"slug":"b","url":"b.test","deeplinks":[{"os":"ios"}],"testVariants":"two","rewrite":true,"geo":{}}]`,
+		"line 2: its split is not imported", "line 2: its app targets", "line 2: its cloaking",
+		`fields that are not imported: ["deeplinks" "owner" "rewrite"]`)
 	expectNotes(t, `{"code":"a","url":"a.test"}`, `fields that are not imported: ["code"]`, "no column holds slugs")
 }
 

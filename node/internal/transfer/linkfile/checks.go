@@ -6,9 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/slugring/slugring/node/internal/link/input"
 )
 
 const statusAliases = "status state"
@@ -28,13 +25,11 @@ type check struct {
 
 // closedRow is what a check may need besides its own cell.
 type closedRow struct {
-	dates     DateOrder
 	hasExpiry bool
 }
 
 func allChecks() []check {
 	return []check{
-		{aliases: "password haspassword passwordhash passwordprotected protected isprotected passcode", closes: ifSet("it had a password, and would become public")},
 		{aliases: "secretkey secret issecret private isprivate", closes: ifSet("it was secret, and would become public")},
 		{aliases: "banned isbanned blocked isblocked", closes: ifSet("it was banned, and would work again")},
 		{aliases: "disabled isdisabled disabledat inactive isinactive paused ispaused suspended", closes: ifSet("it was disabled, and would work again")},
@@ -42,19 +37,10 @@ func allChecks() []check {
 		{aliases: "deleted isdeleted deletedat", closes: ifSet("it was deleted, and would work again")},
 		{aliases: statusAliases, closes: byStatus},
 		{aliases: "expired isexpired", closes: ifExpiredWithNoDate},
-		{aliases: "maxvisits metamaxvisits visitlimit maxclicks clicklimit clickslimit", closes: ifSet("it had a limit on visits, and would lose it")},
-		{aliases: "validsince metavalidsince validfrom activefrom notbefore startsat startat startdate starttime", closes: untilItStarts},
 
-		{aliases: "hasredirectrules redirectrules rules", loss: "its redirect rules are not imported, so every visitor goes to the main destination"},
-		{
-			aliases: "ios android iosurl iphoneurl androidurl deeplinks devicelongurlsios devicelongurlsandroid devicelongurlsdesktop",
-			loss:    "its app and device targets are not imported, so every visitor goes to the main destination",
-		},
-		{aliases: "geo", loss: "its country targets are not imported, so every visitor goes to the main destination"},
-		{aliases: "testvariants spliturl", loss: "its split test is not imported, so every visitor goes to the main destination"},
-		{aliases: "expiredurl", loss: "its destination for after the expiry is not imported, so it then answers 410"},
+		{aliases: "deeplinks", loss: "its app targets are not imported, so every visitor goes to the main destination"},
+		{aliases: "spliturl", loss: "its split test is not imported, so every visitor goes to the main destination"},
 		{aliases: "rewrite cloaking", loss: "its cloaking is not imported, so visitors see the destination's address"},
-		{aliases: "proxy", loss: "its custom preview is not imported, so social networks show the destination's"},
 	}
 }
 
@@ -74,8 +60,8 @@ func bindChecks(plain []string) (bound []boundCheck) {
 }
 
 // closure says why a row must be left out, if it must.
-func (values record) closure(dates DateOrder) error {
-	row := closedRow{dates: dates, hasExpiry: values.get(expiresAt) != ""}
+func (values record) closure() error {
+	row := closedRow{hasExpiry: values.get(expiresAt) != ""}
 	for _, c := range values.checks {
 		for _, column := range c.columns {
 			if cell := values.cell(column); c.closes != nil && !isNothing(cell) {
@@ -161,24 +147,6 @@ func (r *reading) noteUnknownStatus(values record) {
 func ifExpiredWithNoDate(cell string, row closedRow) error {
 	if isSet(cell) && !row.hasExpiry {
 		return errors.New("it had expired, and would work again")
-	}
-	return nil
-}
-
-func untilItStarts(cell string, row closedRow) error {
-	if isNoDate(cell) {
-		return nil
-	}
-	text, err := row.dates.spell(cell)
-	if err != nil {
-		return fmt.Errorf("start time: %w", err)
-	}
-	start, err := input.Time(text)
-	if err != nil {
-		return fmt.Errorf("start time: %w", err)
-	}
-	if start.After(time.Now()) {
-		return fmt.Errorf("it starts at %s, and would work at once; import it again after that", start.Format(time.RFC3339))
 	}
 	return nil
 }

@@ -23,6 +23,23 @@ const (
 	redirectStatus
 	forwardQuery
 	team
+	queryMode
+	fallback
+	redirectRules
+	variants
+	iosTarget
+	androidTarget
+	desktopTarget
+	countryTargets
+	cardTitle
+	cardDescription
+	cardImage
+	startsAt
+	maxVisits
+	visitsLeft
+	password
+	passwordHash
+	hasPassword
 	fieldCount
 )
 
@@ -45,16 +62,40 @@ func (f field) aliases() string {
 		redirectStatus: "redirectstatus",
 		forwardQuery:   "forwardquery",
 		team:           "team",
+
+		queryMode:       "querymode",
+		fallback:        "fallbackurl fallback expiredurl",
+		redirectRules:   "rules redirectrulesredirectrules redirectrules",
+		variants:        "split testvariants",
+		iosTarget:       "ios iosurl iphoneurl devicelongurlsios",
+		androidTarget:   "android androidurl devicelongurlsandroid",
+		desktopTarget:   "devicelongurlsdesktop",
+		countryTargets:  "geo",
+		cardTitle:       "cardtitle",
+		cardDescription: "carddescription",
+		cardImage:       "cardimageurl cardimage",
+		startsAt:        "startsat validsince metavalidsince validfrom activefrom notbefore startat startdate starttime",
+		maxVisits:       "maxvisits metamaxvisits visitlimit maxclicks clicklimit clickslimit",
+		visitsLeft:      "visitsleft",
+		password:        "password passcode",
+		passwordHash:    "passwordhash",
+		hasPassword:     "haspassword passwordprotected protected isprotected",
 	}[f]
+}
+
+// shuts reports whether a field can keep a link shut. Every column of such a field is read, since one that was passed over could open the link.
+func (f field) shuts() bool {
+	return f == expiresAt || f == startsAt || f == maxVisits || f == password || f == hasPassword
 }
 
 // layout is what the names of a table's columns, or of a JSON row's members, say of its cells.
 type layout struct {
-	names   []string
-	columns [fieldCount][]int // best first
-	checks  []boundCheck
-	source  source
-	omitted []string // as in Row
+	names, plain []string
+	fromJSON     bool              // so true and false are no text
+	columns      [fieldCount][]int // best first
+	checks       []boundCheck
+	source       source
+	omitted      []string // as in Row
 }
 
 func layoutOf(names []string) *layout {
@@ -62,10 +103,9 @@ func layoutOf(names []string) *layout {
 	for i, name := range names {
 		plain[i] = plainName(name)
 	}
-	l := &layout{names: names, checks: bindChecks(plain), source: sourceOf(plain)}
+	l := &layout{names: names, plain: plain, checks: bindChecks(plain), source: sourceOf(plain)}
 	for f := range fieldCount {
-		// Every expiry column is read, since one that was passed over could reopen a link.
-		if l.columns[f] = columnsNamed(plain, f.aliases()); l.has(f) && f != expiresAt {
+		if l.columns[f] = columnsNamed(plain, f.aliases()); l.has(f) && !f.shuts() {
 			l.columns[f] = l.columns[f][:1]
 		}
 	}
@@ -124,6 +164,12 @@ func (l *layout) known() (count int) {
 }
 
 func (l *layout) reads(column int) bool {
+	if outer, _, isMember := strings.Cut(l.names[column], "."); isMember && outer == "geo" {
+		return true
+	}
+	if l.plain[column] == shlinkAllVisits && l.has(maxVisits) {
+		return true
+	}
 	return slices.ContainsFunc(l.columns[:], func(columns []int) bool { return slices.Contains(columns, column) }) ||
 		slices.ContainsFunc(l.checks, func(c boundCheck) bool { return c.closes != nil && slices.Contains(c.columns, column) })
 }
@@ -131,11 +177,18 @@ func (l *layout) reads(column int) bool {
 func (l *layout) omittedFields() (omitted []string) {
 	for f, name := range [fieldCount]string{
 		title: "title", tags: "tags", expiresAt: "expiresAt", redirectStatus: "redirectStatus", forwardQuery: "forwardQuery", team: "team",
+		queryMode: "queryMode", fallback: "fallbackUrl", variants: "split", cardTitle: "card", startsAt: "startsAt", maxVisits: "maxVisits",
 	} {
 		implied := field(f) == forwardQuery && l.source.forwardsQueries
 		if name != "" && !l.has(field(f)) && !implied {
 			omitted = append(omitted, name)
 		}
+	}
+	if !slices.ContainsFunc([]field{redirectRules, iosTarget, androidTarget, desktopTarget, countryTargets}, l.has) {
+		omitted = append(omitted, "rules")
+	}
+	if !l.has(password) && !l.has(passwordHash) {
+		omitted = append(omitted, "hasPassword")
 	}
 	return omitted
 }

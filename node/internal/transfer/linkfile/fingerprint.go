@@ -17,7 +17,7 @@ type Fingerprint []uint32
 // options are the fields of a link that an edit can change, but for the destination.
 var options = slices.DeleteFunc(reflect.VisibleFields(reflect.TypeFor[client.Link]()), func(field reflect.StructField) bool {
 	_, editable := reflect.TypeFor[client.Edit]().FieldByName(field.Name)
-	return !editable || field.Name == "Destination"
+	return !editable && field.Name != "HasPassword" || field.Name == "Destination"
 })
 
 // FingerprintOf leaves out the order of the tags.

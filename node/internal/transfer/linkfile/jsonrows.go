@@ -77,6 +77,7 @@ func (j *jsonRows) layoutOf(names []string) *layout {
 		clear(j.layouts)
 	}
 	j.layouts[key] = layoutOf(names)
+	j.layouts[key].fromJSON = true
 	return j.layouts[key]
 }
 

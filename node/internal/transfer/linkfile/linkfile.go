@@ -6,6 +6,7 @@ package linkfile
 import (
 	"bufio"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 
@@ -31,6 +32,9 @@ type Row struct {
 	Omitted []string
 
 	underBasePath bool // the slug may begin with a base path
+	// doubtfulPassword is a password cell such as 0 or yes, and flagged says that another column gives the link a password.
+	doubtfulPassword string
+	flagged          bool
 }
 
 // TextBytes returns the size of the link's text.
@@ -40,7 +44,19 @@ func (r Row) TextBytes() int {
 	for _, tag := range link.Tags {
 		size += len(tag) + 1
 	}
-	return size
+	if len(link.Rules)+len(link.Split) > 0 {
+		choices, _ := json.Marshal(client.Behaviour{Rules: link.Rules, Split: link.Split}) // the API's types always marshal
+		size += len(choices)
+	}
+	card := link.Card
+	return size + len(link.Password) + len(link.PasswordHash) + len(link.StartsAt) + len(link.QueryMode) + len(link.FallbackURL) +
+		len(card.Title) + len(card.Description) + len(card.ImageURL)
+}
+
+// heldBytes is what a row counts against maxHeldBytes.
+func (r Row) heldBytes() int {
+	const overhead = 256
+	return overhead + r.TextBytes()
 }
 
 // Options say how to read what a file leaves open.
@@ -62,7 +78,8 @@ func Read(file io.Reader, options Options, visit func(Row) error) error {
 		return err
 	}
 	r := reading{Options: options, noted: map[string]bool{}}
-	r.rows = basePath{visit: visit, note: r.noteOnce}
+	passwords := passwordColumn{next: visit, note: r.noteOnce}
+	r.rows = basePath{visit: passwords.add, note: r.noteOnce}
 	switch jsonKindOf(head) {
 	case jsonLines:
 		err = newJSONRows(&r).lines(newLines(text))
@@ -73,7 +90,7 @@ func Read(file io.Reader, options Options, visit func(Row) error) error {
 	default:
 		err = r.tableOrList(newLines(text))
 	}
-	return cmp.Or(err, r.rows.decide())
+	return cmp.Or(err, r.rows.decide(), passwords.decide())
 }
 
 // maxFileNotes bounds the notes that quote the file.

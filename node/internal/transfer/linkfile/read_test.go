@@ -21,6 +21,7 @@ func summarize(file io.Reader, order DateOrder) (rows, notes []string) {
 		for _, detail := range [][2]string{
 			{"title", link.Title}, {"tags", strings.Join(link.Tags, "+")}, {"created", link.CreatedAt},
 			{"expires", link.ExpiresAt}, {"clicks", strings.TrimPrefix(fmt.Sprint(link.Clicks), "0")},
+			{"password", link.Password}, {"starts", string(link.StartsAt)}, {"limit", strings.TrimPrefix(fmt.Sprint(link.MaxVisits), "0")},
 		} {
 			if detail[1] != "" {
 				summary += " " + detail[0] + "=" + detail[1]
@@ -61,7 +62,7 @@ func TestOtherShorteners(t *testing.T) {
 	expect(t, `{"shortUrls":{"data":[{"shortCode":"Xy","longUrl":"https://a.test","dateCreated":"2024-06-01T08:00:00Z","tags":["red"],
 		"meta":{"validUntil":"2025-01-01T00:00:00Z","maxVisits":null},"visitsSummary":{"total":4},"title":null},
 		{"shortCode":"once","longUrl":"https://b.test","meta":{"maxVisits":1}}]}}`,
-		"Xy > https://a.test tags=red created=2024-06-01T08:00:00Z expires=2025-01-01T00:00:00Z clicks=4", "line 3: it had a limit…")
+		"Xy > https://a.test tags=red created=2024-06-01T08:00:00Z expires=2025-01-01T00:00:00Z clicks=4", "once > https://b.test limit=1")
 	// YOURLS
 	expect(t, "source,target,hits\r\n/wiki/,https://a.test,6\r\n/007/,https://b.test,0\r\n", "wiki > https://a.test clicks=6", "007 > https://b.test")
 	expect(t, "keyword,url,title,timestamp,ip,clicks\nshop,https://a.test,Shop,2018-05-06 07:08:09,192.0.2.9,2500\n",
@@ -71,7 +72,7 @@ func TestOtherShorteners(t *testing.T) {
 	expect(t, "Short link,Destination URL,Clicks,Tags\nhttps://go.test/caf%C3%A9,https://a.test,3,\"red, dark blue\"\nhttps://go.test,https://b.test,,\n",
 		"café > https://a.test tags=red+dark blue clicks=3", `line 3: the short link "https://go.test" has no slug`)
 	expect(t, `[{"key":"k","url":"https://a.test","tags":[{"id":"t1","name":"red"}],"password":"hunter2"},{"key":"j","url":"https://a.test","tags":[{"name":"red"}]}]`,
-		"line 1: it had a password, and would become public", "j > https://a.test tags=red")
+		"k > https://a.test tags=red password=hunter2", "j > https://a.test tags=red")
 	// Bitly
 	expect(t, "Link,Custom Link,Destination URL,Engagements,Status\ngo.test/1a,\"go.test/x,y,go.test/z, go.test/1a\",https://a.test,50,Active\ngo.test/2b,,https://b.test,1,Deleted\n",
 		"1a > https://a.test clicks=50", "x,y > https://a.test", "z > https://a.test", "line 3: its status was deleted…")

@@ -33,7 +33,7 @@ func (values record) isNull(f field, cell string) bool {
 	switch {
 	case f == createdAt || f == expiresAt:
 		return isNoDate(cell)
-	case values.source.verbatim:
+	case values.source.verbatim && f != password, values.source.plainPasswords && f == password:
 		return false
 	case cell == "NULL" || cell == `\N`:
 		return true

@@ -33,7 +33,13 @@ func (r *reading) links(line int, values record, notes ...string) error {
 	link, err := r.link(values)
 	row := Row{Line: line, Domain: values.domain(), Omitted: values.omitted, underBasePath: values.source.basePath && slugs[0] != ""}
 	if link.Destination != "" { // a row with no destination, such as one of totals, is reported as that
-		err = cmp.Or(values.closure(r.DateOrder), err)
+		err = cmp.Or(values.closure(), err)
+	}
+	if row.Link = link; err == nil {
+		err = r.readBehaviour(values, &row)
+	}
+	if link = row.Link; link.MaxVisits > 0 && len(slugs) > 1 {
+		err = cmp.Or(err, errSharedLimit)
 	}
 	if row.Problem = cmp.Or(slugErr, err); row.Problem != nil {
 		return r.refuseEach(row, slugs)
@@ -44,7 +50,7 @@ func (r *reading) links(line int, values record, notes ...string) error {
 	}
 	var mendings []string
 	link.Title, mendings = mendTitle(link.Title)
-	notes = slices.Concat(notes, values.losses(), mendings)
+	notes = slices.Concat(notes, row.Notes, values.losses(), mendings)
 	for _, slug := range slugs {
 		row.Link, row.Notes = link, slices.Clone(notes)
 		row.Link.Slug = slug
@@ -62,6 +68,7 @@ func (r *reading) links(line int, values record, notes ...string) error {
 
 // refuseEach names every slug of a row that is left out.
 func (r *reading) refuseEach(row Row, slugs []string) error {
+	row.Link, row.Notes = client.BatchLink{}, nil
 	for _, row.Link.Slug = range slugs {
 		if err := r.rows.add(row); err != nil {
 			return err

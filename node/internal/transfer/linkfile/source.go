@@ -16,6 +16,7 @@ type source struct {
 	punycode        bool   // a slug that begins with xn-- is encoded
 	basePath        bool   // slugs are cut from short links, which may lie under a path such as /go/
 	rootKey         string // stands in place of a slug for the redirect of the bare domain
+	plainPasswords  bool   // whatever stands in the password column is one
 	templates       bool   // a destination may be a Go template
 }
 
@@ -52,7 +53,7 @@ func knownSources() []source {
 		},
 		{ // Dub's API
 			signatures:      []string{"key url domain", "key url shortlink"},
-			forwardsQueries: true, punycode: true, rootKey: "_root",
+			forwardsQueries: true, plainPasswords: true, punycode: true, rootKey: "_root",
 		},
 		{ // Bitly's CSV, whose other columns resemble Dub's
 			signatures: []string{"engagements", "customlink"},

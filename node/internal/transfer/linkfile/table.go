@@ -48,10 +48,14 @@ func (r *reading) tableRow(head header, taken []line, cells []string) error {
 	case len(cells) < width && !last.ended:
 		return r.refuse(first.number, fmt.Errorf("the file ends after %d of this row's %d cells, so it may be cut off", len(cells), width))
 	}
+	notes, err := head.shift(first.text, cells)
+	if err != nil {
+		return r.refuse(first.number, err)
+	}
 	for i := range cells {
 		cells[i] = unguard(strings.TrimFunc(cells[i], isPadding))
 	}
-	return r.links(first.number, record{head.layout, cells})
+	return r.links(first.number, record{head.layout, cells}, notes...)
 }
 
 // namedWidth leaves out the empty names with which a spreadsheet pads a header to its longest row.

@@ -38,6 +38,8 @@ func NewCSVWriter(out io.Writer) Writer {
 	_ = table.Write([]string{ // buffered: Flush reports a failure
 		"slug", "shortUrl", "destination", "title", "tags", "createdAt", "expiresAt", "clicks", "redirectStatus", "forwardQuery",
 		"team",
+		"queryMode", "startsAt", "maxVisits", "visitsLeft", "hasPassword", "passwordHash",
+		"fallbackUrl", "rules", "split", "cardTitle", "cardDescription", "cardImageUrl",
 	})
 	return csvWriter{table}
 }
@@ -45,19 +47,42 @@ func NewCSVWriter(out io.Writer) Writer {
 type csvWriter struct{ table *csv.Writer }
 
 func (w csvWriter) Write(link client.ExportedLink) error {
-	var expires string
-	if link.ExpiresAt != nil {
-		expires = link.ExpiresAt.Format(time.RFC3339Nano)
+	var limit, left string
+	if link.MaxVisits > 0 {
+		limit = strconv.FormatUint(link.MaxVisits, 10)
+	}
+	if link.VisitsLeft != nil {
+		left = strconv.FormatUint(*link.VisitsLeft, 10)
 	}
 	cells := []string{
-		link.Slug, link.ShortURL, link.Destination, link.Title, joinTags(link.Tags), link.CreatedAt.Format(time.RFC3339Nano), expires,
+		link.Slug, link.ShortURL, link.Destination, link.Title, joinTags(link.Tags), link.CreatedAt.Format(time.RFC3339Nano), timeCell(link.ExpiresAt),
 		strconv.FormatUint(link.Clicks, 10), strconv.Itoa(link.RedirectStatus), strconv.FormatBool(link.ForwardQuery),
 		link.Team,
+		link.QueryMode, timeCell(link.StartsAt), limit, left, strconv.FormatBool(link.HasPassword), link.PasswordHash,
+		link.FallbackURL, listCell(link.Rules), listCell(link.Split), link.Card.Title, link.Card.Description, link.Card.ImageURL,
 	}
 	for i := range cells {
 		cells[i] = guard(cells[i])
 	}
 	return w.table.Write(cells)
+}
+
+func timeCell(moment *time.Time) string {
+	if moment == nil {
+		return ""
+	}
+	return moment.Format(time.RFC3339Nano)
+}
+
+func listCell[Item client.Rule | client.Variant](items []Item) string {
+	if len(items) == 0 {
+		return ""
+	}
+	var cell strings.Builder
+	encoder := json.NewEncoder(&cell)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(items) // the API's types always marshal
+	return strings.TrimSpace(cell.String())
 }
 
 func (w csvWriter) Flush() error {

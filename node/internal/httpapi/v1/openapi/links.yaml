@@ -92,7 +92,8 @@ components:
       name: Idempotency-Key
       in: header
       description: >-
-        Makes the create safe to repeat: the same key and fields from the same owner get the same link and manage token.
+        Makes the request safe to repeat for 24 hours, on any node: the same key and body from the same caller get the same links
+        and manage token. The same key with another body is a 422.
         Without a token it needs 22 or more random characters, such as a UUID.
       schema: {type: string, maxLength: 255}
     TeamFilter: {name: team, in: query, description: "Only this team's links, or with - those that have no team.", schema: {type: string}}
@@ -118,10 +119,12 @@ components:
         slug: {type: string}
         shortUrl: {type: string}
         destination: {type: string}
+        destinationHidden: {type: boolean, description: "True if destination is left empty, because the link has a password or a limit and is not the caller's."}
         expiresAt: {type: string, format: date-time, nullable: true}
     Link:
       allOf:
         - $ref: "#/components/schemas/PublicLink"
+        - $ref: "#/components/schemas/Behaviour"
         - type: object
           required: [createdAt, title, tags, redirectStatus, forwardQuery]
           properties:
@@ -154,6 +157,15 @@ components:
         redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
         forwardQuery: {type: boolean, description: Append the visitor's query to the destination.}
         team: {type: string, nullable: true, description: "A team that the caller is an editor of. By default, that of the key."}
+        ttl: {type: string, description: "A duration such as 90s, 12h or 30d, in place of expiresAt."}
+        startsAt: {$ref: "#/components/schemas/StartsAt"}
+        maxVisits: {$ref: "#/components/schemas/MaxVisits"}
+        password: {$ref: "#/components/schemas/LinkPassword"}
+        fallbackUrl: {$ref: "#/components/schemas/FallbackUrl"}
+        rules: {$ref: "#/components/schemas/Rules"}
+        split: {$ref: "#/components/schemas/Split"}
+        card: {$ref: "#/components/schemas/Card"}
+        queryMode: {$ref: "#/components/schemas/QueryMode"}
     Edit:
       type: object
       description: A field that is left out stays as it is, and null resets any but destination.
@@ -166,3 +178,11 @@ components:
         redirectStatus: {type: integer, nullable: true, enum: [301, 302, 307, 308, null]}
         forwardQuery: {type: boolean, nullable: true}
         team: {type: string, nullable: true, description: "Moves the link to a team that the caller is an editor of, or with null to the caller."}
+        startsAt: {$ref: "#/components/schemas/StartsAt"}
+        maxVisits: {$ref: "#/components/schemas/MaxVisits"}
+        password: {$ref: "#/components/schemas/LinkPassword"}
+        fallbackUrl: {$ref: "#/components/schemas/FallbackUrl"}
+        rules: {$ref: "#/components/schemas/Rules"}
+        split: {$ref: "#/components/schemas/Split"}
+        card: {$ref: "#/components/schemas/Card"}
+        queryMode: {$ref: "#/components/schemas/QueryMode"}

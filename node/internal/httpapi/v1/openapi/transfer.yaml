@@ -3,8 +3,9 @@ paths:
     post:
       operationId: createBatch
       summary: Create or import up to 1,000 links
-      description: Each link succeeds or fails by itself. Of two that want one slug, the first gets it. A bare array of links is a batch too. Over 1,000 links are a 413.
+      description: Each link succeeds or fails by itself. Of two that want one slug, the first gets it. A bare array of links is a batch too. Over 1,000 links, or 50 different passwords, are a 413.
       security: [{token: []}]
+      parameters: [{$ref: "#/components/parameters/IdempotencyKey"}]
       requestBody:
         required: true
         content:
@@ -93,6 +94,17 @@ components:
         team: {type: string}
         createdAt: {anyOf: [{type: integer}, {type: string}], description: Only in an import.}
         clicks: {type: integer, minimum: 0, description: Only in an import.}
+        ttl: {type: string, description: "A duration such as 90s, 12h or 30d, in place of expiresAt."}
+        startsAt: {$ref: "#/components/schemas/StartsAt"}
+        maxVisits: {$ref: "#/components/schemas/MaxVisits"}
+        password: {$ref: "#/components/schemas/LinkPassword"}
+        fallbackUrl: {$ref: "#/components/schemas/FallbackUrl"}
+        rules: {$ref: "#/components/schemas/Rules"}
+        split: {$ref: "#/components/schemas/Split"}
+        card: {$ref: "#/components/schemas/Card"}
+        queryMode: {$ref: "#/components/schemas/QueryMode"}
+        visitsLeft: {type: integer, minimum: 0, description: "Only in an import. By default, maxVisits less clicks."}
+        passwordHash: {type: string, description: "Only in an import, and from an export."}
     BatchResult:
       type: object
       required: [status]
@@ -105,7 +117,7 @@ components:
         values: {$ref: '#/components/schemas/Problem/properties/values'}
         differs:
           type: array
-          items: {type: string, enum: [title, tags, expiresAt, redirectStatus, forwardQuery, team, clicks]}
+          items: {type: string, enum: [title, tags, expiresAt, redirectStatus, forwardQuery, team, startsAt, maxVisits, hasPassword, fallbackUrl, rules, split, card, queryMode, clicks]}
           description: In an import, the fields in which a link that was there already differs from the one sent. It is not changed. clicks means that an earlier link of the batch gave it another total, and the higher one counts.
     ImportedFile:
       type: object
@@ -143,9 +155,11 @@ components:
               slug: {type: string}
               text: {type: string}
     ExportedLink:
+      allOf: [{$ref: "#/components/schemas/Behaviour"}]
       type: object
       required: [slug, shortUrl, destination, title, tags, createdAt, expiresAt, clicks, redirectStatus, forwardQuery]
       properties:
+        passwordHash: {type: string, description: "With it an import keeps the password."}
         slug: {type: string}
         shortUrl: {type: string}
         destination: {type: string}
