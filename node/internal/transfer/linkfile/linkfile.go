@@ -32,9 +32,8 @@ type Row struct {
 	Omitted []string
 
 	underBasePath bool // the slug may begin with a base path
-	// doubtfulPassword is a password cell such as 0 or yes, and flagged says that another column gives the link a password.
+	// doubtfulPassword is a password cell such as 0 or yes.
 	doubtfulPassword string
-	flagged          bool
 }
 
 // TextBytes returns the size of the link's text.
@@ -78,7 +77,7 @@ func Read(file io.Reader, options Options, visit func(Row) error) error {
 		return err
 	}
 	r := reading{Options: options, noted: map[string]bool{}}
-	passwords := passwordColumn{next: visit, note: r.noteOnce}
+	passwords := passwordColumn{next: visit, note: r.noteOnce, words: map[string]int{}}
 	r.rows = basePath{visit: passwords.add, note: r.noteOnce}
 	switch jsonKindOf(head) {
 	case jsonLines:

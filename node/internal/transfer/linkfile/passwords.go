@@ -1,6 +1,7 @@
 package linkfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -29,16 +30,21 @@ func (values record) readPassword(row *Row) error {
 		row.Link.PasswordHash = hash
 	case hashOrMask.MatchString(cell), cell == "" && isSet(hash):
 		return errOnlyHash
-	case cell == "" || literal:
+	case cell == "" || literal || isPlaceholder(cell) && !values.source.plainPasswords:
 		if flagged || cell == "true" {
 			return errHadPassword
 		}
-	case isSet(cell) && !isYesWord(cell), values.source.plainPasswords:
+	case !isYesWord(cell) && (flagged || !isNo(cell)), values.source.plainPasswords:
 		row.Link.Password = cell
-	default:
-		row.doubtfulPassword, row.flagged = cell, flagged
+	case isYesWord(cell) || values.get(hasPassword) == "":
+		row.doubtfulPassword = cell
 	}
 	return nil
+}
+
+// isPlaceholder reports what people and databases write in place of an empty cell.
+func isPlaceholder(cell string) bool {
+	return slices.Contains([]string{"-", "n/a", "null", "(null)", `\n`}, strings.ToLower(cell))
 }
 
 // isYesWord includes what a spreadsheet in another language makes of true, and the marks that people tick a box with.
@@ -50,6 +56,12 @@ func isYesWord(cell string) bool {
 	}, strings.ToLower(cell))
 }
 
+// opposites are the words with which a column says which links have a password.
+var opposites = map[string]string{"0": "1", "0.0": "1.0", "no": "yes", "n": "y", "f": "t"}
+
+// minFlagRows is how many rows with one word show that it is not their password.
+const minFlagRows = 5
+
 // passwordColumn finds out whether a column holds passwords, or only says which links have one. The cell 0 or no
 // cannot tell, so from such a row on, rows are held until another shows a real password, the file ends, or too many wait.
 type passwordColumn struct {
@@ -58,11 +70,19 @@ type passwordColumn struct {
 	held  []Row
 	bytes int // of held
 
+	rows         int
+	words        map[string]int // how often each of the few doubtful ones has come, in lower case
 	real, gaveUp bool
-	firstOpened  int // the line of the first row that came in with no password for want of a real one
+	firstOpened  int // the line of the first row whose word was taken for no password
 }
 
 func (p *passwordColumn) add(row Row) error {
+	if row.Problem == nil {
+		p.rows++
+	}
+	if row.doubtfulPassword != "" {
+		p.words[strings.ToLower(row.doubtfulPassword)]++
+	}
 	if row.Link.Password != "" && !p.real {
 		p.real = true
 		if p.firstOpened > 0 {
@@ -92,16 +112,27 @@ func (p *passwordColumn) decide() error {
 	return nil
 }
 
+// meansNone reports whether the column shows that a word is no password: every row has it or its opposite.
+// In any other doubt the word locks its link, since the opposite mistake would publish it.
+func (p *passwordColumn) meansNone(word string) bool {
+	word = strings.ToLower(word)
+	no, yes := p.words[word], p.words[opposites[word]]
+	return word == "false" || no+yes >= p.rows && (yes > 0 || no >= minFlagRows)
+}
+
 func (p *passwordColumn) pass(row Row) error {
 	switch word := row.doubtfulPassword; {
 	case word == "" || row.Problem != nil:
-	case p.real:
-		row.Link.Password = word
-		row.Notes = append(row.Notes, "its password cell could mean yes or no, and is taken for the password itself, since other rows have real ones")
-	case row.flagged || isYesWord(word):
+	case !p.real && isYesWord(word):
 		row.Problem = errHadPassword
-	case p.firstOpened == 0:
-		p.firstOpened = row.Line
+	case !p.real && p.meansNone(word):
+		p.firstOpened = cmp.Or(p.firstOpened, row.Line)
+		if !strings.EqualFold(word, "false") {
+			p.note(fmt.Sprintf("the password column seems only to say which links have one, so %q is taken for no password", strings.ToLower(word)))
+		}
+	default:
+		row.Link.Password = word
+		row.Notes = append(row.Notes, "its password cell could mean yes or no, and is taken for the password itself; for a link with none, leave the cell empty")
 	}
 	return p.next(row)
 }

@@ -29,12 +29,26 @@ func TestAWordIsAPasswordInAColumnOfPasswords(t *testing.T) {
 		expect(t, `{"key":"k","domain":"d.test","url":"a.test","password":"x`+word+`"}`, "k > a.test password=x"+word)
 	}
 	expect(t, `{"key":"k","domain":"d.test","url":"a.test","password":"none"}`, "k > a.test password=none")
-	expect(t, header+"a,a.test,0\nb,b.test,1\nc,c.test,no\nd,d.test,WAHR\n", "a > a.test", "line 3: it had a password…", "c > c.test", "line 5: it had a password…")
-	expect(t, "slug,url,password,protected\na,a.test,0,yes\nb,b.test,,yes\n", "line 2: it had a password…", "line 3: it had a password…")
+	for _, word := range []string{"0", "no", "None"} {
+		expect(t, header+"a,a.test,"+word+"\n", "a > a.test password="+word)
+		expect(t, `{"slug":"a","url":"a.test","password":"`+word+`"}`, "a > a.test password="+word)
+		expectNotes(t, header+"a,a.test,"+word+"\nb,b.test,\n", "line 2: its password cell could mean yes or no")
+	}
+	expect(t, header+"a,a.test,0\nb,b.test,no\nc,c.test,none\nd,d.test,-\n", "a > a.test password=0", "b > b.test password=no", "c > c.test password=none", "d > d.test")
+	expect(t, "slug,url,password,protected\na,a.test,0,yes\nb,b.test,,yes\nc,c.test,0,no\n", "a > a.test password=0", "line 3: it had a password…", "c > c.test")
 	for _, hash := range []string{"$2a$12$" + strings.Repeat("x", 53), strings.Repeat("9f", 16), "********"} {
 		expect(t, header+"a,a.test,"+hash+"\n", "line 2: it had a password, of which the file has only a hash…")
 	}
-	expectNotes(t, header+strings.Repeat("a,a.test,no\n", 20_000)+"b,b.test,s3cret\n", "from line 2 on")
+}
+
+func TestAPasswordColumnMayOnlySayWhichLinksHaveOne(t *testing.T) {
+	const header = "slug,url,password\n"
+	for _, words := range [][2]string{{"0", "1"}, {"No", "Yes"}, {"FALSE", "TRUE"}} {
+		expect(t, header+"a,a.test,"+words[0]+"\nb,b.test,"+words[1]+"\n", "a > a.test", "line 3: it had a password…")
+	}
+	expect(t, header+"a,a.test,WAHR\n", "line 2: it had a password…")
+	expectNotes(t, header+strings.Repeat("a,a.test,no\n", minFlagRows), `"no" is taken for no password`)
+	expectNotes(t, header+strings.Repeat("a,a.test,no\n", 20_000)+"b,b.test,s3cret\n", `"no" is taken for no password`, "from line 2 on")
 }
 
 func TestRulesOfOtherServicesComeAcross(t *testing.T) {
