@@ -26,8 +26,8 @@ func parallelUnlessShort(t *testing.T) {
 func useToken(n *node, token string) answer { return post(n, linksPath, token, "{}") }
 
 // missChange stops one of five nodes, makes a change through a second, and stops two replicas of
-// the register. It returns the first node as soon as it is ready again, and the one that knows better.
-func missChange(t *testing.T, c *testcluster.Cluster, register string, change func(through *node)) (returned, witness *node) {
+// the register. It returns the first node as soon as it is ready again.
+func missChange(t *testing.T, c *testcluster.Cluster, register string, change func(through *node)) *node {
 	t.Helper()
 	var replicas, others []*node
 	testcluster.Eventually(t, func() error {
@@ -39,13 +39,13 @@ func missChange(t *testing.T, c *testcluster.Cluster, register string, change fu
 		return nil
 	})
 	// The one replica that comes back is the stale one, so only nodes that are no replicas know.
-	returned, witness = replicas[0], others[0]
+	returned, witness := replicas[0], others[0]
 	returned.Stop()
 	change(witness)
 	replicas[1].Stop()
 	replicas[2].Stop()
 	returned.Start()
-	return returned, witness
+	return returned
 }
 
 // atEachLevel runs a test on a cluster that keeps all keys and all blocked hosts in one register each, and on one that has a register for each.
@@ -68,12 +68,12 @@ func learnFromAnyPeer(t *testing.T, hold string, register func(*store.Kind, stri
 	c := testcluster.Start(t, 5, hold)
 	revoked, valid := newKey(t, c.Nodes[0], "revoked"), newKey(t, c.Nodes[0], "valid")
 
-	returned, _ := missChange(t, c, register(store.Keys, "revoked"), func(n *node) { must(t, n.Admin().RevokeKey(t.Context(), "revoked")) })
+	returned := missChange(t, c, register(store.Keys, "revoked"), func(n *node) { must(t, n.Admin().RevokeKey(t.Context(), "revoked")) })
 	useToken(returned, revoked).Expect(t, http.StatusUnauthorized, "revoked")
 	useToken(returned, valid).Expect(t, http.StatusBadRequest)
 	c.Restart()
 
-	returned, _ = missChange(t, c, register(store.BlockedHosts, "spam.example"), func(n *node) {
+	returned = missChange(t, c, register(store.BlockedHosts, "spam.example"), func(n *node) {
 		_, err := n.Admin().Block(t.Context(), "spam.example")
 		must(t, err)
 	})
@@ -84,7 +84,7 @@ func learnFromAnyPeer(t *testing.T, hold string, register func(*store.Kind, stri
 	for _, n := range c.Nodes {
 		n.Flags = slices.Concat(n.Flags, []string{"--admin-token="}) // from its next start
 	}
-	returned, _ = missChange(t, c, auth.AdminKey, func(n *node) { n.WaitLog(restartWith(n, "--admin-token="+changed), announced) })
+	returned = missChange(t, c, auth.AdminKey, func(n *node) { n.WaitLog(restartWith(n, "--admin-token="+changed), announced) })
 	useToken(returned, admin).Expect(t, http.StatusUnauthorized)
 	useToken(returned, changed).Expect(t, http.StatusBadRequest)
 }

@@ -192,8 +192,8 @@ func (c *container) exec(words ...string) *exec.Cmd {
 	return command
 }
 
-func (c *container) start(flags ...string) {
-	c.process = start(c.t, c.exec(slices.Concat(c.image.entrypoint, c.Services[c.name].Command, flags)...))
+func (c *container) start() {
+	c.process = start(c.t, c.exec(slices.Concat(c.image.entrypoint, c.Services[c.name].Command)...))
 	c.dns.set(c.name, true)
 }
 

@@ -42,7 +42,7 @@ func followRequests(conn net.Conn, state fasthttp.ConnState) {
 }
 
 func refuseConnection(request *fasthttp.RequestCtx) {
-	route.WriteProblem(request, refusal.New(refusal.Unavailable, "this node has too many connections open; try again").WithCode(code.NodeBusy))
+	_ = route.WriteProblem(request, refusal.New(refusal.Unavailable, "this node has too many connections open; try again").WithCode(code.NodeBusy))
 	request.SetConnectionClose()
 }
 

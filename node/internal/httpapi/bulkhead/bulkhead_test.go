@@ -21,8 +21,9 @@ func acquire(t *testing.T, p *Pool, caller string, cost int) func() {
 	return release
 }
 
-func expectRefusal(t *testing.T, p *Pool, caller string, cost int, want error) {
+func expectRefusal(t *testing.T, p *Pool, caller string, want error) {
 	t.Helper()
+	const cost = 1
 	if _, err := p.Acquire(t.Context(), caller, cost); !errors.Is(err, want) {
 		t.Errorf("%s got %v, want %v", caller, err, want)
 	}
@@ -31,9 +32,9 @@ func expectRefusal(t *testing.T, p *Pool, caller string, cost int, want error) {
 func TestOneCallerLeavesRoomForAnother(t *testing.T) {
 	p := New(Limits{Capacity: 3, Share: 2})
 	release := acquire(t, p, "flood", 2)
-	expectRefusal(t, p, "flood", 1, ErrOverShare)
+	expectRefusal(t, p, "flood", ErrOverShare)
 	acquire(t, p, "other", 1)
-	expectRefusal(t, p, "third", 1, ErrFull)
+	expectRefusal(t, p, "third", ErrFull)
 	if inUse, refused := p.Usage(); inUse != 1 || refused != 2 {
 		t.Errorf("%v is in use, and %d were refused", inUse, refused)
 	}
@@ -46,7 +47,7 @@ func TestAWaitEndsAtItsLimitOrWithItsContext(t *testing.T) {
 		p := New(Limits{Capacity: 1, Queue: 2, Wait: time.Second})
 		acquire(t, p, "first", 1)
 		start := time.Now()
-		expectRefusal(t, p, "second", 1, ErrFull)
+		expectRefusal(t, p, "second", ErrFull)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
 		_, err := p.Acquire(ctx, "second", 1)
@@ -72,7 +73,7 @@ func TestANewcomerDoesNotWaitBehindAFlood(t *testing.T) {
 		for range 4 {
 			queue("flood")
 		}
-		expectRefusal(t, p, "flood", 1, ErrOverShare)
+		expectRefusal(t, p, "flood", ErrOverShare)
 		queue("other")
 		release()
 		all.Wait()

@@ -77,7 +77,7 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) (route *Route) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			t.log.Error("a handler panicked", "route", route.Path, "cause", cause, "stack", string(debug.Stack()))
-			WriteProblem(request, nil)
+			_ = WriteProblem(request, nil)
 		}
 		// fasthttp would put a batch's buffer in its pool.
 		request.Request.ReleaseBody(DefaultMaxBody)

@@ -33,7 +33,7 @@ func (t *Table) Limits(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	allowed, err := r.admitUpload(authorization)
 	switch {
 	case err != nil:
-		WriteProblem(r.HTTP, err)
+		_ = WriteProblem(r.HTTP, err)
 		t.shareAnswer(r)
 		return fasthttp.RequestConfig{MaxRequestBodySize: 1}
 	case !allowed:
