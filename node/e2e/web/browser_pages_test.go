@@ -24,7 +24,7 @@ func (w world) withoutJavaScript(t *testing.T) {
 	b.press(kb.Enter)
 	b.see("#result-url", w.node(2).URL+"/plain")
 	b.waitVisible("#result-token")
-	b.checkLayout("home-no-script")
+	b.checkWidths("home-no-script") // axe-core is a script
 	b.click("#result-url")
 	b.see("h1", "Arrived at /plain")
 }

@@ -233,7 +233,7 @@ func (s scene) cancelledSignIn(t *testing.T) {
 	b.press(kb.Enter)
 	b.click("#sign-in-dialog [data-close]")
 	release()
-	b.waitFor(`document.querySelector("#sign-in-dialog form").ariaBusy`, "null")
+	b.waitFor(`document.querySelector("#token-form").ariaBusy`, "null")
 	b.count("#sign-out", 0)
 }
 

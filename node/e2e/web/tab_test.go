@@ -186,14 +186,23 @@ func (b *tab) press(keys string) {
 func (b *tab) signIn(token string) {
 	b.t.Helper()
 	b.click("#sign-in")
+	b.waitVisible("#sign-in-dialog")
+	evaluate[bool](b, `document.querySelector("#token-way").open = true`)
 	b.fill("#sign-in-token", token)
 	b.press(kb.Enter)
 	b.waitVisible("#sign-out")
 }
 
-// checkLayout checks a page at the width of a phone and of a desktop. If $SCREENSHOTS
-// names a directory, it leaves pictures there, light and dark.
+// checkLayout checks a page's width and its accessibility.
 func (b *tab) checkLayout(name string) {
+	b.t.Helper()
+	b.checkWidths(name)
+	b.checkWithAxe(name)
+}
+
+// checkWidths checks a page at the width of a phone and of a desktop. If $SCREENSHOTS
+// names a directory, it leaves pictures there, light and dark.
+func (b *tab) checkWidths(name string) {
 	b.t.Helper()
 	for _, width := range []int64{360, 1200} {
 		run(b, "resize", chromedp.EmulateViewport(width, 800))

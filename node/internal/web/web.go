@@ -1,6 +1,6 @@
 // Package web is the pages that every node serves. The server fills in their
-// texts, and their scripts do the rest through the public API. No page sets or
-// reads a cookie, so a request that another site provokes carries no authority.
+// texts, and their scripts do the rest through the public API. A page is the
+// same for every reader: only the API says who is signed in.
 package web
 
 import (
@@ -27,6 +27,7 @@ type Site struct {
 	assets    *assets
 	languages *languages
 	templates map[string]*template.Template
+	scripts   map[string]script // by page
 }
 
 // Load reads the embedded assets, texts and templates.
@@ -41,6 +42,15 @@ func Load(config Config) (_ *Site, err error) {
 	if s.templates, err = loadTemplates(); err != nil {
 		return nil, fmt.Errorf("load the web app's templates: %w", err)
 	}
+	s.scripts = map[string]script{}
+	for _, p := range appPages {
+		if s.scripts[p.Name], err = s.assets.readScript(p.Name + "-page.js"); err != nil {
+			return nil, fmt.Errorf("load the script of the page %s: %w", p.Name, err)
+		}
+		if s.templates[p.Name] == nil {
+			s.templates[p.Name] = s.templates["panel"]
+		}
+	}
 	return s, nil
 }
 
@@ -50,16 +60,20 @@ func (s *Site) Add(table *route.Table) {
 	get := func(path string, handle func(*route.Request) error) route.Route {
 		return route.Route{Method: http.MethodGet, Path: path, Access: route.Public, Handle: handle, BeforeJoin: true, Undocumented: true}
 	}
+	for _, p := range appPages {
+		switch p.Name {
+		case "home":
+			table.Add("", get(p.Path, s.home))
+		case "docs":
+			table.Add("", get(p.Path, s.docs))
+		default:
+			table.Add("", get(p.Path, s.show(p.Name)))
+		}
+	}
 	table.Add("",
-		get("/", s.home),
 		route.Route{Method: http.MethodPost, Path: "/", Access: route.Creator, Handle: s.shorten, ErrorPage: s.refuseForm, Undocumented: true},
 		get("/app", goHome),
 		get("/index.html", goHome),
-		get("/app/links", s.show("links")),
-		get("/app/links/{slug}", s.show("link")),
-		get("/app/top", s.show("top")),
-		get("/app/cluster", s.show("cluster")),
-		get("/app/docs", s.docs),
 		get("/app/preview", s.previewTyped),
 		get("/app/preview/{slug}", s.previewSlug),
 		get("/assets/{version}/{kind}/{name}", s.assets.serve),

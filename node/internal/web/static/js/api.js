@@ -1,12 +1,13 @@
-// Calls to the public API. A token travels only in a header that this code sets.
+// Calls to the public API. A token travels only in a header that this code sets; a person's session is a cookie that it cannot read.
 
+import { withQuery } from "./address.js";
 import { refused, unanswered } from "./problem.js";
 import { endSession, forgetLink, ownLink, rememberLink, session } from "./storage.js";
 import { reportIfSlow } from "./waiting.js";
 
-async function fetchText(path, options) {
+async function fetchBody(path, options) {
   const response = await fetch(path, options);
-  return { response, text: await response.text() };
+  return { response, blob: await response.blob() };
 }
 
 function parse(text) {
@@ -17,62 +18,78 @@ function parse(text) {
   }
 }
 
-async function exchange(method, path, { body, token = session.token, headers = {}, timeoutMs = 20_000 } = {}) {
+/**
+ * Sends body as JSON, or file as it is. A quiet call is never reported as slow. With fileType, the answer is a file of that type.
+ * Returns the answer's document or blob, and its headers.
+ */
+export async function exchange(method, path, options = {}) {
+  const { body, file, fileType, token = session.token, headers = {}, timeoutMs = 20_000, quiet, isWrite = method !== "GET" } = options;
+  const asker = session;
   if (token) headers.Authorization = `Bearer ${token}`;
   if (body) headers["Content-Type"] = "application/json";
-  const isWrite = method !== "GET";
-  let response, text;
+  let response, blob;
   try {
     // A browser would keep a proxy's error page, unless that forbids it.
-    const options = { method, headers, body: JSON.stringify(body), cache: "no-store", signal: AbortSignal.timeout(timeoutMs) };
-    ({ response, text } = await reportIfSlow(fetchText(path, options)));
+    const answer = fetchBody(path, { method, headers, body: file ?? JSON.stringify(body), cache: "no-store", signal: AbortSignal.timeout(timeoutMs) });
+    ({ response, blob } = await (quiet ? answer : reportIfSlow(answer)));
   } catch {
     throw unanswered(isWrite);
   }
-  const document = parse(text);
-  if (response.ok && (document || response.status === 204)) return { document, etag: response.headers.get("ETag") };
+  if (response.ok && fileType && blob.type.startsWith(fileType)) return { blob, headers: response.headers };
+  const document = parse(await blob.text());
+  if (response.ok && !fileType && (document || response.status === 204)) return { document, headers: response.headers };
   // A proxy's own 401 says nothing of the token, and its 404 nothing of the link.
   if (response.ok || !document || !response.headers.get("Content-Type")?.includes("problem+json")) throw unanswered(isWrite, response.status);
-  if (response.status === 401 && token) {
+  if (response.status === 401 && token && document.code !== "session_ended") {
     if (token === session.token) endSession();
-    if (document.code !== "token_revoked") document.code = "token_unknown";
+    if (!["token_revoked", "token_expired"].includes(document.code)) document.code = "token_unknown";
+  } else if (response.status === 401 && asker.email && document.code !== "sign_in_failed") {
+    if (asker === session) endSession();
+    document.code = "session_ended";
   }
   throw refused({ ...document, status: response.status }, isWrite);
 }
 
 export const call = async (method, path, options) => (await exchange(method, path, options)).document;
 
-export const linkPath = (slug) => `/api/v1/links/${encodeURIComponent(slug)}`;
+/** Returns the path of a link's route. Only the link's slug and domain are needed, here and below. */
+export const linkPath = ({ slug, domain }, route = "", query = {}) =>
+  withQuery(`/api/v1/links/${encodeURIComponent(slug)}${route}`, { ...query, domain });
 
-const ownersToken = (slug) => (session.role !== "admin" && ownLink(slug)?.manageToken) || session.token;
+export const ownersToken = (link) => (session.role !== "admin" && ownLink(link)?.manageToken) || session.token;
 
 /** Returns a link as its owner sees it, with its etag. */
-export async function readLink(slug, token = ownersToken(slug)) {
+export async function readLink(name, token = ownersToken(name)) {
   try {
-    const { document: link, etag } = await exchange("GET", linkPath(slug), { token });
+    const { document: link, headers } = await exchange("GET", linkPath(name), { token });
     if (!link.createdAt) throw refused({ status: 403, code: "not_owner" });
     rememberLink(link);
-    return { ...link, etag };
+    return { ...link, etag: headers.get("ETag") };
   } catch (problem) {
-    if (problem.status === 410 && token === ownersToken(slug)) forgetLink(slug);
+    if (problem.status === 410 && token === ownersToken(name)) forgetLink(name);
     throw problem;
   }
 }
 
-export async function editLink({ slug, etag, manageToken }, body) {
-  const link = await call("PATCH", linkPath(slug), { body, token: manageToken ?? ownersToken(slug), headers: etag ? { "If-Match": etag } : {} });
+export async function editLink(before, body) {
+  const { etag, manageToken = ownersToken(before) } = before;
+  const link = await call("PATCH", linkPath(before), { body, token: manageToken, headers: etag ? { "If-Match": etag } : {} });
+  const own = ownLink(before);
+  if (own && link.slug !== before.slug) {
+    forgetLink(before);
+    rememberLink({ ...link, manageToken: own.manageToken });
+  }
   rememberLink(link);
   return link;
 }
 
-export async function deleteLink(slug) {
+export async function deleteLink(link) {
   try {
-    await call("DELETE", linkPath(slug), { token: ownersToken(slug) });
+    await call("DELETE", linkPath(link), { token: ownersToken(link) });
   } catch (problem) {
     if (problem.status !== 404 && problem.status !== 410) throw problem;
   }
-  forgetLink(slug);
+  forgetLink(link);
 }
 
-export const readStatistics = (slug, query) =>
-  call("GET", `${linkPath(slug)}/stats?${new URLSearchParams(query)}`, { token: ownersToken(slug) });
+export const readStatistics = (link, query) => call("GET", linkPath(link, "/stats", query), { token: ownersToken(link) });

@@ -18,7 +18,7 @@ async function post({ key, body }, token) {
     return await call("POST", "/api/v1/links", { body, token, headers: { "Idempotency-Key": key } });
   } catch (problem) {
     // The owner of a link may take a slug that looks like it, and proves that with its manage token.
-    const proof = problem.code === "slug_too_similar" && !token && ownLink(problem.value)?.manageToken;
+    const proof = problem.code === "slug_too_similar" && !token && ownLink({ slug: problem.value, domain: body.domain })?.manageToken;
     if (!proof) throw problem;
     return post({ key, body }, proof);
   }
@@ -51,15 +51,15 @@ async function retry(request, body) {
   let link = await send(request);
   if (!isFor(request, body)) {
     // The earlier request holds the slug, so its link gets the values that the form has now.
-    const { destination, expiresAt, title, tags } = body;
-    link = { ...link, ...(await editLink(link, { destination, expiresAt, title, tags })) };
+    const { destination, expiresAt, title, tags, team, aliases, forwardPath } = body;
+    link = { ...link, ...(await editLink(link, { destination, expiresAt, title, tags, team, aliases, forwardPath })) };
   }
   forget(request);
   return link;
 }
 
 async function sendOrRetry(body) {
-  const earlier = unconfirmed().find((request) => isFor(request, body) || (body.slug && request.body.slug === body.slug));
+  const earlier = unconfirmed().find((request) => isFor(request, body) || (body.slug && request.body.slug === body.slug && request.body.domain === body.domain));
   if (!earlier) return sendFirst(body);
   try {
     return await retry(earlier, body);

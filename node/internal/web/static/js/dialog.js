@@ -4,7 +4,7 @@ import { showAlert } from "./alerts.js";
 import { $, toast } from "./dom.js";
 import { onSubmit } from "./form.js";
 import { messageOf } from "./problem.js";
-import { t } from "./text.js";
+import { hasText, t } from "./text.js";
 import { slowMs } from "./waiting.js";
 
 /** Returns a function that makes a blank copy of the page's dialog with this id. */
@@ -14,7 +14,9 @@ export function copier(id) {
 }
 
 function show(dialog) {
-  document.getElementById(dialog.id).replaceWith(dialog);
+  const earlier = document.getElementById(dialog.id);
+  if (earlier) earlier.replaceWith(dialog);
+  else $("#main").append(dialog);
   dialog.showModal();
 }
 
@@ -22,7 +24,7 @@ function show(dialog) {
 async function whileLocked(form, work) {
   const cancel = $("[data-close]", form);
   const lock = (locked) => {
-    for (const control of form.querySelectorAll("input, select")) {
+    for (const control of form.querySelectorAll("input, select, textarea")) {
       control[control.matches("select, [type=checkbox]") ? "disabled" : "readOnly"] = locked;
     }
     Object.assign(cancel, { disabled: locked, textContent: t("action.cancel") });
@@ -38,19 +40,21 @@ async function whileLocked(form, work) {
 }
 
 /**
- * Opens a dialog with the texts KIND.heading, KIND.pending and KIND.failed. A submit runs send(fields),
+ * Opens a dialog about name, with the text KIND.heading and perhaps KIND.pending and KIND.failed. A submit runs send(fields),
  * and then done with its result, even if the dialog was closed meanwhile. done is told whether it was.
  */
-export function openDialog(dialog, kind, slug, send, done) {
+export function openDialog(dialog, kind, name, send, done) {
   const form = $("form", dialog);
-  $("h2", dialog).textContent = t(`${kind}.heading`, { slug });
-  dialog.onclose = () => form.hasAttribute("aria-busy") && toast(t(`${kind}.pending`, { slug }));
+  const heading = t(`${kind}.heading`, { name });
+  const say = (outcome) => t(hasText(`${kind}.${outcome}`) ? `${kind}.${outcome}` : `dialog.${outcome}`, { name, heading });
+  $("h2", dialog).textContent = heading;
+  dialog.onclose = () => form.hasAttribute("aria-busy") && toast(say("pending"));
   onSubmit(form, async (fields) => {
     let result;
     try {
       result = await whileLocked(form, send(fields));
     } catch (problem) {
-      if (!dialog.open) showAlert(`${t(`${kind}.failed`, { slug })} ${messageOf(problem)}`, t("action.reopen"), () => show(dialog));
+      if (!dialog.open) showAlert(`${say("failed")} ${messageOf(problem)}`, t("action.reopen"), () => show(dialog));
       throw problem;
     }
     const wasOpen = dialog.open;

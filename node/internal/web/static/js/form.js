@@ -2,7 +2,7 @@
 
 import { $, h } from "./dom.js";
 import { messageOf, Problem } from "./problem.js";
-import { session } from "./storage.js";
+import { isSignedIn } from "./storage.js";
 import { t, timeZone } from "./text.js";
 
 export function clearErrors(form) {
@@ -14,8 +14,9 @@ function showError(form, problem) {
   const input = problem.field && form.elements.namedItem(problem.field);
   const place = (input && $(`[data-error="${problem.field}"]`, form)) || $('[data-error=""]', form);
   place.textContent = messageOf(problem);
+  if (problem.detail) place.append(" ", h("span", { lang: "en" }, `(${problem.detail})`));
   // A dialog covers the page's own button.
-  if (problem.status === 401) place.append(h("button", { class: "button", type: "button", "data-sign-in": "" }, t("session.signIn")));
+  if (problem.status === 401 && !form.closest("#sign-in-dialog")) place.append(h("button", { class: "button", type: "button", "data-sign-in": "" }, t("session.signIn")));
   if (input) {
     input.closest("details")?.setAttribute("open", "");
     input.setAttribute("aria-invalid", "true");
@@ -25,7 +26,7 @@ function showError(form, problem) {
 }
 
 addEventListener("session", () => {
-  if (session.token) for (const button of document.querySelectorAll("[data-error] [data-sign-in]")) clearErrors(button.form);
+  if (isSignedIn()) for (const button of document.querySelectorAll("[data-error] [data-sign-in]")) clearErrors(button.form);
 });
 
 /**

@@ -1,14 +1,13 @@
-import { pageOf, shortName } from "./address.js";
+import { keyOf, pageOf, shortName, withQuery } from "./address.js";
 import { call } from "./api.js";
 import { createLink } from "./create.js";
 import { $, clearToast } from "./dom.js";
 import { onSubmit, readDestination, readExpiry } from "./form.js";
-import { linkRow } from "./link-row.js";
-import { ownPage } from "./own-links.js";
 import { messageOf, Problem } from "./problem.js";
 import { copy, qrFigure } from "./share.js";
 import { start } from "./shell.js";
-import { rememberLink, session } from "./storage.js";
+import { isSignedIn, ownLinks, rememberLink } from "./storage.js";
+import { chosenTeam } from "./team-choice.js";
 import { t } from "./text.js";
 
 const recentLinks = 5;
@@ -18,11 +17,11 @@ const result = $("#result");
 let loads = 0;
 
 function showResult(link) {
-  result.dataset.slug = link.slug;
+  result.dataset.key = keyOf(link);
   Object.assign($("#result-url"), { href: link.shortUrl, textContent: shortName(link) });
   $("#result-destination").textContent = link.destination;
-  $("#result-stats").href = pageOf(link.slug);
-  $("#result-qr").replaceChildren(qrFigure(link.slug));
+  $("#result-stats").href = pageOf(link);
+  $("#result-qr").replaceChildren(qrFigure(link));
   $("#result-copy").onclick = (event) => copy(link.shortUrl, event.currentTarget);
   // If the browser cannot keep the manage token, this is the only chance to see it.
   const unkept = link.manageToken && !rememberLink(link);
@@ -31,22 +30,31 @@ function showResult(link) {
   result.hidden = $("#result-copy").hidden = $("#result-stats").hidden = false;
 }
 
-addEventListener("linkchange", ({ detail: { slug, link } }) => {
-  if (slug === result.dataset.slug) {
+addEventListener("linkchange", ({ detail: { key, link } }) => {
+  if (key === result.dataset.key) {
     result.hidden ||= !link;
     $("#result-destination").textContent = link?.destination;
   }
   $("#recent").hidden = !$("#recent li");
 });
 
+// A first visit has no links to list, and so does not load the code for them.
+async function recentRows() {
+  if (!isSignedIn() && ownLinks().length === 0) return [];
+  const [{ linkRow }, { links }] = await Promise.all([
+    import("./link-row.js"),
+    isSignedIn() ? call("GET", withQuery("/api/v1/links", { limit: recentLinks, team: chosenTeam() })) : import("./own-links.js").then(({ ownPage }) => ownPage({}, recentLinks)),
+  ]);
+  return links.map(linkRow);
+}
+
 async function showRecent() {
   const load = ++loads;
   // The list is a convenience here; its own page reports failures.
-  const page = session.token ? call("GET", `/api/v1/links?limit=${recentLinks}`) : ownPage({}, recentLinks);
-  const { links = [] } = await page.catch(() => ({}));
+  const rows = await recentRows().catch(() => []);
   if (load !== loads) return;
-  $("#recent ul").replaceChildren(...links.map(linkRow));
-  $("#recent").hidden = links.length === 0;
+  $("#recent ul").replaceChildren(...rows);
+  $("#recent").hidden = rows.length === 0;
 }
 
 onSubmit(form, async (fields, hasChanged) => {

@@ -1,5 +1,6 @@
 // Editing and deleting a link.
 
+import { keyOf, labelOf } from "./address.js";
 import { showAlert } from "./alerts.js";
 import { deleteLink, editLink, readLink } from "./api.js";
 import { holds, mergeInto, stateOf } from "./conflict.js";
@@ -15,7 +16,7 @@ let asked = 0;
 
 // The page may have been redrawn since the dialog opened, so whatever shows the link now listens for this.
 // link is null once it is deleted. focus says that the dialog has just closed, and left the focus to the listener.
-const announce = (slug, link, focus) => dispatchEvent(new CustomEvent("linkchange", { detail: { slug, link, focus } }));
+export const announce = (before, link, focus) => dispatchEvent(new CustomEvent("linkchange", { detail: { key: keyOf(before), link, focus } }));
 
 const asFields = (link) => ({
   destination: link.destination,
@@ -42,18 +43,18 @@ function changes(fields, before) {
 }
 
 /** Opens the edit dialog on the link as it is now. */
-export async function askToEdit(slug) {
+export async function askToEdit(shown) {
   const ask = ++asked;
   let link;
   try {
-    link = await readLink(slug);
+    link = await readLink(shown);
   } catch (problem) {
     if (problem.status === 410) {
-      announce(slug, null, true);
+      announce(shown, null, true);
       toast(messageOf(problem));
     } else if (problem.status !== 401) {
       // A refused token has an alert of its own.
-      showAlert(messageOf(problem), t("action.retry"), () => askToEdit(slug));
+      showAlert(messageOf(problem), t("action.retry"), () => askToEdit(shown));
     }
     return;
   }
@@ -70,25 +71,25 @@ export async function askToEdit(slug) {
     } catch (problem) {
       if (problem.status !== 412) throw problem;
       const base = asFields(link);
-      link = await readLink(slug);
+      link = await readLink(shown);
       // After a lost answer, the other editor is this user's own first attempt.
       if (holds(form, asFields(link), Object.keys(body))) return { saved: link, key: "edit.done" };
       mergeInto(form, base, asFields(link));
-      announce(slug, link, false);
+      announce(shown, link, false);
       throw problem;
     }
   }
 
-  openDialog(dialog, "edit", slug, save, ({ saved, key }, wasOpen) => {
-    announce(slug, saved, wasOpen);
-    toast(t(key, { slug }));
+  openDialog(dialog, "edit", labelOf(shown), save, ({ saved, key }, wasOpen) => {
+    announce(shown, saved, wasOpen);
+    toast(t(key, { name: labelOf(saved) }));
   });
 }
 
-export function askToDelete(slug) {
+export function askToDelete(shown) {
   asked++;
-  openDialog(newDeleteDialog(), "delete", slug, () => deleteLink(slug), (_, wasOpen) => {
-    announce(slug, null, wasOpen);
-    toast(t("delete.done", { slug }));
+  openDialog(newDeleteDialog(), "delete", labelOf(shown), () => deleteLink(shown), (_, wasOpen) => {
+    announce(shown, null, wasOpen);
+    toast(t("delete.done", { name: labelOf(shown) }));
   });
 }

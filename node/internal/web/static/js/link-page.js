@@ -1,9 +1,10 @@
-import { shortName } from "./address.js";
+import { pageOf, shortName, withQuery } from "./address.js";
 import { readLink, readStatistics } from "./api.js";
 import { $, h, icon } from "./dom.js";
 import { askToDelete, askToEdit } from "./link-dialogs.js";
 import { facts, hasExpired } from "./link-row.js";
 import { keepRangeInAddress } from "./range.js";
+import { mayChange } from "./roles.js";
 import { copy, qrFigure } from "./share.js";
 import { start } from "./shell.js";
 import { failure, live, loading, notice, signInState, state } from "./states.js";
@@ -13,13 +14,14 @@ import { t } from "./text.js";
 
 const refreshMs = 3000;
 const slug = decodeURIComponent(location.pathname.split("/")[3]);
+const name = { slug, domain: new URLSearchParams(location.search).get("domain") };
 const view = $("#view");
 let stopStatistics;
 
 function showLink(link) {
   const button = (symbol, key, onclick, kind = "") => h("button", { class: `button ${kind}`, "data-action": symbol, onclick }, icon(symbol), t(key));
-  const manageToken = ownLink(slug)?.manageToken;
-  const copyManageLink = (event) => copy(`${location.origin}${location.pathname}#${manageToken}`, event.currentTarget, t("link.manageCopied"));
+  const manageToken = ownLink(name)?.manageToken;
+  const copyManageLink = (event) => copy(`${location.origin}${pageOf(link)}#${manageToken}`, event.currentTarget, t("link.manageCopied"));
   view.replaceChildren(h("section", { class: "card link-head" },
     h("div", {},
       link.title !== "" && h("p", { class: "link-title clip" }, h("bdi", {}, link.title)),
@@ -29,11 +31,11 @@ function showLink(link) {
       link.blocked && notice(t("link.blockedText")),
       h("div", { class: "buttons" },
         button("copy", "action.copy", (event) => copy(link.shortUrl, event.currentTarget), "primary"),
-        button("edit", "action.edit", () => askToEdit(slug)),
-        h("a", { class: "button", href: `/app/preview/${encodeURIComponent(slug)}` }, icon("eye"), t("action.preview")),
+        mayChange(link) && button("edit", "action.edit", () => askToEdit(link)),
+        h("a", { class: "button", href: withQuery(`/app/preview/${encodeURIComponent(link.slug)}`, { domain: link.domain }) }, icon("eye"), t("action.preview")),
         manageToken && button("key", "link.manageLink", copyManageLink),
-        button("delete", "action.delete", () => askToDelete(slug)))),
-    !hasExpired(link) && !link.blocked && qrFigure(slug)));
+        mayChange(link) && button("delete", "action.delete", () => askToDelete(link)))),
+    !hasExpired(link) && !link.blocked && qrFigure(link)));
 }
 
 function showStatistics(link) {
@@ -41,7 +43,7 @@ function showStatistics(link) {
   $("#statistics").hidden = false;
   const load = async () => {
     // The range's ends move with the clock, and alone are no reason to redraw.
-    const { from, to, ...stats } = await readStatistics(slug, rangeQuery($("#range :checked").value, link.createdAt));
+    const { from, to, ...stats } = await readStatistics(name, rangeQuery($("#range :checked").value, link.createdAt));
     return stats;
   };
   stopStatistics = live($("#figures"), refreshMs, load, statisticsView);
@@ -59,8 +61,8 @@ const gone = (key) => state("search", key, h("a", { class: "button", href: "/app
 async function adoptManageLink() {
   const manageToken = location.hash.slice(1);
   if (!manageToken.startsWith("srm_")) return;
-  const { etag, ...link } = await readLink(slug, manageToken);
-  if (rememberLink({ ...link, manageToken })) history.replaceState(null, "", location.pathname + location.search);
+  const { etag, ...link } = await readLink(name, manageToken);
+  if (rememberLink({ ...link, manageToken, shared: ownLink(link) ? ownLink(link).shared : true })) history.replaceState(null, "", location.pathname + location.search);
 }
 
 async function load() {
@@ -68,7 +70,7 @@ async function load() {
   showState(loading());
   try {
     await adoptManageLink();
-    const link = await readLink(slug);
+    const link = await readLink(name);
     if (asker !== session) return;
     showLink(link);
     showStatistics(link);
@@ -87,7 +89,7 @@ addEventListener("hashchange", () => location.hash.startsWith("#srm_") && load()
 addEventListener("linkchange", ({ detail: { link, focus } }) => {
   if (!link) return showState(gone("dead.deleted"));
   showLink(link);
-  if (focus) $('[data-action="edit"]').focus();
+  if (focus) ($('[data-action="edit"]') ?? $("#main")).focus();
 });
 keepRangeInAddress();
 start(load);

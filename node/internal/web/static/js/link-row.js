@@ -1,8 +1,9 @@
 // A link in a list.
 
-import { pageOf, prefixOf, withoutScheme } from "./address.js";
+import { keyOf, pageOf, prefixOf, withoutScheme } from "./address.js";
 import { $, h, icon } from "./dom.js";
 import { askToDelete, askToEdit } from "./link-dialogs.js";
+import { mayChange } from "./roles.js";
 import { copy } from "./share.js";
 import { date, dateTime, t } from "./text.js";
 
@@ -12,6 +13,7 @@ export const hasExpired = (link) => Boolean(link.expiresAt) && new Date(link.exp
 export function facts(link) {
   return h("p", { class: "facts" },
     h("time", { datetime: link.createdAt, title: dateTime(link.createdAt) }, date(link.createdAt)),
+    link.team && h("span", { class: "badge team", title: t("field.team") }, icon("team"), link.team),
     link.blocked && h("span", { class: "badge bad", title: t("dead.blocked.text") }, t("link.blocked")),
     link.unchecked && h("span", { class: "badge warning" }, t("link.unchecked")),
     hasExpired(link) && h("span", { class: "badge bad" }, t("link.expired")),
@@ -29,7 +31,7 @@ function initial(destination) {
 function redrawRow(row, link, focus) {
   const redrawn = linkRow(link);
   row.replaceWith(redrawn);
-  if (focus) $('[data-action="edit"]', redrawn).focus();
+  if (focus) ($('[data-action="edit"]', redrawn) ?? $("a", redrawn)).focus();
 }
 
 function removeRow(row, focus) {
@@ -38,8 +40,8 @@ function removeRow(row, focus) {
   if (focus) (neighbour ? $("a", neighbour) : $("#main")).focus();
 }
 
-addEventListener("linkchange", ({ detail: { slug, link, focus } }) => {
-  const row = $(`.row[data-slug="${CSS.escape(slug)}"]`);
+addEventListener("linkchange", ({ detail: { key, link, focus } }) => {
+  const row = $(`.row[data-key="${CSS.escape(key)}"]`);
   if (row && link) redrawRow(row, link, focus);
   else if (row) removeRow(row, focus);
 });
@@ -50,17 +52,16 @@ export function linkRow(link) {
   const named = (key) => ({ class: "button bare", title: t(key), "aria-label": `${t(key)}: ${slug}` });
   const action = (name, onclick) => h("button", { ...named(`action.${name}`), "data-action": name, onclick }, icon(name));
 
-  return h("li", { class: "row", "data-slug": slug },
+  return h("li", { class: "row", "data-slug": slug, "data-key": keyOf(link) },
     initial(link.destination),
     h("div", {},
       h("p", { class: "row-name" },
-        h("a", { class: "clip", href: pageOf(slug) }, h("span", {}, prefixOf(link)), slug),
+        h("a", { class: "clip", href: pageOf(link) }, h("span", {}, prefixOf(link)), slug),
         link.title !== "" && h("span", { class: "clip row-title", dir: "auto" }, link.title)),
       h("p", { class: "row-destination muted clip" }, withoutScheme(link.destination)),
       facts(link)),
     h("div", { class: "row-actions" },
       action("copy", (event) => copy(link.shortUrl, event.currentTarget)),
-      h("a", { ...named("action.stats"), href: pageOf(slug) }, icon("chart")),
-      action("edit", () => askToEdit(slug)),
-      action("delete", () => askToDelete(slug))));
+      h("a", { ...named("action.stats"), href: pageOf(link) }, icon("chart")),
+      mayChange(link) && [action("edit", () => askToEdit(link)), action("delete", () => askToDelete(link))]));
 }

@@ -5,7 +5,7 @@ import { ownPage } from "./own-links.js";
 import { trackPlace } from "./place.js";
 import { start } from "./shell.js";
 import { failure, loading, signInState, state } from "./states.js";
-import { session } from "./storage.js";
+import { isSignedIn, session } from "./storage.js";
 import { plural, t } from "./text.js";
 
 const pageLinks = 25;
@@ -24,7 +24,7 @@ let place = trackPlace(rows);
 
 async function nextPage(own) {
   const limit = Math.min(Math.max(place?.rows ?? 0, pageLinks), maxPageLinks);
-  if (!session.token) return ownPage({ q: own.query.get("q") ?? "", tags: own.query.getAll("tag") }, limit, own.cursor);
+  if (!isSignedIn()) return ownPage({ q: own.query.get("q") ?? "", tags: own.query.getAll("tag") }, limit, own.cursor);
   const links = [];
   let nextCursor = own.cursor;
   for (let calls = 0; calls < callsPerPage && own === listing; calls++) {

@@ -1,5 +1,6 @@
 // The links that this browser made anonymously, as the server has them now.
 
+import { keyOf } from "./address.js";
 import { readLink } from "./api.js";
 import { matches } from "./search.js";
 import { ownLinks } from "./storage.js";
@@ -8,23 +9,23 @@ import { ownLinks } from "./storage.js";
 const cacheMs = 10_000;
 const readings = new Map();
 
-addEventListener("linkchange", ({ detail }) => readings.delete(detail.slug));
+addEventListener("linkchange", ({ detail }) => readings.delete(detail.key));
 
 // Returns null for a link that is deleted or no longer this browser's.
 async function read(remembered) {
   try {
-    return await readLink(remembered.slug);
+    return await readLink(remembered);
   } catch (problem) {
-    readings.delete(remembered.slug);
+    readings.delete(keyOf(remembered));
     return [403, 404, 410].includes(problem.status) ? null : { ...remembered, unchecked: true };
   }
 }
 
 function current(remembered) {
-  const known = readings.get(remembered.slug);
+  const known = readings.get(keyOf(remembered));
   if (known && Date.now() - known.at < cacheMs) return known.link;
   const link = read(remembered);
-  readings.set(remembered.slug, { at: Date.now(), link });
+  readings.set(keyOf(remembered), { at: Date.now(), link });
   return link;
 }
 

@@ -8,22 +8,25 @@ const codeOfStatus = {
   412: "edit_conflict", 413: "too_large", 429: "too_many_requests", 500: "internal_error", 503: "unavailable", 507: "disk_full",
 };
 
+// These name no cause, so a form shows the node's own words beside them.
+const vagueCodes = ["bad_request", "conflict", "not_found", "too_large", "other"];
+
 /** A node's refusal, or with status 0 a call that no node answered. Its message is ready to show. */
 export class Problem extends Error {
-  constructor({ status, code, field, value, message, outcomeUnknown = false }) {
+  constructor({ status, code, field, value, message, detail, outcomeUnknown = false }) {
     super(message);
-    Object.assign(this, { status, code, field, value, outcomeUnknown });
+    Object.assign(this, { status, code, field, value, detail, outcomeUnknown });
   }
 }
 
 /** Returns the problem in a node's problem document. explain in ../../form.go words it in the same way. */
-export function refused({ status, code, field, values = {} }, isWrite) {
+export function refused({ status, code, field, detail, values = {} }, isWrite) {
   const outcomeUnknown = isWrite && (code ? code === "outcome_unknown" : status === 503);
   const names = outcomeUnknown ? ["outcome_unknown"] : [code, codeOfStatus[status], `field.${field}`, "other"];
   const name = names.find((candidate) => hasText(`problem.${candidate}`));
   const { value = "", length = 0, limit = 0, seconds = 1 } = values;
   const message = t(`problem.${name}`, { value, length: number(length), limit: number(limit), seconds: number(seconds) });
-  return new Problem({ status, code: name, field, value, message, outcomeUnknown });
+  return new Problem({ status, code: name, field, value, message, detail: vagueCodes.includes(name) ? detail : null, outcomeUnknown });
 }
 
 /** Returns the problem of a call that got no answer, or an answer with httpStatus from a proxy or a login portal. */

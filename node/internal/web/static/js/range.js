@@ -7,5 +7,9 @@ export function keepRangeInAddress() {
   const asked = new URLSearchParams(location.search).get("range");
   const input = [...$("#range").elements].find(({ value }) => value === asked);
   if (input) input.checked = true;
-  $("#range").addEventListener("change", ({ target }) => history.replaceState(null, "", `?range=${target.value}${location.hash}`));
+  $("#range").addEventListener("change", ({ target }) => {
+    const address = new URL(location);
+    address.searchParams.set("range", target.value);
+    history.replaceState(null, "", address);
+  });
 }

@@ -26,13 +26,14 @@ function copyBySelection(text, button) {
   return copied;
 }
 
-export function qrFigure(slug) {
-  const path = `${linkPath(slug)}/qr`;
+export function qrFigure(link) {
+  const { slug } = link;
+  const svgPath = linkPath(link, "/qr.svg");
   // A link that has stopped redirecting has no code.
   const figure = h("figure", { class: "qr" },
-    h("img", { src: `${path}.svg`, alt: t("qr.alt"), width: 148, height: 148, onerror: () => figure.remove() }),
+    h("img", { src: svgPath, alt: t("qr.alt"), width: 148, height: 148, onerror: () => figure.remove() }),
     h("figcaption", {},
-      h("a", { href: `${path}.png?size=1024`, download: `${slug}.png` }, icon("download"), "PNG"),
-      h("a", { href: `${path}.svg`, download: `${slug}.svg` }, icon("download"), "SVG")));
+      h("a", { href: linkPath(link, "/qr.png", { size: 1024 }), download: `${slug}.png` }, icon("download"), "PNG"),
+      h("a", { href: svgPath, download: `${slug}.svg` }, icon("download"), "SVG")));
   return figure;
 }

@@ -1,78 +1,50 @@
-// What every page of the app does: signing in and out, and closing dialogs.
+// What every page of the app does: its navigation, signing in and out, and closing dialogs.
 
 import { showAlert } from "./alerts.js";
 import { call } from "./api.js";
-import { $, toast } from "./dom.js";
-import { clearErrors, onSubmit, refusal } from "./form.js";
-import { session, setSession } from "./storage.js";
+import { $ } from "./dom.js";
+import { messageOf } from "./problem.js";
+import { isFor } from "./roles.js";
+import { openSignIn, refreshSession } from "./sign-in.js";
+import { isSignedIn, session, setSession } from "./storage.js";
+import "./team-choice.js";
 import { t } from "./text.js";
 
-const dialog = $("#sign-in-dialog");
-const form = $("form", dialog);
-let openings = 0;
 let endedAlert;
 
-/** Draws the page now, and again whenever someone signs in or out. */
+/** Draws the page now, and again whenever someone signs in or out, or chooses another team. */
 export function start(draw) {
-  addEventListener("session", () => draw());
+  for (const event of ["session", "redraw"]) addEventListener(event, () => draw());
   draw();
 }
 
 function showRole() {
-  for (const element of document.querySelectorAll("[data-for]")) {
-    element.hidden = !element.dataset.for.split(" ").includes(session.role);
-  }
-}
-
-function openSignIn() {
-  openings++;
-  clearErrors(form);
-  // An attempt that was cancelled may still be waiting for its answer.
-  form.removeAttribute("aria-busy");
-  dialog.showModal();
+  for (const element of document.querySelectorAll("[data-for]")) element.hidden = !isFor(element.dataset.for);
+  document.body.classList.toggle("known", isSignedIn());
+  const name = $("#reader-name");
+  name.textContent = session.email ?? (session.token ? t(`session.as.${session.role}`) : "");
+  if (session.email) name.href = "/app/account";
+  else name.removeAttribute("href");
 }
 
 function showEnded() {
   endedAlert?.remove();
-  if (session.ended) endedAlert = showAlert(t("session.ended"), t("session.signIn"), openSignIn);
+  if (session.ended) endedAlert = showAlert(t(session.ended === "cookie" ? "problem.session_ended" : "session.ended"), t("session.signIn"), openSignIn);
 }
 
-// The cluster's status needs no majority, so the admin can sign in during an outage.
-async function roleOf(token) {
-  for (const [role, path] of [["admin", "/api/v1/cluster"], ["key", "/api/v1/links?limit=1"]]) {
-    try {
-      await call("GET", path, { token });
-      return role;
-    } catch (problem) {
-      if (problem.status === 401) break;
-      if (problem.status !== 403) throw problem;
-    }
+// Only the server can remove the cookie, so without its answer the reader is still signed in.
+async function signOut() {
+  try {
+    if (session.email) await call("DELETE", "/api/v1/session", { isWrite: false });
+  } catch (problem) {
+    if (problem.status !== 401) return void showAlert(`${t("session.stillSignedIn")} ${messageOf(problem)}`, t("action.retry"), signOut);
   }
-  return null;
-}
-
-onSubmit(form, async (fields) => {
-  const token = fields.token.value.trim().replace(/^Bearer\s+/i, "");
-  const opening = openings;
-  const cancelled = () => opening !== openings || !dialog.open;
-  const role = /^[ -~]+$/.test(token) && (await roleOf(token).catch((problem) => (cancelled() ? null : Promise.reject(problem))));
-  if (cancelled()) return;
-  if (!role) throw refusal(fields.token, "session.unknownToken");
-  dialog.close();
-  setSession({ role, token }, fields.stay.checked);
-  $("#main").focus({ preventScroll: true });
-  toast(t(`session.as.${role}`));
-});
-
-dialog.addEventListener("close", () => {
-  form.elements.token.value = "";
-  clearErrors(form);
-});
-
-$("#sign-out").addEventListener("click", () => {
   setSession();
   $("#sign-in").focus();
-});
+}
+
+$("#sign-out").addEventListener("click", signOut);
+$("#menu").addEventListener("click", ({ currentTarget: menu }) => menu.setAttribute("aria-expanded", menu.getAttribute("aria-expanded") === "false"));
 
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-sign-in]")) openSignIn();
@@ -81,3 +53,4 @@ document.addEventListener("click", ({ target }) => {
 
 start(showRole);
 start(showEnded);
+refreshSession();

@@ -27,7 +27,7 @@ export const failure = (problem, retry) =>
 export const notice = (text) => h("p", { class: "notice", role: "status" }, icon("alert"), text);
 
 // What is open or has the focus is found again by its id.
-function redraw(view, drawing) {
+export function redraw(view, drawing) {
   const opened = [...view.querySelectorAll("details[open]")].map((details) => details.id);
   const focused = view.querySelector(":focus")?.id;
   view.replaceChildren(drawing);

@@ -1,6 +1,8 @@
 // What this browser remembers: who is signed in, and the links that it made
 // anonymously. A browser that forbids storage remembers only until the page is left.
 
+import { keyOf } from "./address.js";
+
 const sessionKey = "slugring.session";
 const signedOutKey = "slugring.signedOutAt";
 const unconfirmedKey = "slugring.unconfirmed";
@@ -16,8 +18,8 @@ function attempt(use) {
   }
 }
 
-const read = (area, key) => attempt(() => JSON.parse(window[area].getItem(key)));
-const write = (area, key, value) => attempt(() => (window[area].setItem(key, JSON.stringify(value)), true)) ?? false;
+export const read = (area, key) => attempt(() => JSON.parse(window[area].getItem(key)));
+export const write = (area, key, value) => attempt(() => (window[area].setItem(key, JSON.stringify(value)), true)) ?? false;
 const remove = (area, key) => attempt(() => window[area].removeItem(key));
 
 const anonymous = { role: "anonymous" };
@@ -25,14 +27,22 @@ const anonymous = { role: "anonymous" };
 // A tab that was showing another site when its user signed out has missed the message.
 const unlessSignedOut = (stored) => ((stored?.since ?? 0) >= (read("localStorage", signedOutKey) ?? 0) ? stored : null);
 
-/** The role (anonymous, key or admin) and its token. ended is set once the cluster has refused the token. */
+/**
+ * The role (anonymous, key, user or admin), and the token or, for a person with a session cookie, the email. A key and
+ * a person have teams. ended is set once the cluster has refused the token or cookie.
+ */
 export let session = unlessSignedOut(read("sessionStorage", sessionKey)) ?? read("localStorage", sessionKey) ?? anonymous;
+
+export const isSignedIn = () => session.role !== "anonymous";
+
+const identityOf = ({ role, token, email, teams = [] }) => JSON.stringify([role, token, email, teams]);
+export const isSession = (other) => identityOf(other) === identityOf(session);
 
 // All tabs share one session. A new tab's sessionStorage is empty, so it asks the others.
 const tabs = new BroadcastChannel(sessionKey);
 tabs.onmessage = ({ data }) => {
   if (!data.session) return session.token && tabs.postMessage({ session });
-  if (data.session.token !== session.token) adopt(data.session);
+  if (!isSession(data.session)) adopt(data.session);
 };
 if (!session.token) tabs.postMessage({});
 
@@ -46,16 +56,16 @@ function adopt(next) {
 export function setSession(given = anonymous, stay = false) {
   const next = { ...given, since: Date.now(), stay };
   remove("localStorage", sessionKey);
-  if (!next.token) write("localStorage", signedOutKey, next.since);
+  if (next.role === "anonymous") write("localStorage", signedOutKey, next.since);
   else if (stay) write("localStorage", sessionKey, next);
   adopt(next);
   tabs.postMessage({ session: next });
 }
 
-export const endSession = () => setSession({ ...anonymous, ended: true });
+export const endSession = () => setSession({ ...anonymous, ended: session.email ? "cookie" : "token" });
 
 // A signed-in user's requests go when the tab closes. An anonymous one's are the only way to a manage token.
-const unconfirmedArea = () => (session.token ? "sessionStorage" : "localStorage");
+const unconfirmedArea = () => (isSignedIn() ? "sessionStorage" : "localStorage");
 let unstoredRequests = [];
 
 /** Returns the creates whose outcome this browser has not learnt. */
@@ -67,7 +77,7 @@ export function keepUnconfirmed(requests) {
   unstoredRequests = stored ? [] : requests;
 }
 
-export const ownLink = (slug) => read("localStorage", linkPrefix + slug);
+export const ownLink = (link) => read("localStorage", linkPrefix + keyOf(link));
 
 /** Returns this browser's links, newest first. */
 export function ownLinks() {
@@ -78,9 +88,9 @@ export function ownLinks() {
 
 /** Stores a new link with its manage token, or updates a known one. Returns whether it is stored. */
 export function rememberLink(link) {
-  const known = link.manageToken ? { rememberedAt: Date.now() } : ownLink(link.slug);
+  const known = link.manageToken ? { rememberedAt: Date.now() } : ownLink(link);
   const destination = link.destination.slice(0, keptDestinationLength);
-  return Boolean(known) && write("localStorage", linkPrefix + link.slug, { ...known, ...link, destination, blocked: link.blocked });
+  return Boolean(known) && write("localStorage", linkPrefix + keyOf(link), { ...known, ...link, destination, blocked: link.blocked });
 }
 
-export const forgetLink = (slug) => remove("localStorage", linkPrefix + slug);
+export const forgetLink = (link) => remove("localStorage", linkPrefix + keyOf(link));

@@ -1,4 +1,4 @@
-import { pageOf, withoutScheme } from "./address.js";
+import { keyOf, labelOf, pageOf, withoutScheme } from "./address.js";
 import { call } from "./api.js";
 import { $, h } from "./dom.js";
 import { meter } from "./figures.js";
@@ -15,7 +15,7 @@ let stop;
 const leader = (link, most) =>
   h("li", { "data-slug": link.slug },
     h("div", {},
-      h("p", { class: "clip" }, h("a", { id: `top-${link.slug}`, href: pageOf(link.slug) }, `/${link.slug}`), " ",
+      h("p", { class: "clip" }, h("a", { id: `top-${keyOf(link)}`, href: pageOf(link) }, labelOf(link)), " ",
         link.blocked && [h("span", { class: "badge bad" }, t("link.blocked")), " "], h("bdi", {}, link.title)),
       h("p", { class: "hint clip" }, withoutScheme(link.destination))),
     meter(link.clicks / most),

@@ -1,0 +1,74 @@
+import { withQuery } from "./address.js";
+import { call } from "./api.js";
+import { ask, showSecret } from "./ask.js";
+import { $ } from "./dom.js";
+import { input, required, select } from "./fields.js";
+import { localTime, readExpiry } from "./form.js";
+import { button, listPanel } from "./panel.js";
+import { isAdmin, mayManage, roles } from "./roles.js";
+import { badge, day, rowButton } from "./table.js";
+import { chosenTeam, noTeam, teamNames } from "./team-choice.js";
+import { date, t } from "./text.js";
+
+const path = "/api/v1/keys";
+const pathOf = ({ name }) => `${path}/${encodeURIComponent(name)}`;
+const hasExpired = ({ expiresAt }) => Boolean(expiresAt) && new Date(expiresAt) <= Date.now();
+const expiryField = (value) => input("expiresAt", "keys.expiresAt", { type: "datetime-local", max: "9999-12-31T23:59", value });
+const showToken = ({ name, token }) => showSecret("keys.token", name, token);
+
+function askToCreate() {
+  const teams = [...(isAdmin() ? [["", t("team.none")]] : []), ...teamNames().filter(mayManage).map((name) => [name])];
+  const dialog = ask("keys.create", {
+    fields: [
+      input("name", "keys.name", { maxlength: 64 }),
+      select("team", "field.team", teams, chosenTeam()),
+      select("role", "field.role", roles.map((role) => [role, t(`role.${role}.long`)]), "editor"),
+      expiryField(),
+    ],
+    send: ({ name, team, role, expiresAt }) => call("POST", path, {
+      body: { name: required(name), ...(team.value && { team: team.value, role: role.value }), expiresAt: readExpiry(expiresAt) ?? undefined },
+    }),
+    done: showToken,
+  });
+  const { team, role } = $("form", dialog).elements;
+  team.parentElement.hidden = !teams.some(([name]) => name);
+  team.onchange = () => (role.parentElement.hidden = !team.value);
+  team.onchange();
+}
+
+function askToRotate(key) {
+  const before = key.expiresAt && !hasExpired(key) ? localTime(key.expiresAt) : "";
+  ask("keys.rotate", {
+    name: key.name,
+    fields: [key.expiresAt && expiryField(before)],
+    send: ({ expiresAt }) => call("POST", `${pathOf(key)}/rotate`, { body: expiresAt && (hasExpired(key) || expiresAt.value !== before) ? { expiresAt: readExpiry(expiresAt) } : undefined }),
+    done: showToken,
+  });
+}
+
+const askToRevoke = (key) => ask("keys.revoke", { name: key.name, danger: true, send: () => call("DELETE", pathOf(key)) });
+
+function stateOf(key) {
+  if (key.revokedAt) return badge(t("keys.revoked"), "bad");
+  if (hasExpired(key)) return badge(t("link.expired"), "bad");
+  return key.expiresAt ? badge(t("link.expires", { when: date(key.expiresAt) }), "warning") : badge(t("keys.active"), "good");
+}
+
+async function load() {
+  const team = chosenTeam();
+  const { keys } = await call("GET", withQuery(path, { team: team !== noTeam && team }));
+  return { items: team === noTeam ? keys.filter((key) => !key.team) : keys };
+}
+
+listPanel("keys", {
+  audience: "manager",
+  symbol: "key",
+  load,
+  textOf: ({ name, team = "" }) => `${name} ${team}`,
+  columns: ["keys.name", "field.team", "list.state", "list.created"],
+  cells: (key) => [key.name, key.team && `${key.team} · ${t(`role.${key.role}`)}`, stateOf(key), day(key.createdAt), [
+    rowButton("keys.rotate", key.name, () => askToRotate(key)),
+    !key.revokedAt && rowButton("keys.revoke", key.name, () => askToRevoke(key)),
+  ]],
+  actions: () => [button("keys.create.heading", askToCreate, "primary", "plus")],
+});

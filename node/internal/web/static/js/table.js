@@ -1,0 +1,33 @@
+// A table whose rows become blocks on a phone.
+
+import { h, icon } from "./dom.js";
+import { date, dateTime, t } from "./text.js";
+
+/** columns are the keys of the headings. A row's first cell names it, and a cell after the last column holds its buttons. */
+export function table(columns, rows) {
+  const hasActions = rows.some((cells) => cells.length > columns.length);
+  const row = ([first, ...rest]) =>
+    h("tr", {},
+      h("th", { scope: "row" }, first),
+      columns.slice(1).map((key, index) => h("td", { "data-label": t(key) }, rest[index])),
+      hasActions && h("td", { class: "actions" }, rest[columns.length - 1]));
+  return h("table", { class: "table" },
+    h("thead", {}, h("tr", {},
+      columns.map((key) => h("th", { scope: "col" }, t(key))),
+      hasActions && h("th", { scope: "col" }, h("span", { class: "unseen" }, t("list.actions"))))),
+    h("tbody", {}, rows.map(row)));
+}
+
+/** A row's button, with the text KEY.action. With a symbol it shows only that. Its id lets it keep the focus over a redraw. */
+export function rowButton(key, name, onclick, symbol) {
+  const label = t(`${key}.action`);
+  return h("button", {
+    class: `button ${symbol ? "bare" : "small"}`, type: "button", id: `${key}:${encodeURIComponent(name)}`, "data-do": key, "data-name": name,
+    title: symbol && label, "aria-label": `${label}: ${name}`, onclick,
+  }, symbol ? icon(symbol) : label);
+}
+
+export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
+
+export const day = (moment) => moment && h("time", { datetime: moment, title: dateTime(moment) }, date(moment));
+export const minute = (moment) => moment && h("time", { datetime: moment }, dateTime(moment));

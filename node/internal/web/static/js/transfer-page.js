@@ -1,0 +1,18 @@
+import { $, h } from "./dom.js";
+import { exportSection } from "./export.js";
+import { importSection } from "./import.js";
+import { panel } from "./panel.js";
+import { isFor } from "./roles.js";
+
+// Nothing here is loaded, and a redraw after a change would lose the report.
+let sections;
+for (const event of ["session", "redraw"]) addEventListener(event, () => (sections = null));
+
+panel({
+  audience: "known",
+  load: () => null,
+  draw: () => (sections ??= h("div", { class: "stack" }, isFor("creator") && importSection(), exportSection())),
+});
+
+// Leaving would stop an export, and hide how an import ended.
+addEventListener("beforeunload", (event) => $("#view [aria-busy]") && event.preventDefault());
