@@ -8,9 +8,10 @@ import { hasText, number, t } from "./text.js";
 
 // An operation is in the first group whose pattern its path matches.
 const groups = [
-  ["links", /^\/(api\/v1\/links(\/\{slug\}(\/qr\.\w+|\/stats)?)?|\{slug\})$/],
-  ["data", /^\/api\/v1\/(batch|export|backup|restore|import)/],
-  ["admin", /^\/api\/v1\/(top|cluster|keys|blocklist)/],
+  ["links", /^\/(api\/v1\/links(\/\{slug\}(\/.+)?)?|\{slug\})$/],
+  ["data", /^\/api\/v1\/(batch|bulk|tags|claim|export|backup|restore|import)/],
+  ["access", /^\/api\/v1\/(me|session|sign-in|sso|invitations|users|teams)\b/],
+  ["admin", /^\/api\/v1\/(top|stats|cluster|keys|blocklist|settings|audit|domains|webhooks)/],
   ["compatibility", /^\/(shorten|api|api\/v1\/(urls|shortlink))$/],
   ["service", /./],
 ];
@@ -36,7 +37,7 @@ const member = (name, { required, description, schema, in: place }, nested) =>
       place && h("span", { class: "badge" }, t(`docs.in.${place}`)),
       required && h("span", { class: "badge warning" }, t("docs.required"))),
     h("dd", {}, schema && h("span", { class: "muted" }, traits(schema), description && " · "), prose(description)),
-    nested);
+    nested && h("dd", { class: "nested" }, nested));
 
 // In a request a required member must be sent. In a response it is the others that need a mark.
 function members(given, inRequest = false) {

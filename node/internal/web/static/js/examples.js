@@ -55,13 +55,15 @@ export function example(operation) {
   };
   const required = parameters.filter((parameter) => parameter.in === "query" && parameter.required);
   const query = String(new URLSearchParams(given.query ?? required.map(({ name }) => [name, placeholder(name)])));
-  const filled = path.replace(/\{(\w+)\}/g, (_, name) => ({ slug: own, ...given.path })[name] ?? placeholder(name));
+  const filled = path.replace(/\{(\w+)\}/g, (_, name) => ({ slug: operation.operationId in examples ? own : null, ...given.path })[name] ?? placeholder(name));
   const json = requestBody?.content["application/json"];
+  const body = json && JSON.stringify(given.body ?? json.example ?? sample(json.schema));
+  hasPlaceholders ||= /"[A-Z]+"/.test(body);
   const command = [
     ["curl", given.options, method !== "GET" && `-X ${method}`, `'${location.origin}${filled}${query && `?${query}`}'`].filter(Boolean).join(" "),
     // Where a token is optional it is sent too: it then owns the link, and the later commands may edit and list that.
     security && '-H "Authorization: Bearer $TOKEN"',
-    json ? `-d '${JSON.stringify(given.body ?? json.example ?? sample(json.schema))}'` : requestBody && `--data-binary @${placeholder("file")}`,
+    json ? `-d '${body}'` : requestBody && `--data-binary @${placeholder("file")}`,
   ].filter(Boolean).join(" \\\n  ");
   return { command, hasPlaceholders };
 }
