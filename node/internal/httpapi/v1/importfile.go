@@ -43,7 +43,7 @@ func (h transferRoutes) importFile(r *route.Request) error {
 	report, answer := importer.NewReport(dryRun == "true"), client.ImportedFile{Links: []client.Link{}}
 	run := importer.Importer{
 		Client: &localBatches{job: job{transferRoutes: h, caller: r.Caller, host: r.Host()}, baseURL: r.BaseURL()},
-		Retry:  &client.Retry{Limit: importRetry}, DateOrder: order, DryRun: report.DryRun, Note: report.Note,
+		Retry:  &client.Retry{Limit: importRetry}, DateOrder: order, DryRun: report.DryRun, Team: r.Query("team"), Note: report.Note,
 		Report: func(outcome importer.Outcome) {
 			report.Add(outcome)
 			if outcome.Link != nil && !outcome.Present && len(answer.Links) < shownLinks {

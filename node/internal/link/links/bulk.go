@@ -74,7 +74,7 @@ func (s *Service) ChangeNamed(ctx context.Context, caller auth.Caller, names []l
 func distinct(names []link.Name) []link.Name {
 	seen := map[link.Name]bool{}
 	return slices.DeleteFunc(slices.Clone(names), func(name link.Name) bool {
-		if slug, err := input.Slug(name.Slug); err == nil {
+		if slug, err := input.SlugOn(name.Domain, name.Slug); err == nil {
 			name.Slug = slug
 		}
 		repeated := seen[name]

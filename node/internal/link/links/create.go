@@ -24,9 +24,7 @@ type Created struct {
 	ManageToken string // for an anonymous caller, unless the link is shared
 }
 
-// Create validates a draft and stores it. A taken slug is a Conflict, which comes with
-// the link or tombstone that holds it; that may not be the caller's to see.
-func (s *Service) Create(ctx context.Context, caller auth.Caller, draft Draft) (Created, error) {
+func (s *Service) create(ctx context.Context, caller auth.Caller, draft Draft) (Created, error) {
 	if created, found, err := s.madeBefore(ctx, caller, draft); found || err != nil {
 		return created, err
 	}

@@ -39,7 +39,9 @@ func (s *Service) replace(ctx context.Context, caller auth.Caller, seen link.Lin
 		if err != nil {
 			return link.Link{}, err
 		}
-		if current, err = s.commit(ctx, caller, current, changed); !errors.Is(err, errStale) {
+		if current, err = s.commit(ctx, caller, current, changed); err == nil {
+			return current, s.notify(ctx, current)
+		} else if !errors.Is(err, errStale) {
 			return current, err
 		}
 	}

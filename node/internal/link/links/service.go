@@ -34,6 +34,10 @@ type Service struct {
 	history  history.Archive
 	changing linkLocks
 	deck     atomic.Pointer[deck]
+
+	teams     Teams
+	observers []Observer
+
 	// Creates use these two in place of store and deck, so that a DryRun can replace them.
 	registers registers
 	draw      func(domain string) (slug string, _ error)

@@ -16,6 +16,15 @@ import (
 // NoTeam stands for the lack of a team where an empty name means any team, or the default one.
 const NoTeam = client.NoTeam
 
+// Teams knows which teams exist.
+type Teams interface {
+	// TeamName refuses a name that is no team's.
+	TeamName(ctx context.Context, given string) (string, error)
+}
+
+// SetTeams keeps links out of teams that do not exist. Call it before the node serves.
+func (s *Service) SetTeams(teams Teams) { s.teams = teams }
+
 // teamName returns a team's name as it is stored.
 func teamName(given string) string { return strings.ToLower(strings.TrimSpace(given)) }
 
@@ -42,7 +51,19 @@ func (s *Service) admit(ctx context.Context, caller auth.Caller, l link.Link) er
 			return err
 		}
 	}
-	return refusal.InField("team", caller.Require(auth.CreateLink, auth.Target{Team: l.Team}))
+	if err := caller.Require(auth.CreateLink, auth.Target{Team: l.Team}); err != nil {
+		return refusal.InField("team", err)
+	}
+	return s.requireTeam(ctx, caller, l.Team)
+}
+
+// requireTeam refuses a team that does not exist. Only an admin can get this far with one.
+func (s *Service) requireTeam(ctx context.Context, caller auth.Caller, team string) error {
+	if team == "" || !caller.IsAdmin() || s.teams == nil {
+		return nil
+	}
+	_, err := s.teams.TeamName(ctx, team)
+	return refusal.InField("team", store.BeforeWrite(err))
 }
 
 // moved returns a link whose Team an edit has changed, with the rest of what decides who may change it.

@@ -31,6 +31,7 @@ paths:
       parameters:
         - {name: dryRun, in: query, schema: {type: boolean, default: false}, description: "Reports what would happen, and writes nothing."}
         - {name: dateOrder, in: query, schema: {type: string, enum: [dmy, mdy]}, description: Whether 01/02/2030 has its day or its month first.}
+        - {name: team, in: query, schema: {type: string}, description: "Gives every link to this team, or with - to none, whatever the file says."}
       requestBody:
         required: true
         content:
