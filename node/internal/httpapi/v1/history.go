@@ -52,6 +52,9 @@ func changedFields(before, after link.Link) []string {
 		return fields
 	}
 	old, current := fieldsOf(before), fieldsOf(after)
+	if before.PasswordHash != after.PasswordHash { // no view shows it
+		current["password"] = json.RawMessage("true")
+	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(current))
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return bytes.Equal(old[name], current[name]) })
