@@ -148,13 +148,14 @@ func (values record) split() (split []client.Variant, notes []string) {
 	}
 	var given []struct {
 		Destination, URL   string
-		Weight, Percentage float64
+		Weight, Percentage json.Number // which may be quoted
 	}
 	if json.Unmarshal([]byte(cell), &given) != nil {
 		return nil, []string{`its split is not imported, since it is not JSON such as [{"destination": URL, "weight": 50}]`}
 	}
 	for _, variant := range given {
-		weight := min(max(cmp.Or(variant.Weight, variant.Percentage)+0.5, 0), client.MaxWeight+1)
+		share, _ := cmp.Or(variant.Weight, variant.Percentage).Float64() // the cluster refuses 0, with the reason
+		weight := min(max(share+0.5, 0), client.MaxWeight+1)
 		split = append(split, client.Variant{Destination: cmp.Or(variant.Destination, variant.URL), Weight: int(weight)})
 	}
 	return split, notes

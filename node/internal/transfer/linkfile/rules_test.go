@@ -53,9 +53,9 @@ func TestAPasswordColumnMayOnlySayWhichLinksHaveOne(t *testing.T) {
 
 func TestRulesOfOtherServicesComeAcross(t *testing.T) {
 	expectLink(t, `{"key":"k","domain":"d.test","url":"a.test","ios":"i.test","android":null,"geo":{"AT":"de.test","DE":"de.test","FR":"fr.test"},`+
-		`"expiredUrl":"e.test","proxy":true,"title":"T","image":"p.test","testVariants":[{"url":"v.test","percentage":40},{"url":"w.test","percentage":60}]}`,
+		`"expiredUrl":"e.test","proxy":true,"title":"T","image":"p.test","testVariants":[{"url":"v.test","percentage":40},{"url":"w.test","percentage":"60"}]}`,
 		`"rules":[{"if":{"system":["ios"]},"destination":"i.test"},{"if":{"country":["AT","DE"]},"destination":"de.test"},{"if":{"country":["FR"]}`,
-		`"fallbackUrl":"e.test"`, `"card":{"title":"T","imageUrl":"p.test"}`, `"split":[{"destination":"v.test","weight":40},`)
+		`"fallbackUrl":"e.test"`, `"card":{"title":"T","imageUrl":"p.test"}`, `"split":[{"destination":"v.test","weight":40},{"destination":"w.test","weight":60}]`)
 
 	const shlink = `{"shortCode":"s","longUrl":"a.test","meta":{"maxVisits":50,"validSince":"2999-01-01"},"visitsSummary":{"total":20,"nonBots":5},"redirectRules":[` +
 		`{"longUrl":"c.test","conditions":[{"type":"geolocation-city-name","matchValue":"Graz"}]},` +
@@ -77,6 +77,8 @@ func TestAShortRowThatASeparatorFillsIsReported(t *testing.T) {
 		expect(t, header+row+"\n", "line 2: the cell …")
 	}
 	expect(t, "slug,title,url,tags\nshop,Amazon,amazon.com,https://a.test\n", "line 2: the destination seems to stand…")
+	expect(t, "slug,url,title,tags\nlist,https://a.test/?ids=1,2,Two things\n", "line 2: the cell …")
+	expectNotes(t, header+"https://a.test/?ids=1,2,list\n", `line 2: "2" is taken for the slug`)
 	expectNotes(t, "url,title,slug\nhttps://a.test,Hello, world\n", `line 2: "world" is taken for the column "slug"`)
 
 	expect(t, header+"\"https://a.test/@1.5\",2.5,map\nhttps://a.test/?id=5,120,Count\nhttps://a.test/de,de/katalog,K\n",

@@ -12,6 +12,8 @@ import (
 var (
 	// coordinates matches a latitude and a longitude with a line break in place of the separator.
 	coordinates = regexp.MustCompile(`@-?\d+(?:\.\d+)?\n-?\d|[=/:]-?\d{1,2}\.\d+\n ?-?\d{1,3}\.\d`)
+	// numberList matches a parameter that lists numbers, in the same way.
+	numberList = regexp.MustCompile(`=-?\d+\n-?\d+$`)
 	// endOfURL matches text that more likely ends a URL than it is a slug or a title.
 	endOfURL = regexp.MustCompile(`^(?:[^\s:]*[?&][\w.%\[\]-]+=\S*|jsessionid=\S+|[^\s:.]+/[^\s:]*\.(?:jpe?g|png|gif|webp|svg|pdf|html?|php)|(?:%20|\+)\S+)$`)
 )
@@ -24,13 +26,18 @@ func (h header) shift(text string, cells []string) (notes []string, err error) {
 		url, next := cells[at], cells[at+1]
 		holdsURLs := slices.ContainsFunc([]field{shortLink, customLinks, fallback, cardImage, iosTarget, androidTarget, desktopTarget},
 			func(f field) bool { return slices.Contains(h.columns[f], at+1) })
+		joint := url[max(0, len(url)-30):] + "\n" + next[:min(len(next), 20)]
+		listsNumbers := numberList.MatchString(joint)
 		switch {
-		case coordinates.MatchString(url[max(0, len(url)-30):] + "\n" + next[:min(len(next), 10)]),
+		case coordinates.MatchString(joint),
+			listsNumbers && slices.Contains(slices.Concat(h.columns[title], h.columns[tags]), at+1),
 			!holdsURLs && h.reads(at+1) && endOfURL.MatchString(next),
 			strings.HasPrefix(next, "_") && strings.Contains(url, "/wiki/"):
 			return nil, fmt.Errorf("the cell %.40q looks like the rest of the destination; put quotes around the destination, whether it holds %q or not", next, h.separator)
 		case at > 0 && !holdsURLs && h.reads(at+1) && !strings.Contains(url, "/") && strings.Contains(next, "://"):
 			return nil, fmt.Errorf("the destination seems to stand one cell too far to the right; put quotes around a value that holds %q", h.separator)
+		case listsNumbers && slices.Contains(h.columns[slug], at+1):
+			return []string{fmt.Sprintf("%.40q is taken for the slug, but may be the rest of the destination; if so, put quotes around the two", next)}, nil
 		}
 	}
 	// People put a space after a comma in a sentence, and programs put none between cells.
