@@ -29,6 +29,7 @@ func TestRulesAreSetShownAndMoved(t *testing.T) {
 
 	backup := filepath.Join(t.TempDir(), "links.backup")
 	admin.run("backup", backup).expect(0)
+	admin.run("restore", backup, "--dry-run").expect(0, "1 link with a limit on visits")
 	for _, load := range [][]string{
 		{"import", savedAs(t, "links.csv", []byte(admin.run("export").expect(0).stdout))},
 		{"import", savedAs(t, "links.jsonl", []byte(admin.run("export", "--json").expect(0).stdout))},

@@ -162,8 +162,8 @@ func (c *Counters) commit(link uint64, questions []question) (answers []answer, 
 // Erase implements purge.Step.
 func (c *Counters) Erase(ctx context.Context, purged []link.Link) error {
 	return purge.Each(ctx, purged, func(ctx context.Context, l link.Link) error {
-		// An edit may have lifted the limit. A delete is a version too.
-		if neverEdited := l.Version <= 2; l.MaxVisits == 0 && neverEdited {
+		// An edit may have lifted the limit.
+		if neverEdited := l.Edit.Revision == 0; l.MaxVisits == 0 && neverEdited {
 			return nil
 		}
 		if value, err := c.store.Read(ctx, keyOf(l.ID)); err != nil || value.Version == 0 {

@@ -21,6 +21,8 @@ type Contents struct {
 	Deleted    int `json:"deletedLinks"`
 	Others     int `json:"otherRecords"` // API keys, the blocklist and find-or-create's pointers
 	Statistics int `json:"statisticsRecords"`
+	// Limited are those of the Links that have a limit on visits.
+	Limited int `json:"limitedLinks,omitempty"`
 	// Level is the lowest of a cluster that can take the records, if that is above 1.
 	Level int `json:"level,omitempty"`
 	// Unreadable links are copied byte for byte too, since a later release may read them.
@@ -68,7 +70,9 @@ func (c *census) entry(entry kv.Entry) error {
 	case found.Deleted:
 		c.Deleted++
 	default:
-		c.Links++
+		if c.Links++; found.MaxVisits > 0 {
+			c.Limited++
+		}
 	}
 	return nil
 }
