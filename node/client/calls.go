@@ -43,6 +43,8 @@ type ListQuery struct {
 	Team         string // keeps to one team, or with NoTeam to links that have none
 	Owner        string // admin, key:NAME or user:EMAIL
 	Deleted      bool   // the trash
+	Sort         string // SortByCreated, unless it is SortByClicks
+	WithClicks   bool
 }
 
 // List reads a page of links. It may be short or empty and still have a next cursor.
@@ -50,6 +52,8 @@ func (c *Client) List(ctx context.Context, query ListQuery) (page LinkPage, err 
 	values := url.Values{"q": {query.Text}, "tag": query.Tags, "cursor": {query.Cursor}, "limit": {strconv.Itoa(query.Limit)}}
 	values.Set("team", query.Team)
 	values.Set("owner", query.Owner)
+	values.Set("sort", query.Sort)
+	values.Set("withClicks", strconv.FormatBool(query.WithClicks))
 	values.Set("deleted", strconv.FormatBool(query.Deleted))
 	err = c.Call(ctx, http.MethodGet, "/api/v1/links?"+values.Encode(), nil, &page)
 	return page, err

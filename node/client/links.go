@@ -24,6 +24,7 @@ type Link struct {
 	Tags           []string  `json:"tags"`
 	RedirectStatus int       `json:"redirectStatus"`
 	ForwardQuery   bool      `json:"forwardQuery"`
+	Clicks         *uint64   `json:"clicks,omitempty"`  // of all time; only in a list WithClicks
 	Blocked        bool      `json:"blocked,omitempty"` // its destination is on the blocklist
 	Owner          string    `json:"owner,omitempty"`
 	Team           string    `json:"team,omitempty"`
@@ -89,4 +90,12 @@ func (e Edit) IsEmpty() bool { return reflect.ValueOf(e).IsZero() }
 type LinkPage struct {
 	Links      []Link  `json:"links"`
 	NextCursor *string `json:"nextCursor"`
+	// AsOf is when an order by clicks was worked out, if that was before the request.
+	AsOf time.Time `json:"asOf,omitzero"`
 }
+
+// The orders of a list.
+const (
+	SortByCreated = "created"
+	SortByClicks  = "clicks"
+)

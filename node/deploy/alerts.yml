@@ -87,6 +87,19 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} had no room for more undelivered clicks, so statistics are short."
 
+      - alert: SlugringWebhookFailing
+        expr: slugring_webhook_failing == 1 and slugring_webhook_backlog_events > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The webhook {{ $labels.webhook }} takes no events from {{ $labels.instance }}, which keeps them for a day."
+
+      - alert: SlugringWebhookEventsDropped
+        expr: increase(slugring_webhook_dropped_events_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} dropped events of the webhook {{ $labels.webhook }}."
+
       - alert: SlugringCertificateExpiring
         expr: slugring_tls_certificate_expiry_timestamp_seconds - time() < 7 * 86400
         for: 1h

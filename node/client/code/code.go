@@ -129,6 +129,13 @@ const (
 	FileTooLong    Code = "file_too_long"   // Limit, in links
 )
 
+// Webhooks.
+const (
+	WebhookUnknown       Code = "webhook_unknown"
+	WebhookURLInvalid    Code = "webhook_url_invalid"
+	WebhookEventsMissing Code = "webhook_events_missing"
+)
+
 // Slugs.
 const (
 	SlugEmpty      Code = "slug_empty"

@@ -69,6 +69,18 @@ var samples = map[string]sample{
 	"GET /api/v1/tags":                  {keyHolders, 200, "", ""},
 	"POST /api/v1/tags/rename":          {keyHolders, 200, "", `{"from":"old","to":"new"}`},
 
+	"GET /api/v1/links/{slug}/visits": {owners, 200, "", ""},
+	"GET /api/v1/stats":               {keyHolders, 200, "", ""},
+	"GET /api/v1/unknown-slugs":       {admins, 200, "", ""},
+	// Those that name a webhook name none, so that nothing is sent.
+	"GET /api/v1/webhooks":                   {admins, 200, "", ""},
+	"POST /api/v1/webhooks":                  {admins, 201, "", `{"url":"https://hooks.example.com/","events":["link.viral"]}`},
+	"GET /api/v1/webhooks/{webhook}":         {admins, 404, "", ""},
+	"PATCH /api/v1/webhooks/{webhook}":       {admins, 404, "", `{"paused":true}`},
+	"DELETE /api/v1/webhooks/{webhook}":      {admins, 404, "", ""},
+	"POST /api/v1/webhooks/{webhook}/rotate": {admins, 404, "", ""},
+	"POST /api/v1/webhooks/{webhook}/test":   {admins, 404, "", ""},
+
 	"POST /shorten":          {creators, 200, "", urlBody},
 	"POST /api":              {creators, 200, "", urlBody},
 	"GET /api":               {unrefused, 200, "?id={slug}", ""},
@@ -154,7 +166,7 @@ func (s *scene) renew() {
 
 func (s *scene) fill(text string) string {
 	return strings.NewReplacer(
-		"/assets/{version}/{kind}/{name}", s.asset, "unmatched", "/api/none", "{profile}", "goroutine",
+		"/assets/{version}/{kind}/{name}", s.asset, "unmatched", "/api/none", "{profile}", "goroutine", "{webhook}", "none",
 		"{slug}", s.link.Slug, "{name}", fmt.Sprint("spare", s.serial), "{host}", fmt.Sprint("spam", s.serial, ".example"),
 		"{id}", fmt.Sprint(s.serial), "{backup}", s.backup,
 	).Replace(text)

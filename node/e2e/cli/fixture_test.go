@@ -117,6 +117,11 @@ func (c *contents) read(t *testing.T, node *testcluster.Node) {
 func (c contents) check(t *testing.T, node *testcluster.Node) (nextSlug string) {
 	got := c
 	got.read(t, node)
+	if c.Stats.Visitors == nil { // the first release counted none of these
+		c.Stats.Visitors, c.Stats.Campaigns, c.Stats.Mediums = new(uint64), []client.StatsRow{}, []client.StatsRow{}
+		c.Stats.Destinations = []client.StatsRow{{Name: client.NameUnknown, Clicks: c.Stats.Clicks}}
+		got.Stats.Previous = nil
+	}
 	if !reflect.DeepEqual(got, c) {
 		t.Errorf("got  %+v\nwant %+v", got, c)
 	}

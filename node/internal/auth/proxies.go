@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/valyala/fasthttp"
 )
@@ -37,7 +38,7 @@ func (p Proxies) Trusts(request *fasthttp.RequestCtx) bool {
 }
 
 // Client returns the address of whoever made the request, and whether a trusted
-// proxy gave it. It allocates only for a forwarded request.
+// proxy gave it. It allocates only for a hop that is not a bare address.
 func (p Proxies) Client(request *fasthttp.RequestCtx) (client netip.Addr, forwarded bool) {
 	client = peer(request)
 	if !p.contains(client) {
@@ -48,7 +49,8 @@ func (p Proxies) Client(request *fasthttp.RequestCtx) (client netip.Addr, forwar
 	for _, header := range slices.Backward(request.Request.Header.PeekAll(fasthttp.HeaderXForwardedFor)) {
 		for len(header) > 0 {
 			comma := bytes.LastIndexByte(header, ',')
-			hop, ok := parseHop(string(bytes.TrimSpace(header[comma+1:])))
+			text := bytes.TrimSpace(header[comma+1:])
+			hop, ok := parseHop(unsafe.String(unsafe.SliceData(text), len(text))) // an Addr keeps none of its text
 			if !ok {
 				return client, true
 			}

@@ -47,12 +47,16 @@ type commands struct {
 	Claim    claimCommand    `cmd:"" group:"Links" help:"Make an anonymous link your own."`
 	Bulk     bulkCommand     `cmd:"" group:"Links" help:"Retag, move, expire, delete or undelete many links."`
 	Tags     tagCommands     `cmd:"" group:"Links" help:"List your tags, or rename one."`
-	Stats    statsCommand    `cmd:"" group:"Links" help:"Show a link's clicks."`
+	Stats    statsCommand    `cmd:"" group:"Links" help:"Show the clicks of a link, or of many together."`
+	Visits   visitsCommand   `cmd:"" group:"Links" help:"List a link's visits."`
 	Top      topCommand      `cmd:"" group:"Links" help:"Show the most clicked links of the last day or hour."`
 
 	Cluster clusterCommands `cmd:"" group:"Admin" help:"Show the cluster's state, or remove a node."`
 	Key     keyCommands     `cmd:"" group:"Admin" help:"Create, list, rotate and revoke API keys."`
 	Block   blockCommands   `cmd:"" group:"Admin" help:"Keep links from leading to some hosts."`
+
+	Webhook      webhookCommands     `cmd:"" group:"Admin" aliases:"webhooks" help:"Send events to other systems."`
+	UnknownSlugs unknownSlugsCommand `cmd:"" group:"Admin" help:"Show the slugs that people asked for and no link has."`
 
 	Settings settingsCommand `cmd:"" group:"Admin" help:"Show or change the settings that all nodes share."`
 

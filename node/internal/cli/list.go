@@ -20,6 +20,8 @@ type listCommand struct {
 	Team    string   `env:"-" placeholder:"NAME" help:"Only this team's links, or with - those that have no team."`
 	Owner   string   `env:"-" placeholder:"key:NAME" help:"Only the links that admin, key:NAME or user:EMAIL made."`
 	Deleted bool     `env:"-" aliases:"trash" help:"List the trash, last deleted first."`
+	Sort    string   `env:"-" default:"created" enum:"created,clicks" help:"Newest first, or most clicked first (default: ${default})."`
+	Clicks  bool     `env:"-" aliases:"with-clicks" help:"Show each link's clicks, as --sort clicks does."`
 	Limit   int      `default:"50" help:"The most links to show."`
 	Cursor  string   `env:"-" help:"Go on from where an earlier list stopped."`
 	Connection
@@ -70,6 +72,12 @@ func (l *listCommand) Run(c *console) error {
 			rows[i] = slices.Delete(rows[i], 2, 3)
 		}
 	}
+	if list.Links[0].Clicks != nil {
+		rows[0] = slices.Insert(rows[0], 1, "CLICKS")
+		for i, link := range list.Links {
+			rows[i+1] = slices.Insert(rows[i+1], 1, grouped(*cmp.Or(link.Clicks, new(uint64))))
+		}
+	}
 	err = c.printTable(rows)
 	if list.NextCursor != nil {
 		fmt.Fprintf(c.stderr, "There may be more: raise --limit, or go on with --cursor=%s\n", *list.NextCursor)
@@ -83,13 +91,13 @@ func (l *listCommand) gather(c *console) (client.LinkPage, error) {
 	for list.NextCursor != nil && len(list.Links) < l.Limit {
 		page, err := node.List(c.ctx, client.ListQuery{
 			Text: strings.Join(append(l.Words, l.Search), " "), Tags: l.Tag, Cursor: *list.NextCursor,
-			Team: l.Team, Owner: l.Owner, Deleted: l.Deleted,
+			Team: l.Team, Owner: l.Owner, Deleted: l.Deleted, Sort: l.Sort, WithClicks: l.Clicks || l.Sort == client.SortByClicks,
 			Limit: min(l.Limit-len(list.Links), links.MaxPageLinks),
 		})
 		if err != nil {
 			return list, err
 		}
-		list = client.LinkPage{Links: append(list.Links, page.Links...), NextCursor: page.NextCursor}
+		list = client.LinkPage{Links: append(list.Links, page.Links...), NextCursor: page.NextCursor, AsOf: page.AsOf}
 	}
 	return list, nil
 }

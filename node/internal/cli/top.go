@@ -2,20 +2,24 @@ package cli
 
 import (
 	"fmt"
+
+	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/internal/link"
 )
 
 type topCommand struct {
 	Window string `default:"day" enum:"hour,day" help:"The last hour or the last day (default: ${default})."`
 	Limit  int    `default:"10" help:"How many links, up to 100."`
+	Team   string `env:"-" placeholder:"NAME" help:"Only this team's links (default: the team of a key that has one)."`
 	Connection
 }
 
 func (*topCommand) Help() string {
-	return "Needs the admin token. Example:\n\n    slugring top --window hour --token $TOKEN"
+	return "Without a team it needs the admin token. Example:\n\n    slugring top --window hour --token $TOKEN"
 }
 
 func (t *topCommand) Run(c *console) error {
-	top, err := t.client().Top(c.ctx, t.Window, t.Limit)
+	top, err := t.client().TopOfTeam(c.ctx, t.Team, t.Window, t.Limit)
 	if err != nil {
 		return err
 	}
@@ -29,9 +33,13 @@ func (t *topCommand) Run(c *console) error {
 		fmt.Fprintf(c.stderr, "No link was clicked in the last %s.\n", top.Window)
 		return nil
 	}
+	return c.printTable(topTable(top.Links))
+}
+
+func topTable(links []client.TopLink) [][]string {
 	table := [][]string{{"CLICKS", "SLUG", "DESTINATION"}}
-	for _, link := range top.Links {
-		table = append(table, []string{grouped(link.Clicks), link.Slug, cell(link.Destination)})
+	for _, l := range links {
+		table = append(table, []string{grouped(l.Clicks), link.Name{Domain: l.Domain, Slug: l.Slug}.Label(), cell(l.Destination)})
 	}
-	return c.printTable(table)
+	return table
 }

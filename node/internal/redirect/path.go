@@ -8,6 +8,7 @@ import (
 	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
 	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/stats/visitor"
 )
 
 // placeholders stand for the forwarded path in a destination. The second is the first as a browser's address bar gives it.
@@ -18,6 +19,7 @@ func forward(target *resolve.Target, raw string, segments int) error {
 	path, err := forwardedPath(raw, segments)
 	if err == nil {
 		var buffer [512]byte
+		target.Unforwarded = visitor.IdentifyDestination(target.Destination)
 		target.Destination = append(target.Destination[:0], withPath(buffer[:0], view(target.Destination), path)...)
 	}
 	return err

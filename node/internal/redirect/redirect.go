@@ -49,7 +49,9 @@ var (
 // Recorder counts visits.
 type Recorder interface {
 	// Record is told of each GET or POST that was redirected. It must neither block nor keep the name or any of the request's bytes.
-	Record(request *fasthttp.RequestCtx, name link.Name, id uint64)
+	Record(request *fasthttp.RequestCtx, name link.Name, id uint64, destination visitor.DestinationID)
+	// RecordMiss is likewise told of each GET that found no link.
+	RecordMiss(request *fasthttp.RequestCtx, domain string)
 }
 
 // Config is what a Handler needs of its node.
@@ -88,6 +90,9 @@ func (h *Handler) Serve(request *fasthttp.RequestCtx, site *domain.Site) error {
 	defer h.targets.Put(target)
 	raw := strings.TrimLeft(view(request.URI().PathOriginal()), "/")
 	found, err := h.find(site, view(request.Path()[1:]), raw, now, target)
+	if errors.Is(err, errNotFound) && request.IsGet() {
+		h.config.Recorder.RecordMiss(request, site.Domain)
+	}
 	switch {
 	case target.Plan != nil:
 		return h.serveByPlan(request, found, raw, target, err)
@@ -121,8 +126,16 @@ func (h *Handler) redirect(request *fasthttp.RequestCtx, found match, target *re
 	var buffer [32]byte
 	header.SetCanonical([]byte(fasthttp.HeaderCacheControl), appendCacheControl(buffer[:0], header.StatusCode(), target, h.config.Clock.At(request.Time())))
 	if !request.IsHead() {
-		h.config.Recorder.Record(request, found.name, target.ID)
+		h.config.Recorder.Record(request, found.name, target.ID, destinationID(target))
 	}
+}
+
+// destinationID is that of the destination as the link has it, with nothing forwarded.
+func destinationID(target *resolve.Target) visitor.DestinationID {
+	if target.ForwardPath {
+		return target.Unforwarded
+	}
+	return visitor.IdentifyDestination(target.Destination)
 }
 
 // view is a string that lasts only as long as its bytes stay as they are.

@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/dustin/go-humanize"
 	"github.com/slugring/slugring/node/internal/clock"
+	"github.com/slugring/slugring/node/internal/stats/report"
 )
 
 // Config is the flags of `slugring serve`.
@@ -20,6 +21,8 @@ type Config struct {
 	FS vfs.FS `kong:"-"`
 	// Clock is the time of day, for tests that move it. nil is the system's.
 	Clock *clock.Clock `kong:"-"`
+	// ReportLimits is for tests that want surveys of a few links. Zero is the default.
+	ReportLimits report.Limits `kong:"-"`
 
 	Cluster  ClusterConfig `embed:"" group:"Cluster"`
 	Settings `embed:""`

@@ -67,6 +67,7 @@ func (n *Node) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	n.identifier.SetSecret(f.SlugKey)
 	for _, task := range n.tasks {
 		n.running.Go(func() { task(ctx) })
 	}

@@ -60,10 +60,7 @@ func (n *Node) openAccessLog() error {
 
 // addMonitoring runs last, so that it sees every other route.
 func (n *Node) addMonitoring() {
-	sources := &metrics.Sources{Store: n.store.Metrics, Cache: n.resolver.Stats, Clicks: n.counter}
-	if n.watcher != nil {
-		sources.Alerts = n.watcher
-	}
+	sources := &metrics.Sources{Store: n.store.Metrics, Cache: n.resolver.Stats, Clicks: n.counter, Alerts: n.watcher, Webhooks: n.webhooks.Status}
 	if files := n.certificate; files != nil {
 		sources.CertificateExpires = files.Expires
 	}

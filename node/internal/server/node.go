@@ -29,7 +29,10 @@ import (
 	"github.com/slugring/slugring/node/internal/server/metrics"
 	"github.com/slugring/slugring/node/internal/server/version"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/stats/report"
 	"github.com/slugring/slugring/node/internal/stats/viral"
+	"github.com/slugring/slugring/node/internal/stats/visitor"
+	"github.com/slugring/slugring/node/internal/stats/webhook"
 	"github.com/slugring/slugring/node/internal/store/collection"
 	"github.com/slugring/slugring/node/internal/store/health"
 	"github.com/slugring/slugring/node/internal/store/settings"
@@ -64,11 +67,15 @@ type Node struct {
 	collections *collection.Registry
 	settings    *settings.Settings
 
+	identifier *visitor.Identifier
+	reports    *report.Service
+	webhooks   *webhook.Service
+	watcher    *viral.Watcher
+
 	// Each of these is nil unless its flag is set.
 	certificate     *certificate.Files
 	accessLog       *accesslog.Log
 	metricsListener net.Listener
-	watcher         *viral.Watcher
 
 	// wired is set once the fields above are, since kv calls back as soon as it is open.
 	wired atomic.Bool

@@ -3,13 +3,11 @@ package server
 import (
 	"context"
 	"time"
-	"unsafe"
 
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/auth/password"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	v1 "github.com/slugring/slugring/node/internal/httpapi/v1"
-	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
 	"github.com/slugring/slugring/node/internal/link/limit"
 	"github.com/slugring/slugring/node/internal/link/links"
@@ -17,13 +15,11 @@ import (
 	"github.com/slugring/slugring/node/internal/redirect"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
-	"github.com/slugring/slugring/node/internal/stats/viral"
 	"github.com/slugring/slugring/node/internal/stats/visitor"
 	"github.com/slugring/slugring/node/internal/store/collection"
 	"github.com/slugring/slugring/node/internal/store/settings"
 	"github.com/slugring/slugring/node/internal/transfer/backup"
 	"github.com/slugring/slugring/node/internal/web"
-	"github.com/valyala/fasthttp"
 )
 
 // An address may make linkGuesses wrong guesses at a link's password, and then one each linkGuessEvery.
@@ -73,18 +69,12 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 		n.blocked.Run,
 		func(ctx context.Context) { n.monitor.Run(ctx, n.log) },
 	}
-	if flags.webhook != nil {
-		n.watcher = viral.NewWatcher(viral.Config{
-			Rate: n.config.ViralRate, Quiet: n.config.ViralQuiet, BaseURL: flags.baseURL, Webhook: flags.webhook,
-		}, n.store, n.counter, n.links, n.log)
-		n.tasks = append(n.tasks, n.watcher.Run)
-	}
-	return nil
+	return n.openInsight(flags)
 }
 
 func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	redirects := redirect.NewHandler(redirect.Config{
-		Resolver: n.resolver, Blocked: n.blocked, Recorder: visitRecorder{visitors, n.counter}, Clock: n.config.Clock, Log: n.log,
+		Resolver: n.resolver, Blocked: n.blocked, Recorder: n.newRecorder(visitors), Clock: n.config.Clock, Log: n.log,
 		Visitors: visitors, Counters: n.limits, Passwords: n.passwords, Guesses: auth.NewAttempts(n.store, "link", linkGuesses, linkGuessEvery),
 	})
 	site, err := web.Load(web.Config{Links: n.links, Visits: redirects, Guard: n.guard, Anonymous: n.config.Anonymous})
@@ -93,10 +83,11 @@ func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	}
 	n.routes = route.NewTable(n.guard, site, n.log)
 	n.addHealthRoutes()
-	v1.AddLinks(n.routes, n.links)
+	v1.AddLinks(n.routes, n.links, n.reports)
 	v1.AddAdmin(n.routes, n.store, n.monitor, n.keys, n.blocked)
 	v1.AddSettings(n.routes, n.settings)
-	v1.AddStats(n.routes, n.store, n.counter, n.links)
+	v1.AddStats(n.routes, n.counter, n.reports, n.links)
+	v1.AddWebhooks(n.routes, n.webhooks)
 	v1.AddTransfer(n.routes, n.store, n.links, n.log)
 	v1.AddBackup(n.routes, n.store, n.log)
 	v1.AddQR(n.routes, n.links, redirects)
@@ -104,22 +95,4 @@ func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	site.Add(n.routes)
 	n.addMonitoring()
 	return nil
-}
-
-// visitRecorder describes each visitor to the click counter.
-type visitRecorder struct {
-	visitors *visitor.Describer
-	counter  *clicks.Counter
-}
-
-func (r visitRecorder) Record(request *fasthttp.RequestCtx, name link.Name, id uint64) {
-	slug := name.Slug
-	if name.Domain != "" {
-		var room [256]byte
-		compact := name.AppendCompact(room[:0])
-		slug = unsafe.String(&compact[0], len(compact))
-	}
-	var buffer [visitor.MaxTraitsBytes]byte
-	traits, bot := r.visitors.Describe(buffer[:0], request)
-	r.counter.Record(clicks.Visit{Link: id, Slug: slug, At: request.Time(), Bot: bot, Traits: traits})
 }

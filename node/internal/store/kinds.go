@@ -22,6 +22,7 @@ var (
 
 	// Collections, which every node keeps in memory.
 	Settings     = register(Kind{Name: "settings", Prefix: "settings/", Level: 2, Backup: Setup, Droppable: true, Listed: true})
+	Webhooks     = register(Kind{Name: "webhook", Prefix: "webhook/", Level: 2, Backup: Setup, Droppable: true, Listed: true})
 	Keys         = register(Kind{Name: "API key", Prefix: "key/", Level: 2, Backup: Content, Droppable: true, Listed: true})
 	BlockedHosts = register(Kind{Name: "blocked host", Prefix: "blocked/", Level: 2, Backup: Content, Droppable: true, Listed: true})
 	Users        = register(Kind{Name: "user", Prefix: "user/", Level: 2, Backup: Content, Droppable: true, Listed: true})

@@ -32,7 +32,7 @@ func launchInProcess(n *Node, flags []string) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.FS, config.Clock = n.FS, &n.Clock
+	config.FS, config.Clock, config.ReportLimits = n.FS, &n.Clock, n.ReportLimits
 	node, err := server.Start(config, &n.log)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/clock"
 	"github.com/slugring/slugring/node/internal/server"
+	"github.com/slugring/slugring/node/internal/stats/report"
 )
 
 // Node is one node of a test cluster. It keeps its addresses and its data across restarts.
@@ -23,6 +24,8 @@ type Node struct {
 	Dir   string
 	Flags []string
 	FS    vfs.FS // for a node in this process; nil is the real disk
+	// ReportLimits is for a node in this process too.
+	ReportLimits report.Limits
 
 	// Clock moves the time of day of a node in this process, at any time.
 	Clock clock.Clock

@@ -26,6 +26,8 @@ const (
 	Queries
 	// Searches counts pages of links that may have to read many links for each that they return.
 	Searches
+	// Reports counts answers that read the clicks of many links.
+	Reports
 	// Batches counts writes in flight, as estimated from the size of each body.
 	Batches
 	// Bulk counts changes to many links. Each has hundreds of writes in flight, however small its body.
@@ -59,6 +61,7 @@ func newPools() [poolCount]pool {
 		Images:    {"images", bulkhead.New(bulkhead.Limits{Capacity: half, Queue: 256, Wait: 2 * time.Second})},
 		Queries:   {"queries", bulkhead.New(bulkhead.Limits{Capacity: 4 + processors, Queue: 256, Wait: 5 * time.Second})},
 		Searches:  {"searches", bulkhead.New(bulkhead.Limits{Capacity: 1 + half, Queue: 64, Wait: 2 * time.Second})},
+		Reports:   {"reports", bulkhead.New(bulkhead.Limits{Capacity: 2 + half, Queue: 64, Wait: 10 * time.Second})},
 		Batches:   {"batches", bulkhead.New(bulkhead.Limits{Capacity: batchWrites * (2 + processors), Queue: 256, Wait: 10 * time.Second})},
 		Bulk:      {"changes", bulkhead.New(bulkhead.Limits{Capacity: 1 + half, Queue: 64, Wait: 10 * time.Second})},
 		Downloads: {"downloads", bulkhead.New(bulkhead.Limits{Capacity: 4})},

@@ -13,17 +13,21 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/stats/report"
 	"github.com/valyala/fasthttp"
 )
 
 //go:embed openapi/links.yaml
 var linksOpenAPI string
 
-type linkRoutes struct{ links *links.Service }
+type linkRoutes struct {
+	links   *links.Service
+	reports *report.Service
+}
 
 // AddLinks adds the routes of links, and those for clients of other shorteners.
-func AddLinks(table *route.Table, service *links.Service) {
-	h := linkRoutes{service}
+func AddLinks(table *route.Table, service *links.Service, reports *report.Service) {
+	h := linkRoutes{service, reports}
 	const all, one = "/api/v1/links", "/api/v1/links/{slug}"
 	table.Add(linksOpenAPI,
 		route.Route{Method: http.MethodPost, Path: all, Access: route.Creator, Handle: h.create},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/auth"
@@ -14,16 +15,37 @@ import (
 
 const defaultPageLinks = 50
 
-func (h linkRoutes) list(r *route.Request) (err error) {
-	query := links.Query{Text: r.Query("q"), Team: r.Query("team"), Owner: auth.Principal(r.Query("owner")), Host: r.Host(), Cursor: r.Query("cursor")}
+// linksIn reads the parameters that choose links for a list or a report.
+func linksIn(r *route.Request) (links.Query, error) {
+	query := links.Query{Text: r.Query("q"), Team: r.Query("team"), Owner: auth.Principal(r.Query("owner")), Host: r.Host()}
 	for _, tag := range r.HTTP.QueryArgs().PeekMulti("tag") {
 		query.Tags = append(query.Tags, string(tag))
 	}
+	return query, nil
+}
+
+func (h linkRoutes) list(r *route.Request) error {
+	query, err := linksIn(r)
+	if err != nil {
+		return err
+	}
+	query.Cursor = r.Query("cursor")
 	if query.Limit, err = limitIn(r, defaultPageLinks, links.MaxPageLinks); err != nil {
 		return err
 	}
 	if query.Deleted, err = switchIn(r, "deleted", false); err != nil {
 		return err
+	}
+	withClicks, err := switchIn(r, "withClicks", false)
+	if err != nil {
+		return err
+	}
+	switch order := strings.ToLower(strings.TrimSpace(r.Query("sort"))); order {
+	case "", client.SortByCreated:
+	case client.SortByClicks:
+		return h.listByClicks(r, query, withClicks)
+	default:
+		return refusal.InField("sort", refusal.BadInput("sort is %s; use created or clicks", refusal.Quoted(order)))
 	}
 	pool := route.Queries
 	if query.Text != "" || len(query.Tags) > 1 {
@@ -36,7 +58,38 @@ func (h linkRoutes) list(r *route.Request) (err error) {
 	if err != nil {
 		return err
 	}
-	return r.JSON(http.StatusOK, client.LinkPage{Links: h.views(r.BaseURL(), page.Links), NextCursor: nextCursor(page.Next)})
+	answer, baseURL := client.LinkPage{Links: make([]client.Link, len(page.Links)), NextCursor: nextCursor(page.Next)}, r.BaseURL()
+	for i, l := range page.Links {
+		answer.Links[i] = h.view(baseURL, l)
+	}
+	if withClicks {
+		counted, err := h.reports.Totals(r.Context(), page.Links)
+		if err != nil {
+			return err
+		}
+		for i := range counted {
+			answer.Links[i].Clicks = &counted[i].Clicks
+		}
+	}
+	return r.JSON(http.StatusOK, answer)
+}
+
+func (h linkRoutes) listByClicks(r *route.Request, query links.Query, withClicks bool) error {
+	if err := r.Reserve(route.Reports); err != nil {
+		return err
+	}
+	page, err := h.reports.ByClicks(r.Context(), r.Caller, query)
+	if err != nil {
+		return err
+	}
+	answer := client.LinkPage{Links: make([]client.Link, len(page.Links)), NextCursor: nextCursor(page.Next), AsOf: wholeSeconds(page.AsOf)}
+	baseURL := r.BaseURL()
+	for i, counted := range page.Links {
+		if answer.Links[i] = h.view(baseURL, counted.Link); withClicks {
+			answer.Links[i].Clicks = new(counted.Clicks)
+		}
+	}
+	return r.JSON(http.StatusOK, answer)
 }
 
 func (h linkRoutes) tags(r *route.Request) error {

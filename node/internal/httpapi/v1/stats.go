@@ -1,44 +1,53 @@
 package v1
 
 import (
+	"bytes"
 	"cmp"
 	_ "embed"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/slugring/slugring/kv"
+	"github.com/valyala/fasthttp"
+
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/stats/report"
+	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
 //go:embed openapi/stats.yaml
 var statsOpenAPI string
 
-const maxTopLinks = 100
+const (
+	defaultTopLinks, maxTopLinks = 10, 100
+	defaultPageVisits            = 100
+)
 
 type statsRoutes struct {
-	store   *kv.Store
 	counter *clicks.Counter
+	reports *report.Service
 	links   *links.Service
 }
 
-// AddStats adds the routes of click statistics. They turn counts by the quarter hour into a viewer's days, and into named lists.
-func AddStats(table *route.Table, store *kv.Store, counter *clicks.Counter, service *links.Service) {
-	h := statsRoutes{store, counter, service}
+// AddStats adds the routes of click statistics. They turn counts by the quarter hour into a viewer's days.
+func AddStats(table *route.Table, counter *clicks.Counter, reports *report.Service, service *links.Service) {
+	h := statsRoutes{counter, reports, service}
 	table.Add(statsOpenAPI,
 		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/stats", Access: route.Owner, Pool: route.Queries, Handle: h.stats},
-		route.Route{Method: http.MethodGet, Path: "/api/v1/top", Access: route.Admin, Pool: route.Queries, Handle: h.top},
+		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/visits", Access: route.Owner, Pool: route.Queries, Handle: h.visits},
+		route.Route{Method: http.MethodGet, Path: "/api/v1/stats", Access: route.Token, Pool: route.Reports, Handle: h.overview},
+		route.Route{Method: http.MethodGet, Path: "/api/v1/unknown-slugs", Access: route.Admin, Pool: route.Queries, Handle: h.unknownSlugs},
+		route.Route{Method: http.MethodGet, Path: "/api/v1/top", Access: route.Token, Pool: route.Reports, Handle: h.top},
 	)
 }
 
 func (h statsRoutes) stats(r *route.Request) error {
-	owned, err := h.links.Readable(r.Context(), r.Caller, linkName(r))
+	readable, err := h.links.Readable(r.Context(), r.Caller, linkName(r))
 	if err != nil {
 		return err
 	}
@@ -46,47 +55,118 @@ func (h statsRoutes) stats(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	past, err := clicks.Read(r.Context(), h.store, owned.ID)
+	summary, err := h.reports.Sum(r.Context(), []link.Link{readable}, report.Question{Range: asked.within(), Filter: asked.filter})
 	if err != nil {
 		return err
 	}
-	stats, err := report(owned, &past, asked, h.counter.Now())
+	stats, err := statsOf(summary, asked, h.counter.Now())
 	if err != nil {
 		return err
 	}
-	return r.JSON(http.StatusOK, stats)
+	stats.Slug = readable.Slug
+	return sendReport(r, stats, func() [][]string { return linkfile.StatsTable(stats, nil) })
 }
 
-func (h statsRoutes) top(r *route.Request) error {
-	window := cmp.Or(strings.ToLower(r.Query("window")), "day")
-	span, known := map[string]time.Duration{"hour": time.Hour, "day": 24 * time.Hour}[window]
-	if !known {
-		return refusal.BadInput("window is %.40q; use hour or day", window)
-	}
-	limit, err := strconv.Atoi(cmp.Or(r.Query("limit"), "10"))
-	if err != nil || limit < 1 || limit > maxTopLinks {
-		return refusal.BadInput("limit is %.40q; use a number from 1 to %d", r.Query("limit"), maxTopLinks)
-	}
-	ranking, err := h.counter.Top(r.Context(), span, limit)
+func (h statsRoutes) overview(r *route.Request) error {
+	asked, err := parseQuery(r.Query)
 	if err != nil {
 		return err
 	}
-	top := client.Top{Window: window, Since: ranking.Since, Links: []client.TopLink{}, Partial: ranking.Partial}
-	for _, ranked := range ranking.Links {
-		found, err := h.links.Get(r.Context(), link.ParseCompact(ranked.Slug))
-		if refusal.Is(err, refusal.Gone) || err == nil && found.ID != ranked.Link {
-			continue // deleted since, and perhaps made anew
+	limit, err := topLimit(r)
+	if err != nil {
+		return err
+	}
+	chosen, err := linksIn(r)
+	if err != nil {
+		return err
+	}
+	summary, err := h.reports.SumAll(r.Context(), r.Caller, chosen, report.Question{Range: asked.within(), Filter: asked.filter, Top: limit})
+	if err != nil {
+		return err
+	}
+	overview := client.Overview{LinkCount: summary.Links, Links: topLinks(r, summary.Top), AsOf: wholeSeconds(summary.AsOf)}
+	if overview.Stats, err = statsOf(summary, asked, h.counter.Now()); err != nil {
+		return err
+	}
+	return sendReport(r, overview, func() [][]string { return linkfile.StatsTable(overview.Stats, overview.Links) })
+}
+
+func (h statsRoutes) visits(r *route.Request) error {
+	readable, err := h.links.Readable(r.Context(), r.Caller, linkName(r))
+	if err != nil {
+		return err
+	}
+	asked, err := parseQuery(r.Query)
+	if err != nil {
+		return err
+	}
+	limit, err := limitIn(r, defaultPageVisits, report.MaxPageVisits)
+	if err != nil {
+		return err
+	}
+	bots, err := switchIn(r, "bots", true)
+	if err != nil {
+		return err
+	}
+	page, err := h.reports.Visits(r.Context(), []link.Link{readable}, report.VisitQuery{
+		Range: asked.within(), Filter: asked.filter, NoBots: !bots, Cursor: r.Query("cursor"), Limit: limit,
+	})
+	if err != nil {
+		return err
+	}
+	for i := range page.Visits {
+		page.Visits[i].Time = page.Visits[i].Time.In(asked.zone)
+	}
+	if page.Next != "" {
+		var next fasthttp.Args
+		r.HTTP.QueryArgs().CopyTo(&next)
+		next.Set("cursor", page.Next)
+		r.HTTP.Response.Header.Set(fasthttp.HeaderLink, "<"+client.LinkPath(readable.Slug)+"/visits?"+next.String()+`>; rel="next"`)
+	}
+	return sendReport(r, client.VisitPage{Visits: page.Visits, NextCursor: nextCursor(page.Next)}, func() [][]string {
+		if r.Query("cursor") != "" { // only the first part has the header, as in an export
+			return linkfile.VisitsTable(page.Visits)[1:]
 		}
-		if err != nil {
+		return linkfile.VisitsTable(page.Visits)
+	})
+}
+
+func (h statsRoutes) unknownSlugs(r *route.Request) error {
+	asked, err := parseQuery(r.Query)
+	if err != nil {
+		return err
+	}
+	past, misses, err := h.reports.Misses(r.Context(), asked.within())
+	if err != nil {
+		return err
+	}
+	unknown, now := client.UnknownSlugs{Slugs: make([]client.UnknownSlug, len(misses))}, h.counter.Now()
+	unknown.Visits, unknown.Bots = past.Visits(asked.span(now, past, now))
+	for i, miss := range misses {
+		unknown.Slugs[i] = client.UnknownSlug{Domain: miss.Domain, Slug: miss.Slug, Visits: miss.Visits}
+	}
+	return sendReport(r, unknown, func() [][]string { return linkfile.UnknownSlugsTable(unknown) })
+}
+
+func topLimit(r *route.Request) (int, error) {
+	limit, err := strconv.Atoi(cmp.Or(r.Query("limit"), strconv.Itoa(defaultTopLinks)))
+	if err != nil || limit < 1 || limit > maxTopLinks {
+		return 0, refusal.BadInput("limit is %.40q; use a number from 1 to %d", r.Query("limit"), maxTopLinks)
+	}
+	return limit, nil
+}
+
+// sendReport answers with a document or, for ?format=csv, with its table.
+func sendReport(r *route.Request, document any, table func() [][]string) error {
+	switch strings.ToLower(r.Query("format")) {
+	case "", "json":
+		return r.JSON(http.StatusOK, document)
+	case "csv":
+		var body bytes.Buffer
+		if err := linkfile.WriteTable(&body, table()); err != nil {
 			return err
 		}
-		top.Links = append(top.Links, client.TopLink{
-			Slug: found.Slug, ShortURL: found.ShortURL(r.BaseURL()),
-			Destination: found.Destination, Title: found.Title, Clicks: ranked.Count,
-		})
-		if len(top.Links) == limit {
-			break
-		}
+		return r.Send(http.StatusOK, "text/csv; charset=utf-8", body.Bytes())
 	}
-	return r.JSON(http.StatusOK, top)
+	return refusal.InField("format", refusal.BadInput("format is json or csv"))
 }

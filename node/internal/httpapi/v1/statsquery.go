@@ -8,6 +8,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/stats/report"
 )
 
 // query is what a caller asked for. What was left out is zero.
@@ -15,9 +16,15 @@ type query struct {
 	zone     *time.Location
 	from, to time.Time // widened to whole quarter hours
 	interval interval
+	filter   report.Filter
 }
 
+func (q query) within() clicks.Range { return clicks.Range{From: q.from, To: q.to} }
+
 func parseQuery(parameter func(name string) string) (asked query, err error) {
+	if asked.filter, err = report.ParseFilter(parameter); err != nil {
+		return asked, err
+	}
 	if asked.zone, err = parseZone(parameter("tz")); err != nil {
 		return asked, err
 	}

@@ -6,10 +6,9 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/node/client"
-	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
-	"github.com/slugring/slugring/node/internal/stats/visitor"
+	"github.com/slugring/slugring/node/internal/stats/report"
 )
 
 const (
@@ -18,31 +17,59 @@ const (
 	longestByDay = 1000 * 24 * time.Hour
 )
 
-func report(l link.Link, past *clicks.History, asked query, now time.Time) (client.Stats, error) {
-	from, to := asked.span(l.CreatedAt, past, now)
+func statsOf(summary *report.Summary, asked query, now time.Time) (stats client.Stats, err error) {
+	from, to := asked.span(cmp.Or(summary.Oldest, now), summary.Report, now)
 	step := cmp.Or(asked.interval, day)
 	if asked.interval == "" && to.Sub(from) > longestByDay {
 		step = month
 	}
-	points, err := series(past, from, to, step)
+	period, err := periodOf(summary.Report, from, to, step)
 	if err != nil {
-		return client.Stats{}, err
+		return stats, err
 	}
-	stats := client.Stats{
-		Slug: l.Slug, From: from, To: to, TimeZone: asked.zone.String(), Interval: string(step), Series: points,
-		TotalClicks: past.AllClicks(), ImportedClicks: past.ImportedClicks(),
+	stats = client.Stats{
+		From: from, To: to, TimeZone: asked.zone.String(), Interval: string(step), Series: period.Series,
+		Clicks: period.Clicks, Bots: period.Bots, TotalClicks: summary.AllClicks, ImportedClicks: summary.ImportedClicks,
+		UnfilteredClicks: summary.Unfiltered, Estimated: summary.Estimated,
 	}
-	stats.Clicks, stats.Bots = past.Visits(from, to)
-	addLists(&stats, past)
+	summary.SetLists(&stats)
+	if !asked.from.IsZero() {
+		// It is left out where it has one interval too many.
+		if previous, err := periodOf(summary.Report, earlier(from, to.Sub(from)), earlier(to, to.Sub(from)), step); err == nil && previous.From.Year() > 0 {
+			stats.Previous = &previous
+		}
+	}
+	if !asked.filter.IsZero() {
+		return stats, nil
+	}
 	if asked.from.IsZero() && asked.to.IsZero() {
 		stats.Clicks = stats.TotalClicks
 	}
-	return stats, nil
+	visitors, err := summary.Visitors()
+	stats.Visitors = &visitors
+	return stats, err
 }
 
-// span fills in the ends that were left out with those of the link's life,
+// earlier goes back by a range's length. A day or more is rounded up to whole days of
+// the calendar, so that a range that ends at noon is compared with one that does too.
+func earlier(moment time.Time, length time.Duration) time.Time {
+	const shortestDay, fullDay = 23 * time.Hour, 24 * time.Hour
+	if length < shortestDay {
+		return moment.Add(-length)
+	}
+	return moment.AddDate(0, 0, -int((length-time.Hour-1)/fullDay+1))
+}
+
+func periodOf(past *clicks.Report, from, to time.Time, step interval) (period client.StatsPeriod, err error) {
+	period.From, period.To = from, to
+	period.Clicks, period.Bots = past.Visits(from, to)
+	period.Series, err = series(past, from, to, step)
+	return period, err
+}
+
+// span fills in the ends that were left out with those of the links' lives,
 // which takes in any visit that a node with a wrong clock dated outside it.
-func (q query) span(created time.Time, past *clicks.History, now time.Time) (from, to time.Time) {
+func (q query) span(created time.Time, past *clicks.Report, now time.Time) (from, to time.Time) {
 	starts, ends := []time.Time{created.Truncate(clicks.Resolution)}, []time.Time{roundUp(now), q.from.Add(clicks.Resolution)}
 	if first, last, visited := past.Span(); visited {
 		starts, ends = append(starts, first), append(ends, last)
@@ -58,7 +85,7 @@ func (q query) span(created time.Time, past *clicks.History, now time.Time) (fro
 
 // series has a point for each interval that the range touches. The first and
 // the last count only what lies within the range.
-func series(past *clicks.History, from, to time.Time, step interval) (points []client.StatsPoint, err error) {
+func series(past *clicks.Report, from, to time.Time, step interval) (points []client.StatsPoint, err error) {
 	if to.Year() > 9999 {
 		return nil, refusal.BadInput("the range ends after the year 9999")
 	}
@@ -75,49 +102,4 @@ func series(past *clicks.History, from, to time.Time, step interval) (points []c
 		points, at = append(points, point), end
 	}
 	return points, nil
-}
-
-// list adds up clicks by name.
-type list map[string]uint64
-
-func addLists(stats *client.Stats, past *clicks.History) {
-	var shares []clicks.Share
-	shares, stats.Estimated = past.Traits(stats.From, stats.To)
-	browsers, systems, devices := list{}, list{}, list{}
-	texts := map[visitor.Dimension]list{visitor.Referrer: {}, visitor.Source: {}, visitor.Country: {}}
-	direct := stats.Clicks
-	for _, share := range shares {
-		dimension, value := share.Trait.Dimension(), share.Trait.Value()
-		if dimension == visitor.Referrer {
-			direct -= min(direct, share.Clicks) // an estimate may overshoot
-		}
-		if dimension != visitor.Agent {
-			texts[dimension][cmp.Or(string(value), client.NameOther)] += share.Clicks
-			continue
-		}
-		unnamed := client.NameUnknown
-		if len(value) == 0 {
-			unnamed = client.NameOther
-		}
-		browser, system, device := visitor.AgentNames(value)
-		browsers[cmp.Or(browser, unnamed)] += share.Clicks
-		systems[cmp.Or(system, unnamed)] += share.Clicks
-		devices[cmp.Or(device, unnamed)] += share.Clicks
-	}
-	if direct > 0 {
-		texts[visitor.Referrer][client.NameDirect] += direct
-	}
-	stats.Browsers, stats.Systems, stats.Devices = browsers.rows(), systems.rows(), devices.rows()
-	stats.Referrers, stats.Sources, stats.Countries = texts[visitor.Referrer].rows(), texts[visitor.Source].rows(), texts[visitor.Country].rows()
-}
-
-func (l list) rows() []client.StatsRow {
-	rows := make([]client.StatsRow, 0, len(l))
-	for name, count := range l {
-		rows = append(rows, client.StatsRow{Name: name, Clicks: count})
-	}
-	slices.SortFunc(rows, func(a, b client.StatsRow) int {
-		return cmp.Or(cmp.Compare(b.Clicks, a.Clicks), cmp.Compare(a.Name, b.Name))
-	})
-	return rows
 }

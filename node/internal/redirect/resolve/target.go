@@ -20,6 +20,8 @@ type Target struct {
 	ForwardQuery bool
 	ForwardPath  bool
 	Deleted      bool
+	// Unforwarded is for whoever adds a path to Destination, to note what that was before.
+	Unforwarded [4]byte
 
 	expiresAt  int64 // in Unix microseconds; 0 is never
 	version    uint64

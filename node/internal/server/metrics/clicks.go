@@ -22,9 +22,6 @@ func (c collector) clickSamples() []sample {
 		counter("clicks_dropped_total", "Visits left uncounted: memory was full, or their time was already compacted.", dropped),
 		gauge("clock_error_seconds", "How far this node's clock is ahead of the majority's; 0 within a minute.", int64(c.Clicks.ClockError().Seconds())),
 	}
-	if c.Alerts == nil {
-		return samples
-	}
 	alerts := c.Alerts.Stats()
 	return append(samples,
 		counter("viral_alerts_sent_total", "Viral alerts that the webhook accepted.", alerts.Sent),

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/httpapi/socket"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
@@ -26,11 +27,12 @@ type Sources struct {
 	Store       func() kv.Metrics
 	Cache       func() resolve.Stats
 	Clicks      Clicks
+	Alerts      Alerts
+	Webhooks    func() map[string]client.WebhookStatus
 	Requests    *Requests
 	Connections func() socket.Usage
 	Pools       func(report func(name string, inUse float64, refused uint64))
 	// These are nil when their feature is off.
-	Alerts             Alerts
 	CertificateExpires func() time.Time
 	AccessLogDropped   func() uint64
 }
@@ -77,6 +79,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		samples = append(samples, counter("access_log_dropped_total", "Lines lost to a slow or full disk.", c.AccessLogDropped()))
 	}
 	samples = append(samples, c.clickSamples()...)
+	samples = append(samples, c.webhookSamples()...)
 	samples = append(samples, c.loadSamples()...)
 	for _, sample := range append(samples, c.Requests.samples()...) {
 		out <- sample

@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/socket"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/stats/viral"
 )
 
 func scrape(store kv.Metrics, requests *Requests) string {
@@ -20,6 +22,7 @@ func scrape(store kv.Metrics, requests *Requests) string {
 	Handler(&Sources{
 		Store: func() kv.Metrics { return store }, Cache: func() resolve.Stats { return resolve.Stats{} },
 		Clicks: &clicks.Counter{}, Requests: requests,
+		Alerts: &viral.Watcher{}, Webhooks: func() map[string]client.WebhookStatus { return nil },
 		Connections: func() socket.Usage { return socket.Usage{} }, Pools: func(func(string, float64, uint64)) {},
 	}).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return answer.Body.String()

@@ -10,7 +10,7 @@ import (
 )
 
 // BenchmarkCounting is all that a click costs until it is on disk, at 80,000 a
-// second. Give it -benchtime 8000000x, so that it sees the packs fill.
+// second, each by a new visitor. Give it -benchtime 8000000x, so that it sees the packs fill.
 func BenchmarkCounting(b *testing.B) {
 	const links, perFlush = 2_000_000, 80_000 * maxTicksPerFlush
 	random := rand.New(rand.NewPCG(1, 2))
@@ -25,10 +25,10 @@ func BenchmarkCounting(b *testing.B) {
 	} {
 		b.Run(traffic.name, func(b *testing.B) {
 			r := newRig(b, nil)
-			traits := visitor.AppendTrait(nil, visitor.Agent, []byte{1, 1})
+			traits := visitor.AppendDestination(visitor.AppendTrait(nil, visitor.Agent, []byte{1, 1}), visitor.DestinationID{})
 			b.ReportAllocs()
 			for i := 1; b.Loop(); i++ {
-				r.click(linkID(traffic.pick()), 1, traits)
+				r.Record(Visit{Link: linkID(traffic.pick()), Slug: "slug", At: r.clock, Traits: traits, Visitor: random.Uint32()})
 				if len(r.journal.full) > 0 {
 					r.drain()
 				}

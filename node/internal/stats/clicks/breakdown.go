@@ -18,6 +18,12 @@ func (b breakdown) addShares(shares []Share) {
 	}
 }
 
+func (b breakdown) addCombination(c combination) {
+	for trait := range visitor.Traits(c.traits) {
+		b[string(trait)] += c.clicks
+	}
+}
+
 // addPart adds part/whole of another breakdown.
 func (b breakdown) addPart(other breakdown, part, whole uint64) {
 	for trait, clicks := range other {
@@ -43,14 +49,14 @@ func (b breakdown) shares() []Share {
 }
 
 // trim keeps the most clicked values of each dimension, and counts the rest as "other".
-func (b breakdown) trim() {
+func (b breakdown) trim(keep int) {
 	var values [visitor.Dimensions]int
 	for _, share := range b.shares() {
 		dimension := share.Trait.Dimension()
 		if len(share.Trait.Value()) == 0 {
 			continue
 		}
-		if values[dimension]++; values[dimension] > maxValues {
+		if values[dimension]++; values[dimension] > keep {
 			delete(b, string(share.Trait))
 			b[string(otherTrait(dimension))] += share.Clicks
 		}

@@ -76,7 +76,7 @@ func TestAStoreThatWasCompactedAYearEarlyTakesClicksAgain(t *testing.T) {
 	r.clock = r.clock.Add(2 * compactAfter)
 	r.compact()
 	r.wantCounted(link, 3123, 0)
-	if clicks, _ := r.read(link).Visits(right, r.clock); clicks != 23 {
+	if clicks, _ := reportOf(r.read(link), right, r.clock).Visits(right, r.clock); clicks != 23 {
 		t.Errorf("%d clicks are dated after the clock was set right, want 23", clicks)
 	}
 }

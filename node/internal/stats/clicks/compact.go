@@ -86,7 +86,10 @@ func compactedDetail(tallies []kv.Tally) (detail []byte, ok bool) {
 	key := tallies[0].Key
 	if _, isLink := linkOf(key); isLink {
 		past, err := historyOf(tallies)
-		return past.compact(), err == nil // what cannot be read may be a newer build's
+		if err != nil {
+			return nil, false // it may be a newer build's
+		}
+		return past.compact()
 	}
 	// A pack that is not copied yet is the only record of its visits.
 	return nil, !IsPackKey(key) || !slices.ContainsFunc(tallies, isPack)

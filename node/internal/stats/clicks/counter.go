@@ -27,6 +27,7 @@ type Counter struct {
 	logger  *slog.Logger
 	journal *journal
 	trends  *trends
+	misses  misses
 	reading atomic.Pointer[reading] // nil until a majority has agreed on the time
 
 	lastRestore LastRestore
@@ -138,16 +139,17 @@ func (c *Counter) flush(ctx context.Context) {
 	c.drain()
 	// Summaries go first, so that a crash leaves no link counted but missing from top links.
 	c.summaries.send(ctx, c.store, quarterOf(c.Now()))
+	c.misses.send(ctx, c.store, quarterOf(c.Now()))
 	c.late.Add(c.outbox.send(ctx, c.store))
 	c.outbox.evict(quarterOf(c.Now()))
 	c.unsent.Store(uint64(len(c.outbox.unsent)))
 }
 
 func (c *Counter) drain() {
-	busiest := c.trends.newShortlist()
+	busiest, newest := c.trends.newShortlist(), byte(min(c.store.Level(), combinedFormat))
 	c.journal.drain(func(rows []row) {
 		busiest.add(rows)
-		c.dropped.Add(c.outbox.add(rows))
+		c.dropped.Add(c.outbox.add(rows, newest))
 	})
 	now, clicked := c.Now(), busiest.clicked()
 	c.trends.add(now, busiest, clicked)

@@ -99,7 +99,8 @@ func checkHistory(t *rapid.T, past *History, link uint64, visits []Visit) {
 	for _, point := range past.points {
 		gotPoints[point.quarter] = point.sum
 	}
-	shares, estimated := past.Traits(epoch, epoch.AddDate(1000, 0, 0))
+	report := reportOf(past, epoch, epoch.AddDate(1000, 0, 0))
+	shares, estimated := report.Traits(), report.Estimated
 	if !maps.Equal(gotPoints, wantPoints) || !maps.Equal(byValue(shares), wantTraits) || estimated {
 		t.Fatalf("got %v and %v, want %v and %v", gotPoints, byValue(shares), wantPoints, wantTraits)
 	}
@@ -155,7 +156,7 @@ func TestAFlushWritesOneTallyForEachGroupAtMost(t *testing.T) {
 		r.click(linkID(i), 1, nil)
 	}
 	r.drain()
-	if len(r.outbox.unsent) > groups || r.outbox.size > groups*packOverhead+100_000*12 {
+	if len(r.outbox.unsent) > groups || r.outbox.size > groups*packOverhead+100_000*(12+4) { // 4 for a combination and a count of visitors
 		t.Errorf("100,000 links make %d tallies of %d bytes", len(r.outbox.unsent), r.outbox.size)
 	}
 	r.clock = r.clock.Add(quarterHour)
@@ -165,7 +166,7 @@ func TestAFlushWritesOneTallyForEachGroupAtMost(t *testing.T) {
 }
 
 func longTraits(number int) (traits []byte) {
-	for dimension := range visitor.Dimensions {
+	for _, dimension := range []visitor.Dimension{visitor.Referrer, visitor.Source, visitor.Campaign, visitor.Medium} {
 		traits = visitor.AppendTrait(traits, dimension, fmt.Appendf(nil, "%063d", number))
 	}
 	return traits
@@ -217,9 +218,8 @@ func TestADimensionKeepsABoundedNumberOfValues(t *testing.T) {
 		r.deliver()
 		r.clock = r.clock.Add(time.Hour)
 	}
-	shares, _ := r.read(link).Traits(epoch, r.clock)
-	got := byValue(shares)
-	if _, size := r.stored(link); len(got) != maxValues+1 || got["busy.example"] != 300 || got[""] != 3000-(maxValues-1) || size > 4000 {
+	got := byValue(reportOf(r.read(link), epoch, r.clock).Traits())
+	if _, size := r.stored(link); len(got) != maxValues+1 || got["busy.example"] != 300 || got[""] != 3000-(maxValues-1) || size > 3*(maxCombinationBytes+2000) {
 		t.Errorf("%d bytes hold %v", size, got)
 	}
 }
@@ -244,7 +244,7 @@ func TestImportingAgainChangesNothing(t *testing.T) {
 
 func TestCountsOfANewerFormatAreRefusedAndKept(t *testing.T) {
 	r := newRig(t, vfs.NewMem())
-	link, newer := linkID(1), []byte{format + 1, 7}
+	link, newer := linkID(1), []byte{combinedFormat + 1, 7}
 	r.store.AddTallies(context.Background(), []kv.Tally{{Key: linkKey(link), Bucket: 1, Total: 7, Detail: newer}})
 	r.click(link, 1, nil)
 	r.deliver()

@@ -24,10 +24,12 @@ type rig struct {
 	restoreErr error
 }
 
-func newRig(tb testing.TB, files vfs.FS) *rig {
+func newRig(tb testing.TB, files vfs.FS) *rig { return newRigAt(tb, files, kv.MaxLevel) }
+
+func newRigAt(tb testing.TB, files vfs.FS, level int) *rig {
 	r := &rig{tb: tb, clock: epoch}
 	store, err := kv.Open(kv.Config{
-		Dir: tb.TempDir(), FS: files, CacheBytes: 32 << 20, Logger: slog.New(slog.DiscardHandler),
+		Dir: tb.TempDir(), FS: files, CacheBytes: 32 << 20, Level: level, Logger: slog.New(slog.DiscardHandler),
 		Answer: func(question []byte) []byte { return r.Answer(question) },
 		Reopen: func(compacted kv.Tally) uint64 { return r.Reopen(compacted) },
 	})
@@ -35,6 +37,7 @@ func newRig(tb testing.TB, files vfs.FS) *rig {
 		tb.Fatal(err)
 	}
 	tb.Cleanup(func() { _ = store.Close() })
+	r.must(store.AwaitLevel(tb.Context(), level))
 	r.Counter = r.open(store)
 	return r
 }
@@ -85,6 +88,12 @@ func (r *rig) stored(link uint64) (count, size int) {
 		count, size = count+1, size+len(tally.Key)+24+len(tally.Detail)
 	}
 	return count, size
+}
+
+func reportOf(past *History, from, to time.Time) *Report {
+	report := NewReport(Range{from, to}, nil)
+	report.Add(past)
+	return report
 }
 
 func referrer(host string) []byte { return visitor.AppendTrait(nil, visitor.Referrer, []byte(host)) }

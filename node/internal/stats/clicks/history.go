@@ -1,39 +1,42 @@
 package clicks
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"slices"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/store/field"
-)
-
-// A compacted history is bounded by these, and by what a tally holds. Only one
-// that passes them loses detail, oldest first, and no total ever changes.
-const (
-	maxPoints  = 400 * quartersPerDay
-	maxPeriods = 128
 )
 
 // History is all that is known of a link's visits.
 type History struct {
-	points   []point  // in order of time
-	periods  []period // likewise
-	imported uint64
+	points    timeline
+	cells     []cell
+	periods   []period // in order of time
+	audiences []audience
+	imported  uint64
 }
 
-// point is the visits of a quarter hour or, in an old and busy history, of the day that it lies in.
-type point struct {
+// span is the quarters from the first to the last.
+type span struct{ first, last quarter }
+
+// cell is the clicks of one combination in a quarter hour. Each origin may have one, until mergeCells.
+type cell struct {
 	quarter quarter
-	sum
+	combination
 }
 
-// period says what traits the clicks from the first to the last quarter had.
+// period says what traits the loose clicks of a span had.
 type period struct {
-	first, last quarter
-	traits      breakdown
+	span
+	traits breakdown
+}
+
+// audience is the visitors of a span, as an encoded visitorSet. Spans may overlap.
+type audience struct {
+	span
+	visitors []byte
 }
 
 // historyOf reads a link's tallies, which are in order of bucket. On an error it returns the rest.
@@ -47,7 +50,7 @@ func historyOf(tallies []kv.Tally) (h History, err error) {
 			err = errors.Join(err, h.decode(tally.Detail))
 		default:
 			in := readDetail(tally.Detail)
-			if fault := cmp.Or(in.err(), decoded.decode(in.Rest)); fault != nil {
+			if fault := cmp.Or(in.err(), decoded.decode(in.Rest, in.format)); fault != nil {
 				err = fault
 				continue
 			}
@@ -59,93 +62,51 @@ func historyOf(tallies []kv.Tally) (h History, err error) {
 
 // add usually appends, but a history that a wrong clock compacted may reach into the future.
 func (h *History) add(at quarter, added counts) {
-	i, found := h.search(at)
+	i, found := h.points.search(at)
 	if !found {
 		h.points = slices.Insert(h.points, i, point{quarter: at})
 	}
 	h.points[i].sum = h.points[i].plus(added.sum)
+	for _, combination := range added.combinations {
+		h.cells = append(h.cells, cell{at, combination})
+		h.points[i].combined += combination.clicks
+	}
+	if len(added.shares) > 0 {
+		h.looseTraits(at).addShares(added.shares)
+	}
+	if len(added.visitors) > 0 {
+		h.audiences = append(h.audiences, audience{span{at, at}, added.visitors})
+	}
+}
 
-	i, _ = slices.BinarySearchFunc(h.periods, at, func(p period, q quarter) int { return cmp.Compare(p.last, q) })
+// looseTraits returns those of the period that a quarter lies in, which it adds if need be.
+func (h *History) looseTraits(at quarter) breakdown {
+	i, _ := slices.BinarySearchFunc(h.periods, at, func(p period, q quarter) int { return cmp.Compare(p.last, q) })
 	if i == len(h.periods) || at < h.periods[i].first {
-		h.periods = slices.Insert(h.periods, i, period{at, at, breakdown{}})
+		h.periods = slices.Insert(h.periods, i, period{span{at, at}, breakdown{}})
 	}
-	h.periods[i].traits.addShares(added.shares)
+	return h.periods[i].traits
 }
 
-// search returns the place of the first point that is not before a quarter.
-func (h *History) search(at quarter) (place int, found bool) {
-	return slices.BinarySearchFunc(h.points, at, func(p point, q quarter) int { return cmp.Compare(p.quarter, q) })
+// mergeCells leaves one cell for each quarter and combination, in that order.
+func (h *History) mergeCells() {
+	compare := func(a, b cell) int {
+		if a.quarter != b.quarter {
+			return cmp.Compare(a.quarter, b.quarter)
+		}
+		return bytes.Compare(a.traits, b.traits)
+	}
+	slices.SortFunc(h.cells, compare)
+	merged := h.cells[:0]
+	for _, next := range h.cells {
+		if last := len(merged) - 1; last >= 0 && compare(merged[last], next) == 0 {
+			merged[last].clicks += next.clicks
+		} else {
+			merged = append(merged, next)
+		}
+	}
+	h.cells = merged
 }
 
-// compact brings a history within its bounds, and returns its stored form.
-func (h *History) compact() []byte {
-	h.points = coarsen(h.points, maxPoints, func(p *point) quarter { return p.quarter }, func(into, next *point) {
-		into.sum = into.plus(next.sum)
-	})
-	for limit := maxPeriods; ; limit /= 2 {
-		h.periods = coarsen(h.periods, limit, func(p *period) quarter { return p.first }, func(into, next *period) {
-			into.last = next.last
-			into.traits.addPart(next.traits, 1, 1)
-		})
-		for _, period := range h.periods {
-			period.traits.trim()
-		}
-		if detail := h.encode(); len(detail) <= kv.MaxDataBytes || limit == 1 {
-			return detail
-		}
-	}
-}
-
-// coarsen merges the oldest items of one UTC day until no more than limit are
-// left. If that is not enough it goes on to spans of 32 days, and then 1,024.
-func coarsen[Item any](items []Item, limit int, start func(*Item) quarter, merge func(into, next *Item)) []Item {
-	for span := quarter(quartersPerDay); len(items) > limit; span *= 32 {
-		kept, excess := items[:1], len(items)-limit
-		for _, next := range items[1:] {
-			if last := &kept[len(kept)-1]; excess > 0 && start(last)/span == start(&next)/span {
-				merge(last, &next)
-				excess--
-			} else {
-				kept = append(kept, next)
-			}
-		}
-		items = kept
-	}
-	return items
-}
-
-func (h *History) encode() []byte {
-	detail := binary.AppendUvarint([]byte{format}, uint64(len(h.points)))
-	var previous quarter
-	for _, point := range h.points {
-		for _, number := range []uint64{uint64(point.quarter - previous), point.clicks, point.bots} {
-			detail = binary.AppendUvarint(detail, number)
-		}
-		previous = point.quarter
-	}
-	for _, period := range h.periods {
-		detail = binary.AppendUvarint(binary.AppendUvarint(detail, uint64(period.first)), uint64(period.last-period.first))
-		detail = field.AppendSized(detail, (&counts{shares: period.traits.shares()}).appendTo(nil))
-	}
-	return detail
-}
-
-func (h *History) decode(detail []byte) error {
-	in := readDetail(detail)
-	var at quarter
-	for left := in.Uvarint(); left > 0 && !in.Damaged; left-- {
-		at += quarter(in.Uvarint())
-		h.points = append(h.points, point{at, sum{in.Uvarint(), in.Uvarint()}})
-	}
-	var decoded counts
-	for in.More() {
-		first := quarter(in.Uvarint())
-		next := period{first, first + quarter(in.Uvarint()), breakdown{}}
-		if err := decoded.decode(in.Sized()); err != nil {
-			return err
-		}
-		next.traits.addShares(decoded.shares)
-		h.periods = append(h.periods, next)
-	}
-	return in.err()
-}
+// AllClicks includes the imported ones.
+func (h *History) AllClicks() uint64 { return h.imported + h.points.between(0, endOfTime).clicks }

@@ -10,9 +10,9 @@ import (
 
 // recompact passes a history through its stored form.
 func recompact(t *testing.T, past History) (compacted History, size int) {
-	detail := past.compact()
-	if err := compacted.decode(detail); err != nil {
-		t.Fatal(err)
+	detail, ok := past.compact()
+	if err := compacted.decode(detail); err != nil || !ok {
+		t.Fatal(ok, err)
 	}
 	return compacted, len(detail)
 }
@@ -39,11 +39,12 @@ func TestAHistoryOfManyBusyYearsFitsATallyAndKeepsItsTotals(t *testing.T) {
 	if size > kv.MaxDataBytes || past.AllClicks() != days*quartersPerDay*perQuarter {
 		t.Errorf("%d bytes hold %d clicks", size, past.AllClicks())
 	}
+	report := reportOf(&past, epoch, end)
 	yearAgo := end.AddDate(-1, 0, 0).Add(45 * time.Minute)
-	if clicks, _ := past.Visits(yearAgo, yearAgo.Add(quarterHour)); clicks != perQuarter {
+	if clicks, _ := report.Visits(yearAgo, yearAgo.Add(quarterHour)); clicks != perQuarter {
 		t.Errorf("a quarter hour of a year ago has %d clicks", clicks)
 	}
-	if clicks, _ := past.Visits(epoch, epoch.AddDate(0, 0, 1)); clicks != quartersPerDay*perQuarter {
+	if clicks, _ := report.Visits(epoch, epoch.AddDate(0, 0, 1)); clicks != quartersPerDay*perQuarter {
 		t.Errorf("the first day has %d clicks", clicks)
 	}
 }
@@ -51,14 +52,15 @@ func TestAHistoryOfManyBusyYearsFitsATallyAndKeepsItsTotals(t *testing.T) {
 func TestTraitsOfAPartlyCoveredPeriodAreAnEstimate(t *testing.T) {
 	var past History
 	for i := range quarter(3 * quartersPerDay) {
-		past.add(quarterOf(epoch)+i, counts{sum{clicks: 2}, []Share{{referrer("a.example"), 1}}})
+		past.add(quarterOf(epoch)+i, counts{sum: sum{clicks: 2}, shares: []Share{{referrer("a.example"), 1}}})
 	}
 	past, _ = recompact(t, past)
 	for span, want := range map[time.Duration]struct {
 		clicks    uint64
 		estimated bool
 	}{24 * time.Hour: {96, false}, 6 * time.Hour: {24, true}} {
-		if shares, estimated := past.Traits(epoch, epoch.Add(span)); byValue(shares)["a.example"] != want.clicks || estimated != want.estimated {
+		report := reportOf(&past, epoch, epoch.Add(span))
+		if shares, estimated := report.Traits(), report.Estimated; byValue(shares)["a.example"] != want.clicks || estimated != want.estimated {
 			t.Errorf("%v: got %v, %v; want %v", span, byValue(shares), estimated, want)
 		}
 	}
@@ -66,15 +68,19 @@ func TestTraitsOfAPartlyCoveredPeriodAreAnEstimate(t *testing.T) {
 
 func FuzzDamagedTalliesDoNotPanic(f *testing.F) {
 	var past History
-	past.add(5, counts{sum{3, 1}, []Share{{referrer("a.example"), 2}}})
+	past.add(5, counts{sum: sum{3, 1}, shares: []Share{{referrer("a.example"), 2}}})
+	f.Add(past.encode())
+	past.add(6, counts{sum: sum{3, 1}, combinations: []combination{{referrer("a.example"), 2}}, visitors: []byte{listedVisitors, 0, 0, 0, 1}})
 	f.Add(past.encode())
 	f.Add([]byte{format, 0, 0, 0, 0, 0, 0, 0, 1, 2, 1, 0})
 	f.Fuzz(func(t *testing.T, detail []byte) {
 		tallies, _ := withPacks([]kv.Tally{{Bucket: 5, Detail: detail}}, []kv.Tally{{Bucket: 5 + 1, Origin: 1, Detail: detail}}, 1)
 		past, err := historyOf(tallies)
-		if len(tallies) > 0 && len(detail) > 0 && detail[0] != format && err == nil {
+		if len(tallies) > 0 && len(detail) > 0 && detail[0] != format && detail[0] != combinedFormat && err == nil {
 			t.Fatal("read another format")
 		}
-		past.Traits(time.Time{}, epoch)
+		reportOf(&past, time.Time{}, epoch).Traits()
+		for range past.Runs(Range{}, nil) {
+		}
 	})
 }

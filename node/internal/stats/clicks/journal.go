@@ -29,6 +29,8 @@ type Visit struct {
 	At     time.Time
 	Bot    bool
 	Traits []byte // from visitor.Describer
+	// Visitor is from visitor.Identifier, or 0 for a visit that counts as nobody's.
+	Visitor uint32
 }
 
 // journal holds the visits since the last drain, as rows of bytes that the
@@ -39,15 +41,26 @@ type journal struct {
 	full  chan struct{}
 
 	written, drained atomic.Int64 // bytes of rows, ever
+	sighted          atomic.Int64 // bytes that the pages' sightings take
 }
 
 type page struct {
 	mu   sync.Mutex // guards the fields below, and is never held for longer than a copy
-	rows []byte     // each a count of 8 bytes and a sized key
+	rows []byte     // each a count and the last visitor, of 4 bytes each, and a sized key
+	// sightings are apart from the rows, so that like visits by different people still share one.
+	sightings []sighting
 	// recent finds a row by its key's hash. It may forget one, which
 	// costs only a second row with the same key.
 	recent [recentRows]hint
 }
+
+// sighting is a row's offset above one of its visitors.
+type sighting uint64
+
+const sightingBytes = 8
+
+func (s sighting) offset() int     { return int(s >> 32) }
+func (s sighting) visitor() uint32 { return uint32(s) }
 
 // hint is where a row starts, above a few bits of its hash that spare most other keys a look at it.
 type hint uint32
@@ -64,33 +77,57 @@ func newJournal() *journal {
 
 // add reports false if there was no room.
 func (j *journal) add(visit Visit) bool {
-	key := appendRowKey(make([]byte, 0, 704), visit) // room for the longest slug and traits
+	key := appendRowKey(make([]byte, 0, 768), visit) // room for the longest slug and traits
 	hash := maphash.Bytes(j.seed, key)
 	page := &j.pages[visit.Link>>(64-pageBits)]
 	recent := &page.recent[hash%recentRows]
 
 	page.mu.Lock()
 	defer page.mu.Unlock()
-	if row := read(page.rows[recent.offset():]); *recent == newHint(recent.offset(), hash) && row.More() {
-		if count := row.Uint64(); bytes.Equal(row.Sized(), key) {
-			binary.BigEndian.PutUint64(page.rows[recent.offset():], count+1)
-			return true
+	if row := read(page.rows[recent.offset():]); *recent != newHint(recent.offset(), hash) || !row.More() || !row.hasKey(key) {
+		if !j.hasRoom() {
+			return false
 		}
+		*recent = newHint(len(page.rows), hash)
+		page.rows = field.AppendSized(binary.BigEndian.AppendUint64(page.rows, 0), key)
+		j.written.Add(int64(len(page.rows) - recent.offset()))
 	}
-	size := j.written.Load() - j.drained.Load()
-	if size >= maxJournalBytes {
-		return false
+	row := page.rows[recent.offset():]
+	binary.BigEndian.PutUint32(row, binary.BigEndian.Uint32(row)+1)
+	if visit.Visitor != 0 && visit.Visitor != binary.BigEndian.Uint32(row[4:]) {
+		binary.BigEndian.PutUint32(row[4:], visit.Visitor)
+		j.sight(page, sighting(recent.offset())<<32|sighting(visit.Visitor))
 	}
-	*recent = newHint(len(page.rows), hash)
-	page.rows = field.AppendSized(binary.BigEndian.AppendUint64(page.rows, 1), key)
-	j.written.Add(int64(len(page.rows) - recent.offset()))
+	return true
+}
+
+func (r *reader) hasKey(key []byte) bool {
+	r.Uint64()
+	return bytes.Equal(r.Sized(), key)
+}
+
+// sight accounts for memory only when the slice grows, so that visits share no counter.
+func (j *journal) sight(page *page, seen sighting) {
+	if before := cap(page.sightings); len(page.sightings) == before {
+		if !j.hasRoom() {
+			return // the click counts, and its visitor may not
+		}
+		page.sightings = slices.Grow(page.sightings, 256)
+		j.sighted.Add(int64(cap(page.sightings)-before) * sightingBytes)
+	}
+	page.sightings = append(page.sightings, seen)
+}
+
+// hasRoom also asks for a drain once the journal is large.
+func (j *journal) hasRoom() bool {
+	size := j.written.Load() - j.drained.Load() + j.sighted.Load()
 	if size >= drainAtBytes {
 		select {
 		case j.full <- struct{}{}:
 		default:
 		}
 	}
-	return true
+	return size < maxJournalBytes
 }
 
 func appendRowKey(key []byte, visit Visit) []byte {
@@ -109,6 +146,7 @@ type row struct {
 	link    uint64
 	count   uint64
 	rest    []byte
+	seen    []sighting
 }
 
 func (r *row) parts() (slug []byte, visits sum, traits []byte) {
@@ -126,9 +164,10 @@ func (j *journal) drain(use func([]row)) {
 	var rows []row
 	var spare []byte
 	for i := range j.pages {
-		taken := j.pages[i].swap(spare)
+		taken, sightings := j.pages[i].swap(spare)
 		j.drained.Add(int64(len(taken)))
-		rows = parseRows(rows[:0], taken)
+		j.sighted.Add(-int64(cap(sightings)) * sightingBytes)
+		rows = parseRows(rows[:0], taken, sightings)
 		slices.SortFunc(rows, func(a, b row) int {
 			if a.quarter != b.quarter {
 				return cmp.Compare(a.quarter, b.quarter)
@@ -147,30 +186,38 @@ func (j *journal) drain(use func([]row)) {
 	}
 }
 
-func (p *page) swap(empty []byte) (rows []byte) {
+func (p *page) swap(empty []byte) (rows []byte, sightings []sighting) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.rows) > 0 {
 		clear(p.recent[:])
 	}
 	rows, p.rows = p.rows, empty
-	return rows
+	sightings, p.sightings = p.sightings, nil
+	return rows, sightings
 }
 
-func parseRows(rows []row, data []byte) []row {
+func parseRows(rows []row, data []byte, sightings []sighting) []row {
+	slices.Sort(sightings)
+	sightings = slices.Compact(sightings)
 	for in := read(data); in.More(); {
-		count, key := in.Uint64(), in.Sized()
-		rows = append(rows, row{quarter(binary.BigEndian.Uint32(key[8:])), binary.BigEndian.Uint64(key), count, key[12:]})
+		offset, own := len(data)-len(in.Rest), 0
+		for own < len(sightings) && sightings[own].offset() == offset {
+			own++
+		}
+		count, key := in.Uint64()>>32, in.Sized()
+		rows = append(rows, row{quarter(binary.BigEndian.Uint32(key[8:])), binary.BigEndian.Uint64(key), count, key[12:], sightings[:own]})
+		sightings = sightings[own:]
 	}
 	return rows
 }
 
-// runs yields the stretches of rows that are alike, none longer than limit.
-func runs(rows []row, limit int, alike func(a, b *row) bool) iter.Seq[[]row] {
+// runs yields the stretches of rows that are alike.
+func runs(rows []row, alike func(a, b *row) bool) iter.Seq[[]row] {
 	return func(yield func([]row) bool) {
 		for len(rows) > 0 {
 			end := 1
-			for end < min(len(rows), limit) && alike(&rows[0], &rows[end]) {
+			for end < len(rows) && alike(&rows[0], &rows[end]) {
 				end++
 			}
 			if !yield(rows[:end]) {

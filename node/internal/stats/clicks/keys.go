@@ -21,10 +21,25 @@ import (
 	"math"
 	"math/rand/v2"
 	"time"
+
+	"github.com/slugring/slugring/kv"
 )
 
-// format starts the detail of every tally.
-const format = 1
+// A format starts the detail of every tally, and is also the lowest level at which it may be stored.
+const (
+	// format has a list for each dimension.
+	format = 1
+	// combinedFormat adds combinations of traits, unique visitors and the later dimensions.
+	combinedFormat = 2
+)
+
+// LevelOf returns the lowest level of a cluster that may store a tally.
+func LevelOf(tally kv.Tally) int {
+	if len(tally.Detail) == 0 {
+		return 1
+	}
+	return int(tally.Detail[0])
+}
 
 var errDamaged = errors.New("click counts are damaged, or of a newer format than this build reads")
 

@@ -2,6 +2,7 @@ package clicks
 
 import (
 	"context"
+	"iter"
 
 	"github.com/slugring/slugring/kv"
 )
@@ -9,11 +10,13 @@ import (
 const (
 	// A pack is closed at fullPackBytes. With one more addition it is still within kv's limit.
 	fullPackBytes = 256 << 10
-	rowsAtOnce    = 1024
-	packOverhead  = 128
+	rowsAtOnce    = 512
+	// sightingsAtOnce is passed only by an addition's last row, which adds one sketch at most.
+	sightingsAtOnce = 16 << 10
+	packOverhead    = 128
 
 	// Past keptBytes, packs that the replicas have are closed early. That holds
-	// some 1.5 million links; a link gets one tally for each pack that it is in.
+	// some 800,000 links; a link gets one tally for each pack that it is in.
 	keptBytes = 24 << 20
 	// Past maxOutboxBytes the replicas have long been out of reach, and visits are dropped.
 	maxOutboxBytes = 64 << 20
@@ -34,16 +37,34 @@ func newOutbox() *outbox {
 	return &outbox{open: map[packName]*pack{}, unsent: map[*pack]struct{}{}}
 }
 
-// add takes sorted rows, and returns how many visits there was no room for.
-func (o *outbox) add(rows []row) (dropped uint64) {
-	for same := range runs(rows, rowsAtOnce, samePack) {
+// additions yields sorted rows in stretches that each fit into one pack.
+func additions(rows []row) iter.Seq[[]row] {
+	return func(yield func([]row) bool) {
+		for same := range runs(rows, samePack) {
+			for len(same) > 0 {
+				end := 0
+				for sightings := 0; end < min(len(same), rowsAtOnce) && sightings < sightingsAtOnce; end++ {
+					sightings += len(same[end].seen)
+				}
+				if !yield(same[:end]) {
+					return
+				}
+				same = same[end:]
+			}
+		}
+	}
+}
+
+// add packs sorted rows in a format, and returns how many visits there was no room for.
+func (o *outbox) add(rows []row, format byte) (dropped uint64) {
+	for same := range additions(rows) {
 		if o.size >= maxOutboxBytes {
 			for i := range same {
 				dropped += same[i].count
 			}
 			continue
 		}
-		name := packName{groupOf(same[0].link), same[0].quarter}
+		name := packName{groupOf(same[0].link), same[0].quarter, format}
 		into := o.open[name]
 		if into == nil {
 			into = &pack{packName: name, origin: newOrigin()}

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 
 	"github.com/slugring/slugring/kv"
-	"github.com/slugring/slugring/node/internal/stats/visitor"
 	"github.com/slugring/slugring/node/internal/store/field"
 )
 
@@ -23,6 +22,7 @@ type pack struct {
 type packName struct {
 	group   group
 	quarter quarter
+	format  byte // so that a rise of the level begins new packs
 }
 
 // tally doubles the visits to leave room for blankOf.
@@ -53,15 +53,16 @@ func eachEntry(detail []byte, visit func(link uint64, counts []byte)) error {
 
 // packer adds rows to packs. It holds the buffers that doing so reuses.
 type packer struct {
-	detail, entry []byte
-	counts        counts
+	detail, entry, encodedVisitors []byte
+	counts                         counts
+	visitors                       visitorSet
 }
 
 // add merges rows, sorted by link, into a pack that this process made.
 func (w *packer) add(into *pack, rows []row) {
 	old := readDetail(into.detail)
-	w.detail = append(w.detail[:0], format)
-	for same := range runs(rows, len(rows), sameLink) {
+	w.detail = append(w.detail[:0], into.format)
+	for same := range runs(rows, sameLink) {
 		link, unchanged := same[0].link, old.Rest
 		for old.More() && binary.BigEndian.Uint64(old.Rest) < link {
 			old.Uint64()
@@ -69,22 +70,34 @@ func (w *packer) add(into *pack, rows []row) {
 		}
 		w.detail = append(w.detail, unchanged[:len(unchanged)-len(old.Rest)]...)
 
-		w.counts = counts{shares: w.counts.shares[:0]}
+		w.counts.reset()
 		if old.More() && binary.BigEndian.Uint64(old.Rest) == link {
 			old.Uint64()
-			_ = w.counts.decode(old.Sized()) // add wrote it
+			_ = w.counts.decode(old.Sized(), into.format) // add wrote it
 		}
 		for i := range same {
 			_, visits, traits := same[i].parts()
 			into.visits += visits.visits()
-			w.counts.sum = w.counts.plus(visits)
-			for trait := range visitor.Traits(traits) {
-				w.counts.addTrait(trait, visits.clicks)
-			}
+			w.counts.add(visits, traits, into.format)
 		}
-		w.entry = w.counts.appendTo(w.entry[:0])
+		if into.format == combinedFormat {
+			w.addVisitors(same)
+		}
+		w.entry = w.counts.appendTo(w.entry[:0], into.format)
 		w.detail = field.AppendSized(binary.BigEndian.AppendUint64(w.detail, link), w.entry)
 	}
 	w.detail = append(w.detail, old.Rest...)
 	into.detail = bytes.Clone(w.detail)
+}
+
+func (w *packer) addVisitors(rows []row) {
+	w.visitors.reset()
+	_ = w.visitors.merge(w.counts.visitors) // add wrote it
+	for i := range rows {
+		for _, seen := range rows[i].seen {
+			w.visitors.add(seen.visitor())
+		}
+	}
+	w.encodedVisitors = w.visitors.appendTo(w.encodedVisitors[:0])
+	w.counts.visitors = w.encodedVisitors
 }

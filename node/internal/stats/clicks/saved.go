@@ -58,7 +58,7 @@ func (o *outbox) encodeUnsent() []byte {
 func (o *outbox) decodeUnsent(saved []byte) error {
 	in := readDetail(saved)
 	for in.More() {
-		kept := &pack{packName: packName{group(in.Uvarint()), quarter(in.Uvarint())}, origin: in.Uvarint(), visits: in.Uvarint(), detail: in.Sized()}
+		kept := &pack{packName: packName{group: group(in.Uvarint()), quarter: quarter(in.Uvarint())}, origin: in.Uvarint(), visits: in.Uvarint(), detail: in.Sized()}
 		o.unsent[kept] = struct{}{}
 		o.size += packOverhead + len(kept.detail)
 	}

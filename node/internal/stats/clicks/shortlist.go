@@ -22,7 +22,7 @@ type listed struct {
 }
 
 func (s *shortlist) add(rows []row) {
-	for same := range runs(rows, len(rows), sameLink) {
+	for same := range runs(rows, sameLink) {
 		var total sum
 		for i := range same {
 			_, visits, _ := same[i].parts()
@@ -47,7 +47,7 @@ func (s *shortlist) clicked() (links []Ranked) {
 		}
 	}
 	if len(links) > 2*shortlistLinks {
-		slices.SortFunc(links, byCount)
+		slices.SortFunc(links, ByCount)
 		return links[:2*shortlistLinks]
 	}
 	return links

@@ -104,6 +104,6 @@ func linkTally(pack kv.Tally, link uint64, counts []byte) kv.Tally {
 	in := read(counts)
 	return kv.Tally{
 		Key: linkKey(link), Bucket: pack.Bucket, Origin: pack.Origin,
-		Total: sum{in.Uvarint(), in.Uvarint()}.visits(), Detail: slices.Concat([]byte{format}, counts),
+		Total: sum{in.Uvarint(), in.Uvarint()}.visits(), Detail: slices.Concat(pack.Detail[:1], counts),
 	}
 }

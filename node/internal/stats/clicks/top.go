@@ -29,7 +29,7 @@ func (c *Counter) Top(ctx context.Context, span time.Duration, limit int) (Ranki
 		}
 	}
 	links := board.first(2*limit + 10)
-	counts, err := measure(ctx, c.store, idsOf(links), func(past *History) uint64 { return past.between(from, to).clicks })
+	counts, err := measure(ctx, c.store, idsOf(links), func(past *History) uint64 { return past.points.between(from, to).clicks })
 	if err != nil {
 		return Ranking{}, err
 	}
@@ -37,6 +37,6 @@ func (c *Counter) Top(ctx context.Context, span time.Duration, limit int) (Ranki
 		links[i].Count = counts[i]
 	}
 	links = slices.DeleteFunc(links, func(link Ranked) bool { return link.Count == 0 })
-	slices.SortFunc(links, byCount)
+	slices.SortFunc(links, ByCount)
 	return Ranking{from.start(), links, partial}, nil
 }

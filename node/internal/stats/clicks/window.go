@@ -131,9 +131,5 @@ func (b leaderboard) add(more Ranked) {
 }
 
 func (b leaderboard) first(limit int) []Ranked {
-	return slices.SortedFunc(maps.Values(b), byCount)[:min(limit, len(b))]
-}
-
-func byCount(a, b Ranked) int {
-	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Slug, b.Slug))
+	return slices.SortedFunc(maps.Values(b), ByCount)[:min(limit, len(b))]
 }

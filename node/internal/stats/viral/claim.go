@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 	"github.com/slugring/slugring/node/internal/store"
@@ -92,5 +93,12 @@ func (w *Watcher) tell(ctx context.Context, surge clicks.Ranked, at time.Time) e
 	if found, err := w.links.Get(ctx, name); err == nil && found.ID == surge.Link {
 		alert.Destination = found.Destination
 	}
-	return w.config.Webhook.Send(ctx, alert)
+	err := w.config.Events.Viral(alert.ID, at, client.ViralEvent{
+		Domain: alert.Domain, Slug: alert.Slug, ShortURL: alert.ShortURL, Destination: alert.Destination,
+		VisitsPerMinute: alert.VisitsPerMinute, Threshold: alert.Threshold,
+	})
+	if w.config.Webhook != nil {
+		err = errors.Join(err, w.config.Webhook.Send(ctx, alert))
+	}
+	return err
 }

@@ -1,4 +1,4 @@
-// Package viral tells the operator's webhook when a link passes a rate of
+// Package viral tells the operator's webhooks when a link passes a rate of
 // visits. Any node may notice; a register for each link lets only one tell.
 package viral
 
@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/kv"
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/stats/webhook"
 )
 
 const (
@@ -29,8 +31,9 @@ const (
 type Config struct {
 	Rate    uint64 // visits a minute, across the cluster
 	Quiet   time.Duration
-	BaseURL string // may be empty
-	Webhook *Webhook
+	BaseURL string   // may be empty
+	Webhook *Webhook // of --viral-webhook, or nil
+	Events  *webhook.Service
 }
 
 // Watcher is one node's watch on the rate of visits.
@@ -53,7 +56,10 @@ type Watcher struct {
 
 // NewWatcher returns a watcher that does nothing until Run.
 func NewWatcher(config Config, store *kv.Store, counter *clicks.Counter, service *links.Service, logger *slog.Logger) *Watcher {
-	counter.WatchSurges()
+	if config.Webhook != nil {
+		counter.WatchSurges()
+	}
+	config.Quiet = max(config.Quiet, surgeLasts) // the flag is checked only with --viral-webhook
 	return &Watcher{
 		config: config, store: store, counter: counter, links: service, logger: logger,
 		queue: make(chan clicks.Ranked, maxWaiting), waiting: map[uint64]struct{}{}, quietUntil: map[uint64]time.Time{},
@@ -96,6 +102,10 @@ func (w *Watcher) Run(ctx context.Context) {
 }
 
 func (w *Watcher) check(ctx context.Context) {
+	if w.config.Rate == 0 || w.config.Webhook == nil && !w.config.Events.Wants(client.LinkViral) {
+		return
+	}
+	w.counter.WatchSurges()
 	w.endQuiet(time.Now())
 	surging, crowded := w.counter.Surging(ctx, w.config.Rate, w.isHandled)
 	if crowded && time.Since(w.crowdedAt) >= surgeLasts {

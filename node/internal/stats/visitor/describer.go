@@ -64,8 +64,8 @@ func (d *Describer) Describe(traits []byte, request *fasthttp.RequestCtx) (_ []b
 	if referrer := header.Referer(); len(referrer) > 0 {
 		traits = appendText(traits, Referrer, referrerHost(referrer))
 	}
-	if source := sourceTag(request); len(source) > 0 {
-		traits = appendText(traits, Source, source)
+	if bytes.IndexByte(header.RequestURI(), '?') >= 0 {
+		traits = appendTags(traits, request.QueryArgs())
 	}
 	return traits, false
 }
@@ -95,14 +95,22 @@ func referrerHost(referrer []byte) []byte {
 	return host
 }
 
-func sourceTag(request *fasthttp.RequestCtx) []byte {
-	if bytes.IndexByte(request.Request.Header.RequestURI(), '?') < 0 {
-		return nil
+// tags are the query parameters that are counted. Of a dimension's names, the first that has a value counts.
+var tags = []struct {
+	dimension Dimension
+	names     []string
+}{{Source, []string{"utm_source", "src"}}, {Campaign, []string{"utm_campaign"}}, {Medium, []string{"utm_medium"}}}
+
+func appendTags(traits []byte, query *fasthttp.Args) []byte {
+	for _, tag := range tags {
+		for _, name := range tag.names {
+			if value := bytes.TrimSpace(query.Peek(name)); len(value) > 0 {
+				traits = appendText(traits, tag.dimension, value)
+				break
+			}
+		}
 	}
-	if source := bytes.TrimSpace(request.QueryArgs().Peek("utm_source")); len(source) > 0 {
-		return source
-	}
-	return bytes.TrimSpace(request.QueryArgs().Peek("src"))
+	return traits
 }
 
 // appendText appends as much of text as fits, in lower case. What cannot be
@@ -120,4 +128,16 @@ func appendText(traits []byte, dimension Dimension, text []byte) []byte {
 		value, text = utf8.AppendRune(value, r), text[size:]
 	}
 	return AppendTrait(traits, dimension, value)
+}
+
+// StoredValue returns what Describe keeps of a referrer or a tag. A referrer may be a bare host.
+func StoredValue(dimension Dimension, typed string) []byte {
+	text := []byte(typed)
+	if dimension == Referrer {
+		if !bytes.Contains(text, []byte("://")) {
+			text = []byte("://" + typed)
+		}
+		text = referrerHost(text)
+	}
+	return Trait(appendText(nil, dimension, text)).Value()
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/stats/clicks"
 )
 
 const maxNamed = 20
@@ -79,6 +80,9 @@ func (c *census) entry(entry kv.Entry) error {
 
 func (c *census) tally(tally kv.Tally) error {
 	fmt.Fprintf(c.digest, "t%d %d %d %d %s", tally.Bucket, tally.Origin, tally.Total, len(tally.Key), tally.Key)
+	if level := clicks.LevelOf(tally); level > 1 {
+		c.Level = max(c.Level, level)
+	}
 	c.Statistics++
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/stats/clicks"
 	"github.com/slugring/slugring/node/internal/store"
 )
 
@@ -43,6 +44,13 @@ func (p *part) checkLevel(cluster *kv.Store) error {
 			return refusal.New(refusal.Conflict, "a later release wrote the %s; upgrade the cluster", describe(entry.Key)).WithCode(code.LevelTooLow)
 		} else if level > cluster.Level() {
 			return store.RequireLevel(cluster, level, "the "+describe(entry.Key))
+		}
+	}
+	for _, tally := range p.tallies {
+		if level := clicks.LevelOf(tally); level > kv.MaxLevel {
+			return refusal.New(refusal.Conflict, "a later release wrote these statistics; upgrade the cluster").WithCode(code.LevelTooLow)
+		} else if level > cluster.Level() {
+			return store.RequireLevel(cluster, level, "restoring these statistics")
 		}
 	}
 	return nil

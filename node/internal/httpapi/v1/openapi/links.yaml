@@ -21,6 +21,8 @@ paths:
         - $ref: "#/components/parameters/TeamFilter"
         - {name: owner, in: query, description: "Only the links that this caller made: admin, key:NAME or user:EMAIL.", schema: {type: string}}
         - {name: deleted, in: query, description: "List the trash, last deleted first.", schema: {type: boolean}}
+        - {name: sort, in: query, description: "With clicks, the most clicked come first. Among thousands of links that order may lag.", schema: {type: string, enum: [created, clicks], default: created}}
+        - {name: withClicks, in: query, description: "Give each link its clicks.", schema: {type: boolean}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
         - {name: cursor, in: query, description: A nextCursor from any node., schema: {type: string}}
       responses:
@@ -35,6 +37,7 @@ paths:
                 properties:
                   links: {type: array, items: {$ref: "#/components/schemas/Link"}}
                   nextCursor: {type: string, nullable: true}
+                  asOf: {type: string, format: date-time, description: "When the order by clicks was worked out, if that was before this request."}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/links/{slug}:
     parameters:
@@ -136,6 +139,7 @@ components:
             blocked: {type: boolean, description: "True if its destination is on the blocklist, and otherwise absent."}
             owner: {type: string, description: "admin, key:NAME or user:EMAIL; absent from an anonymous link."}
             team: {type: string, description: "The team that it belongs to, if any."}
+            clicks: {type: integer, format: int64, description: "Of all time, imported ones included. Only in a list with withClicks."}
             deletedAt: {type: string, format: date-time, description: Only for a link in the trash.}
             manageToken: {type: string, description: "Returned only to the anonymous caller that created the link."}
     Create:

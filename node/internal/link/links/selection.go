@@ -1,0 +1,41 @@
+package links
+
+import (
+	"fmt"
+
+	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/link"
+)
+
+// Selection is the links that List would return, for a caller that comes by them in another way.
+type Selection struct {
+	Caller auth.Caller
+	Query  Query
+	// Key is the same for two selections only if they have the same links.
+	Key    string
+	filter []byte
+}
+
+// Select refuses what List would. It ignores the query's cursor and limit.
+func (s *Service) Select(caller auth.Caller, query Query) (Selection, error) {
+	query.Cursor, query.Limit = "", 1
+	query, err := query.check()
+	if err != nil {
+		return Selection{}, err
+	}
+	scopes, err := query.scopes(caller)
+	if err != nil {
+		return Selection{}, err
+	}
+	domain := "*"
+	if query.Domain != nil {
+		domain = *query.Domain
+	}
+	key := fmt.Sprintf("%q %q %q %q %q %q %t", scopes, query.Team, query.Owner, domain, query.Tags, query.Text, query.Deleted)
+	return Selection{caller, query, key, link.Filter(s.withBareSlugs(query.Text, query.Host))}, nil
+}
+
+// Has reports whether a link is in the selection.
+func (s Selection) Has(l link.Link) bool {
+	return s.Query.admits(s.Caller, l) && (len(s.filter) == 0 || link.Schema{}.Matches(s.filter, l.Key(), l.Encode()))
+}
