@@ -22,6 +22,10 @@ func TestInChromiumForAnOrganisation(t *testing.T) {
 	t.Run("keys", o.keys)
 	t.Run("blocklist", o.blocklist)
 	t.Run("import and export", o.importAndExport)
+	t.Run("rule editor", o.ruleEditor)
+	t.Run("rules in trouble", o.rulesInTrouble)
+	t.Run("limits and UTM in a create", o.extrasInACreate)
+	t.Run("QR options", o.qrOptions)
 }
 
 // withToken opens a page and signs in there.

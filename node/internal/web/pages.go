@@ -19,6 +19,7 @@ var appPages = []appPage{
 	{Name: "home", Path: "/", Group: "work", Icon: "plus", For: "anonymous creator"},
 	{Name: "links", Path: "/app/links", Group: "work", Icon: "link"},
 	{Name: "link", Path: "/app/links/{slug}", Under: "links"},
+	{Name: "rules", Path: "/app/links/{slug}/rules", Under: "links"},
 	{Name: "top", Path: "/app/top", Group: "work", Icon: "chart", For: "admin"},
 	{Name: "transfer", Path: "/app/transfer", Group: "work", Icon: "download", For: "known"},
 	{Name: "docs", Path: "/app/docs", Group: "work", Icon: "code"},

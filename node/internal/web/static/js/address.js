@@ -12,7 +12,7 @@ export const keyOf = ({ slug, domain }) => (domain ? `//${domain}/${slug}` : slu
 /** Returns how a message names a link: "/sale", or "brand.example/sale". */
 export const labelOf = ({ slug, domain }) => `${domain ?? ""}/${slug}`;
 
-export const pageOf = ({ slug, domain }) => withQuery(`/app/links/${encodeURIComponent(slug)}`, { domain });
+export const pageOf = ({ slug, domain }, part = "") => withQuery(`/app/links/${encodeURIComponent(slug)}${part}`, { domain });
 
 export const withoutScheme = (url) => url.replace(/^https?:\/\//i, "");
 

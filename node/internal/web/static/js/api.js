@@ -73,14 +73,14 @@ export async function readLink(name, token = ownersToken(name)) {
 
 export async function editLink(before, body) {
   const { etag, manageToken = ownersToken(before) } = before;
-  const link = await call("PATCH", linkPath(before), { body, token: manageToken, headers: etag ? { "If-Match": etag } : {} });
+  const { document: link, headers } = await exchange("PATCH", linkPath(before), { body, token: manageToken, headers: etag ? { "If-Match": etag } : {} });
   const own = ownLink(before);
   if (own && link.slug !== before.slug) {
     forgetLink(before);
     rememberLink({ ...link, manageToken: own.manageToken });
   }
   rememberLink(link);
-  return link;
+  return { ...link, etag: headers.get("ETag") };
 }
 
 export async function deleteLink(link) {

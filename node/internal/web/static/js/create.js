@@ -51,8 +51,8 @@ async function retry(request, body) {
   let link = await send(request);
   if (!isFor(request, body)) {
     // The earlier request holds the slug, so its link gets the values that the form has now.
-    const { destination, expiresAt, title, tags, team, aliases, forwardPath } = body;
-    link = { ...link, ...(await editLink(link, { destination, expiresAt, title, tags, team, aliases, forwardPath })) };
+    const cleared = Object.fromEntries(Object.keys(request.body).map((field) => [field, null]));
+    link = { ...link, ...(await editLink(link, { ...cleared, ...body, slug: undefined, domain: undefined })) };
   }
   forget(request);
   return link;

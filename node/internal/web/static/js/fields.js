@@ -6,9 +6,10 @@ import { hasText, t } from "./text.js";
 
 let made = 0;
 
-function labelled(key, control) {
+export function labelled(key, control) {
   const id = `field-${++made}`;
   control.id = id;
+  if (hasText(`${key}.example`)) control.placeholder ||= t(`${key}.example`);
   control.setAttribute("aria-describedby", `${id}-error ${id}-hint`);
   return h("div", { class: "field" },
     h("label", { for: id }, t(key)),

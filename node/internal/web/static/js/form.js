@@ -10,7 +10,7 @@ export function clearErrors(form) {
   for (const input of form.elements) input.removeAttribute("aria-invalid");
 }
 
-function showError(form, problem) {
+export function showError(form, problem) {
   const input = problem.field && form.elements.namedItem(problem.field);
   const place = (input && $(`[data-error="${problem.field}"]`, form)) || $('[data-error=""]', form);
   place.textContent = messageOf(problem);

@@ -2,6 +2,7 @@ import { keyOf, pageOf, shortName, withQuery } from "./address.js";
 import { call } from "./api.js";
 import { createLink } from "./create.js";
 import { $, clearToast } from "./dom.js";
+import { clearExtras, readExtras } from "./extras.js";
 import { onSubmit, readDestination, readExpiry } from "./form.js";
 import { messageOf, Problem } from "./problem.js";
 import { copy, qrFigure } from "./share.js";
@@ -65,6 +66,7 @@ onSubmit(form, async (fields, hasChanged) => {
     expiresAt: readExpiry(fields.expiresAt),
     title: fields.title.value,
     tags: [fields.tags.value],
+    ...readExtras(),
   };
   showResult(await createLink(body).catch((problem) => {
     if (fields.destination.value === body.destination) throw problem;
@@ -82,6 +84,7 @@ onSubmit(form, async (fields, hasChanged) => {
   // reset() would bring back what a refused form was sent with.
   for (const input of form.querySelectorAll("input:not([type=hidden])")) input.value = "";
   $("details", form).open = false;
+  clearExtras();
   clearToast();
   $("#result-copy").focus({ preventScroll: true });
   result.scrollIntoView({ block: "nearest" });

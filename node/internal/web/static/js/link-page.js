@@ -32,6 +32,7 @@ function showLink(link) {
       h("div", { class: "buttons" },
         button("copy", "action.copy", (event) => copy(link.shortUrl, event.currentTarget), "primary"),
         mayChange(link) && button("edit", "action.edit", () => askToEdit(link)),
+        h("a", { class: "button", "data-action": "rules", href: pageOf(link, "/rules") }, icon("sliders"), t("action.rules")),
         h("a", { class: "button", href: withQuery(`/app/preview/${encodeURIComponent(link.slug)}`, { domain: link.domain }) }, icon("eye"), t("action.preview")),
         manageToken && button("key", "link.manageLink", copyManageLink),
         mayChange(link) && button("delete", "action.delete", () => askToDelete(link)))),

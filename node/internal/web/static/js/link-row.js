@@ -1,6 +1,7 @@
 // A link in a list.
 
 import { keyOf, pageOf, prefixOf, withoutScheme } from "./address.js";
+import { behaviourBadges } from "./behaviour-badges.js";
 import { $, h, icon } from "./dom.js";
 import { askToDelete, askToEdit } from "./link-dialogs.js";
 import { mayChange } from "./roles.js";
@@ -18,6 +19,7 @@ export function facts(link) {
     link.unchecked && h("span", { class: "badge warning" }, t("link.unchecked")),
     hasExpired(link) && h("span", { class: "badge bad" }, t("link.expired")),
     link.expiresAt && !hasExpired(link) && h("span", { class: "badge warning" }, t("link.expires", { when: dateTime(link.expiresAt) })),
+    behaviourBadges(link),
     link.tags.map((tag) => h("a", { class: "badge good tag", href: `/app/links?${new URLSearchParams({ tag })}` }, tag)));
 }
 

@@ -90,7 +90,10 @@ export function ownLinks() {
 export function rememberLink(link) {
   const known = link.manageToken ? { rememberedAt: Date.now() } : ownLink(link);
   const destination = link.destination.slice(0, keptDestinationLength);
-  return Boolean(known) && write("localStorage", linkPrefix + keyOf(link), { ...known, ...link, destination, blocked: link.blocked });
+  // The API leaves out what is not set, so nothing of the old copy may show through. A list only counts rules and variants.
+  const { manageToken, rememberedAt, shared } = known ?? {};
+  const [rules, split] = [link.rules, link.split].map((list) => list?.map(() => ({})));
+  return Boolean(known) && write("localStorage", linkPrefix + keyOf(link), { manageToken, rememberedAt, shared, ...link, destination, rules, split });
 }
 
 export const forgetLink = (link) => remove("localStorage", linkPrefix + keyOf(link));
