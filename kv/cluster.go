@@ -108,7 +108,7 @@ func (s *Store) Status(ctx context.Context) Status {
 func (s *Store) ownStatus(roster uint64) *wire.Status {
 	status := s.repairer.Progress(roster)
 	status.CatchingUp, status.Strangers = s.recency.CatchingUp(), s.agent.Discovery.Met()
-	status.UnixMilli = s.agent.Clock.Now().UnixMilli()
+	status.UnixMilli = s.timeOfDay().UnixMilli()
 	release := s.agent.Release
 	status.Version, status.Level, status.HoldLevel = release.Version, uint32(release.Level), uint32(release.Hold)
 	return status

@@ -63,6 +63,8 @@ type Config struct {
 	// HoldLevel, unless 0, keeps the cluster from rising above it, so that its nodes can still go back to an older release.
 	HoldLevel int
 	Version   string // of the build, for Status
+	// TimeOfDay is what this node contributes to AgreedTime and Clocks. nil is the system's clock.
+	TimeOfDay func() time.Time
 
 	Schema Schema // nil indexes nothing; it may be a LeveledSchema, a DroppingSchema and a QuietSchema too
 	// Changed is told of a value that Update committed, on every member, and of

@@ -47,3 +47,8 @@ func (s *Store) droppable(key string) bool { return s.disk.Droppable(s.disk.View
 // AgreedTime asks every member, and returns a time that a majority of their clocks have reached.
 // A step that destroys data should go by it. Nodes of the first release do not tell their time.
 func (s *Store) AgreedTime(ctx context.Context) (time.Time, error) { return s.caller.AgreedTime(ctx) }
+
+// Clocks asks every member, and returns the times that were told within a second, earliest first, and how many were asked.
+func (s *Store) Clocks(ctx context.Context) (told []time.Time, members int) {
+	return s.caller.Clocks(ctx)
+}

@@ -22,6 +22,7 @@ type Metrics struct {
 	BlockCacheHits, BlockCacheMisses               uint64
 	Level, HighestLevel                            int // the cluster's, and Config.Level
 	IndexLevel                                     int
+	GarbageBytes                                   uint64 // deleted, and still in the files
 }
 
 // Metrics touches no network.
@@ -36,8 +37,8 @@ func (s *Store) Metrics() Metrics {
 		TransferRecords: s.repairer.Transferred.Records.Load(), RepairRecords: s.repairer.Repaired.Records.Load(),
 		RepairBytes: s.repairer.Repaired.Bytes.Load(), RepairPasses: s.repairer.Passes.Load(),
 		Level: view.Roster.Level(), HighestLevel: s.agent.Release.Level, IndexLevel: s.IndexLevel(),
-		SinceCaughtUp: s.recency.Age(),
-		DiskBytes:     engine.DiskSpaceUsage(), ReadAmplification: engine.ReadAmp(),
+		SinceCaughtUp: s.recency.Age(), GarbageBytes: s.disk.Garbage(),
+		DiskBytes: engine.DiskSpaceUsage(), ReadAmplification: engine.ReadAmp(),
 		CompactionDebtBytes: engine.Compact.EstimatedDebt, MemtableBytes: engine.MemTable.Size,
 		BlockCacheHits: uint64(engine.BlockCache.Hits), BlockCacheMisses: uint64(engine.BlockCache.Misses),
 	}

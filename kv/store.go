@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/slugring/slugring/kv/internal/clock"
 	"github.com/slugring/slugring/kv/internal/disk"
@@ -61,6 +62,7 @@ type Store struct {
 	agent    *membership.Agent
 	handlers handlers
 
+	timeOfDay  func() time.Time
 	gossipAddr string
 	ended      chan error
 	ctx        context.Context // ends at Close
@@ -125,6 +127,9 @@ func (c Config) changed(key string, value register.Value) {
 // assemble connects the parts. Nothing runs until start.
 func (s *Store) assemble(config Config, self ring.Member, network peer.Network, discovery membership.Discovery, now clock.Clock) {
 	s.network, s.pacer, s.recency = network, clock.NewPacer(now), replica.NewRecency(now)
+	if s.timeOfDay = config.TimeOfDay; s.timeOfDay == nil {
+		s.timeOfDay = now.Now
+	}
 	s.caller = quorum.New(s.disk, network, s.serve, now)
 	s.repairer = &repair.Repairer{Disk: s.disk, Caller: s.caller, Clock: now, Pacer: s.pacer, Recency: s.recency, Logger: config.Logger}
 	s.watcher = &repair.Watcher{Disk: s.disk, Caller: s.caller, Clock: now}

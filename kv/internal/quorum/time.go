@@ -32,3 +32,16 @@ func (c *Caller) AgreedTime(ctx context.Context) (agreed time.Time, err error) {
 	})
 	return agreed, err
 }
+
+// Clocks returns the members' times in order, and how many members there are.
+func (c *Caller) Clocks(ctx context.Context) (told []time.Time, members int) {
+	view := c.disk.View()
+	everyone := ring.IDs(view.Roster.Everyone())
+	for _, status := range c.Statuses(ctx, view, everyone) {
+		if status.UnixMilli != 0 {
+			told = append(told, time.UnixMilli(status.UnixMilli))
+		}
+	}
+	slices.SortFunc(told, time.Time.Compare)
+	return told, len(everyone)
+}

@@ -49,3 +49,11 @@ func (l *Link) purgeTerms() []string {
 	}
 	return nil
 }
+
+// EndedAt returns when a link that is due for a purge was deleted, or else when it expired. It is zero for a tombstone.
+func (l *Link) EndedAt() time.Time {
+	if l.Deleted {
+		return l.DeletedAt
+	}
+	return l.ExpiresAt
+}

@@ -60,7 +60,9 @@ func (n *Node) openAccessLog() error {
 
 // addMonitoring runs last, so that it sees every other route.
 func (n *Node) addMonitoring() {
-	sources := &metrics.Sources{Store: n.store.Metrics, Cache: n.resolver.Stats, Clicks: n.counter, Alerts: n.watcher, Webhooks: n.webhooks.Status}
+	sources := &metrics.Sources{
+		Store: n.store.Metrics, Cache: n.resolver.Stats, Clicks: n.counter, Alerts: n.watcher, Webhooks: n.webhooks.Status, Purged: n.purger.Purged,
+	}
 	if files := n.certificate; files != nil {
 		sources.CertificateExpires = files.Expires
 	}

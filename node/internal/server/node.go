@@ -147,6 +147,7 @@ func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 		Settings:     newFounding(n.config.Alphabet, flags.adminToken).encode(),
 		FounderFlags: founderFlags(flags.adminToken), CheckJoin: n.checkJoin,
 		Level: kv.MaxLevel, HoldLevel: cluster.HoldLevel, Version: version.Current().Version, Schema: link.Schema{}, Logger: n.log,
+		TimeOfDay: n.config.Clock.Now,
 		Changed: func(key string, value kv.Value) {
 			if n.wired.Load() {
 				n.resolver.Changed(key, value)

@@ -62,6 +62,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	n.tasks = []func(context.Context){
 		n.resolver.Run,
 		n.counter.Run,
+		n.newSweeper().Run,
 		func(ctx context.Context) { n.admin.Run(ctx, n.log) },
 		func(ctx context.Context) { n.admin.Announce(ctx, n.log) },
 		n.collections.Run,

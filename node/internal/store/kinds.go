@@ -18,7 +18,7 @@ var (
 	// VisitCounters count the visits of links that have a limit.
 	VisitCounters = register(Kind{Name: "visit counter", Prefix: "V", Level: 2, Backup: Content, Droppable: true, Quiet: true})
 	PurgeJobs     = register(Kind{Name: "purge job", Prefix: "job/", Level: 2, Droppable: true, Listed: true})
-	Histories     = register(Kind{Name: "link history", Prefix: "history/", Level: 2, Backup: Content, Droppable: true, OfLink: true})
+	Histories     = register(Kind{Name: "link history", Prefix: "history/", Level: 2, Backup: Content, Droppable: true})
 
 	// Collections, which every node keeps in memory.
 	Settings     = register(Kind{Name: "settings", Prefix: "settings/", Level: 2, Backup: Setup, Droppable: true, Listed: true})
@@ -30,11 +30,14 @@ var (
 
 	AuditEntries = register(Kind{Name: "audit entry", Prefix: "audit/", Level: 2, Backup: Setup, Expiring: true, Listed: true})
 
+	// Cleanups record which searches for leftovers have finished.
+	Cleanups = register(Kind{Name: "cleanup marker", Prefix: "cleaned/", Level: 2})
+
 	AdminToken    = register(Kind{Name: "admin token", Prefix: "admin", Level: 1})
 	KeyRing       = register(Kind{Name: "API keys", Prefix: "keys", Level: 1, Backup: Content})
 	Blocklist     = register(Kind{Name: "blocklist", Prefix: "blocklist", Level: 1, Backup: Content})
 	RestoreMarker = register(Kind{Name: "restore marker", Prefix: "restore", Level: 1})
-	ViralClaims   = register(Kind{Name: "viral alert", Prefix: "viral/", Level: 1, Backup: Content, Droppable: true})
+	ViralClaims   = register(Kind{Name: "viral alert", Prefix: "viral/", Level: 1, Backup: Content, Droppable: true, Listed: true})
 )
 
 // Kind is the registers whose keys have one prefix.
@@ -51,8 +54,6 @@ type Kind struct {
 	Listed bool
 	// Quiet records change too often for every member to be told.
 	Quiet bool
-	// OfLink records have names that start with a link's ID, in 8 big-endian bytes, and go when it is purged.
-	OfLink bool
 }
 
 // Backup says what a backup and a restore make of a kind.

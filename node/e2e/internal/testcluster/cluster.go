@@ -47,10 +47,16 @@ func New(t testing.TB, size int, flags ...string) *Cluster {
 // StartProcesses is Start with a process of the real binary for each node.
 func StartProcesses(t testing.TB, size int, flags ...string) *Cluster {
 	t.Helper()
-	Slow(t)
-	c := newCluster(t, launchProcess, size, flags)
+	c := NewProcesses(t, size, flags...)
 	c.Restart()
 	return c
+}
+
+// NewProcesses is StartProcesses that leaves the nodes to be started.
+func NewProcesses(t testing.TB, size int, flags ...string) *Cluster {
+	t.Helper()
+	Slow(t)
+	return newCluster(t, launchProcess, size, flags)
 }
 
 func newCluster(t testing.TB, launch launcher, size int, flags []string) *Cluster {

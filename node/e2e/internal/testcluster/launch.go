@@ -54,7 +54,11 @@ func launchInProcess(n *Node, flags []string) (*run, error) {
 }
 
 func launchProcess(n *Node, flags []string) (*run, error) {
-	command := exec.Command(Binary(n.cluster.t), append([]string{"serve"}, flags...)...)
+	binary := Binary
+	if n.FirstRelease {
+		binary = FirstRelease
+	}
+	command := exec.Command(binary(n.cluster.t), append([]string{"serve"}, flags...)...)
 	command.Stdout, command.Stderr = &n.log, &n.log
 	if err := command.Start(); err != nil {
 		return nil, err
@@ -68,6 +72,14 @@ func launchProcess(n *Node, flags []string) (*run, error) {
 	return r, nil
 }
 
+func binariesDir() string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = os.TempDir()
+	}
+	return filepath.Join(cache, "slugring-tests")
+}
+
 // built builds into one place for each checkout, so that test packages and later
 // runs share the binary: the go command leaves one that is up to date alone.
 var built = sync.OnceValues(func() (string, error) {
@@ -75,11 +87,7 @@ var built = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		cache = os.TempDir()
-	}
-	path := filepath.Join(cache, "slugring-tests", fmt.Sprintf("%x", xxhash.Sum64(checkout)), "slugring")
+	path := filepath.Join(binariesDir(), fmt.Sprintf("%x", xxhash.Sum64(checkout)), "slugring")
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "github.com/slugring/slugring/node/cmd/slugring")
 	if messages, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, messages)

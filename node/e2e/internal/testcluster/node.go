@@ -26,6 +26,8 @@ type Node struct {
 	FS    vfs.FS // for a node in this process; nil is the real disk
 	// ReportLimits is for a node in this process too.
 	ReportLimits report.Limits
+	// FirstRelease makes a node that is a process run that release, and not this tree.
+	FirstRelease bool
 
 	// Clock moves the time of day of a node in this process, at any time.
 	Clock clock.Clock
@@ -47,11 +49,15 @@ func (n *Node) Launch() {
 	for _, other := range n.cluster.Nodes {
 		seeds = append(seeds, other.GossipAddr)
 	}
+	noWaits := []string{"--bootstrap-wait=0s", "--replace-after=0s"}
+	if n.FirstRelease {
+		noWaits = nil
+	}
 	run, err := n.cluster.launch(n, slices.Concat([]string{
 		"--name", n.Name, "--data-dir", n.Dir, "--listen", n.listen, "--min-free-disk=1MiB",
-		"--gossip-listen", n.GossipAddr, "--peer-listen", n.peerAddr, "--advertise=127.0.0.1", "--bootstrap-wait=0s", "--replace-after=0s",
+		"--gossip-listen", n.GossipAddr, "--peer-listen", n.peerAddr, "--advertise=127.0.0.1",
 		"--cluster-secret", n.cluster.Secret, "--admin-token", AdminToken, "--join", strings.Join(seeds, ","),
-	}, n.Flags))
+	}, noWaits, n.Flags))
 	if err != nil {
 		n.cluster.t.Fatalf("start %s: %v", n.Name, err)
 	}

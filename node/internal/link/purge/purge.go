@@ -6,12 +6,16 @@
 //  2. Each link that still has that version becomes a tombstone. This commits its purge: an edit or a
 //     restore that came first wins, and the link is passed over.
 //  3. The steps erase what other services keep under the link's ID, and the job is dropped.
+//
+// A Sweeper begins the purges whose time has come, and finishes those that were left.
 package purge
 
 import (
 	"context"
 	"errors"
-	"time"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/clock"
@@ -19,8 +23,12 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// parallelCalls is enough for the store to batch its peer calls and fsyncs.
-const parallelCalls = 64
+const (
+	// parallelCalls is enough for the store to batch its peer calls and fsyncs.
+	parallelCalls = 128
+	// linksPerJob is a page of the index, which also ends at 256 KiB and so fits a register.
+	linksPerJob = 1000
+)
 
 // ErrChanged means that a link was edited or restored after it was read, and so was not purged.
 var ErrChanged = errors.New("the link changed before it was purged")
@@ -39,6 +47,10 @@ type Purger struct {
 	store *kv.Store
 	clock *clock.Clock
 	steps []Step
+
+	purged     atomic.Uint64
+	correcting sync.Mutex // guards correction, and is held while the members are asked
+	correction correction
 }
 
 // New returns a purger with no steps.
@@ -49,13 +61,19 @@ func New(store *kv.Store, clock *clock.Clock) *Purger {
 // Add adds a step to every purge. Call it before the node serves.
 func (p *Purger) Add(step Step) { p.steps = append(p.steps, step) }
 
-// Now returns the time to record for a delete.
-func (p *Purger) Now() time.Time { return p.clock.Now() }
+// Purged returns how many links this node has turned into tombstones since it started.
+func (p *Purger) Purged() uint64 { return p.purged.Load() }
 
-// Record stores a job for links. From then on each is purged, unless its version has changed.
-func (p *Purger) Record(ctx context.Context, links ...link.Link) error {
-	_, err := p.store.Create(ctx, newJobKey(links[0]), encodeJob(links))
+// Record stores a job for a link. From then on it is purged, unless its version has changed.
+func (p *Purger) Record(ctx context.Context, l link.Link) error {
+	_, err := p.record(ctx, []link.Link{l})
 	return err
+}
+
+func (p *Purger) record(ctx context.Context, links []link.Link) (key string, _ error) {
+	key = newJobKey(links[0])
+	_, err := p.store.Create(ctx, key, encodeJob(links))
+	return key, err
 }
 
 // Purge purges a link now. Its job stays, so the steps run once more and erase what was being written meanwhile.
@@ -69,22 +87,46 @@ func (p *Purger) Purge(ctx context.Context, l link.Link) error {
 	return p.erase(ctx, []link.Link{l})
 }
 
+// finish does what is left of some jobs, given all their links, and drops them.
+func (p *Purger) finish(ctx context.Context, jobs []string, links []link.Link) error {
+	var mu sync.Mutex // guards purged
+	var purged []link.Link
+	err := Each(ctx, links, func(ctx context.Context, l link.Link) error {
+		if err := p.commit(ctx, l); errors.Is(err, ErrChanged) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		purged = append(purged, l)
+		return nil
+	})
+	for some := range slices.Chunk(purged, linksPerJob) {
+		err = errors.Join(err, p.erase(ctx, some))
+	}
+	if err != nil {
+		return err
+	}
+	return Each(ctx, jobs, func(ctx context.Context, key string) error { return p.store.Drop(ctx, key, nil) })
+}
+
 // commit makes sure that the link's register no longer holds more of it than its tombstone.
 func (p *Purger) commit(ctx context.Context, l link.Link) error {
 	_, err := p.store.Update(ctx, l.Key(), func(value kv.Value) ([]byte, error) {
 		current, err := link.Decode(l.Name, value)
 		switch {
-		case err != nil:
-			return nil, err
-		case current.ID != l.ID || current.Purged:
+		case errors.Is(err, link.ErrAlias), err == nil && (current.ID != l.ID || current.Purged):
 			return nil, errAlreadyPurged
-		case current.Version != l.Version:
+		case err != nil, current.Version != l.Version: // it could be read when the job was stored
 			return nil, ErrChanged
 		}
 		tombstone := current.PurgedTombstone()
 		return tombstone.Encode(), nil
 	})
-	if errors.Is(err, errAlreadyPurged) {
+	if err == nil {
+		p.purged.Add(1)
+	} else if errors.Is(err, errAlreadyPurged) {
 		return nil
 	}
 	return err

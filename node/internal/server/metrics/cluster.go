@@ -29,6 +29,7 @@ func storeSamples(m kv.Metrics) []sample {
 
 		gauge("disk_free_bytes", "Free space on the data directory's file system.", m.FreeBytes),
 		flag("disk_low", "1 while writes are refused for lack of space.", m.DiskLow),
+		gauge("garbage_bytes", "Estimate of the deleted data that the store's files still hold.", m.GarbageBytes),
 		gauge("pebble_disk_bytes", "Size of the store on disk.", m.DiskBytes),
 		gauge("pebble_read_amplification", "Sorted runs that a read may have to consult.", m.ReadAmplification),
 		gauge("pebble_compaction_debt_bytes", "Estimate of the bytes left to compact.", m.CompactionDebtBytes),

@@ -29,6 +29,7 @@ type Sources struct {
 	Clicks      Clicks
 	Alerts      Alerts
 	Webhooks    func() map[string]client.WebhookStatus
+	Purged      func() uint64
 	Requests    *Requests
 	Connections func() socket.Usage
 	Pools       func(report func(name string, inUse float64, refused uint64))
@@ -68,6 +69,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		counter("cache_misses_total", "Lookups that needed the store or a peer.", cache.Misses),
 		gauge("cache_entries", "Links in the cache.", cache.Entries),
 		gauge("cache_bytes", "Estimate of the link cache's memory.", cache.Bytes),
+		counter("links_purged_total", "Links that this node has purged.", c.Purged()),
 		prometheus.MustNewConstMetric(
 			prometheus.NewDesc(prefix+"build_info", "Always 1; the label names the build.", nil, prometheus.Labels{"version": build.Version}),
 			prometheus.GaugeValue, 1),

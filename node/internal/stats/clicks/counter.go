@@ -31,6 +31,7 @@ type Counter struct {
 	reading atomic.Pointer[reading] // nil until a majority has agreed on the time
 
 	lastRestore LastRestore
+	forgetting  chan forgetting
 
 	// These belong to Run.
 	outbox      *outbox
@@ -47,7 +48,9 @@ func Open(store *kv.Store, lastRestore LastRestore, clock func() time.Time, logg
 	c := &Counter{
 		store: store, clock: clock, logger: logger, lastRestore: lastRestore,
 		journal: newJournal(), trends: newTrends(), outbox: newOutbox(), summaries: summaries{},
+		forgetting: make(chan forgetting),
 	}
+	store.Handle(forgetQuestion, c.answerForget)
 	if err := c.load(); err != nil {
 		return nil, fmt.Errorf("read the clicks kept at the last stop: %w", err)
 	}
@@ -99,6 +102,9 @@ func (c *Counter) flushLoop(ctx context.Context) {
 			return
 		case <-c.journal.full:
 			c.drain()
+		case asked := <-c.forgetting:
+			c.forget(ctx, asked.links)
+			close(asked.done)
 		case <-ticker.C:
 			if !pace.due(c.journal.written.Load()) {
 				continue

@@ -19,6 +19,8 @@ const claimFormat = 1
 
 var errClaimed = errors.New("claimed within the quiet period")
 
+func claimKey(link uint64) string { return store.ViralClaims.Key(fmt.Sprintf("%016x", link)) }
+
 // raise sends a link's alert unless another has been raised lately, and returns what is left of its quiet period.
 func (w *Watcher) raise(ctx context.Context, surge clicks.Ranked) (quietFor time.Duration) {
 	at, won, err := w.claimWithRetries(ctx, surge.Link)
@@ -57,7 +59,7 @@ func (w *Watcher) claimWithRetries(ctx context.Context, link uint64) (at time.Ti
 // claim returns when the link's current alert was raised, and whether by this
 // claimant. That may have been in an earlier call whose outcome was unknown.
 func (w *Watcher) claim(ctx context.Context, link uint64, claimant string) (at time.Time, won bool, err error) {
-	value, err := w.store.Update(ctx, store.ViralClaims.Key(fmt.Sprintf("%016x", link)), func(current kv.Value) ([]byte, error) {
+	value, err := w.store.Update(ctx, claimKey(link), func(current kv.Value) ([]byte, error) {
 		now := w.counter.Now()
 		// A claim from far in the future is a wrong clock's, and must not silence the link until then.
 		if at, _ := decodeClaim(current.Data); now.Sub(at).Abs() < w.config.Quiet {
