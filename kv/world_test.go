@@ -118,7 +118,9 @@ func (w *world) powerOn(m *machine) {
 func (w *world) tryPowerOn(m *machine) error {
 	l := &life{world: w, machine: m}
 	slow := errorfs.InjectorFunc(func(op errorfs.Op) error {
-		if (op.Kind == errorfs.OpFileSync || op.Kind == errorfs.OpFileSyncData) && strings.HasSuffix(op.Path, ".log") && l.slowSyncs.Load() {
+		isSync := op.Kind == errorfs.OpFileSync || op.Kind == errorfs.OpFileSyncData
+		// To reclaim, Pebble syncs under a mutex that the writer needs, and simulated time stops while a goroutine waits for a mutex.
+		if isSync && strings.HasSuffix(op.Path, ".log") && l.slowSyncs.Load() && !l.disk.Reclaiming() {
 			time.Sleep(w.upTo(8 * time.Millisecond))
 		}
 		return nil

@@ -89,6 +89,7 @@ type Disk struct {
 
 	indexLevel atomic.Int64 // only the writer changes it, and garbage
 	garbage    atomic.Uint64
+	reclaiming atomic.Bool
 	floors     floors
 
 	journalPage uint64 // the last one written; it belongs to the writer

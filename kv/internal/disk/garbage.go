@@ -15,8 +15,13 @@ func (t *Txn) noteGarbage(size int) {
 // Garbage estimates the bytes that Reclaim would remove. A restart keeps only whether there are any.
 func (d *Disk) Garbage() uint64 { return d.garbage.Load() }
 
+// Reclaiming reports whether Reclaim is running.
+func (d *Disk) Reclaiming() bool { return d.reclaiming.Load() }
+
 // Reclaim rewrites the tables and replaces the logs, so that no file holds what was deleted before it began.
 func (d *Disk) Reclaim(ctx context.Context) error {
+	d.reclaiming.Store(true)
+	defer d.reclaiming.Store(false)
 	garbage := d.Garbage()
 	if err := d.Write(false, func(*Txn) error { return nil }); err != nil { // what was counted is applied
 		return err
