@@ -26,6 +26,9 @@ func TestInChromiumForAnOrganisation(t *testing.T) {
 	t.Run("rules in trouble", o.rulesInTrouble)
 	t.Run("limits and UTM in a create", o.extrasInACreate)
 	t.Run("QR options", o.qrOptions)
+	t.Run("bulk changes", o.bulkChanges)
+	t.Run("history", o.history)
+	t.Run("settings", o.settings)
 }
 
 // withToken opens a page and signs in there.

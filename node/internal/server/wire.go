@@ -78,7 +78,7 @@ func (n *Node) addRoutes(visitors *visitor.Describer) error {
 		Resolver: n.resolver, Blocked: n.blocked, Recorder: n.newRecorder(visitors), Clock: n.config.Clock, Log: n.log,
 		Visitors: visitors, Counters: n.limits, Passwords: n.passwords, Guesses: auth.NewAttempts(n.store, "link", linkGuesses, linkGuessEvery),
 	})
-	site, err := web.Load(web.Config{Links: n.links, Visits: redirects, Guard: n.guard, Anonymous: n.config.Anonymous})
+	site, err := web.Load(web.Config{Links: n.links, Visits: redirects, Guard: n.guard, Anonymous: n.config.Anonymous, Level: n.store.Level})
 	if err != nil {
 		return err
 	}

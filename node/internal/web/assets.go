@@ -1,13 +1,16 @@
 package web
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
 	"io/fs"
 	"mime"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/refusal"
@@ -20,13 +23,18 @@ var staticFiles embed.FS
 // assets are served under a hash of them all, so browsers keep them until an upgrade changes one.
 type assets struct {
 	version string
-	files   map[string]asset // by path below static/
+	files   map[string]asset  // by path below static/
+	scripts map[string]script // by page
 }
 
 type asset struct {
 	contentType    string
 	plain, gzipped []byte
+	stems, imports [][]string // of a module: the matches of stemPattern and importPattern
 }
+
+// sharedAssets never change, so the nodes of one process, as in a test, prepare them once.
+var sharedAssets = sync.OnceValues(loadAssets)
 
 func loadAssets() (*assets, error) {
 	names, err := fs.Glob(staticFiles, "static/*/*")
@@ -41,9 +49,32 @@ func loadAssets() (*assets, error) {
 		}
 		hash.Write([]byte(name))
 		hash.Write(data)
-		files[strings.TrimPrefix(name, "static/")] = asset{mime.TypeByExtension(path.Ext(name)), data, fasthttp.AppendGzipBytes(nil, data)}
+		if path.Ext(name) != ".svg" {
+			data = withoutComments(data)
+		}
+		files[strings.TrimPrefix(name, "static/")] = asset{
+			contentType: mime.TypeByExtension(path.Ext(name)), plain: data, gzipped: fasthttp.AppendGzipBytes(nil, data),
+			stems: stemPattern.FindAllStringSubmatch(string(data), -1), imports: importPattern.FindAllStringSubmatch(string(data), -1),
+		}
 	}
-	return &assets{version: hex.EncodeToString(hash.Sum(nil)[:6]), files: files}, nil
+	a := &assets{version: hex.EncodeToString(hash.Sum(nil)[:6]), files: files, scripts: map[string]script{}}
+	for _, p := range appPages {
+		if a.scripts[p.Name], err = a.readScript(p.Name + "-page.js"); err != nil {
+			return nil, err
+		}
+	}
+	return a, nil
+}
+
+// margin is a line's indentation, and a comment that starts the line.
+var margin = regexp.MustCompile(`(?m)^[ \t]*(?://.*|/\*(?s:.*?)\*/)?`)
+
+// withoutComments makes a script or a style sheet a quarter smaller. Each line keeps its number, for the browser's error
+// messages. So a string that spans lines must not depend on its indentation.
+func withoutComments(source []byte) []byte {
+	return margin.ReplaceAllFunc(source, func(match []byte) []byte {
+		return bytes.Repeat([]byte("\n"), bytes.Count(match, []byte("\n")))
+	})
 }
 
 func (a *assets) url(name string) string { return "/assets/" + a.version + "/" + name }

@@ -27,6 +27,7 @@ type page struct {
 	catalogue
 	Name      string
 	Anonymous bool
+	Level     int
 	Script    script
 
 	Form    form        // on the home page
@@ -60,7 +61,7 @@ func loadTemplates() (map[string]*template.Template, error) {
 
 func (s *Site) newPage(request *fasthttp.RequestCtx, name string) page {
 	texts := s.languages.choose(request.Request.Header.Peek(fasthttp.HeaderAcceptLanguage))
-	return page{catalogue: texts, Name: name, Anonymous: s.Anonymous, Script: s.scripts[name], assets: s.assets}
+	return page{catalogue: texts, Name: name, Anonymous: s.Anonymous, Level: s.Level(), Script: s.assets.scripts[name], assets: s.assets}
 }
 
 // send renders a page, and keeps the status that is already set.

@@ -10,6 +10,8 @@ type appPage struct {
 	Group, Icon string
 	// For lists who is offered the page, in the words of audiences in static/js/roles.js. Empty is everyone.
 	For string
+	// Level is the cluster level from which it is listed.
+	Level int
 	// Under names the listed page that this one is reached from.
 	Under string
 }
@@ -21,12 +23,25 @@ var appPages = []appPage{
 	{Name: "link", Path: "/app/links/{slug}", Under: "links"},
 	{Name: "rules", Path: "/app/links/{slug}/rules", Under: "links"},
 	{Name: "top", Path: "/app/top", Group: "work", Icon: "chart", For: "admin"},
+	{Name: "tags", Path: "/app/tags", Group: "work", Icon: "tag", For: "known"},
+	{Name: "trash", Path: "/app/trash", Group: "work", Icon: "delete", For: "known", Level: 2},
 	{Name: "transfer", Path: "/app/transfer", Group: "work", Icon: "download", For: "known"},
 	{Name: "docs", Path: "/app/docs", Group: "work", Icon: "code"},
 
+	{Name: "teams", Path: "/app/teams", Group: "access", Icon: "team", For: "member", Level: 2},
+	{Name: "members", Path: "/app/teams/{name}", Under: "teams"},
+	{Name: "users", Path: "/app/users", Group: "access", Icon: "user", For: "admin", Level: 2},
 	{Name: "keys", Path: "/app/keys", Group: "access", Icon: "key", For: "manager"},
+	{Name: "audit", Path: "/app/audit", Group: "access", Icon: "clock", For: "admin", Level: 2},
+	{Name: "account", Path: "/app/account"},
+	{Name: "sign-in", Path: "/app/sign-in"},
+	{Name: "invitation", Path: "/app/invitation"},
+	{Name: "setup", Path: "/app/setup"},
 
+	{Name: "domains", Path: "/app/domains", Group: "service", Icon: "globe", For: "admin", Level: 2},
+	{Name: "domain", Path: "/app/domains/{host}", Under: "domains"},
 	{Name: "blocklist", Path: "/app/blocklist", Group: "service", Icon: "blocked", For: "admin"},
+	{Name: "settings", Path: "/app/settings", Group: "service", Icon: "sliders", For: "admin", Level: 2},
 	{Name: "cluster", Path: "/app/cluster", Group: "service", Icon: "nodes", For: "admin"},
 }
 
@@ -44,7 +59,7 @@ type navigationEntry struct {
 // Navigation returns the listed pages. A script hides those that are not for the reader.
 func (p page) Navigation() (groups []navigationGroup) {
 	for _, listed := range appPages {
-		if listed.Group == "" {
+		if listed.Group == "" || listed.Level > max(p.Level, 1) {
 			continue
 		}
 		entry := navigationEntry{appPage: listed}

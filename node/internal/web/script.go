@@ -9,7 +9,7 @@ import (
 var (
 	importPattern = regexp.MustCompile(`(?:from |import |import(\())"\./([\w-]+\.js)"`)
 	// stemPattern finds the first word of a text's key, at the start of a string.
-	stemPattern = regexp.MustCompile("[\"`]([a-z][a-zA-Z]*)[.\"`]")
+	stemPattern = regexp.MustCompile("[\"`]([a-z][a-zA-Z]*)\\.")
 )
 
 // script is what a page's module needs, as read from its source and that of its imports.
@@ -34,11 +34,11 @@ func (a *assets) readScript(name string) (script, error) {
 		if eagerly[name] = eager; eager {
 			s.Modules = append(s.Modules, "js/"+name)
 		}
-		for _, match := range stemPattern.FindAllSubmatch(file.plain, -1) {
-			s.stems[string(match[1])] = true
+		for _, match := range file.stems {
+			s.stems[match[1]] = true
 		}
-		for _, match := range importPattern.FindAllSubmatch(file.plain, -1) {
-			if err := read(string(match[2]), eager && match[1] == nil); err != nil {
+		for _, match := range file.imports {
+			if err := read(match[2], eager && match[1] == ""); err != nil {
 				return err
 			}
 		}

@@ -18,7 +18,8 @@ type Config struct {
 	Links     *links.Service
 	Visits    *redirect.Handler
 	Guard     *route.Guard
-	Anonymous bool // may create
+	Anonymous bool       // may create
+	Level     func() int // of the cluster
 }
 
 // Site is the pages, and the answers to visitors whose link leads nowhere.
@@ -27,13 +28,12 @@ type Site struct {
 	assets    *assets
 	languages *languages
 	templates map[string]*template.Template
-	scripts   map[string]script // by page
 }
 
 // Load reads the embedded assets, texts and templates.
 func Load(config Config) (_ *Site, err error) {
 	s := &Site{Config: config}
-	if s.assets, err = loadAssets(); err != nil {
+	if s.assets, err = sharedAssets(); err != nil {
 		return nil, fmt.Errorf("load the web app's assets: %w", err)
 	}
 	if s.languages, err = loadLanguages(); err != nil {
@@ -42,11 +42,7 @@ func Load(config Config) (_ *Site, err error) {
 	if s.templates, err = loadTemplates(); err != nil {
 		return nil, fmt.Errorf("load the web app's templates: %w", err)
 	}
-	s.scripts = map[string]script{}
 	for _, p := range appPages {
-		if s.scripts[p.Name], err = s.assets.readScript(p.Name + "-page.js"); err != nil {
-			return nil, fmt.Errorf("load the script of the page %s: %w", p.Name, err)
-		}
 		if s.templates[p.Name] == nil {
 			s.templates[p.Name] = s.templates["panel"]
 		}

@@ -58,12 +58,19 @@ export const linkPath = ({ slug, domain }, route = "", query = {}) =>
 
 export const ownersToken = (link) => (session.role !== "admin" && ownLink(link)?.manageToken) || session.token;
 
+// A link that was renamed keeps its manage token.
+function remember(asked, link) {
+  const own = ownLink(asked);
+  if (own && link.slug !== asked.slug && rememberLink({ ...link, manageToken: own.manageToken, shared: own.shared })) forgetLink(asked);
+  else rememberLink(link);
+}
+
 /** Returns a link as its owner sees it, with its etag. */
 export async function readLink(name, token = ownersToken(name)) {
   try {
     const { document: link, headers } = await exchange("GET", linkPath(name), { token });
     if (!link.createdAt) throw refused({ status: 403, code: "not_owner" });
-    rememberLink(link);
+    remember(name, link);
     return { ...link, etag: headers.get("ETag") };
   } catch (problem) {
     if (problem.status === 410 && token === ownersToken(name)) forgetLink(name);
@@ -74,13 +81,14 @@ export async function readLink(name, token = ownersToken(name)) {
 export async function editLink(before, body) {
   const { etag, manageToken = ownersToken(before) } = before;
   const { document: link, headers } = await exchange("PATCH", linkPath(before), { body, token: manageToken, headers: etag ? { "If-Match": etag } : {} });
-  const own = ownLink(before);
-  if (own && link.slug !== before.slug) {
-    forgetLink(before);
-    rememberLink({ ...link, manageToken: own.manageToken });
-  }
-  rememberLink(link);
+  remember(before, link);
   return { ...link, etag: headers.get("ETag") };
+}
+
+export async function renameLink(before, slug) {
+  const link = await call("POST", linkPath(before, "/rename"), { body: { slug }, token: ownersToken(before) });
+  remember(before, link);
+  return link;
 }
 
 export async function deleteLink(link) {

@@ -21,7 +21,7 @@ export const holds = (form, theirs, names) =>
   });
 
 function describe(name, value) {
-  if (name === "forwardQuery") return t(value ? "edit.on" : "edit.off");
+  if (typeof value === "boolean") return t(value ? "edit.on" : "edit.off");
   if (!value) return t("edit.blank");
   return name === "expiresAt" ? dateTime(value) : value;
 }

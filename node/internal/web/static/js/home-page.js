@@ -4,18 +4,22 @@ import { createLink } from "./create.js";
 import { $, clearToast } from "./dom.js";
 import { clearExtras, readExtras } from "./extras.js";
 import { onSubmit, readDestination, readExpiry } from "./form.js";
+import { offerTeams, slugsIn, takesTeam, usableDomains } from "./placement.js";
 import { messageOf, Problem } from "./problem.js";
+import { hasLevel2, isFor, mayEdit } from "./roles.js";
 import { copy, qrFigure } from "./share.js";
 import { start } from "./shell.js";
-import { isSignedIn, ownLinks, rememberLink } from "./storage.js";
-import { chosenTeam } from "./team-choice.js";
+import { isSignedIn, ownLinks, read, rememberLink, session, write } from "./storage.js";
+import { chosenTeam, noTeam, setOptions } from "./team-choice.js";
 import { t } from "./text.js";
 
 const recentLinks = 5;
+const lastDomainKey = "slugring.lastDomain";
 const form = $("#create");
 const result = $("#result");
 // Counts the loads of the recent links. An answer to an earlier one is dropped.
 let loads = 0;
+let domains = [];
 
 function showResult(link) {
   result.dataset.key = keyOf(link);
@@ -67,6 +71,11 @@ onSubmit(form, async (fields, hasChanged) => {
     title: fields.title.value,
     tags: [fields.tags.value],
     ...readExtras(),
+    // What is not set is not sent, since a node of the first release refuses fields that it does not know.
+    team: fields.team.value || undefined,
+    domain: fields.domain.value || undefined,
+    aliases: fields.aliases.value.trim() ? slugsIn(fields.aliases.value) : undefined,
+    forwardPath: fields.forwardPath.checked || undefined,
   };
   showResult(await createLink(body).catch((problem) => {
     if (fields.destination.value === body.destination) throw problem;
@@ -82,7 +91,8 @@ onSubmit(form, async (fields, hasChanged) => {
     return;
   }
   // reset() would bring back what a refused form was sent with.
-  for (const input of form.querySelectorAll("input:not([type=hidden])")) input.value = "";
+  for (const input of form.querySelectorAll("input:not([type=hidden], [type=checkbox], [type=radio])")) input.value = "";
+  fields.forwardPath.checked = false;
   $("details", form).open = false;
   clearExtras();
   clearToast();
@@ -90,6 +100,30 @@ onSubmit(form, async (fields, hasChanged) => {
   result.scrollIntoView({ block: "nearest" });
 });
 
+function offerDomains() {
+  const { team, domain } = form.elements;
+  const offered = domains.filter((candidate) => takesTeam(candidate, team.value));
+  setOptions(domain, [["", t("field.domain.default")], ...offered.map(({ host, displayHost }) => [host, displayHost])], read("localStorage", lastDomainKey));
+  domain.parentElement.hidden = offered.length === 0;
+}
+
+async function offerPlaces() {
+  const asker = session;
+  form.hidden = !isFor("anonymous creator");
+  $("#viewer-notice").hidden = !form.hidden;
+  offerTeams(form.elements.team, chosenTeam() !== noTeam && mayEdit(chosenTeam()) ? chosenTeam() : "");
+  offerDomains();
+  const usable = await usableDomains();
+  if (asker !== session) return;
+  domains = usable;
+  offerDomains();
+}
+
+form.elements.team.addEventListener("change", offerDomains);
+form.elements.domain.addEventListener("change", ({ target }) => write("localStorage", lastDomainKey, target.value));
+$("#spellings").hidden = $("#spellings").disabled = !hasLevel2;
+addEventListener("teamlist", () => offerTeams(form.elements.team, form.elements.team.value));
+start(offerPlaces);
 start(showRecent);
 // On a phone, focus would raise the keyboard over the page.
 if (matchMedia("(pointer: fine)").matches && !$("[autofocus]")) form.elements.destination.focus();

@@ -76,6 +76,8 @@ export function importSection() {
     const dryRun = !previewed;
     const request = previewed ?? (await readRequest(fields));
     status.textContent = t(dryRun ? "import.checking" : "import.running");
+    // A field that is disabled would drop the focus.
+    submit.focus();
     $("fieldset", form).disabled = true;
     try {
       const answer = await call("POST", withQuery("/api/v1/import", { ...request.query, dryRun }), { file: request.file, timeoutMs, quiet: true, isWrite: !dryRun });

@@ -1,11 +1,12 @@
 import { withQuery } from "./address.js";
 import { call } from "./api.js";
 import { ask, showSecret } from "./ask.js";
+import { askToHandOver } from "./bulk.js";
 import { $ } from "./dom.js";
 import { input, required, select } from "./fields.js";
 import { localTime, readExpiry } from "./form.js";
 import { button, listPanel } from "./panel.js";
-import { isAdmin, mayManage, roles } from "./roles.js";
+import { hasLevel2, isAdmin, mayManage, roles } from "./roles.js";
 import { badge, day, rowButton } from "./table.js";
 import { chosenTeam, noTeam, teamNames } from "./team-choice.js";
 import { date, t } from "./text.js";
@@ -23,10 +24,10 @@ function askToCreate() {
       input("name", "keys.name", { maxlength: 64 }),
       select("team", "field.team", teams, chosenTeam()),
       select("role", "field.role", roles.map((role) => [role, t(`role.${role}.long`)]), "editor"),
-      expiryField(),
+      hasLevel2 && expiryField(),
     ],
     send: ({ name, team, role, expiresAt }) => call("POST", path, {
-      body: { name: required(name), ...(team.value && { team: team.value, role: role.value }), expiresAt: readExpiry(expiresAt) ?? undefined },
+      body: { name: required(name), ...(team.value && { team: team.value, role: role.value }), expiresAt: (expiresAt && readExpiry(expiresAt)) ?? undefined },
     }),
     done: showToken,
   });
@@ -67,6 +68,7 @@ listPanel("keys", {
   textOf: ({ name, team = "" }) => `${name} ${team}`,
   columns: ["keys.name", "field.team", "list.state", "list.created"],
   cells: (key) => [key.name, key.team && `${key.team} · ${t(`role.${key.role}`)}`, stateOf(key), day(key.createdAt), [
+    !key.team && teamNames().length > 0 && rowButton("bulk.handOver", key.name, () => askToHandOver(key.name, `key:${key.name}`)),
     rowButton("keys.rotate", key.name, () => askToRotate(key)),
     !key.revokedAt && rowButton("keys.revoke", key.name, () => askToRevoke(key)),
   ]],

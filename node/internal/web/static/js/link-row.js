@@ -8,6 +8,11 @@ import { mayChange } from "./roles.js";
 import { copy } from "./share.js";
 import { date, dateTime, t } from "./text.js";
 
+let firstCell = () => null;
+
+/** Starts each row with cell(link), as the list does with its checkboxes. */
+export const startRowsWith = (cell) => (firstCell = cell);
+
 export const hasExpired = (link) => Boolean(link.expiresAt) && new Date(link.expiresAt) <= Date.now();
 
 /** A link's date, state and tags. */
@@ -55,10 +60,11 @@ export function linkRow(link) {
   const action = (name, onclick) => h("button", { ...named(`action.${name}`), "data-action": name, onclick }, icon(name));
 
   return h("li", { class: "row", "data-slug": slug, "data-key": keyOf(link) },
+    firstCell(link),
     initial(link.destination),
     h("div", {},
       h("p", { class: "row-name" },
-        h("a", { class: "clip", href: pageOf(link) }, h("span", {}, prefixOf(link)), slug),
+        h("a", { class: "clip", href: pageOf(link) }, h("span", { class: link.domain && "brand-host" }, prefixOf(link)), slug),
         link.title !== "" && h("span", { class: "clip row-title", dir: "auto" }, link.title)),
       h("p", { class: "row-destination muted clip" }, withoutScheme(link.destination)),
       facts(link)),

@@ -1,11 +1,15 @@
 import { call } from "./api.js";
 import { $, h } from "./dom.js";
-import { linkRow } from "./link-row.js";
+import { linkRow, startRowsWith } from "./link-row.js";
 import { ownPage } from "./own-links.js";
 import { trackPlace } from "./place.js";
+import { usableDomains } from "./placement.js";
+import { isTeamKey, ownTeams } from "./roles.js";
+import { clearSelection, pickBox, updateSelection } from "./selection.js";
 import { start } from "./shell.js";
 import { failure, loading, signInState, state } from "./states.js";
 import { isSignedIn, session } from "./storage.js";
+import { chosenTeam, noTeam, setOptions } from "./team-choice.js";
 import { plural, t } from "./text.js";
 
 const pageLinks = 25;
@@ -28,8 +32,9 @@ async function nextPage(own) {
   const links = [];
   let nextCursor = own.cursor;
   for (let calls = 0; calls < callsPerPage && own === listing; calls++) {
-    const page = await call("GET", `/api/v1/links?${new URLSearchParams([...own.query, ["limit", limit - links.length], ["cursor", nextCursor]])}`);
+    const page = await call("GET", `/api/v1/links?${new URLSearchParams([...own.query, ["partial", true], ["limit", limit - links.length], ["cursor", nextCursor]])}`);
     links.push(...page.links);
+    own.partial ||= page.partial;
     nextCursor = page.nextCursor;
     if (links.length >= Math.min(place?.rows ?? 1, limit) || !nextCursor) break;
   }
@@ -38,8 +43,8 @@ async function nextPage(own) {
 
 function emptyState() {
   if (listing.cursor) return state("search", "links.noneYet");
-  if (String(listing.query)) return state("search", "links.noMatch", h("a", { class: "button", href: "/app/links" }, t("links.clear")));
-  return state("link", "links.empty", h("a", { class: "button primary", href: "/" }, t("dead.home")));
+  if (listing.narrowed) return state("search", "links.noMatch", h("a", { class: "button", href: "/app/links" }, t("links.clear")));
+  return state("link", "links.empty", !$("#new-link").hidden && h("a", { class: "button primary", href: "/" }, t("dead.home")));
 }
 
 function summarise() {
@@ -48,6 +53,8 @@ function summarise() {
   $("#count").textContent = plural(listing.cursor ? "links.soFar" : "links.count", count);
   $("#count").classList.toggle("unseen", !count);
   more.hidden = !listing.cursor;
+  $("#partial").hidden = !listing.partial;
+  updateSelection(Boolean(listing.cursor));
 }
 
 function suggestTags(links) {
@@ -77,6 +84,7 @@ async function loadPage() {
   } catch (problem) {
     if (own !== listing) return;
     if (!own.cursor) rows.replaceChildren();
+    updateSelection(false);
     $("#count").textContent = "";
     more.hidden = true;
     view.replaceChildren(failure(problem, loadPage));
@@ -92,17 +100,35 @@ function showEnded() {
 }
 
 function search() {
-  const given = [["q", filters.elements.q.value], ...filters.elements.tag.value.split(/[,|]/).map((tag) => ["tag", tag])];
+  const given = [["q", filters.elements.q.value], ["domain", isSignedIn() ? filters.elements.domain.value : ""], ...filters.elements.tag.value.split(/[,|]/).map((tag) => ["tag", tag])];
   const query = new URLSearchParams(given.map(([name, value]) => [name, value.trim()]).filter(([, value]) => value));
   history.replaceState(place, "", String(query) ? `?${query}` : location.pathname);
-  listing = { query, cursor: "" };
+  listing = { query, cursor: "", narrowed: String(query) !== "" };
+  if (chosenTeam()) query.set("team", chosenTeam());
+  clearSelection(query);
   // This browser's own links would pass for the token's.
   if (session.ended) return showEnded();
   if (!rows.children.length) view.replaceChildren(loading());
   loadPage();
 }
 
-for (const input of filters.elements) input.value = new URLSearchParams(location.search).getAll(input.name).join(", ");
+function lead() {
+  const team = isTeamKey() ? ownTeams()[0].name : chosenTeam();
+  if (team) return team === noTeam ? t("links.lead.noTeam") : t("links.lead.team", { name: team });
+  return isSignedIn() ? t(`links.lead.${session.role}`) : "";
+}
+
+function offerDomains(domains, chosen) {
+  const { domain } = filters.elements;
+  const options = new Map([["", t("links.anyDomain")], ["default", t("field.domain.default")], ...domains.map(({ host, displayHost }) => [host, displayHost])]);
+  if (!options.has(chosen)) options.set(chosen, chosen);
+  setOptions(domain, [...options], chosen);
+  domain.hidden = !isSignedIn() || (domains.length === 0 && !chosen);
+}
+
+startRowsWith(pickBox);
+offerDomains([], new URLSearchParams(location.search).get("domain") ?? "");
+for (const input of filters.querySelectorAll("input")) input.value = new URLSearchParams(location.search).getAll(input.name).join(", ");
 filters.addEventListener("input", () => {
   place = null;
   clearTimeout(typingTimer);
@@ -111,8 +137,17 @@ filters.addEventListener("input", () => {
 more.addEventListener("click", loadPage);
 addEventListener("linkchange", () => session.ended || summarise());
 
-start(() => {
+addEventListener("changed", () => {
+  place = { rows: rows.children.length, top: scrollY };
+  search();
+});
+
+start(async () => {
+  $("#lead").textContent = lead();
   rows.replaceChildren();
   knownTags.clear();
   search();
+  const asker = session;
+  const domains = isSignedIn() ? await usableDomains() : [];
+  if (asker === session) offerDomains(domains, filters.elements.domain.value);
 });

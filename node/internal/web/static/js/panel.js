@@ -58,7 +58,7 @@ export function panel({ audience, load, draw, actions = () => [], missing }) {
       else show(missing && problem.status === 404 ? state("search", missing) : failure(problem, reload));
     }
   }
-  addEventListener("changed", reload);
+  for (const event of ["changed", "teamlist"]) addEventListener(event, reload);
   start(() => {
     show(loading());
     reload();

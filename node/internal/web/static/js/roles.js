@@ -5,6 +5,9 @@ import { isSignedIn, session } from "./storage.js";
 /** The roles in a team. Each may do all that those before it may. */
 export const roles = ["viewer", "editor", "manager"];
 
+/** Teams, domains, history and the trash need the cluster at level 2. */
+export const hasLevel2 = document.documentElement.dataset.level >= 2;
+
 export const isAdmin = () => session.role === "admin";
 export const ownTeams = () => session.teams ?? [];
 

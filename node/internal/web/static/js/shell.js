@@ -6,7 +6,7 @@ import { $ } from "./dom.js";
 import { messageOf } from "./problem.js";
 import { isFor } from "./roles.js";
 import { openSignIn, refreshSession } from "./sign-in.js";
-import { isSignedIn, session, setSession } from "./storage.js";
+import { isSignedIn, ownLinks, session, setSession } from "./storage.js";
 import "./team-choice.js";
 import { t } from "./text.js";
 
@@ -51,6 +51,17 @@ document.addEventListener("click", ({ target }) => {
   target.closest("[data-close]")?.closest("dialog").close();
 });
 
+for (const type of ["focusin", "input"]) {
+  document.addEventListener(type, async ({ target }) => isSignedIn() && target.matches("[data-tags]") && (await import("./completion.js")).completeTags(target));
+}
+
+// A link that came by someone's manage link stays theirs.
+async function claimOwnLinks() {
+  const links = session.email ? ownLinks().filter(({ shared }) => !shared) : [];
+  if (links.length > 0) (await import("./claim.js")).claim(links);
+}
+
+addEventListener("session", claimOwnLinks);
 start(showRole);
 start(showEnded);
-refreshSession();
+refreshSession().then(claimOwnLinks);

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { $, h } from "./dom.js";
-import { isAdmin, ownTeams } from "./roles.js";
+import { hasLevel2, isAdmin, ownTeams } from "./roles.js";
 import { isSignedIn, read, session, write } from "./storage.js";
 import { t } from "./text.js";
 
@@ -35,7 +35,7 @@ function showSwitcher() {
 
 /** Reads the names of all teams again, if the reader is an admin. */
 export async function refreshTeams() {
-  if (!isAdmin()) return;
+  if (!isAdmin() || !hasLevel2) return;
   const before = chosenTeam();
   // The switcher is a convenience here; the page of teams reports failures.
   const { teams } = await call("GET", "/api/v1/teams", { quiet: true }).catch(() => ({}));
@@ -43,7 +43,7 @@ export async function refreshTeams() {
   all = teams.map(({ name }) => name);
   keep();
   showSwitcher();
-  dispatchEvent(new Event(chosenTeam() === before ? "teams" : "redraw"));
+  dispatchEvent(new Event(chosenTeam() === before ? "teamlist" : "redraw"));
 }
 
 switcher.addEventListener("change", () => {

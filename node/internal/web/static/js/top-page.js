@@ -29,7 +29,7 @@ const draw = ({ links, partial }) =>
 function show() {
   stop?.();
   if (session.role !== "admin") return $("#view").replaceChildren(signInState("app.adminOnly"));
-  stop = live($("#view"), refreshMs, () => call("GET", `/api/v1/top?window=${$("#range :checked").value}&limit=${places}`), draw);
+  stop = live($("#view"), refreshMs, () => call("GET", `/api/v1/top?window=${$("#range :checked").value}&limit=${places}&partial=true`), draw);
 }
 
 keepRangeInAddress();

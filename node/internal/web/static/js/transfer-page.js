@@ -4,9 +4,10 @@ import { importSection } from "./import.js";
 import { panel } from "./panel.js";
 import { isFor } from "./roles.js";
 
-// Nothing here is loaded, and a redraw after a change would lose the report.
+// Nothing here is loaded, and a redraw would lose the report.
 let sections;
 for (const event of ["session", "redraw"]) addEventListener(event, () => (sections = null));
+addEventListener("teamlist", () => (sections = $("#view [aria-busy], #import-report *") ? sections : null));
 
 panel({
   audience: "known",
