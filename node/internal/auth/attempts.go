@@ -8,7 +8,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/time/rate"
 
 	"github.com/slugring/slugring/kv"
@@ -33,14 +32,14 @@ type Attempts struct {
 	kind    string
 	burst   int
 	every   time.Duration
-	buckets *otter.Cache[subjectHash, *rate.Limiter]
+	buckets buckets[subjectHash]
 }
 
 // NewAttempts allows each subject a burst of attempts, and then one more every so often. name is the same on all nodes.
 func NewAttempts(cluster *kv.Store, name string, burst int, every time.Duration) *Attempts {
 	a := &Attempts{
 		cluster: cluster, kind: "attempts/" + name, burst: burst, every: every,
-		buckets: otter.Must(&otter.Options[subjectHash, *rate.Limiter]{MaximumSize: maxLimitedSubjects}),
+		buckets: newBuckets[subjectHash](maxLimitedSubjects),
 	}
 	cluster.Handle(a.kind, func(_ context.Context, question []byte) ([]byte, error) {
 		if len(question) != 1+len(subjectHash{}) {

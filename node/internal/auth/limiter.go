@@ -4,7 +4,6 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/time/rate"
 )
 
@@ -13,12 +12,12 @@ const maxLimitedClients = 50_000
 // Limiter gives each client address a number of requests a minute, which it may take all at once.
 type Limiter struct {
 	perMinute int
-	buckets   *otter.Cache[netip.Addr, *rate.Limiter]
+	buckets   buckets[netip.Addr]
 }
 
 // NewLimiter returns a limiter. With perMinute 0 it allows everything.
 func NewLimiter(perMinute int) *Limiter {
-	return &Limiter{perMinute, otter.Must(&otter.Options[netip.Addr, *rate.Limiter]{MaximumSize: maxLimitedClients})}
+	return &Limiter{perMinute, newBuckets[netip.Addr](maxLimitedClients)}
 }
 
 // Take uses one of the client's requests and returns 0, or returns how long until it has one.

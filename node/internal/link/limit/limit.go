@@ -43,7 +43,13 @@ type Counters struct {
 	store     Store
 	visits    *batcher[quota, bool, outcome] // a request says whether it spends a visit
 	questions *batcher[uint64, question, answer]
-	usedUp    *otter.Cache[uint64, uint64] // the visits spent, by link ID
+	usedUp    spentVisits
+}
+
+// spentVisits is a cache by link ID. As an interface it spares each importer an instantiation of otter.
+type spentVisits interface {
+	GetIfPresent(link uint64) (spent uint64, ok bool)
+	Set(link, spent uint64) (uint64, bool)
 }
 
 // quota is a link's ID, and how many visits its counter may grant in all.
