@@ -150,17 +150,21 @@ func TestHistoryIsPurgedWithItsLink(t *testing.T) {
 	expectEqual(t, listed(t, n, admin, "deleted=true"), "")
 }
 
-func restoreInto(t *testing.T, from, to *node) {
+func backUp(t *testing.T, from *node) (file string) {
 	stream, err := from.Admin().Backup(t.Context())
 	must(t, err)
 	defer stream.Close()
-	file := filepath.Join(t.TempDir(), "links.backup")
+	file = filepath.Join(t.TempDir(), "links.backup")
 	_, err = backup.Save(file, stream)
 	must(t, err)
+	return file
+}
+
+func restore(t *testing.T, to *node, file string) {
 	source, err := backup.Open(t.Context(), []string{file})
 	must(t, err)
 	defer source.Close()
-	restorer := backup.Restorer{Client: to.Admin(), Retry: &client.Retry{}, Loaded: func(int, client.RestoredRecords) {}}
+	restorer := backup.Restorer{Client: to.Admin(), Merge: true, Retry: &client.Retry{}, Loaded: func(int, client.RestoredRecords) {}}
 	must(t, restorer.Run(t.Context(), source))
 }
 
@@ -170,12 +174,32 @@ func TestABackupKeepsHistoryAndTheTrash(t *testing.T) {
 	call(old, admin, "PATCH /links/sale", `{"destination":"https://example.com/second"}`).Expect(t, http.StatusOK)
 	call(old, admin, "PATCH /links/sale", `{"title":"Sale"}`).Expect(t, http.StatusOK)
 	call(old, admin, "DELETE /links/sale", "").Expect(t, http.StatusNoContent)
-	restoreInto(t, old, restored)
+	restore(t, restored, backUp(t, old))
 
 	expectEqual(t, listed(t, restored, admin, "deleted=true"), "sale")
 	call(restored, admin, "POST /links/sale/restore", `{"revision":1}`).Expect(t, http.StatusOK)
 	must(t, restored.Leads("sale", target))
 	expectEqual(t, story(t, restored, admin, "sale"), append([]string{"5 reverted admin [destination title]"}, story(t, old, admin, "sale")...))
+}
+
+func TestAMergedBackupBringsBackNoPurgedHistory(t *testing.T) {
+	n := oneNode(t)
+	for _, slug := range []string{"kept", "purged", "retaken"} {
+		add(n, admin, slug)
+		call(n, admin, "PATCH /links/"+slug, `{"title":"secret"}`).Expect(t, http.StatusOK)
+	}
+	file := backUp(t, n)
+	call(n, admin, "DELETE /links/purged?purge=true", "").Expect(t, http.StatusNoContent)
+	call(n, admin, "DELETE /links/retaken?purge=true", "").Expect(t, http.StatusNoContent)
+	add(n, admin, "retaken")
+	restore(t, n, file)
+	testcluster.Eventually(t, func() error {
+		if count := histories(t, n); count != 1 {
+			return fmt.Errorf("there are %d histories", count)
+		}
+		return nil
+	})
+	expectEqual(t, story(t, n, admin, "kept"), []string{"2 edited admin [title]", "1 created admin []"})
 }
 
 func TestAnonymousLinksAreClaimedByTheirTokens(t *testing.T) {

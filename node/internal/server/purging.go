@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/slugring/slugring/node/internal/duration"
+	"github.com/slugring/slugring/node/internal/link/history"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/link/purge"
 	"github.com/slugring/slugring/node/internal/stats/viral"
@@ -24,6 +25,7 @@ func (n *Node) newSweeper() *purge.Sweeper {
 		},
 		Cleanups: []purge.Cleanup{
 			{Name: "find-or-create records", Run: pointers.DropStale},
+			{Name: "histories", Run: history.NewArchive(n.store).DropStale},
 			// Data directories may lack links that a backup file is about to add.
 			{Name: "clicks", Run: n.counter.EraseOrphans, AfterRestore: duration.Day},
 		},

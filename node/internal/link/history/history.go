@@ -69,6 +69,7 @@ func withRevisions(stored []byte, added []link.Link) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	history.LinkKey = []byte(added[0].Key())
 	for _, l := range added {
 		revision := &record.Revision{Number: l.LastChange().Revision, Link: l.Encode()}
 		at, found := slices.BinarySearchFunc(history.Revisions, revision, func(a, b *record.Revision) int { return cmp.Compare(a.Number, b.Number) })

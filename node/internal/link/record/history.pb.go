@@ -23,8 +23,10 @@ const (
 
 // History is the earlier revisions of one link, oldest first.
 type History struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Revisions     []*Revision            `protobuf:"bytes,1,rep,name=revisions,proto3" json:"revisions,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Revisions []*Revision            `protobuf:"bytes,1,rep,name=revisions,proto3" json:"revisions,omitempty"`
+	// The key of the link's register.
+	LinkKey       []byte `protobuf:"bytes,2,opt,name=link_key,json=linkKey,proto3" json:"link_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -62,6 +64,13 @@ func (*History) Descriptor() ([]byte, []int) {
 func (x *History) GetRevisions() []*Revision {
 	if x != nil {
 		return x.Revisions
+	}
+	return nil
+}
+
+func (x *History) GetLinkKey() []byte {
+	if x != nil {
+		return x.LinkKey
 	}
 	return nil
 }
@@ -123,9 +132,10 @@ var File_history_proto protoreflect.FileDescriptor
 
 const file_history_proto_rawDesc = "" +
 	"\n" +
-	"\rhistory.proto\x12\rslugring.link\"@\n" +
+	"\rhistory.proto\x12\rslugring.link\"[\n" +
 	"\aHistory\x125\n" +
-	"\trevisions\x18\x01 \x03(\v2\x17.slugring.link.RevisionR\trevisions\"6\n" +
+	"\trevisions\x18\x01 \x03(\v2\x17.slugring.link.RevisionR\trevisions\x12\x19\n" +
+	"\blink_key\x18\x02 \x01(\fR\alinkKey\"6\n" +
 	"\bRevision\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x04R\x06number\x12\x12\n" +
 	"\x04link\x18\x02 \x01(\fR\x04linkB8Z6github.com/slugring/slugring/node/internal/link/recordb\x06proto3"

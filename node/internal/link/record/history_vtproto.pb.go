@@ -48,6 +48,13 @@ func (m *History) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.LinkKey) > 0 {
+		i -= len(m.LinkKey)
+		copy(dAtA[i:], m.LinkKey)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.LinkKey)))
+		i--
+		dAtA[i] = 0x12
+	}
 	if len(m.Revisions) > 0 {
 		for iNdEx := len(m.Revisions) - 1; iNdEx >= 0; iNdEx-- {
 			size, err := m.Revisions[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
@@ -119,6 +126,10 @@ func (m *History) SizeVT() (n int) {
 			l = e.SizeVT()
 			n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 		}
+	}
+	l = len(m.LinkKey)
+	if l > 0 {
+		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -202,6 +213,40 @@ func (m *History) UnmarshalVT(dAtA []byte) error {
 			m.Revisions = append(m.Revisions, &Revision{})
 			if err := m.Revisions[len(m.Revisions)-1].UnmarshalVT(dAtA[iNdEx:postIndex]); err != nil {
 				return err
+			}
+			iNdEx = postIndex
+		case 2:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field LinkKey", wireType)
+			}
+			var byteLen int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				byteLen |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			if byteLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + byteLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.LinkKey = append(m.LinkKey[:0], dAtA[iNdEx:postIndex]...)
+			if m.LinkKey == nil {
+				m.LinkKey = []byte{}
 			}
 			iNdEx = postIndex
 		default:
