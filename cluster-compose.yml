@@ -52,6 +52,10 @@ x-environment: &environment
   # The load balancer is in the subnet, and passes on forwarding headers only from SLUGRING_TRUSTED_PROXIES.
   SLUGRING_TRUSTED_PROXIES: ${SLUGRING_SUBNET:-10.83.76.0/24},${SLUGRING_TRUSTED_PROXIES:-}
   # Until there is a proxy in front, every caller comes from this machine, and would share one limit.
+  SLUGRING_OIDC_CLIENT_ID:
+  SLUGRING_OIDC_CLIENT_SECRET:
+  SLUGRING_OIDC_CLIENT_SECRET_FILE:
+  SLUGRING_OIDC_ISSUER:
   SLUGRING_RATE_LIMIT: ${SLUGRING_RATE_LIMIT:-0}
   # Long enough for the load balancer to see /readyz fail before the port closes.
   SLUGRING_SHUTDOWN_DELAY: ${SLUGRING_SHUTDOWN_DELAY:-2s}

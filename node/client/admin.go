@@ -85,6 +85,15 @@ type Key struct {
 // NewKey is the body that makes an API key.
 type NewKey struct {
 	Name string `json:"name"`
+	Team string `json:"team,omitempty"`
+	Role Role   `json:"role,omitempty"` // in Team; the default is Editor
+	// ExpiresAt is a time, or a duration from now such as 90d.
+	ExpiresAt TimeText `json:"expiresAt,omitempty"`
+}
+
+// KeyRenewal is the body, which is optional, that rotates an API key.
+type KeyRenewal struct {
+	ExpiresAt Optional[TimeText] `json:"expiresAt,omitzero"`
 }
 
 // Keys lists API keys by name.

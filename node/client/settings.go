@@ -11,6 +11,9 @@ type Settings struct {
 	KeepDeleted     string `json:"keepDeleted,omitempty"`
 	KeepAudit       string `json:"keepAudit,omitempty"`
 	SessionLifetime string `json:"sessionLifetime,omitempty"`
+	// These are pointers since they may be set to "". SSODomains has commas between its domains.
+	SSODomains    *string `json:"ssoDomains,omitempty"`
+	SSOAdminGroup *string `json:"ssoAdminGroup,omitempty"`
 }
 
 // Settings reads the cluster's settings.

@@ -51,6 +51,10 @@ const (
 	SignInFailed      Code = "sign_in_failed"
 	SignInLimited     Code = "sign_in_limited" // Seconds
 	SignInNeeded      Code = "sign_in_needed"
+	SSOFailed         Code = "sso_failed"
+	SSORefused        Code = "sso_refused"
+	SSOUnverified     Code = "sso_unverified"
+	SSOUnavailable    Code = "sso_unavailable"
 	SessionEnded      Code = "session_ended"
 	TokenExpired      Code = "token_expired"
 	InvitationInvalid Code = "invitation_invalid"

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -93,7 +94,7 @@ func unlistedFields(schema *openapi3.SchemaRef, value any) (err error) {
 		}
 	case map[string]any:
 		for name, field := range value {
-			if listed := property(schema, name); listed == nil {
+			if listed := cmp.Or(property(schema, name), schema.Value.AdditionalProperties.Schema); listed == nil {
 				err = errors.Join(err, fmt.Errorf("the field %q is not listed", name))
 			} else {
 				err = errors.Join(err, unlistedFields(listed, field))
@@ -171,6 +172,12 @@ func TestAnswersAreAsOpenAPISays(t *testing.T) {
 			}
 		}
 	}
+
+	signedIn := func(r *request) { r.Token, r.Session = "", s.sessions["a viewer"] }
+	expect("GET /api/v1/me", 200, signedIn)
+	expect("GET /api/v1/me/sessions", 200, signedIn)
+	expect("POST /api/v1/session", 200, func(r *request) { r.Body = `{"email":"viewer@example.com","password":"` + testcluster.Password + `"}` })
+	expect("POST /api/v1/invitations/check", 200, func(r *request) { r.Body = `{"token":"` + s.tokens[len(s.tokens)-1] + `"}` })
 
 	const create = "POST /api/v1/links"
 	with := func(body string) func(*request) { return func(r *request) { r.Body = body } }

@@ -21,11 +21,17 @@ import (
 type audience int
 
 const (
-	everyone   audience = iota // whatever token is sent
-	unrefused                  // with no token, or a valid one
-	creators                   // the same, or with --anonymous=false only keyHolders
-	keyHolders                 // an API key or the admin
-	owners
+	everyone    audience = iota // whatever token is sent
+	unrefused                   // with no token, or a valid one
+	creators                    // the same, or with --anonymous=false only keyHolders
+	keyHolders                  // an API key, a user or the admin
+	readers                     // owners, and the viewers of the link's team
+	owners                      // of the link, or the editors of its team
+	members                     // of the scene's team
+	managers                    // of the scene's team
+	keyManagers                 // the same, but for another team's manager there is no such key
+	anyManagers
+	users // who have signed in
 	admins
 )
 
@@ -54,15 +60,15 @@ var samples = map[string]sample{
 	"GET /api/v1/links/{slug}":        {unrefused, 200, "", ""},
 	"PATCH /api/v1/links/{slug}":      {owners, 200, "", createBody},
 	"DELETE /api/v1/links/{slug}":     {owners, 204, "", ""},
-	"GET /api/v1/links/{slug}/stats":  {owners, 200, "", ""},
+	"GET /api/v1/links/{slug}/stats":  {readers, 200, "", ""},
 	"GET /api/v1/links/{slug}/qr.png": {everyone, 200, "", ""},
 	"GET /api/v1/links/{slug}/qr.svg": {everyone, 200, "", ""},
-	"POST /api/v1/links/{slug}/try":   {owners, 200, "", `{"system":"ios"}`},
+	"POST /api/v1/links/{slug}/try":   {readers, 200, "", `{"system":"ios"}`},
 	"POST /api/v1/batch":              {keyHolders, 200, "", `{"links":[` + createBody + `,{"destination":"` + target + `","slug":"{slug}"}]}`},
 	"POST /api/v1/import":             {keyHolders, 200, "", target},
 	"GET /api/v1/export":              {keyHolders, 200, "", ""},
 
-	"GET /api/v1/links/{slug}/history":  {owners, 200, "", ""},
+	"GET /api/v1/links/{slug}/history":  {readers, 200, "", ""},
 	"POST /api/v1/links/{slug}/restore": {owners, 200, "", `{"revision":1}`},
 	"POST /api/v1/bulk":                 {keyHolders, 200, "", `{"slugs":["{slug}"],"addTags":["new"]}`},
 	"POST /api/v1/claim":                {keyHolders, 200, "", `{"links":[{"slug":"{slug}","manageToken":"srm_guess"}]}`},
@@ -90,10 +96,10 @@ var samples = map[string]sample{
 	"GET /api/v1/top":                     {admins, 200, "", ""},
 	"GET /api/v1/cluster":                 {admins, 200, "", ""},
 	"DELETE /api/v1/cluster/nodes/{name}": {admins, 404, "", ""}, // it names no node, so that the scene lasts
-	"GET /api/v1/keys":                    {admins, 200, "", ""},
-	"POST /api/v1/keys":                   {admins, 201, "", `{"name":"new-{name}"}`},
-	"POST /api/v1/keys/{name}/rotate":     {admins, 200, "", ""},
-	"DELETE /api/v1/keys/{name}":          {admins, 204, "", ""},
+	"GET /api/v1/keys":                    {anyManagers, 200, "", ""},
+	"POST /api/v1/keys":                   {managers, 201, "", `{"name":"new-{name}","team":"marketing","expiresAt":"90d"}`},
+	"POST /api/v1/keys/{name}/rotate":     {keyManagers, 200, "", ""},
+	"DELETE /api/v1/keys/{name}":          {keyManagers, 204, "", ""},
 	"GET /api/v1/blocklist":               {admins, 200, "", ""},
 	"POST /api/v1/blocklist":              {admins, 200, "", `{"hosts":["new-{host}"]}`},
 	"DELETE /api/v1/blocklist/{host}":     {admins, 204, "", ""},
@@ -106,6 +112,35 @@ var samples = map[string]sample{
 	"GET /metrics":                        {admins, 200, "", ""},
 	"GET /debug/pprof":                    {admins, 200, "", ""},
 	"GET /debug/pprof/{profile}":          {admins, 200, "", ""},
+
+	"GET /api/v1/sign-in":             {everyone, 200, "", ""},
+	"POST /api/v1/session":            {everyone, 400, "", `{"email":"nobody","password":""}`},
+	"DELETE /api/v1/session":          {everyone, 204, "", ""},
+	"POST /api/v1/invitations/check":  {everyone, 410, "", `{"token":"sri_guess"}`},
+	"POST /api/v1/invitations/accept": {everyone, 410, "", `{"token":"sri_guess","password":"long enough to pass"}`},
+	"GET /api/v1/sso/start":           {everyone, 404, "", ""},
+	"GET /api/v1/sso/callback":        {everyone, 404, "", ""},
+	"GET /api/v1/me":                  {unrefused, 200, "", ""},
+	"PUT /api/v1/me/password":         {users, 400, "", `{"current":"","password":"short"}`},
+	"GET /api/v1/me/sessions":         {users, 200, "", ""},
+	"DELETE /api/v1/me/sessions/{id}": {users, 204, "", ""},
+
+	"GET /api/v1/users":                     {admins, 200, "", ""},
+	"POST /api/v1/users":                    {admins, 201, "", `{"email":"new-{email}"}`},
+	"GET /api/v1/users/{email}":             {admins, 200, "", ""},
+	"PATCH /api/v1/users/{email}":           {admins, 200, "", `{"disabled":true}`},
+	"DELETE /api/v1/users/{email}":          {admins, 204, "", ""},
+	"POST /api/v1/users/{email}/invitation": {admins, 200, "", ""},
+	"DELETE /api/v1/users/{email}/sessions": {admins, 204, "", ""},
+	"GET /api/v1/audit":                     {admins, 200, "", ""},
+
+	"GET /api/v1/teams":                           {keyHolders, 200, "", ""},
+	"POST /api/v1/teams":                          {admins, 201, "", `{"name":"{name}"}`},
+	"GET /api/v1/teams/{name}":                    {members, 200, "", ""},
+	"PATCH /api/v1/teams/{name}":                  {admins, 200, "", `{"groups":{"{name}":"viewer"}}`},
+	"DELETE /api/v1/teams/{name}":                 {admins, 409, "", ""}, // it has a link, so that the scene lasts
+	"PUT /api/v1/teams/{name}/members/{email}":    {managers, 200, "", `{"role":"viewer"}`},
+	"DELETE /api/v1/teams/{name}/members/{email}": {managers, 204, "", ""},
 
 	"GET /":                   {everyone, 200, "", ""},
 	"POST /":                  {creators, 201, "", "destination=https://example.com/new"},
@@ -130,10 +165,13 @@ type scene struct {
 	*node
 	ownerKey, otherKey, revokedKey, otherManageToken, backup, asset string
 
-	byKey  bool // an API key makes the link, and not an anonymous caller
-	serial int
-	link   client.Link // its title and tag are private
-	tokens []string    // all that the node has issued to the scene
+	byKey    bool   // an API key makes the link, and not an anonymous caller
+	team     string // of the link, which the admin then makes
+	teamKey  string
+	sessions map[string]string // by the name of their caller
+	serial   int
+	link     client.Link // its title and tag are private
+	tokens   []string    // all that the node has issued to the scene
 }
 
 const private = "confidential"
@@ -146,6 +184,7 @@ func newScene(t *testing.T, n *node) *scene {
 	must(t, n.Admin().RevokeKey(t.Context(), "revoked"))
 	s.otherManageToken = n.Create("", client.Create{Destination: target}).ManageToken
 	s.tokens = []string{admin, s.ownerKey, s.otherKey, s.revokedKey, s.otherManageToken}
+	s.addPeople()
 	s.renew()
 	return s
 }
@@ -157,9 +196,17 @@ func (s *scene) renew() {
 	if s.byKey {
 		maker = s.ownerKey
 	}
-	s.link = s.Create(maker, client.Create{Destination: target, Title: private, Tags: []string{private}, ExpiresAt: "2999-01-01"})
-	s.tokens = append(s.tokens, s.link.ManageToken, newKey(s.t, s.node, s.fill("{name}")))
-	_, err := s.Admin().Block(s.t.Context(), s.fill("{host}"))
+	if s.team != "" {
+		maker = admin
+	}
+	s.link = s.Create(maker, client.Create{Destination: target, Team: s.team, Title: private, Tags: []string{private}, ExpiresAt: "2999-01-01"})
+	key, err := s.Admin().IssueKey(s.t.Context(), client.NewKey{Name: s.fill("{name}"), Team: sceneTeam})
+	must(s.t, err)
+	invited, err := s.Admin().InviteUser(s.t.Context(), client.NewUser{Email: s.fill("{email}")})
+	must(s.t, err)
+	_, invitation, _ := strings.Cut(invited.InviteURL, "#")
+	s.tokens = append(s.tokens, s.link.ManageToken, key.Token, invitation)
+	_, err = s.Admin().Block(s.t.Context(), s.fill("{host}"))
 	must(s.t, err)
 	s.Do(request{Method: http.MethodPut, Path: s.fill("/api/v1/restore/{id}?merge=true"), Token: admin}).Expect(s.t, http.StatusOK)
 }
@@ -167,6 +214,7 @@ func (s *scene) renew() {
 func (s *scene) fill(text string) string {
 	return strings.NewReplacer(
 		"/assets/{version}/{kind}/{name}", s.asset, "unmatched", "/api/none", "{profile}", "goroutine", "{webhook}", "none",
+		"/teams/{name}", "/teams/"+sceneTeam, "{email}", fmt.Sprint("spare", s.serial, "@example.com"),
 		"{slug}", s.link.Slug, "{name}", fmt.Sprint("spare", s.serial), "{host}", fmt.Sprint("spam", s.serial, ".example"),
 		"{id}", fmt.Sprint(s.serial), "{backup}", s.backup,
 	).Replace(text)
@@ -214,49 +262,10 @@ func (s *scene) send(r request) answer {
 
 // state is what the admin sees of all that a request could change.
 func (s *scene) state() (state string) {
-	for _, path := range []string{linksPath + "?limit=5", client.LinkPath(s.link.Slug), "/api/v1/keys", "/api/v1/blocklist"} {
+	for _, path := range []string{linksPath + "?limit=5", client.LinkPath(s.link.Slug), "/api/v1/keys", "/api/v1/blocklist", "/api/v1/audit?limit=1"} {
 		state += s.Do(request{Path: path, Token: admin}).Expect(s.t, http.StatusOK).Body
 	}
 	return state
-}
-
-type caller struct {
-	token                    string
-	invalid, holdsKey, owner bool
-}
-
-func (s *scene) callers() map[string]caller {
-	callers := map[string]caller{
-		"no token":               {},
-		"an unknown token":       {token: admin + "x", invalid: true},
-		"a mistyped key":         {token: s.ownerKey[:len(s.ownerKey)-1], invalid: true},
-		"a revoked key":          {token: s.revokedKey, invalid: true},
-		"another's manage token": {token: s.otherManageToken},
-		"another key":            {token: s.otherKey, holdsKey: true},
-		"the admin":              {token: admin, holdsKey: true, owner: true},
-	}
-	if s.byKey {
-		callers["the owner"] = caller{token: s.ownerKey, holdsKey: true, owner: true}
-	} else {
-		callers["the owner"] = caller{token: s.link.ManageToken, owner: true}
-	}
-	return callers
-}
-
-// refusal returns the status with which the caller is turned away, or 0.
-func (c caller) refusal(who audience, anonymousCreates bool) int {
-	admitted := map[audience]bool{
-		everyone: true, unrefused: !c.invalid, creators: c.holdsKey || anonymousCreates && !c.invalid,
-		keyHolders: c.holdsKey, owners: c.owner, admins: c.token == admin,
-	}
-	switch {
-	case admitted[who]:
-		return 0
-	case c.token == "" || c.invalid:
-		return http.StatusUnauthorized
-	default:
-		return http.StatusForbidden
-	}
 }
 
 func TestEveryRouteAgainstEveryCaller(t *testing.T) {
@@ -265,6 +274,7 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 		"a key's link":      {true, true},
 		"an anonymous link": {false, true},
 		"--anonymous=false": {true, false},
+		"a team's link":     {true, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -272,7 +282,9 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 			if !mode.anonymousCreates {
 				restartWith(s.node, "--anonymous=false")
 			}
-			s.byKey = mode.byKey
+			if s.byKey = mode.byKey; name == "a team's link" {
+				s.team = sceneTeam
+			}
 			s.renew()
 			for _, route := range s.routes() {
 				for _, name := range slices.Sorted(maps.Keys(s.callers())) {
@@ -286,8 +298,16 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 func (s *scene) try(route, callerName string, anonymousCreates bool) {
 	c := s.callers()[callerName]
 	r, want, before := s.request(route, c.token), samples[route].status, ""
+	if route != "DELETE /api/v1/session" { // which the scene could not outlast
+		r.Session = c.session
+	}
+	if !strings.HasPrefix(r.Path, "/api/v1/") && r.Path != "/" && c.session != "" {
+		c = caller{} // a cookie counts nowhere else
+	}
 	if refusal := c.refusal(samples[route].audience, anonymousCreates); refusal != 0 {
 		want, before = refusal, s.state()
+	} else if c.session != "" && r.Method != http.MethodGet && r.Method != "OTHER" {
+		s.tryFromAnotherSite(r)
 	}
 	got := s.send(r)
 	if got.Status != want {
@@ -296,7 +316,7 @@ func (s *scene) try(route, callerName string, anonymousCreates bool) {
 	if before != "" && s.state() != before {
 		s.t.Errorf("%s with %s was refused, yet changed something", route, callerName)
 	}
-	if !c.owner && strings.Contains(got.Body, private) {
+	if !c.owner && !c.viewer && strings.Contains(got.Body, private) || c.role == "" && !c.admin && s.showsTeam(r, got) {
 		s.t.Errorf("%s shows %s what is not theirs: %.500s", route, callerName, got.Body)
 	}
 	if r.Method == http.MethodGet {

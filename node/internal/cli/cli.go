@@ -58,6 +58,11 @@ type commands struct {
 	Webhook      webhookCommands     `cmd:"" group:"Admin" aliases:"webhooks" help:"Send events to other systems."`
 	UnknownSlugs unknownSlugsCommand `cmd:"" group:"Admin" help:"Show the slugs that people asked for and no link has."`
 
+	User   userCommands  `cmd:"" group:"People" help:"Invite, list, disable and reset users."`
+	Team   teamCommands  `cmd:"" group:"People" help:"Make teams, and give people roles in them."`
+	Whoami whoamiCommand `cmd:"" group:"People" help:"Show whose token this is, and its teams."`
+
+	Audit    auditCommand    `cmd:"" group:"Admin" help:"Show admins' and managers' actions, and sign-ins."`
 	Settings settingsCommand `cmd:"" group:"Admin" help:"Show or change the settings that all nodes share."`
 
 	Import  importCommand  `cmd:"" group:"Data" help:"Bring in links from a file or another shortener's export."`

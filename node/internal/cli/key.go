@@ -17,9 +17,11 @@ type keyCommands struct {
 }
 
 func (*keyCommands) Help() string {
-	return `A key sees and changes only the links that it made. These commands need the admin token. Example:
+	return `A key sees and changes the links that it made, or with --team those of its team. These commands need
+the admin token, or for a team's keys a key that manages the team. Examples:
 
-    slugring key create marketing --token-file slugring-data/admin-token`
+    slugring key create marketing --token-file slugring-data/admin-token
+    slugring key create dashboard --team marketing --role viewer --expires 90d`
 }
 
 // keyName is a name that can stand in a path, where dots alone would lead to another route.
@@ -35,12 +37,15 @@ func (n *keyName) UnmarshalText(text []byte) error {
 }
 
 type keyCreateCommand struct {
-	Name keyName `arg:"" help:"Who or what will use it."`
+	Name      keyName         `arg:"" help:"Who or what will use it."`
+	Team      string          `env:"-" placeholder:"NAME" help:"Make it act as a member of this team."`
+	Role      client.Role     `env:"-" help:"In the team: viewer, editor (default) or manager."`
+	ExpiresAt client.TimeText `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops: a time, or a duration such as 90d."`
 	Connection
 }
 
 func (k *keyCreateCommand) Run(c *console) error {
-	key, err := k.client().CreateKey(c.ctx, string(k.Name))
+	key, err := k.client().IssueKey(c.ctx, client.NewKey{Name: string(k.Name), Team: k.Team, Role: k.Role, ExpiresAt: k.ExpiresAt})
 	if err != nil {
 		return err
 	}
@@ -48,12 +53,18 @@ func (k *keyCreateCommand) Run(c *console) error {
 }
 
 type keyRotateCommand struct {
-	Name keyName `arg:"" help:"The key's name."`
+	Name      keyName         `arg:"" help:"The key's name."`
+	ExpiresAt client.TimeText `env:"-" aliases:"expires" placeholder:"TIME" help:"Replace its expiry: a time, a duration such as 90d, or never."`
 	Connection
 }
 
-func (k *keyRotateCommand) Run(c *console) error {
-	key, err := k.client().RotateKey(c.ctx, string(k.Name))
+func (k *keyRotateCommand) Run(c *console) (err error) {
+	var key client.Key
+	if k.ExpiresAt == "" {
+		key, err = k.client().RotateKey(c.ctx, string(k.Name))
+	} else {
+		key, err = k.client().RenewKey(c.ctx, string(k.Name), k.ExpiresAt)
+	}
 	if err != nil {
 		return err
 	}
@@ -79,13 +90,18 @@ func (k *keyListCommand) Run(c *console) error {
 	if k.JSON {
 		return c.printJSON(keys)
 	}
-	rows := [][]string{{"NAME", "CREATED", "STATE"}}
+	rows := [][]string{{"NAME", "CREATED", "STATE", "TEAM", "ROLE"}}
 	for _, key := range keys.Keys {
 		state := "active"
-		if key.RevokedAt != nil {
+		switch {
+		case key.RevokedAt != nil:
 			state = "revoked " + key.RevokedAt.Format(time.RFC3339)
+		case key.ExpiresAt != nil && key.ExpiresAt.Before(time.Now()):
+			state = "expired " + key.ExpiresAt.Format(time.RFC3339)
+		case key.ExpiresAt != nil:
+			state = "active until " + key.ExpiresAt.Format(time.RFC3339)
 		}
-		rows = append(rows, []string{key.Name, key.CreatedAt.Format(time.RFC3339), state})
+		rows = append(rows, []string{key.Name, key.CreatedAt.Format(time.RFC3339), state, key.Team, string(key.Role)})
 	}
 	return c.printTable(rows)
 }

@@ -59,6 +59,11 @@ type Settings struct {
 	RateLimit      int      `group:"Access" default:"60" help:"Anonymous creates a minute from one address, on each node; 0 is no limit."`
 	TrustedProxies []string `group:"Access" placeholder:"CIDR" help:"Addresses and ranges whose X-Forwarded-* headers are believed."`
 
+	OIDCIssuer           string `group:"Single sign-on" name:"oidc-issuer" placeholder:"URL" help:"Let people sign in through this OpenID Connect provider."`
+	OIDCClientID         string `group:"Single sign-on" name:"oidc-client-id" placeholder:"ID" help:"What the provider calls slugring. Its redirect URI is the base URL and /api/v1/sso/callback."`
+	OIDCClientSecret     string `group:"Single sign-on" name:"oidc-client-secret" placeholder:"SECRET" help:"That client's secret."`
+	OIDCClientSecretFile string `group:"Single sign-on" name:"oidc-client-secret-file" placeholder:"FILE" help:"Read that secret from a file."`
+
 	Replicas       int           `group:"Resources" default:"3" help:"Copies of each link; fixed at founding."`
 	Partitions     int           `hidden:""`
 	CacheSize      Bytes         `group:"Resources" default:"${cacheSize=256MiB}" help:"Memory for all the caches together. The default is 256MiB, or less under a cgroup's memory limit."`

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slugring/slugring/keyspace"
 	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/auth/sso"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/stats/viral"
 	"github.com/slugring/slugring/node/internal/stats/visitor"
@@ -28,6 +29,7 @@ type parsedFlags struct {
 	secrets             []string
 	rules               *input.Rules
 	proxies             auth.Proxies
+	provider            *sso.Provider // nil without --oidc-issuer
 	visitors            *visitor.Describer
 	webhook             *viral.Webhook // nil without --viral-webhook
 }
@@ -53,6 +55,9 @@ func (c *Config) parse() (flags parsedFlags, err error) {
 		return flags, err
 	}
 	if flags.webhook, err = c.viralWebhook(); err != nil {
+		return flags, err
+	}
+	if flags.provider, err = c.singleSignOn(); err != nil {
 		return flags, err
 	}
 	flags.rules, err = input.NewRules(c.AllowScheme, flags.baseURL)

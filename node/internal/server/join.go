@@ -83,6 +83,7 @@ func (n *Node) run(ctx context.Context) error {
 	}
 	close(n.ready)
 	n.log.Info("ready", "url", n.URL())
+	n.suggestSetup()
 	_, err = await(nil)
 	return err
 }

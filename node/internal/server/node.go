@@ -14,7 +14,10 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/auth/account"
+	"github.com/slugring/slugring/node/internal/auth/audit"
 	"github.com/slugring/slugring/node/internal/auth/password"
+	"github.com/slugring/slugring/node/internal/auth/sso"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/httpapi/socket"
 	"github.com/slugring/slugring/node/internal/link"
@@ -65,6 +68,9 @@ type Node struct {
 	http      *tiers
 
 	collections *collection.Registry
+	accounts    *account.Service
+	audit       *audit.Log
+	provider    *sso.Provider
 	settings    *settings.Settings
 
 	identifier *visitor.Identifier

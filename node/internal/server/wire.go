@@ -53,9 +53,12 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	n.purger.Add(n.limits)
 	gates := links.Gates{Passwords: n.passwords, Counters: n.limits, KnowsCountries: n.config.CountryDB != "" || n.config.CountryHeader != ""}
 	n.links = links.NewService(n.store, flags.rules, n.blocked, n.config.Clock, n.purger, gates)
+	if err := n.openAccounts(flags); err != nil {
+		return err
+	}
 	n.resolver = resolve.New(n.store, uint64(n.config.CacheSize-n.config.blockCacheSize()))
 	n.guard = &route.Guard{
-		Tokens: auth.NewAuthenticator(n.admin, n.keys), Proxies: flags.proxies,
+		Tokens: auth.NewAuthenticator(n.admin, n.keys), Accounts: n.accounts, Audit: n.audit, Proxies: flags.proxies,
 		Limiter: auth.NewLimiter(n.config.RateLimit), Anonymous: n.config.Anonymous, BaseURL: flags.baseURL,
 	}
 
@@ -67,6 +70,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 		func(ctx context.Context) { n.admin.Announce(ctx, n.log) },
 		n.collections.Run,
 		n.keys.Run,
+		n.audit.Run,
 		n.blocked.Run,
 		func(ctx context.Context) { n.monitor.Run(ctx, n.log) },
 	}
@@ -85,7 +89,8 @@ func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	n.routes = route.NewTable(n.guard, site, n.log)
 	n.addHealthRoutes()
 	v1.AddLinks(n.routes, n.links, n.reports)
-	v1.AddAdmin(n.routes, n.store, n.monitor, n.keys, n.blocked)
+	v1.AddAdmin(n.routes, n.store, n.monitor, n.blocked)
+	n.addAccountRoutes()
 	v1.AddSettings(n.routes, n.settings)
 	v1.AddStats(n.routes, n.counter, n.reports, n.links)
 	v1.AddWebhooks(n.routes, n.webhooks)

@@ -26,6 +26,7 @@ var (
 	Keys         = register(Kind{Name: "API key", Prefix: "key/", Level: 2, Backup: Content, Droppable: true, Listed: true})
 	BlockedHosts = register(Kind{Name: "blocked host", Prefix: "blocked/", Level: 2, Backup: Content, Droppable: true, Listed: true})
 	Users        = register(Kind{Name: "user", Prefix: "user/", Level: 2, Backup: Content, Droppable: true, Listed: true})
+	Sessions     = register(Kind{Name: "sessions", Prefix: "session/", Level: 2, Droppable: true, Listed: true})
 	Teams        = register(Kind{Name: "team", Prefix: "team/", Level: 2, Backup: Content, Droppable: true, Listed: true})
 
 	AuditEntries = register(Kind{Name: "audit entry", Prefix: "audit/", Level: 2, Backup: Setup, Expiring: true, Listed: true})

@@ -11,12 +11,14 @@ import (
 	"testing"
 
 	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link"
 )
 
 // Request is an HTTP request to a node. Only Path is needed.
 type Request struct {
 	Method, Path, Token, Body string
+	Session                   string // for the cookie
 	Header                    map[string]string
 }
 
@@ -46,6 +48,9 @@ func (n *Node) Try(r Request) (Answer, error) {
 	}
 	if r.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+r.Token)
+	}
+	if r.Session != "" {
+		request.Header.Set("Cookie", route.SessionCookie+"="+r.Session)
 	}
 	for name, value := range r.Header {
 		request.Header.Set(name, value)

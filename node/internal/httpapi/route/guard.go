@@ -7,6 +7,8 @@ import (
 
 	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/auth/account"
+	"github.com/slugring/slugring/node/internal/auth/audit"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/store"
 	"github.com/valyala/fasthttp"
@@ -15,6 +17,8 @@ import (
 // Guard applies each route's Access.
 type Guard struct {
 	Tokens    *auth.Authenticator
+	Accounts  *account.Service
+	Audit     *audit.Log
 	Proxies   auth.Proxies
 	Limiter   *auth.Limiter
 	Anonymous bool   // may create
@@ -33,8 +37,12 @@ func (g *Guard) admit(r *Request) (err error) {
 	if r.Caller, err = authenticate(r.Context(), authorization); err != nil {
 		return store.BeforeWrite(err)
 	}
+	if err := g.addSession(r, len(authorization) > 0); err != nil {
+		return store.BeforeWrite(err)
+	}
+	unknown := len(authorization) == 0 && !r.Caller.HasToken()
 	refuse := func(needs string, wrongToken code.Code) *refusal.Error {
-		if len(authorization) == 0 {
+		if unknown {
 			return refusal.New(refusal.Unauthenticated, `this needs %s; send it as "Authorization: Bearer TOKEN"`, needs).WithCode(code.TokenNeeded)
 		}
 		return refusal.New(refusal.Forbidden, "only %s may do this", needs).WithCode(wrongToken)
@@ -56,12 +64,22 @@ func (g *Guard) admit(r *Request) (err error) {
 			return refuse(anyToken, code.KeyNeeded)
 		}
 	case Owner:
-		if len(authorization) == 0 {
+		if unknown {
 			return refuse(ownersToken, code.NotOwner)
 		}
 	case Admin:
 		if !r.Caller.IsAdmin() {
 			return refuse("the admin token", code.AdminOnly)
+		}
+	case Manager:
+		if !r.Caller.ManagesAnyTeam() {
+			return refuse("the admin token or a team's manager", code.AdminOnly)
+		}
+	case User:
+		if unknown {
+			return refusal.New(refusal.Unauthenticated, "this needs a user's session; sign in").WithCode(code.SignInNeeded)
+		} else if r.Caller.Principal.Email() == "" {
+			return refusal.New(refusal.Forbidden, "this needs a user's session, and not a token").WithCode(code.SignInNeeded)
 		}
 	default:
 		return fmt.Errorf("the route %s has no access rule", r.route.Path)

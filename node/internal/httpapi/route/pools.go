@@ -34,6 +34,8 @@ const (
 	Bulk
 	// Downloads counts backups and profiles, until their clients have taken them.
 	Downloads
+	// SignOns counts requests that may wait for the single sign-on provider.
+	SignOns
 	poolCount
 )
 
@@ -64,6 +66,7 @@ func newPools() [poolCount]pool {
 		Reports:   {"reports", bulkhead.New(bulkhead.Limits{Capacity: 2 + half, Queue: 64, Wait: 10 * time.Second})},
 		Batches:   {"batches", bulkhead.New(bulkhead.Limits{Capacity: batchWrites * (2 + processors), Queue: 256, Wait: 10 * time.Second})},
 		Bulk:      {"changes", bulkhead.New(bulkhead.Limits{Capacity: 1 + half, Queue: 64, Wait: 10 * time.Second})},
+		SignOns:   {"sign-ons", bulkhead.New(bulkhead.Limits{Capacity: 32, Share: 16, Queue: 64, Wait: 2 * time.Second})},
 		Downloads: {"downloads", bulkhead.New(bulkhead.Limits{Capacity: 4})},
 	}
 }

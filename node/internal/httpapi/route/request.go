@@ -30,6 +30,8 @@ type Request struct {
 	segments []string
 	ctx      context.Context // made on first use
 	releases []func()
+
+	auditTarget, auditDetail string
 }
 
 // Context ends when the handler returns or the client has gone. It is not HTTP, which

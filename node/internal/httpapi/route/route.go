@@ -23,17 +23,23 @@ const (
 	Anyone
 	// Creator is a Token, or if the operator allows it an anonymous caller within the rate limit.
 	Creator
-	// Token is the admin or an API key.
+	// Token is the admin, an API key or a user.
 	Token
 	// Owner is any token. The handler gets the link that the path names from links.Service.Owned, which refuses all but its owner.
 	Owner
-	// Admin is the admin token.
+	// Admin is the admin token, or a user who is an admin.
 	Admin
+	// Manager is an Admin, or the manager of any team. The handler checks which.
+	Manager
+	// User is a user who has signed in.
+	User
 )
 
 // String returns the value of x-access in the OpenAPI document.
 func (a Access) String() string {
-	return [...]string{Public: "public", Anyone: "anyone", Creator: "creator", Token: "token", Owner: "owner", Admin: "admin"}[a]
+	return [...]string{
+		Public: "public", Anyone: "anyone", Creator: "creator", Token: "token", Owner: "owner", Admin: "admin", Manager: "manager", User: "user",
+	}[a]
 }
 
 // DefaultMaxBody is the limit on a request's body, in bytes, where its route sets none.
@@ -48,6 +54,8 @@ type Route struct {
 	Access Access
 	// Handle answers, or returns an error for problem.From.
 	Handle func(*Request) error
+	// Audit names the action in the audit list, such as key.create. An Admin route that writes is listed in any case, by its Name.
+	Audit string
 	// ErrorPage, if set, may replace a problem document with a page. The status and Retry-After are set already.
 	ErrorPage func(*fasthttp.RequestCtx, *client.Problem)
 

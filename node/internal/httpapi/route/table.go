@@ -126,7 +126,9 @@ func (t *Table) handle(request *Request) error {
 			return err
 		}
 	}
-	return request.route.Handle(request)
+	err := request.route.Handle(request)
+	t.guard.audit(request, err)
+	return err
 }
 
 func (t *Table) fail(request *fasthttp.RequestCtx, route *Route, err error) {

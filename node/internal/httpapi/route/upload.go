@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"unsafe"
 
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/valyala/fasthttp"
 )
@@ -17,7 +18,7 @@ func (t *Table) Limits(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 		return fasthttp.RequestConfig{}
 	}
 	authorization := header.Peek(fasthttp.HeaderAuthorization)
-	if len(authorization) == 0 {
+	if len(authorization) == 0 && len(header.Cookie(SessionCookie)) == 0 {
 		return fasthttp.RequestConfig{}
 	}
 	var uri fasthttp.URI // which yields the path as Serve will route it
@@ -46,9 +47,12 @@ func (r *Request) admitUpload(authorization []byte) (allowed bool, err error) {
 	const chunked = -1
 	length := r.HTTP.Request.Header.ContentLength()
 	large := length == chunked || length > DefaultMaxBody
-	if r.Caller, err = r.table.guard.Tokens.Authenticate(r.Context(), authorization); err != nil {
-		// A 413 would tell the holder of a good token not to try again.
-		if large && refusal.Is(err, refusal.Unavailable) {
+	if r.Caller, err = r.table.guard.Tokens.Authenticate(r.Context(), authorization); err == nil {
+		err = r.table.guard.addSession(r, len(authorization) > 0)
+	}
+	if err != nil {
+		// A 413 would tell the holder of a good token not to try again, and a user not to sign in again.
+		if large && (refusal.Is(err, refusal.Unavailable) || refusal.HasCode(err, code.SessionEnded)) {
 			return false, err
 		}
 		return false, nil

@@ -38,13 +38,13 @@ func AddBackup(table *route.Table, store *kv.Store, log *slog.Logger) {
 	h := backupRoutes{store, log}
 	const restore = "/api/v1/restore/{id}"
 	table.Add(backupOpenAPI,
-		route.Route{Method: http.MethodGet, Path: "/api/v1/backup", Access: route.Admin, Pool: route.Downloads, Handle: h.backup},
-		route.Route{Method: http.MethodPut, Path: restore, Access: route.Admin, Handle: h.begin},
+		route.Route{Method: http.MethodGet, Path: "/api/v1/backup", Access: route.Admin, Pool: route.Downloads, Handle: h.backup, Audit: "backup.take"},
+		route.Route{Method: http.MethodPut, Path: restore, Access: route.Admin, Handle: h.begin, Audit: "restore.begin"},
 		route.Route{
-			Method: http.MethodPost, Path: restore + "/records", Access: route.Admin, Handle: h.load,
+			Method: http.MethodPost, Path: restore + "/records", Access: route.Admin, Handle: h.load, Audit: route.NoAudit,
 			Pool: route.Batches, MaxBody: client.MaxBatchBytes, Timeout: stallTimeout,
 		},
-		route.Route{Method: http.MethodPost, Path: restore + "/finish", Access: route.Admin, Handle: h.finish},
+		route.Route{Method: http.MethodPost, Path: restore + "/finish", Access: route.Admin, Handle: h.finish, Audit: "restore.finish"},
 	)
 }
 

@@ -18,7 +18,7 @@ func AddSettings(table *route.Table, settings *settings.Settings) {
 	h := settingsRoutes{settings}
 	table.Add(settingsOpenAPI,
 		route.Route{Method: http.MethodGet, Path: "/api/v1/settings", Access: route.Admin, Handle: h.read},
-		route.Route{Method: http.MethodPatch, Path: "/api/v1/settings", Access: route.Admin, Handle: h.change},
+		route.Route{Method: http.MethodPatch, Path: "/api/v1/settings", Access: route.Admin, Handle: h.change, Audit: "settings.edit"},
 	)
 }
 
@@ -35,6 +35,7 @@ func (h settingsRoutes) change(r *route.Request) error {
 	if err := r.DecodeJSON(&changes); err != nil {
 		return err
 	}
+	r.Audited("", compactJSON(changes))
 	values, err := h.settings.Change(r.Context(), changes)
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package links
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/client"
@@ -26,7 +25,7 @@ type Teams interface {
 func (s *Service) SetTeams(teams Teams) { s.teams = teams }
 
 // teamName returns a team's name as it is stored.
-func teamName(given string) string { return strings.ToLower(strings.TrimSpace(given)) }
+func teamName(given string) string { return auth.FoldTeam(given) }
 
 // storedTeam is teamName for a link's field, where NoTeam is empty.
 func storedTeam(given string) string {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/duration"
@@ -27,6 +28,10 @@ type Values struct {
 	KeepAudit duration.Limit `json:"keepAudit"`
 	// SessionLifetime is how long a sign-in that is made now lasts.
 	SessionLifetime duration.Limit `json:"sessionLifetime"`
+	// SSODomains may use single sign-on. If it is empty, the provider decides, unless anybody can join that.
+	SSODomains Domains `json:"ssoDomains"`
+	// SSOAdminGroup is the provider's group whose members are admins.
+	SSOAdminGroup string `json:"ssoAdminGroup"`
 }
 
 var defaults = Values{
@@ -41,6 +46,9 @@ func (v Values) check() error {
 	// Browsers keep no cookie for longer than 400 days.
 	if lifetime := time.Duration(v.SessionLifetime); lifetime < time.Minute || lifetime > 400*duration.Day {
 		return refusal.InField("sessionLifetime", refusal.BadInput("sessionLifetime is from 1m to 400d"))
+	}
+	if group := v.SSOAdminGroup; len(group) > 256 || group != strings.TrimSpace(group) || strings.ContainsFunc(group, unicode.IsControl) {
+		return refusal.InField("ssoAdminGroup", refusal.BadInput("ssoAdminGroup is up to 256 bytes of text, with no space at either end"))
 	}
 	return nil
 }

@@ -23,9 +23,10 @@ paths:
   /api/v1/keys:
     get:
       operationId: listKeys
-      summary: List API keys
+      summary: List API keys, or for a manager those of their teams
       tags: [admin]
       security: [{token: []}]
+      parameters: [{name: team, in: query, schema: {type: string}}]
       responses:
         "200":
           description: Every key, revoked ones too.
@@ -52,6 +53,9 @@ paths:
               additionalProperties: false
               properties:
                 name: {type: string, pattern: "^[A-Za-z0-9._@-]{1,64}$"}
+                team: {type: string, description: "The key acts as a member of this team, and its links are the team's."}
+                role: {type: string, enum: [viewer, editor, manager], description: In the team. The default is editor.}
+                expiresAt: {type: string, description: "A time, or a duration from now such as 90d."}
       responses:
         "201": {$ref: "#/components/responses/IssuedKey"}
         default: {$ref: "#/components/responses/Problem"}
@@ -72,6 +76,14 @@ paths:
       tags: [admin]
       security: [{token: []}]
       parameters: [{$ref: "#/components/parameters/Name"}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                expiresAt: {type: string, nullable: true, description: "Replaces the key's expiry; null removes it."}
       responses:
         "200": {$ref: "#/components/responses/IssuedKey"}
         default: {$ref: "#/components/responses/Problem"}
@@ -131,6 +143,9 @@ components:
         createdAt: {type: string, format: date-time}
         revokedAt: {type: string, format: date-time, nullable: true}
         token: {type: string}
+        team: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        expiresAt: {type: string, format: date-time}
     Cluster:
       type: object
       required: [id, roster, stable, replicas, partitions, unavailablePartitions, unwritablePartitions, level, nodes, health]

@@ -34,3 +34,5 @@ components:
         keepDeleted: {type: string, nullable: true, default: 30d, description: "How long a deleted link can be restored, or forever."}
         keepAudit: {type: string, nullable: true, default: 365d, description: "How long a new entry stays in the audit list, or forever."}
         sessionLifetime: {type: string, nullable: true, default: 14d, description: "How long a new sign-in lasts, from 1m to 400d."}
+        ssoDomains: {type: string, nullable: true, default: "", description: "The e-mail domains that may use single sign-on, with commas between them."}
+        ssoAdminGroup: {type: string, nullable: true, default: "", description: "The provider's group whose members are admins."}
