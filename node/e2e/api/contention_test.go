@@ -9,6 +9,7 @@ import (
 
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
+	"github.com/slugring/slugring/node/internal/store"
 )
 
 func TestConcurrentKeyCreatesAllSucceed(t *testing.T) {
@@ -40,10 +41,17 @@ func TestConcurrentKeyCreatesAllSucceed(t *testing.T) {
 }
 
 func TestConcurrentUnblocksOfAFullListAllSucceed(t *testing.T) {
-	parallelUnlessShort(t)
+	atEachLevel(t, unblockConcurrently)
+}
+
+func unblockConcurrently(t *testing.T, hold string, _ func(*store.Kind, string) string) {
 	const unblocks, callers = 48, 16
-	c := testcluster.Start(t, 3)
-	hosts := make([]string, 40_000)
+	c := testcluster.Start(t, 3, hold)
+	full := c.Nodes[0].Server().Store().Level() == 1 // above it, the list's length costs an unblock nothing
+	hosts := make([]string, 1000)
+	if full {
+		hosts = make([]string, 40_000)
+	}
 	for i := range hosts {
 		hosts[i] = fmt.Sprintf("host-%05d.example", i)
 	}
@@ -55,7 +63,7 @@ func TestConcurrentUnblocksOfAFullListAllSucceed(t *testing.T) {
 	}
 	testcluster.Parallel(unblocks, callers, func(i int) {
 		n := c.Nodes[i%3]
-		if i == callers { // fails alone, though it shares a round
+		if full && i == callers { // fails alone, though it shares a round
 			if _, err := n.Admin().Block(t.Context(), tooMany...); !client.HasStatus(err, http.StatusRequestEntityTooLarge) {
 				t.Errorf("block past the limit: %v", err)
 			}

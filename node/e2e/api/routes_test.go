@@ -224,7 +224,9 @@ func (s *scene) fill(text string) string {
 func (s *scene) routes() (names []string) {
 	for _, route := range s.Server().Routes() {
 		name := route.Method + " " + route.Path
-		if _, ok := samples[name]; !ok {
+		if _, ok := samples[name]; !ok && route.Undocumented && strings.HasPrefix(name, "GET /app/") {
+			continue // a page that calls the API, and holds nothing itself
+		} else if !ok {
 			s.t.Fatalf("%s has no sample; add one, and say who may call it", name)
 		}
 		names = append(names, name)

@@ -25,11 +25,11 @@ var errMovedMeanwhile = errors.New("another node has finished the move")
 //  2. It copies the records, and marks the register as moved. Each node then pulls them and switches.
 //  3. It empties the register, once every member has the records.
 func (m *Moving[T]) Run(ctx context.Context) {
+	registry := m.to.registry
 	if m.done() {
-		close(m.known)
+		m.closeKnown(ctx)
 		return
 	}
-	registry := m.to.registry
 	var mirroring sync.WaitGroup
 	defer mirroring.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -43,7 +43,7 @@ func (m *Moving[T]) Run(ctx context.Context) {
 	if !m.InOneRegister() {
 		_ = m.switchIfMoved(ctx) // the loop tries again
 	}
-	close(m.known)
+	m.closeKnown(ctx)
 	if registry.cluster.AwaitLevel(ctx, level) != nil {
 		return
 	}
@@ -59,6 +59,15 @@ func (m *Moving[T]) Run(ctx context.Context) {
 				registry.log.Warn("cannot convert records to level 2, and keeps trying", "kind", m.from.Name, "error", err)
 			})
 		}
+	}
+}
+
+// closeKnown waits for the collection, where the records are or may have moved.
+func (m *Moving[T]) closeKnown(ctx context.Context) {
+	select {
+	case <-m.to.registry.Known():
+		close(m.known)
+	case <-ctx.Done():
 	}
 }
 

@@ -47,7 +47,7 @@ func OpenMoving[T any](registry *Registry, from, to *store.Kind, maxRecords int)
 	return m, err
 }
 
-// Known is closed as Registry.Known is. Wait for both.
+// Known is closed as Registry.Known is.
 func (m *Moving[T]) Known() <-chan struct{} { return m.known }
 
 // InOneRegister reports whether writes still go to the one register, whose size limits them.
