@@ -12,6 +12,7 @@ import (
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
 	"github.com/slugring/slugring/node/internal/server"
+	"github.com/slugring/slugring/node/internal/store"
 	"github.com/slugring/slugring/node/internal/transfer/archive"
 )
 
@@ -99,6 +100,9 @@ func TestAChangedAdminTokenStaysOutOfBackups(t *testing.T) {
 	got := n.Do(request{Path: "/api/v1/backup", Token: "short"})
 	got.Expect(t, http.StatusOK)
 	_, err := archive.Read(strings.NewReader(got.Body), kv.Visitor{Entry: func(entry kv.Entry) error {
+		if store.KindOf(entry.Key) == store.AuditEntries { // of this backup
+			return nil
+		}
 		return fmt.Errorf("the backup of an empty cluster holds %q", entry.Key)
 	}})
 	must(t, err)

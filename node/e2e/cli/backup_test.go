@@ -197,7 +197,7 @@ func TestRestoreRefusesDamageAndSurvivesInterruption(t *testing.T) {
 		t.Fatalf("%d links were written", len(links))
 	}
 
-	admin.through(t, func(request int64, _ string) bool { return request >= 3 }).run("restore", file, "--retry-for=0").expect(1, "stopped after", "again")
+	admin.through(t, func(request int64, _ string) bool { return request >= 4 }).run("restore", file, "--retry-for=0").expect(1, "stopped after", "again")
 	if links := admin.links(); len(links) == 0 || len(links) == rows {
 		t.Fatalf("the interrupted restore left %d links", len(links))
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,7 +91,10 @@ func (k *keyListCommand) Run(c *console) error {
 	if k.JSON {
 		return c.printJSON(keys)
 	}
-	rows := [][]string{{"NAME", "CREATED", "STATE", "TEAM", "ROLE"}}
+	rows := [][]string{{"NAME", "CREATED", "STATE"}}
+	if slices.ContainsFunc(keys.Keys, func(key client.Key) bool { return key.Team != "" }) {
+		rows[0] = append(rows[0], "TEAM", "ROLE")
+	}
 	for _, key := range keys.Keys {
 		state := "active"
 		switch {
@@ -101,7 +105,8 @@ func (k *keyListCommand) Run(c *console) error {
 		case key.ExpiresAt != nil:
 			state = "active until " + key.ExpiresAt.Format(time.RFC3339)
 		}
-		rows = append(rows, []string{key.Name, key.CreatedAt.Format(time.RFC3339), state, key.Team, string(key.Role)})
+		row := []string{key.Name, key.CreatedAt.Format(time.RFC3339), state, key.Team, string(key.Role)}
+		rows = append(rows, row[:len(rows[0])])
 	}
 	return c.printTable(rows)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/store"
 )
 
 const maxNamed = 20
@@ -24,6 +25,7 @@ type Contents struct {
 	Statistics int `json:"statisticsRecords"`
 	// Limited are those of the Links that have a limit on visits.
 	Limited int `json:"limitedLinks,omitempty"`
+	Audit   int `json:"auditEntries,omitempty"`
 	// Level is the lowest of a cluster that can take the records, if that is above 1.
 	Level int `json:"level,omitempty"`
 	// Unreadable links are copied byte for byte too, since a later release may read them.
@@ -32,7 +34,9 @@ type Contents struct {
 }
 
 // Records returns how many there are of all kinds.
-func (c Contents) Records() int { return c.Links + c.Deleted + c.Others + c.Statistics + c.Unreadable }
+func (c Contents) Records() int {
+	return c.Links + c.Deleted + c.Others + c.Statistics + c.Audit + c.Unreadable
+}
 
 // Warning returns what an operator should be told of the unreadable links, or "" if there are none.
 func (c Contents) Warning() string {
@@ -57,6 +61,10 @@ func (c *census) entry(entry kv.Entry) error {
 	fmt.Fprintf(c.digest, "e%d %d %s%s", len(entry.Key), len(entry.Data), entry.Key, entry.Data)
 	if level := levelOf(entry); level > 1 {
 		c.Level = max(c.Level, level)
+	}
+	if store.KindOf(entry.Key) == store.AuditEntries {
+		c.Audit++
+		return nil
 	}
 	name, isLink := link.NameOf(entry.Key)
 	if !isLink {
