@@ -20,6 +20,15 @@ func (r *Request) AuditEntry(action, target, detail string) client.AuditEntry {
 	return client.AuditEntry{By: string(r.Caller.Principal), Action: action, Target: target, Detail: detail, Address: address.String()}
 }
 
+// storedSpelling returns a parameter of the path. Addresses and teams' names are taken in any case.
+func storedSpelling(r *Request, parameter string) string {
+	value := r.Param(strings.Trim(parameter, "{}"))
+	if parameter == "{email}" || strings.HasPrefix(r.route.Path, "/api/v1/teams/") {
+		return strings.ToLower(value)
+	}
+	return value
+}
+
 // audit records a request that has or may have taken effect.
 func (g *Guard) audit(r *Request, err error) {
 	action, writes := r.route.Audit, r.route.Method != http.MethodGet
@@ -33,7 +42,7 @@ func (g *Guard) audit(r *Request, err error) {
 	if target == "" {
 		for _, segment := range r.route.segments {
 			if isParameter(segment) {
-				target += " " + r.Param(strings.Trim(segment, "{}"))
+				target += " " + storedSpelling(r, segment)
 			}
 		}
 	}

@@ -25,12 +25,12 @@ func AddWebhooks(table *route.Table, webhooks *webhook.Service) {
 	const one = webhooksPath + "/{webhook}"
 	table.Add(webhooksOpenAPI,
 		route.Route{Method: http.MethodGet, Path: webhooksPath, Access: route.Admin, Pool: route.Queries, Handle: h.list},
-		route.Route{Method: http.MethodPost, Path: webhooksPath, Access: route.Admin, Handle: h.create},
+		route.Route{Method: http.MethodPost, Path: webhooksPath, Access: route.Admin, Handle: h.create, Audit: "webhook.create"},
 		route.Route{Method: http.MethodGet, Path: one, Access: route.Admin, Pool: route.Queries, Handle: h.get},
-		route.Route{Method: http.MethodPatch, Path: one, Access: route.Admin, Handle: h.edit},
-		route.Route{Method: http.MethodDelete, Path: one, Access: route.Admin, Handle: h.delete},
-		route.Route{Method: http.MethodPost, Path: one + "/rotate", Access: route.Admin, Handle: h.rotate},
-		route.Route{Method: http.MethodPost, Path: one + "/test", Access: route.Admin, Handle: h.test},
+		route.Route{Method: http.MethodPatch, Path: one, Access: route.Admin, Handle: h.edit, Audit: "webhook.edit"},
+		route.Route{Method: http.MethodDelete, Path: one, Access: route.Admin, Handle: h.delete, Audit: "webhook.delete"},
+		route.Route{Method: http.MethodPost, Path: one + "/rotate", Access: route.Admin, Handle: h.rotate, Audit: "webhook.rotate"},
+		route.Route{Method: http.MethodPost, Path: one + "/test", Access: route.Admin, Handle: h.test, Audit: "webhook.test"},
 	)
 }
 
