@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"strings"
 )
 
 const feistelRounds = 10
@@ -64,6 +65,25 @@ func (f *ff1) encrypt(left, right uint64) string {
 	spell(text[:f.length/2], left, f.digits)
 	spell(text[f.length/2:], right, f.digits)
 	return string(text)
+}
+
+// decryptNumber undoes encryptNumber. It is not ok if the text has a character that is no digit.
+func (f *ff1) decryptNumber(text string) (number uint64, ok bool) {
+	var halves [2]uint64
+	for at := range len(text) {
+		digit := strings.IndexByte(f.digits, text[at])
+		if digit < 0 {
+			return 0, false
+		}
+		half := &halves[min(1, at/(f.length/2))]
+		*half = *half*uint64(len(f.digits)) + uint64(digit)
+	}
+	left, right, block := halves[0], halves[1], make([]byte, aes.BlockSize)
+	for round := feistelRounds - 1; round >= 0; round-- {
+		size := f.sizes[round%2]
+		left, right = (right+size-f.scramble(block, round, left, size))%size, left
+	}
+	return left*f.sizes[1] + right, true
 }
 
 // scramble is the round function: y modulo size.

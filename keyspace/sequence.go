@@ -96,6 +96,15 @@ func (s *Sequence) Next() (string, error) {
 	return s.ciphers[length].encryptNumber(counter*lanes + s.lane), nil
 }
 
+// LaneOf returns the one lane that can issue a slug. It is not ok for a text of another length or alphabet.
+func (s *Sequence) LaneOf(slug string) (lane uint16, ok bool) {
+	if len(slug) < MinLength || len(slug) > MaxLength {
+		return 0, false
+	}
+	number, ok := s.ciphers[len(slug)-MinLength].decryptNumber(slug)
+	return uint16(number % lanes), ok
+}
+
 // advance takes the next counter of the shortest length that has one left.
 func (s *Sequence) advance() (length int, counter uint64, err error) {
 	s.mu.Lock()

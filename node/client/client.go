@@ -24,6 +24,7 @@ const (
 // Client talks to one node as one caller. It never follows a redirect.
 type Client struct {
 	baseURL, token string
+	domain         string // see OnDomain
 	http           *http.Client
 }
 
@@ -74,7 +75,7 @@ func (c *Client) Call(ctx context.Context, method, path string, body, result any
 // stream sends body, which may be nil, and returns the body of a 2xx answer, for
 // the caller to close. Only ctx bounds its time.
 func (c *Client) stream(ctx context.Context, method, path, contentType string, body io.Reader) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.baseURL+path, body)
+	request, err := http.NewRequestWithContext(ctx, method, c.baseURL+c.scope(path), body)
 	if err != nil {
 		return nil, fmt.Errorf("%w %s: %w", ErrNoAnswer, c.baseURL, err)
 	}

@@ -9,6 +9,7 @@ import (
 // PublicLink is what anyone may read of a link.
 type PublicLink struct {
 	Slug        string     `json:"slug"`
+	Domain      string     `json:"domain,omitempty"` // empty is the default domain
 	ShortURL    string     `json:"shortUrl"`
 	Destination string     `json:"destination"`
 	ExpiresAt   *time.Time `json:"expiresAt"`
@@ -24,7 +25,9 @@ type Link struct {
 	Tags           []string  `json:"tags"`
 	RedirectStatus int       `json:"redirectStatus"`
 	ForwardQuery   bool      `json:"forwardQuery"`
-	Clicks         *uint64   `json:"clicks,omitempty"`  // of all time; only in a list WithClicks
+	Clicks         *uint64   `json:"clicks,omitempty"` // of all time; only in a list WithClicks
+	ForwardPath    bool      `json:"forwardPath"`
+	Aliases        []string  `json:"aliases"`
 	Blocked        bool      `json:"blocked,omitempty"` // its destination is on the blocklist
 	Owner          string    `json:"owner,omitempty"`
 	Team           string    `json:"team,omitempty"`
@@ -49,6 +52,10 @@ type Create struct {
 	ForwardQuery   bool     `json:"forwardQuery,omitempty"`
 	Team           string   `json:"team,omitempty"` // by default that of the key
 
+	Domain      string   `json:"domain,omitempty"` // a registered host
+	ForwardPath bool     `json:"forwardPath,omitempty"`
+	Aliases     []string `json:"aliases,omitempty"`
+
 	TTL         string    `json:"ttl,omitempty"` // a duration such as 12h, in place of ExpiresAt
 	StartsAt    TimeText  `json:"startsAt,omitempty"`
 	MaxVisits   uint64    `json:"maxVisits,omitempty"`
@@ -72,6 +79,8 @@ type Edit struct {
 	RedirectStatus Optional[int]      `json:"redirectStatus,omitzero"`
 	ForwardQuery   Optional[bool]     `json:"forwardQuery,omitzero"`
 	Team           Optional[string]   `json:"team,omitzero"` // moves the link
+	ForwardPath    Optional[bool]     `json:"forwardPath,omitzero"`
+	Aliases        Optional[[]string] `json:"aliases,omitzero"`
 
 	StartsAt    Optional[TimeText]  `json:"startsAt,omitzero"`
 	MaxVisits   Optional[*uint64]   `json:"maxVisits,omitzero"` // nil is no limit

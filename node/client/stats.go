@@ -138,8 +138,8 @@ type Top struct {
 
 // TopLink is a link and its clicks in the window.
 type TopLink struct {
-	Domain      string `json:"domain,omitempty"`
 	Slug        string `json:"slug"`
+	Domain      string `json:"domain,omitempty"`
 	ShortURL    string `json:"shortUrl"`
 	Destination string `json:"destination"`
 	Title       string `json:"title"`

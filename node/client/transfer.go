@@ -67,6 +67,9 @@ type ExportedLink struct {
 	RedirectStatus int        `json:"redirectStatus"`
 	ForwardQuery   bool       `json:"forwardQuery"`
 	Team           string     `json:"team"`
+	Domain         string     `json:"domain,omitempty"`
+	ForwardPath    bool       `json:"forwardPath,omitempty"`
+	Aliases        []string   `json:"aliases,omitempty"`
 	Behaviour
 	HasPassword  bool   `json:"hasPassword,omitempty"`
 	PasswordHash string `json:"passwordHash,omitempty"`

@@ -113,6 +113,19 @@ const (
 	IdempotencyKeyReused Code = "idempotency_key_reused"
 )
 
+// Domains and aliases.
+const (
+	HostInvalid       Code = "host_invalid"      // Value
+	DomainUnknown     Code = "domain_unknown"    // Value
+	DomainTaken       Code = "domain_taken"      // Value
+	DomainIsDefault   Code = "domain_is_default" // Value
+	DomainInUse       Code = "domain_in_use"     // Value
+	DomainFileInvalid Code = "domain_file_invalid"
+	DomainFileTooBig  Code = "domain_file_too_big" // Length and Limit, in bytes
+	TooManyAliases    Code = "too_many_aliases"    // Limit
+	FirstSlugStays    Code = "first_slug_stays"    // Value
+)
+
 // Destinations.
 const (
 	DestinationEmpty       Code = "destination_empty"

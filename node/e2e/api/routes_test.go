@@ -70,6 +70,7 @@ var samples = map[string]sample{
 
 	"GET /api/v1/links/{slug}/history":  {readers, 200, "", ""},
 	"POST /api/v1/links/{slug}/restore": {owners, 200, "", `{"revision":1}`},
+	"POST /api/v1/links/{slug}/rename":  {owners, 200, "", `{"slug":"{name}"}`},
 	"POST /api/v1/bulk":                 {keyHolders, 200, "", `{"slugs":["{slug}"],"addTags":["new"]}`},
 	"POST /api/v1/claim":                {keyHolders, 200, "", `{"links":[{"slug":"{slug}","manageToken":"srm_guess"}]}`},
 	"GET /api/v1/tags":                  {keyHolders, 200, "", ""},
@@ -112,6 +113,15 @@ var samples = map[string]sample{
 	"GET /metrics":                        {admins, 200, "", ""},
 	"GET /debug/pprof":                    {admins, 200, "", ""},
 	"GET /debug/pprof/{profile}":          {admins, 200, "", ""},
+
+	"GET /api/v1/domains":                        {unrefused, 200, "", ""},
+	"POST /api/v1/domains":                       {admins, 201, "", `{"host":"new.{host}"}`},
+	"GET /api/v1/domains/{host}":                 {admins, 200, "", ""},
+	"PATCH /api/v1/domains/{host}":               {admins, 200, "", `{"inherit":true}`},
+	"DELETE /api/v1/domains/{host}":              {admins, 204, "", ""},
+	"GET /api/v1/domains/{host}/files/{path}":    {admins, 200, "", ""},
+	"PUT /api/v1/domains/{host}/files/{path}":    {admins, 200, "", "User-agent: *"},
+	"DELETE /api/v1/domains/{host}/files/{path}": {admins, 204, "", ""},
 
 	"GET /api/v1/sign-in":             {everyone, 200, "", ""},
 	"POST /api/v1/session":            {everyone, 400, "", `{"email":"nobody","password":""}`},
@@ -208,12 +218,16 @@ func (s *scene) renew() {
 	s.tokens = append(s.tokens, s.link.ManageToken, key.Token, invitation)
 	_, err = s.Admin().Block(s.t.Context(), s.fill("{host}"))
 	must(s.t, err)
+	_, err = s.Admin().AddDomain(s.t.Context(), client.NewDomain{Host: s.fill("{host}"), Inherit: true})
+	must(s.t, err)
+	_, err = s.Admin().PutDomainFile(s.t.Context(), s.fill("{host}"), s.fill("{path}"), []byte("# nothing"))
+	must(s.t, err)
 	s.Do(request{Method: http.MethodPut, Path: s.fill("/api/v1/restore/{id}?merge=true"), Token: admin}).Expect(s.t, http.StatusOK)
 }
 
 func (s *scene) fill(text string) string {
 	return strings.NewReplacer(
-		"/assets/{version}/{kind}/{name}", s.asset, "unmatched", "/api/none", "{profile}", "goroutine", "{webhook}", "none",
+		"/assets/{version}/{kind}/{name}", s.asset, "unmatched", "/api/none", "{profile}", "goroutine", "{webhook}", "none", "{path}", "robots.txt",
 		"/teams/{name}", "/teams/"+sceneTeam, "{email}", fmt.Sprint("spare", s.serial, "@example.com"),
 		"{slug}", s.link.Slug, "{name}", fmt.Sprint("spare", s.serial), "{host}", fmt.Sprint("spam", s.serial, ".example"),
 		"{id}", fmt.Sprint(s.serial), "{backup}", s.backup,
@@ -264,7 +278,7 @@ func (s *scene) send(r request) answer {
 
 // state is what the admin sees of all that a request could change.
 func (s *scene) state() (state string) {
-	for _, path := range []string{linksPath + "?limit=5", client.LinkPath(s.link.Slug), "/api/v1/keys", "/api/v1/blocklist", "/api/v1/audit?limit=1"} {
+	for _, path := range []string{linksPath + "?limit=5", client.LinkPath(s.link.Slug), "/api/v1/keys", "/api/v1/blocklist", "/api/v1/audit?limit=1", s.fill("/api/v1/domains/{host}")} {
 		state += s.Do(request{Path: path, Token: admin}).Expect(s.t, http.StatusOK).Body
 	}
 	return state

@@ -80,7 +80,8 @@ func TestAStrangerCannotTakeALinksVisitors(t *testing.T) {
 
 	// A slug that came first stays its owner's, to delete and use again.
 	create(stranger, "Sale").Expect(t, http.StatusCreated)
-	create(owner, "sale").Expect(t, http.StatusCreated)
+	expectCode(t, create(owner, "sale"), http.StatusConflict, code.SlugTooSimilar)
+	create(admin, "sale").Expect(t, http.StatusCreated)
 	must(t, n.Client(stranger).Delete(t.Context(), "Sale"))
 	create(stranger, "Sale").Expect(t, http.StatusCreated)
 }

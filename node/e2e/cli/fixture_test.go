@@ -65,8 +65,9 @@ func TestReleasedFormatsStillOpen(t *testing.T) {
 		text, err := os.ReadFile(filepath.Join(folder, fixtureContents))
 		must(t, err)
 		must(t, json.Unmarshal(text, &want))
-		for i, link := range want.Links { // the first release did not report this field
+		for i, link := range want.Links { // the first release did not report these fields
 			want.Links[i].Blocked = strings.Contains(link.Destination, "spam.example")
+			want.Links[i].Aliases = append([]string{}, link.Aliases...)
 		}
 
 		t.Run(filepath.Base(folder)+" directory", func(t *testing.T) {

@@ -19,6 +19,7 @@ type bulkCommand struct {
 	Tag    []string       `group:"Filter" env:"-" placeholder:"TAG" help:"Links with all these tags."`
 	Team   string         `group:"Filter" env:"-" placeholder:"NAME" help:"This team's links, or with - those that have no team."`
 	Owner  string         `group:"Filter" env:"-" placeholder:"key:NAME" help:"The links that admin, key:NAME or user:EMAIL made."`
+	Domain string         `group:"Filter" env:"-" placeholder:"HOST" help:"This domain's links. With slugs, their domain."`
 	All    bool           `group:"Filter" env:"-" help:"Every link that you can list."`
 
 	AddTag    []string `group:"Change" env:"-" aliases:"add-tags" placeholder:"TAG" help:"Add these tags."`
@@ -46,19 +47,23 @@ func (cmd *bulkCommand) Run(c *console) error {
 		AddTags: cmd.AddTag, RemoveTags: cmd.RemoveTag, Delete: cmd.Delete, Restore: cmd.Undelete,
 		Set: client.Edit{Team: ifGiven(cmd.MoveTo), ExpiresAt: ifGiven((*client.TimeText)(cmd.ExpiresAt))},
 	}
-	for _, slug := range cmd.Slugs {
-		bulk.Slugs = append(bulk.Slugs, string(slug))
+	node := cmd.client()
+	for i, given := range cmd.Slugs {
+		domain, slug := given.resolve(c.ctx, node, cmd.Domain)
+		if i > 0 && domain != bulk.Domain {
+			return fmt.Errorf("%s and %s are on different domains; name the links of one at a time", cmd.Slugs[0], given)
+		}
+		bulk.Domain, bulk.Slugs = domain, append(bulk.Slugs, slug)
 	}
-	filtered := cmd.All || strings.TrimSpace(cmd.Search+cmd.Team+cmd.Owner+strings.Join(cmd.Tag, "")) != ""
+	filtered := cmd.All || len(cmd.Slugs) == 0 && strings.TrimSpace(cmd.Domain) != "" || strings.TrimSpace(cmd.Search+cmd.Team+cmd.Owner+strings.Join(cmd.Tag, "")) != ""
 	switch {
 	case filtered == (len(cmd.Slugs) > 0):
 		return errors.New("either name the links, or select them with --search, --tag, --team, --owner or --all")
 	case len(cmd.AddTag)+len(cmd.RemoveTag) == 0 && bulk.Set.IsEmpty() && !cmd.Delete && !cmd.Undelete:
 		return errors.New("nothing to change. Pass --add-tag, --remove-tag, --move-to, --expires-at, --delete or --undelete")
 	case filtered:
-		bulk.Filter = &client.BulkFilter{Text: cmd.Search, Tags: cmd.Tag, Team: cmd.Team, Owner: cmd.Owner, All: cmd.All}
+		bulk.Filter = &client.BulkFilter{Text: cmd.Search, Tags: cmd.Tag, Team: cmd.Team, Owner: cmd.Owner, Domain: cmd.Domain, All: cmd.All}
 	}
-	node := cmd.client()
 	return c.runBulk(cmd.retry(), cmd.DryRun, cmd.JSON, func(step client.BulkStep) (client.BulkResult, error) {
 		if bulk.BulkStep = step; !filtered {
 			bulk.Limit = 0
@@ -95,7 +100,7 @@ func (c *console) runBulk(retry *client.Retry, dryRun, asJSON bool, call func(cl
 // printBulk returns an error if any link failed.
 func (c *console) printBulk(result client.BulkResult, asJSON bool) (err error) {
 	for _, failure := range result.Failures {
-		fmt.Fprintf(c.stderr, "%.100q: %s\n", failure.Slug, failure.Detail)
+		fmt.Fprintf(c.stderr, "%.100q: %s\n", label(failure.Domain, failure.Slug), failure.Detail)
 	}
 	format := "Changed %s; %s needed no change; %s failed.\n"
 	if result.DryRun {

@@ -40,6 +40,7 @@ type commands struct {
 	Show     showCommand     `cmd:"" group:"Links" help:"Show a link."`
 	Edit     editCommand     `cmd:"" group:"Links" help:"Change a link."`
 	Try      tryCommand      `cmd:"" group:"Links" help:"Say where a given visitor would be sent."`
+	Rename   renameCommand   `cmd:"" group:"Links" help:"Give a link a new slug, and keep the old one working."`
 	Delete   deleteCommand   `cmd:"" group:"Links" help:"Delete a link."`
 	History  historyCommand  `cmd:"" group:"Links" help:"Show who changed a link, and when."`
 	Revert   revertCommand   `cmd:"" group:"Links" help:"Take a link back to an earlier revision."`
@@ -63,6 +64,7 @@ type commands struct {
 	Whoami whoamiCommand `cmd:"" group:"People" help:"Show whose token this is, and its teams."`
 
 	Audit    auditCommand    `cmd:"" group:"Admin" help:"Show admins' and managers' actions, and sign-ins."`
+	Domain   domainCommands  `cmd:"" group:"Admin" help:"Register domains, and say what they serve."`
 	Settings settingsCommand `cmd:"" group:"Admin" help:"Show or change the settings that all nodes share."`
 
 	Import  importCommand  `cmd:"" group:"Data" help:"Bring in links from a file or another shortener's export."`
@@ -106,6 +108,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if err != nil {
 		fmt.Fprintf(stderr, "slugring: %v\nRun `%s --help` for usage.\n", err, commandPath(err))
 		return 2
+	}
+	if named, ok := command.Selected().Target.Addr().Interface().(interface{ findLink(context.Context) }); ok {
+		named.findLink(ctx)
 	}
 	if err := command.Run(&console{ctx, stdin, stdout, stderr}); err != nil {
 		fmt.Fprintf(stderr, "slugring: %v\n", err)

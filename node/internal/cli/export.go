@@ -10,6 +10,7 @@ import (
 type exportCommand struct {
 	Format string `enum:"csv,jsonl" default:"csv" help:"csv, or jsonl for a JSON object a line. --json means jsonl."`
 	Team   string `env:"-" placeholder:"NAME" help:"Only this team's links, or with - those that have no team."`
+	Domain string `env:"-" placeholder:"HOST" help:"Only this domain's links; default is the default domain."`
 	Retrying
 	Connection
 }
@@ -28,7 +29,7 @@ func (cmd *exportCommand) Run(c *console) error {
 	if cmd.Format == "jsonl" || cmd.JSON {
 		out = linkfile.NewJSONLinesWriter(c.stdout)
 	}
-	node, retry := cmd.client(), cmd.retry()
+	node, retry := cmd.client().OnDomain(cmd.Domain), cmd.retry()
 	for cursor, written := new(""), 0; cursor != nil; {
 		var page client.ExportPage
 		err := retry.Do(c.ctx, func() (err error) {

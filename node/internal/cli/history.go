@@ -10,8 +10,7 @@ import (
 )
 
 type historyCommand struct {
-	Slug slugArgument `arg:"" help:"A slug or a short link."`
-	Connection
+	LinkArgument
 }
 
 func (*historyCommand) Help() string {
@@ -19,7 +18,7 @@ func (*historyCommand) Help() string {
 }
 
 func (h *historyCommand) Run(c *console) error {
-	history, err := h.client().History(c.ctx, string(h.Slug))
+	history, err := h.client().History(c.ctx, h.slug)
 	if err != nil {
 		return err
 	}
@@ -36,9 +35,8 @@ func (h *historyCommand) Run(c *console) error {
 }
 
 type revertCommand struct {
-	Slug     slugArgument `arg:"" help:"A slug or a short link."`
-	Revision uint64       `arg:"" help:"A number that slugring history shows."`
-	Connection
+	LinkArgument
+	Revision uint64 `arg:"" help:"A number that slugring history shows."`
 }
 
 func (*revertCommand) Help() string {
@@ -46,7 +44,7 @@ func (*revertCommand) Help() string {
 }
 
 func (r *revertCommand) Run(c *console) error {
-	link, err := r.client().Revert(c.ctx, string(r.Slug), r.Revision)
+	link, err := r.client().Revert(c.ctx, r.slug, r.Revision)
 	if err != nil {
 		return err
 	}
@@ -54,8 +52,7 @@ func (r *revertCommand) Run(c *console) error {
 }
 
 type undeleteCommand struct {
-	Slug slugArgument `arg:"" help:"A slug or a short link."`
-	Connection
+	LinkArgument
 }
 
 func (*undeleteCommand) Help() string {
@@ -63,7 +60,7 @@ func (*undeleteCommand) Help() string {
 }
 
 func (u *undeleteCommand) Run(c *console) error {
-	link, err := u.client().Undelete(c.ctx, string(u.Slug))
+	link, err := u.client().Undelete(c.ctx, u.slug)
 	if err != nil {
 		return err
 	}
@@ -71,10 +68,9 @@ func (u *undeleteCommand) Run(c *console) error {
 }
 
 type claimCommand struct {
-	Slug        slugArgument `arg:"" help:"A slug or a short link."`
-	ManageToken string       `arg:"" help:"The link's manage token, which then stops working."`
-	Team        string       `env:"-" placeholder:"NAME" help:"The team to give it to (default: the key's)."`
-	Connection
+	LinkArgument
+	ManageToken string `arg:"" help:"The link's manage token, which then stops working."`
+	Team        string `env:"-" placeholder:"NAME" help:"The team to give it to (default: the key's)."`
 }
 
 func (*claimCommand) Help() string {
@@ -82,7 +78,7 @@ func (*claimCommand) Help() string {
 }
 
 func (cmd *claimCommand) Run(c *console) error {
-	result, err := cmd.client().Claim(c.ctx, client.Claims{Team: cmd.Team, Links: []client.Claim{{Slug: string(cmd.Slug), ManageToken: cmd.ManageToken}}})
+	result, err := cmd.client().Claim(c.ctx, client.Claims{Team: cmd.Team, Links: []client.Claim{{Domain: cmd.Domain, Slug: cmd.slug, ManageToken: cmd.ManageToken}}})
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ type importCommand struct {
 	DryRun    bool               `env:"-" help:"Report what would happen, and write nothing."`
 	DateOrder linkfile.DateOrder `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"Whether 01/02/2030 has its day or its month first."`
 	Team      string             `env:"-" placeholder:"NAME" help:"Give the links to this team, or with - to none, whatever the file says."`
+	Domain    string             `env:"-" placeholder:"HOST" help:"Put the links on this domain, or on default, whatever the file says."`
 	Retrying
 	Connection
 }
@@ -41,7 +42,7 @@ func (cmd *importCommand) Run(c *console) error {
 	bar := c.newProgress("Importing", size, progressbar.OptionShowBytes(true))
 	report := importer.NewReport(cmd.DryRun)
 	job := importer.Importer{
-		Client: cmd.client(), Retry: cmd.retry(), DateOrder: cmd.DateOrder, DryRun: cmd.DryRun, Team: cmd.Team,
+		Client: cmd.client(), Retry: cmd.retry(), DateOrder: cmd.DateOrder, DryRun: cmd.DryRun, Team: cmd.Team, Domain: cmd.Domain,
 		Note: func(note string) {
 			report.Note(note)
 			bar.printf(c.stderr, "note: %s", note)

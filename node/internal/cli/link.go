@@ -4,28 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
-	"path"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/slugring/slugring/node/client"
 )
-
-// slugArgument is a slug, which may be given as its whole short link.
-type slugArgument string
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (s *slugArgument) UnmarshalText(text []byte) error {
-	slug, _, _ := strings.Cut(strings.TrimSpace(string(text)), "?")
-	slug, err := url.PathUnescape(path.Base(slug))
-	if err != nil || slug == "." || slug == "/" {
-		return fmt.Errorf("%q is neither a slug nor a short link", text)
-	}
-	*s = slugArgument(slug)
-	return nil
-}
 
 // A link's fields have no environment variables: one left set would change every link.
 
@@ -38,6 +22,9 @@ type shortenCommand struct {
 	RedirectStatus int            `env:"-" placeholder:"302" help:"301, 302, 307 or 308."`
 	ForwardQuery   bool           `env:"-" help:"Append each visitor's query to the destination."`
 	Team           string         `env:"-" placeholder:"NAME" help:"The team that it belongs to (default: the key's)."`
+	Domain         string         `env:"-" placeholder:"HOST" help:"A registered domain (default: the default domain)."`
+	Alias          []string       `env:"-" sep:"none" placeholder:"SLUG" help:"Another slug that leads to it. May be repeated."`
+	ForwardPath    bool           `env:"-" help:"Pass on what follows the slug: it fills {path} in the destination, or else is appended."`
 	Reuse          bool           `env:"-" help:"Return the link that the same request made before, if there is one."`
 	TTL            string         `env:"-" placeholder:"DURATION" help:"How long it works, such as 12h or 30d, in place of --expires-at."`
 	IdempotencyKey string         `env:"-" placeholder:"KEY" help:"Makes the command safe to run again within 24 hours."`
@@ -56,6 +43,7 @@ func (s *shortenCommand) Run(c *console) error {
 	create := client.Create{
 		Destination: s.Destination, Slug: s.Slug, ExpiresAt: s.ExpiresAt, Title: s.Title, Tags: s.Tag,
 		RedirectStatus: s.RedirectStatus, ForwardQuery: s.ForwardQuery, Reuse: s.Reuse, Team: s.Team, TTL: s.TTL, IdempotencyKey: s.IdempotencyKey,
+		Domain: s.Domain, Aliases: s.Alias, ForwardPath: s.ForwardPath,
 	}
 	if err := s.Behaviour.addToCreate(c, &create); err != nil {
 		return err
@@ -75,14 +63,13 @@ func (s *shortenCommand) Run(c *console) error {
 }
 
 type showCommand struct {
-	Slug slugArgument `arg:"" help:"A slug or a short link."`
-	Connection
+	LinkArgument
 }
 
 func (*showCommand) Help() string { return "Example:\n\n    slugring show sale --token $TOKEN" }
 
 func (s *showCommand) Run(c *console) error {
-	link, err := s.client().Link(c.ctx, string(s.Slug))
+	link, err := s.client().Link(c.ctx, s.slug)
 	if err != nil {
 		return err
 	}
@@ -114,6 +101,8 @@ func (c *console) printLink(link client.Link, asJSON bool) error {
 			{"Tags", cmp.Or(strings.Join(link.Tags, ", "), "-")},
 			{"Redirect status", strconv.Itoa(link.RedirectStatus)},
 			{"Forward query", strconv.FormatBool(link.ForwardQuery)},
+			{"Forward path", strconv.FormatBool(link.ForwardPath)},
+			{"Aliases", cmp.Or(strings.Join(link.Aliases, " "), "-")},
 			{"Owner", cmp.Or(link.Owner, "anonymous")},
 			{"Team", cmp.Or(link.Team, "-")},
 		}...)
@@ -123,7 +112,7 @@ func (c *console) printLink(link client.Link, asJSON bool) error {
 }
 
 type editCommand struct {
-	Slug           slugArgument   `arg:"" help:"A slug or a short link."`
+	LinkArgument
 	Destination    *string        `env:"-" placeholder:"URL" help:"Where the link leads."`
 	ExpiresAt      *string        `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops working, or never."`
 	Title          *string        `env:"-" placeholder:"TEXT" help:"A note for yourself."`
@@ -131,8 +120,9 @@ type editCommand struct {
 	RedirectStatus *int           `env:"-" placeholder:"302" help:"301, 302, 307 or 308."`
 	ForwardQuery   *bool          `env:"-" negatable:"" help:"Append each visitor's query to the destination."`
 	Team           *string        `env:"-" placeholder:"NAME" help:"Move it to this team, or with - out of its team."`
+	Alias          []string       `env:"-" sep:"none" placeholder:"SLUG" help:"An alias, in place of its present ones. May be repeated; \"\" for none."`
+	ForwardPath    *bool          `env:"-" negatable:"" help:"Pass on what follows the slug."`
 	Behaviour      behaviourFlags `embed:""`
-	Connection
 }
 
 func (*editCommand) Help() string {
@@ -146,11 +136,12 @@ func (e *editCommand) Run(c *console) error {
 	edit := client.Edit{
 		Destination: ifGiven(e.Destination), ExpiresAt: ifGiven((*client.TimeText)(e.ExpiresAt)), Title: ifGiven(e.Title),
 		Tags: ifGiven(e.Tag), RedirectStatus: ifGiven(e.RedirectStatus), ForwardQuery: ifGiven(e.ForwardQuery), Team: ifGiven(e.Team),
+		ForwardPath: ifGiven(e.ForwardPath), Aliases: client.Optional[[]string]{Value: e.Alias, Set: e.Alias != nil},
 	}
 	var present client.Link
 	if e.Behaviour.changesCard() { // an edit replaces the whole card
 		var err error
-		if present, err = e.client().Link(c.ctx, string(e.Slug)); err != nil {
+		if present, err = e.client().Link(c.ctx, e.slug); err != nil {
 			return err
 		}
 	}
@@ -160,7 +151,7 @@ func (e *editCommand) Run(c *console) error {
 	if edit.IsEmpty() {
 		return errors.New("nothing to change. Pass --destination, --expires-at, --title, --tag, or another flag of slugring edit --help")
 	}
-	link, err := e.client().Edit(c.ctx, string(e.Slug), edit)
+	link, err := e.client().Edit(c.ctx, e.slug, edit)
 	if err != nil {
 		return err
 	}
@@ -175,9 +166,8 @@ func ifGiven[T any](flag *T) client.Optional[T] {
 }
 
 type deleteCommand struct {
-	Slug  slugArgument `arg:"" help:"A slug or a short link."`
-	Purge bool         `help:"Erase the link and its clicks now and for good, even if it is deleted already."`
-	Connection
+	LinkArgument
+	Purge bool `help:"Erase the link and its clicks now and for good, even if it is deleted already."`
 }
 
 func (*deleteCommand) Help() string {
@@ -185,7 +175,7 @@ func (*deleteCommand) Help() string {
 }
 
 func (d *deleteCommand) Run(c *console) error {
-	slug := string(d.Slug)
+	slug := d.slug
 	remove, done := d.client().Delete, "Deleted "
 	if d.Purge {
 		remove, done = d.client().Purge, "Purged "

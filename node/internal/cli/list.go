@@ -18,6 +18,7 @@ type listCommand struct {
 	Search  string   `env:"-" short:"q" aliases:"query" placeholder:"WORDS" help:"The same, as a flag."`
 	Tag     []string `env:"-" placeholder:"TAG" help:"Only links with all these tags."`
 	Team    string   `env:"-" placeholder:"NAME" help:"Only this team's links, or with - those that have no team."`
+	Domain  string   `env:"-" placeholder:"HOST" help:"Only this domain's links; default is the default domain."`
 	Owner   string   `env:"-" placeholder:"key:NAME" help:"Only the links that admin, key:NAME or user:EMAIL made."`
 	Deleted bool     `env:"-" aliases:"trash" help:"List the trash, last deleted first."`
 	Sort    string   `env:"-" default:"created" enum:"created,clicks" help:"Newest first, or most clicked first (default: ${default})."`
@@ -63,7 +64,7 @@ func (l *listCommand) Run(c *console) error {
 			destination += " (blocked)"
 		}
 		rows = append(rows, []string{
-			link.Slug, cmp.Or(link.DeletedAt, link.CreatedAt).Format(time.DateOnly), cell(link.Team),
+			label(link.Domain, link.Slug), cmp.Or(link.DeletedAt, link.CreatedAt).Format(time.DateOnly), cell(link.Team),
 			cell(strings.Join(link.Tags, ",")), cell(link.Title), destination,
 		})
 	}
@@ -87,7 +88,7 @@ func (l *listCommand) Run(c *console) error {
 
 // gather reads on until it has Limit links, since a search's pages may be short.
 func (l *listCommand) gather(c *console) (client.LinkPage, error) {
-	node, list := l.client(), client.LinkPage{Links: []client.Link{}, NextCursor: &l.Cursor}
+	node, list := l.client().OnDomain(l.Domain), client.LinkPage{Links: []client.Link{}, NextCursor: &l.Cursor}
 	for list.NextCursor != nil && len(list.Links) < l.Limit {
 		page, err := node.List(c.ctx, client.ListQuery{
 			Text: strings.Join(append(l.Words, l.Search), " "), Tags: l.Tag, Cursor: *list.NextCursor,

@@ -95,7 +95,8 @@ func (s *statsCommand) Run(c *console) error {
 	if s.Team != "" || len(s.Tag) > 0 {
 		return errors.New("give a slug for one link, or --team and --tag for many, but not both")
 	}
-	stats, err := s.client().Stats(c.ctx, string(s.Slug), query)
+	domain, slug := s.Slug.resolve(c.ctx, s.client(), s.Domain)
+	stats, err := s.client().OnDomain(domain).Stats(c.ctx, slug, query)
 	switch {
 	case err != nil:
 		return err

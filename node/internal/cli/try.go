@@ -7,17 +7,16 @@ import (
 )
 
 type tryCommand struct {
-	Slug      slugArgument `arg:"" help:"A slug or a short link."`
-	System    string       `env:"-" help:"ios, android, windows, macos, linux or chromeos."`
-	Device    string       `env:"-" help:"mobile, tablet or desktop."`
-	Browser   string       `env:"-" help:"Such as chrome, safari or firefox."`
-	UserAgent string       `env:"-" help:"A whole User-Agent, in place of those three."`
-	Language  string       `env:"-" help:"Such as de, or a whole Accept-Language."`
-	Country   string       `env:"-" help:"Such as DE (default: that of --address)."`
-	Address   string       `env:"-" help:"The visitor's IP address."`
-	Query     string       `env:"-" help:"The visit's query, such as src=qr."`
-	Time      string       `env:"-" placeholder:"TIME" help:"When the visit happens (default: now)."`
-	Connection
+	LinkArgument
+	System    string `env:"-" help:"ios, android, windows, macos, linux or chromeos."`
+	Device    string `env:"-" help:"mobile, tablet or desktop."`
+	Browser   string `env:"-" help:"Such as chrome, safari or firefox."`
+	UserAgent string `env:"-" help:"A whole User-Agent, in place of those three."`
+	Language  string `env:"-" help:"Such as de, or a whole Accept-Language."`
+	Country   string `env:"-" help:"Such as DE (default: that of --address)."`
+	Address   string `env:"-" help:"The visitor's IP address."`
+	Query     string `env:"-" help:"The visit's query, such as src=qr."`
+	Time      string `env:"-" placeholder:"TIME" help:"When the visit happens (default: now)."`
 }
 
 func (*tryCommand) Help() string {
@@ -25,7 +24,7 @@ func (*tryCommand) Help() string {
 }
 
 func (t *tryCommand) Run(c *console) error {
-	result, err := t.client().Try(c.ctx, string(t.Slug), client.Trial{
+	result, err := t.client().Try(c.ctx, t.slug, client.Trial{
 		UserAgent: t.UserAgent, System: t.System, Device: t.Device, Browser: t.Browser, Language: t.Language,
 		Country: t.Country, Address: t.Address, Query: t.Query, Time: client.TimeText(t.Time),
 	})

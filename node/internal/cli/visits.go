@@ -12,13 +12,12 @@ import (
 const maxVisitsListed = 1_000_000
 
 type visitsCommand struct {
-	Slug slugArgument `arg:"" help:"A slug or a short link."`
+	LinkArgument
 	ClickFilter
 	NoBots bool   `env:"-" help:"Leave out the visits of bots."`
 	Limit  int    `env:"-" default:"50" help:"The most visits to show."`
 	Cursor string `env:"-" help:"Go on from where an earlier list stopped."`
 	Spreadsheet
-	Connection
 }
 
 func (*visitsCommand) Help() string {
@@ -67,7 +66,7 @@ func (v *visitsCommand) gather(c *console) (list client.VisitPage, _ error) {
 	node, list := v.client(), client.VisitPage{Visits: []client.Visit{}, NextCursor: &v.Cursor}
 	for err == nil && list.NextCursor != nil && len(list.Visits) < v.Limit {
 		var page client.VisitPage
-		page, err = node.Visits(c.ctx, string(v.Slug), client.VisitQuery{
+		page, err = node.Visits(c.ctx, v.slug, client.VisitQuery{
 			StatsQuery: query, NoBots: v.NoBots, Cursor: *list.NextCursor, Limit: min(v.Limit-len(list.Visits), report.MaxPageVisits),
 		})
 		list = client.VisitPage{Visits: append(list.Visits, page.Visits...), NextCursor: page.NextCursor}

@@ -1,8 +1,10 @@
 package link
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/slugring/slugring/kv"
@@ -54,4 +56,23 @@ func DecodeAlias(value kv.Value) (Alias, error) {
 		return Alias{}, fmt.Errorf("%w: it needs level %d, and this build supports %d", ErrTooNew, r.Level, kv.MaxLevel)
 	}
 	return Alias{Slug: r.Slug, OfCase: r.OfCase, ID: r.Id, Version: r.Version, ReservedAt: fromMicros(r.ReservedAt)}, nil
+}
+
+// HasAlias reports whether the link lists a slug.
+func (l *Link) HasAlias(slug string) bool { return slices.Contains(l.Aliases, slug) }
+
+// DropAlias takes a slug off the link's list. If the link was shown under it, it is shown under its own again.
+func (l *Link) DropAlias(slug string) {
+	if l.Renamed == slug {
+		l.Renamed = ""
+	}
+	l.Aliases = slices.DeleteFunc(slices.Clone(l.Aliases), func(alias string) bool { return alias == slug || alias == l.Slug && l.Renamed == "" })
+}
+
+// Shown returns the name that users know the link by. A rename changes it, and leaves the link in its register.
+func (l *Link) Shown() Name { return Name{Domain: l.Domain, Slug: cmp.Or(l.Renamed, l.Slug)} }
+
+// OtherSlugs returns the slugs that lead to the link, but for the one that it is shown under.
+func (l *Link) OtherSlugs() []string {
+	return slices.DeleteFunc(slices.Clone(l.Aliases), func(alias string) bool { return alias == l.Renamed })
 }

@@ -28,7 +28,7 @@ var (
 
 // putAdditions and takeAdditions copy the fields that format 1 lacks. A new field needs a line in each.
 func (l *Link) putAdditions(r *record.Link) {
-	r.ForwardPath, r.Aliases = l.ForwardPath, l.Aliases
+	r.ForwardPath, r.Aliases, r.Renamed = l.ForwardPath, l.Aliases, l.Renamed
 	r.Team, r.DeletedBy = l.Team, string(l.DeletedBy)
 	r.Revision, r.EditedAt, r.EditedBy, r.EditAction = l.Edit.Revision, micros(l.Edit.At), string(l.Edit.By), string(l.Edit.Action)
 	r.DeletedAt, r.Purged, r.Pointer = micros(l.DeletedAt), l.Purged, []byte(l.Pointer)
@@ -39,7 +39,7 @@ func (l *Link) takeAdditions(r *record.Link) {
 	l.Team, l.DeletedBy = r.Team, auth.Principal(r.DeletedBy)
 	l.Edit = Change{Revision: r.Revision, At: fromMicros(r.EditedAt), By: auth.Principal(r.EditedBy), Action: Action(r.EditAction)}
 	l.DeletedAt, l.Purged, l.Pointer = fromMicros(r.DeletedAt), r.Purged, string(r.Pointer)
-	l.ForwardPath, l.Aliases = r.ForwardPath, r.Aliases
+	l.ForwardPath, l.Aliases, l.Renamed = r.ForwardPath, r.Aliases, r.Renamed
 	l.Behaviour = behaviourOf(r)
 }
 
@@ -121,7 +121,7 @@ func decodeFormat2(data []byte) (Link, error) {
 
 // LevelOf returns the level that a record names, which may be above this build's. One that names none is of level 1.
 func LevelOf(data []byte) int {
-	if len(data) < 2 || data[0] != format2 {
+	if len(data) < 2 || data[0] != format2 && data[0] != formatAlias {
 		return 1
 	}
 	var r record.Link

@@ -46,6 +46,7 @@ type Options struct {
 	ForwardQuery   bool
 	ForwardPath    bool
 	Aliases        []string // more slugs of the same domain; see Alias
+	Renamed        string   // the alias that it is shown under, if any; Aliases then has its own slug too
 	Team           string   // the team that it belongs to, or empty
 	Behaviour
 }

@@ -9,11 +9,12 @@ import (
 	"github.com/slugring/slugring/node/internal/store"
 )
 
-// Scope is a set of links that the index lists: a team's, an owner's, or with neither field all links.
+// Scope is a set of links that the index lists: a team's, an owner's, a registered domain's, or with no field all links.
 // A team's link is in its maker's scope only if that is an API key, which may still own it.
 type Scope struct {
-	Owner auth.Principal
-	Team  string
+	Owner  auth.Principal
+	Team   string
+	Domain string
 }
 
 // Prefix returns the prefix of the terms of the scope's live links that have a tag, or of all of them if
@@ -28,6 +29,8 @@ func (s Scope) Prefix(tag string) string {
 // TagsPrefix returns what the Prefix of every tag starts with. There follow the tag's TagKey and a zero byte.
 func (s Scope) TagsPrefix() string {
 	switch {
+	case s.Domain != "":
+		return store.TermDomain + s.Domain + "\x00"
 	case s.Team != "":
 		return store.TermTeam + s.Team + "\x00"
 	case s.Owner != auth.Anonymous:
@@ -50,6 +53,9 @@ func (l *Link) scopes() []Scope {
 	}
 	if l.Team != "" {
 		scopes = append(scopes, Scope{Team: l.Team})
+	}
+	if l.Domain != "" {
+		scopes = append(scopes, Scope{Domain: l.Domain})
 	}
 	return scopes
 }

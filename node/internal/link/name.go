@@ -75,7 +75,7 @@ func (n Name) ShortURL(baseURL string) string {
 	switch {
 	case n.Domain == "":
 		return baseURL + "/" + slug
-	case strings.HasPrefix(baseURL, "http://"):
+	case strings.HasPrefix(baseURL, "http://"), !strings.Contains(n.Domain, "."): // no authority certifies a name such as go
 		return "http://" + n.Domain + "/" + slug
 	}
 	return "https://" + n.Domain + "/" + slug

@@ -25,7 +25,7 @@ func (Schema) Matches(filter []byte, key string, data []byte) bool {
 	if !isLink || err != nil || l.Deleted && !l.Trashed() {
 		return false
 	}
-	text := searchFold(l.Slug + " " + l.Destination + " " + asTyped(l.Destination) + " " + l.Title + " " + strings.Join(l.Tags, " "))
+	text := searchFold(l.Label() + " " + strings.Join(l.Aliases, " ") + " " + l.Destination + " " + asTyped(l.Destination) + " " + l.Title + " " + strings.Join(l.Tags, " "))
 	for word := range strings.FieldsSeq(searchFold(string(filter))) {
 		if !strings.Contains(text, word) {
 			return false

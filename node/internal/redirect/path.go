@@ -9,6 +9,7 @@ import (
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/visitor"
+	"github.com/valyala/fasthttp"
 )
 
 // placeholders stand for the forwarded path in a destination. The second is the first as a browser's address bar gives it.
@@ -124,4 +125,17 @@ func appendEscaped(location []byte, path, safe string) []byte {
 		}
 	}
 	return location
+}
+
+// Divert sends a visit that found no link to one of its domain's own addresses, with the visit's path in place of each placeholder.
+func Divert(request *fasthttp.RequestCtx, destination string) {
+	location := []byte(destination)
+	if at, _ := findPlaceholder(destination, 0); at >= 0 {
+		path, refused := forwardedPath(view(request.URI().PathOriginal()), 1)
+		if refused != nil {
+			path = ""
+		}
+		location = withPath(nil, destination, path)
+	}
+	redirectUncached(request, fasthttp.StatusFound, location)
 }

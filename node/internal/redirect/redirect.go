@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -58,6 +59,7 @@ type Recorder interface {
 type Config struct {
 	Resolver  *resolve.Resolver
 	Blocked   *blocklist.List
+	Domains   *domain.Registry
 	Recorder  Recorder
 	Visitors  *visitor.Describer
 	Counters  *limit.Counters
@@ -71,11 +73,12 @@ type Config struct {
 type Handler struct {
 	config  Config
 	targets sync.Pool
+	joined  atomic.Bool
 	// An outage fails every visit, so each kind of failure is logged only now and then.
 	logUnavailable, logUnreadable, logFault rate.Sometimes
 }
 
-// NewHandler returns a handler, which refuses visits until the node knows the cluster's blocklist.
+// NewHandler returns a handler, which refuses visits until the node knows the cluster's blocklist and domains.
 func NewHandler(config Config) *Handler {
 	return &Handler{
 		config: config, targets: sync.Pool{New: func() any { return new(resolve.Target) }},
@@ -151,7 +154,7 @@ func appendCacheControl(value []byte, status int, target *resolve.Target, now ti
 // find sets target, with any forwarded path in its destination. Also after an error, target has a plan only if that is the link's.
 func (h *Handler) find(site *domain.Site, path, raw string, now time.Time, target *resolve.Target) (found match, err error) {
 	// A node that is no member can look links up, but hears of no edit and no blocked host.
-	if !closed(h.config.Blocked.Known()) {
+	if !h.hasJoined() {
 		target.Plan = nil
 		return found, errNotJoined
 	}
@@ -174,6 +177,13 @@ func (h *Handler) find(site *domain.Site, path, raw string, now time.Time, targe
 		err = forward(target, raw, found.segments)
 	}
 	return found, err
+}
+
+func (h *Handler) hasJoined() bool {
+	if !h.joined.Load() && closed(h.config.Blocked.Known()) && closed(h.config.Domains.Known()) {
+		h.joined.Store(true)
+	}
+	return h.joined.Load()
 }
 
 func closed(event <-chan struct{}) bool {

@@ -10,7 +10,7 @@ import (
 
 // Sight is what anyone may know of a link without visiting it.
 type Sight struct {
-	Name link.Name
+	Name link.Name // the link's own, or the alias that was asked for
 	// Destination is where the one who asks would be sent. It is empty for a link with a password or a limit.
 	Destination string
 	Varies      bool // other visitors may be sent elsewhere
@@ -23,6 +23,9 @@ func (h *Handler) Find(request *fasthttp.RequestCtx, site *domain.Site, path str
 	var plan rule.Plan
 	raw := link.EscapeSlug(path)
 	found, err := h.find(site, path, raw, request.Time(), &target)
+	if err == nil && target.HasAlias(path) {
+		found.name.Slug = path
+	}
 	if target.Plan != nil {
 		plan.Load(target.Plan)
 	}

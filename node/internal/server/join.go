@@ -12,6 +12,7 @@ import (
 
 	"github.com/slugring/slugring/keyspace"
 	"github.com/slugring/slugring/node/internal/auth"
+	"github.com/slugring/slugring/node/internal/link/links"
 )
 
 const (
@@ -143,9 +144,18 @@ func (n *Node) adoptFounding() (founding, error) {
 	if err != nil {
 		return f, fmt.Errorf("resume the slug sequence: %w", err)
 	}
+	n.sequence = sequence
 	n.links.SetSequence(sequence)
 	n.admin.SetFounding(f.AdminTokenHash)
 	return f, nil
+}
+
+func (n *Node) scanCases(ctx context.Context) {
+	generated := func(slug string) bool {
+		lane, ok := n.sequence.LaneOf(slug)
+		return ok && int(lane) < n.store.Lanes()
+	}
+	links.CaseScan{Links: n.links, Generated: generated, SlugLength: n.config.SlugLength, Log: n.log}.Run(ctx)
 }
 
 // keepAdminToken tells the operator where to find the token, unless the flags gave it. made is empty if they did at founding.

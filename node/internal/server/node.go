@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/slugring/slugring/keyspace"
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/auth/account"
@@ -22,6 +23,7 @@ import (
 	"github.com/slugring/slugring/node/internal/httpapi/socket"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
+	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/link/limit"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/link/purge"
@@ -58,6 +60,8 @@ type Node struct {
 	counter   *clicks.Counter
 	admin     *auth.AdminToken
 	keys      *auth.Keys
+	domains   *domain.Registry
+	sequence  *keyspace.Sequence // set when the node joins
 	blocked   *blocklist.List
 	monitor   *health.Monitor
 	guard     *route.Guard

@@ -9,6 +9,7 @@ import (
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	v1 "github.com/slugring/slugring/node/internal/httpapi/v1"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
+	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/link/limit"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/link/purge"
@@ -42,6 +43,9 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	if n.blocked, err = blocklist.Open(n.collections); err != nil {
 		return err
 	}
+	if n.domains, err = domain.Open(n.store, n.collections, flags.rules, n.config.Clock); err != nil {
+		return err
+	}
 	if n.counter, err = clicks.Open(n.store, backup.LastRestore, n.config.Clock.Now, n.log); err != nil {
 		return err
 	}
@@ -52,7 +56,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 	n.passwords, n.limits = password.NewHasher(), limit.Open(n.store)
 	n.purger.Add(n.limits)
 	gates := links.Gates{Passwords: n.passwords, Counters: n.limits, KnowsCountries: n.config.CountryDB != "" || n.config.CountryHeader != ""}
-	n.links = links.NewService(n.store, flags.rules, n.blocked, n.config.Clock, n.purger, gates)
+	n.links = links.NewService(n.store, flags.rules, n.blocked, n.domains, n.config.Clock, n.purger, gates)
 	if err := n.openAccounts(flags); err != nil {
 		return err
 	}
@@ -72,6 +76,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 		n.keys.Run,
 		n.audit.Run,
 		n.blocked.Run,
+		n.scanCases,
 		func(ctx context.Context) { n.monitor.Run(ctx, n.log) },
 	}
 	return n.openInsight(flags)
@@ -79,10 +84,10 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 
 func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	redirects := redirect.NewHandler(redirect.Config{
-		Resolver: n.resolver, Blocked: n.blocked, Recorder: n.newRecorder(visitors), Clock: n.config.Clock, Log: n.log,
+		Resolver: n.resolver, Blocked: n.blocked, Domains: n.domains, Recorder: n.newRecorder(visitors), Clock: n.config.Clock, Log: n.log,
 		Visitors: visitors, Counters: n.limits, Passwords: n.passwords, Guesses: auth.NewAttempts(n.store, "link", linkGuesses, linkGuessEvery),
 	})
-	site, err := web.Load(web.Config{Links: n.links, Visits: redirects, Guard: n.guard, Anonymous: n.config.Anonymous, Level: n.store.Level})
+	site, err := web.Load(web.Config{Links: n.links, Domains: n.domains, Visits: redirects, Guard: n.guard, Anonymous: n.config.Anonymous, Level: n.store.Level})
 	if err != nil {
 		return err
 	}
@@ -91,6 +96,7 @@ func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	v1.AddLinks(n.routes, n.links, n.reports)
 	v1.AddAdmin(n.routes, n.store, n.monitor, n.blocked)
 	n.addAccountRoutes()
+	v1.AddDomains(n.routes, v1.Domains{Registry: n.domains, TeamName: n.accounts.TeamName})
 	v1.AddSettings(n.routes, n.settings)
 	v1.AddStats(n.routes, n.counter, n.reports, n.links)
 	v1.AddWebhooks(n.routes, n.webhooks)

@@ -28,6 +28,13 @@ var (
 	Users        = register(Kind{Name: "user", Prefix: "user/", Level: 2, Backup: Content, Droppable: true, Listed: true})
 	Sessions     = register(Kind{Name: "sessions", Prefix: "session/", Level: 2, Droppable: true, Listed: true})
 	Teams        = register(Kind{Name: "team", Prefix: "team/", Level: 2, Backup: Content, Droppable: true, Listed: true})
+	Domains      = register(Kind{Name: "domain or file", Prefix: "domain/", Level: 2, Backup: Content, Droppable: true, Listed: true})
+	Forwarders   = register(Kind{Name: "forwarding mark", Prefix: "forwarder/", Level: 2, Backup: Content, Droppable: true, Listed: true})
+	Certificates = register(Kind{Name: "certificate", Prefix: "certificate/", Level: 2, Droppable: true, Listed: true})
+
+	ACMEAccounts = register(Kind{Name: "ACME account", Prefix: "acme/", Level: 2})
+	// CaseScan says how far the links of level 1 have been given aliases in lower case.
+	CaseScan = register(Kind{Name: "scan for mixed-case slugs", Prefix: "casescan", Level: 2})
 
 	AuditEntries = register(Kind{Name: "audit entry", Prefix: "audit/", Level: 2, Backup: Setup, Expiring: true, Listed: true})
 

@@ -8,6 +8,7 @@ const (
 	TermTag     = "t" // by tag
 	TermOwner   = "o" // by owner and tag
 	TermTeam    = "m" // by team and tag
+	TermDomain  = "h" // by registered domain and tag
 	TermTrash   = "r" // links in the trash, before the term of all links, an owner or a team
 	TermDeleted = "d" // links that are deleted and not purged, by the time of deletion
 	TermExpires = "x" // live links, by expiry

@@ -13,7 +13,9 @@ import (
 )
 
 // gatePolicy lets a form lead anywhere. Browsers apply form-action to the redirect that answers it, and to name the destination would give it away.
-var gatePolicy = strings.Replace(contentSecurityPolicy, "form-action 'self'; ", "", 1)
+func gatePolicy(policy []byte) string {
+	return strings.Replace(string(policy), "form-action 'self'; ", "", 1)
+}
 
 // gate is what a visitor gets in place of a redirect: a password's form, a button or a card.
 type gate struct {
@@ -44,6 +46,6 @@ func (s *Site) sendGate(request *fasthttp.RequestCtx, asked *redirect.Page) {
 		route.WriteProblem(request, err)
 		return
 	}
-	header.Set(fasthttp.HeaderContentSecurityPolicy, gatePolicy)
+	header.Set(fasthttp.HeaderContentSecurityPolicy, gatePolicy(header.Peek(fasthttp.HeaderContentSecurityPolicy)))
 	header.Set(fasthttp.HeaderReferrerPolicy, "no-referrer") // or statistics would name the link as its own referrer
 }

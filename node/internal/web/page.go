@@ -28,6 +28,7 @@ type page struct {
 	Name      string
 	Anonymous bool
 	Level     int
+	Neutral   bool // on a registered domain, where a page says nothing of this service
 	Script    script
 
 	Form    form        // on the home page
@@ -61,20 +62,27 @@ func loadTemplates() (map[string]*template.Template, error) {
 
 func (s *Site) newPage(request *fasthttp.RequestCtx, name string) page {
 	texts := s.languages.choose(request.Request.Header.Peek(fasthttp.HeaderAcceptLanguage))
-	return page{catalogue: texts, Name: name, Anonymous: s.Anonymous, Level: s.Level(), Script: s.assets.scripts[name], assets: s.assets}
+	return page{
+		catalogue: texts, Name: name, Anonymous: s.Anonymous, Level: s.Level(), Script: s.assets.scripts[name], assets: s.assets,
+		Neutral: s.siteOf(request).Registered,
+	}
 }
 
 // send renders a page, and keeps the status that is already set.
 func (s *Site) send(request *fasthttp.RequestCtx, p page) error {
 	var body bytes.Buffer
-	if err := s.templates[p.Name].Execute(&body, p); err != nil {
+	layout, policy := "layout.html", contentSecurityPolicy
+	if p.Neutral {
+		layout, policy = "neutral.html", neutralPolicy
+	}
+	if err := s.templates[p.Name].ExecuteTemplate(&body, layout, p); err != nil {
 		return fmt.Errorf("render the page %s: %w", p.Name, err)
 	}
 	header := &request.Response.Header
 	header.SetContentType("text/html; charset=utf-8")
 	header.Set(fasthttp.HeaderContentLanguage, p.Language)
 	header.Set(fasthttp.HeaderCacheControl, "no-store")
-	header.Set(fasthttp.HeaderContentSecurityPolicy, contentSecurityPolicy)
+	header.Set(fasthttp.HeaderContentSecurityPolicy, policy)
 	header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
 	// With no-referrer, browsers would send the form with "Origin: null", like another site's.
 	header.Set(fasthttp.HeaderReferrerPolicy, "same-origin")

@@ -30,8 +30,6 @@ type preview struct {
 	Varies      bool // with the visitor
 }
 
-var defaultSite = &domain.Site{}
-
 // wantsPage tells a browser's navigation from a program, which accepts */* or JSON.
 func wantsPage(request *fasthttp.RequestCtx) bool {
 	return bytes.Contains(request.Request.Header.Peek(fasthttp.HeaderAccept), []byte("text/html"))
@@ -39,27 +37,35 @@ func wantsPage(request *fasthttp.RequestCtx) bool {
 
 // Visit implements route.Visitors. A browser is told on a page why a link leads nowhere, and /slug+ shows it the preview of slug.
 func (s *Site) Visit(request *fasthttp.RequestCtx) (taken bool) {
-	err := s.Visits.Serve(request, defaultSite)
+	return s.visit(request, s.Domains.Site(nil))
+}
+
+func (s *Site) visit(request *fasthttp.RequestCtx, site *domain.Site) (taken bool) {
+	err := s.Visits.Serve(request, site)
 	if errors.Is(err, redirect.ErrNoPost) {
 		return false
 	}
 	if err != nil {
-		s.refuseVisit(request, err)
+		s.refuseVisit(request, site, err)
 	}
 	return true
 }
 
-func (s *Site) refuseVisit(request *fasthttp.RequestCtx, err error) {
+func (s *Site) refuseVisit(request *fasthttp.RequestCtx, site *domain.Site, err error) {
 	if asked, ok := errors.AsType[*redirect.Page](err); ok {
 		s.sendGate(request, asked)
 		return
 	}
 	if refusal.HasCode(err, code.LinkNotFound) {
 		if previewed, asked := input.Previewed(string(request.Path()[1:])); asked {
-			if err = s.sendPreview(request, previewed); err == nil {
+			if err = s.sendPreview(request, site, previewed); err == nil {
 				return
 			}
 		}
+	}
+	if destination := diversion(request, site, err); destination != "" {
+		redirect.Divert(request, destination)
+		return
 	}
 	why := route.WriteProblem(request, err)
 	if wantsPage(request) && !errors.Is(err, redirect.ErrPrefetch) {
@@ -96,7 +102,11 @@ func (s *Site) sendDead(request *fasthttp.RequestCtx, reason string) error {
 }
 
 func (s *Site) previewSlug(r *route.Request) error {
-	return s.preview(r.HTTP, r.Param("slug"))
+	site, err := s.Links.Site(r.Query("domain"))
+	if err != nil {
+		return s.sendForeign(r.HTTP)
+	}
+	return s.preview(r.HTTP, site, r.Param("slug"))
 }
 
 // previewTyped takes a short link, with or without its scheme, or a bare slug.
@@ -108,16 +118,27 @@ func (s *Site) previewTyped(r *route.Request) error {
 	if end := strings.IndexAny(typed, "?#"); end >= 0 {
 		typed = typed[:end]
 	}
+	if site, slug, ok := s.Links.ShortLink(typed, r.Host()); ok {
+		return s.preview(r.HTTP, site, slug)
+	}
 	prefix, slug := path.Split(strings.TrimRight(typed, "/"))
-	if !ownPrefix(r, prefix) && !s.Links.IsShortLink(typed, r.Host()) {
-		// Another shortener's slug may exist here too, and lead somewhere else.
-		r.HTTP.SetStatusCode(http.StatusNotFound)
-		return s.sendDead(r.HTTP, "foreign")
+	// A slug of several segments has no dot in its first, or it could not be told from another shortener's link.
+	if first, _, _ := strings.Cut(prefix, "/"); first != "" && !strings.ContainsAny(first, ".:") && !ownPrefix(r, prefix) {
+		prefix, slug = "", prefix+slug
+	}
+	if !ownPrefix(r, prefix) {
+		return s.sendForeign(r.HTTP)
 	}
 	if decoded, err := url.PathUnescape(slug); err == nil {
 		slug = decoded
 	}
-	return s.preview(r.HTTP, slug)
+	return s.preview(r.HTTP, s.Domains.Site(nil), slug)
+}
+
+// sendForeign refuses another shortener's link, whose slug may exist here too and lead somewhere else.
+func (s *Site) sendForeign(request *fasthttp.RequestCtx) error {
+	request.SetStatusCode(http.StatusNotFound)
+	return s.sendDead(request, "foreign")
 }
 
 // ownPrefix reports whether the text before a slug is empty or is this service's address.
@@ -129,10 +150,10 @@ func ownPrefix(r *route.Request, prefix string) bool {
 }
 
 // preview answers with a page, wherever path leads.
-func (s *Site) preview(request *fasthttp.RequestCtx, path string) error {
-	err := s.sendPreview(request, path)
+func (s *Site) preview(request *fasthttp.RequestCtx, site *domain.Site, path string) error {
+	err := s.sendPreview(request, site, path)
 	if previewed, ok := input.Previewed(path); ok && refusal.HasCode(err, code.LinkNotFound) {
-		err = s.sendPreview(request, previewed)
+		err = s.sendPreview(request, site, previewed)
 	}
 	if err != nil {
 		return s.sendDead(request, deadReason(route.WriteProblem(request, err)))
@@ -141,10 +162,16 @@ func (s *Site) preview(request *fasthttp.RequestCtx, path string) error {
 }
 
 // sendPreview looks a link up as a visit does, and counts no click.
-func (s *Site) sendPreview(request *fasthttp.RequestCtx, path string) error {
-	sight, err := s.Visits.Find(request, defaultSite, path)
+func (s *Site) sendPreview(request *fasthttp.RequestCtx, site *domain.Site, path string) error {
+	sight, err := s.Visits.Find(request, site, path)
 	if err != nil {
 		return err
+	}
+	if sight.Name.Domain == "" && site.Registered { // an inherited link is not shown under the default domain's name
+		host, _, _ := input.Domain(string(s.Guard.Proxies.Host(request)))
+		if s.Domains.Has(host) {
+			sight.Name.Domain = host
+		}
 	}
 	p := s.newPage(request, "preview")
 	p.Preview = preview{

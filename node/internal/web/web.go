@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/redirect"
 )
@@ -16,6 +17,7 @@ import (
 // Config is what the pages need of their node.
 type Config struct {
 	Links     *links.Service
+	Domains   *domain.Registry
 	Visits    *redirect.Handler
 	Guard     *route.Guard
 	Anonymous bool       // may create
@@ -68,7 +70,7 @@ func (s *Site) Add(table *route.Table) {
 	}
 	table.Add("",
 		route.Route{Method: http.MethodPost, Path: "/", Access: route.Creator, Handle: s.shorten, ErrorPage: s.refuseForm, Undocumented: true},
-		get("/app", goHome),
+		get("/app", s.openApp),
 		get("/index.html", goHome),
 		get("/app/preview", s.previewTyped),
 		get("/app/preview/{slug}", s.previewSlug),

@@ -127,3 +127,6 @@ func (g *Guard) Prefix(request *fasthttp.RequestCtx) string {
 	}
 	return g.Proxies.Origin(request)
 }
+
+// MayCreate reports whether the caller has a token, or needs none to create links.
+func (r *Request) MayCreate() bool { return r.Caller.HasToken() || r.table.guard.Anonymous }

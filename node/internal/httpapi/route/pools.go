@@ -102,7 +102,7 @@ func (r *Request) cost(kind Pool) int {
 	request := &r.HTTP.Request
 	switch kind {
 	case Requests:
-		text := len(request.RequestURI()) + len(request.Header.RawHeaders()) + min(len(request.Body()), DefaultMaxBody)
+		text := len(request.Header.RequestURI()) + len(request.Header.RawHeaders()) + min(len(request.Body()), DefaultMaxBody)
 		return requestBytes + copiesOfInput*text
 	case Uploads:
 		if announced := request.Header.ContentLength(); announced >= 0 {

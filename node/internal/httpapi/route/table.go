@@ -19,6 +19,8 @@ import (
 
 // Visitors answers the requests that no route takes.
 type Visitors interface {
+	// Intercept comes before every route. It answers all requests to a registered domain, and those for the default domain's own files and root.
+	Intercept(*fasthttp.RequestCtx) (taken bool)
 	// Visit answers a GET, HEAD or POST whose first segment is no route's. It leaves alone a POST that is meant for no link's form.
 	Visit(*fasthttp.RequestCtx) (taken bool)
 	// NoRoute may replace the problem document of any other path with a page.
@@ -83,6 +85,9 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) (route *Route) {
 		request.Request.ReleaseBody(DefaultMaxBody)
 	}()
 
+	if t.visitors.Intercept(request) {
+		return route
+	}
 	root, _, _ := bytes.Cut(bytes.TrimPrefix(request.Path(), []byte("/")), []byte("/"))
 	candidates := t.byRoot[string(root)]
 	if candidates == nil && len(root) > 0 && (request.IsGet() || request.IsHead() || request.IsPost() && !Refused(request)) && t.visitors.Visit(request) {

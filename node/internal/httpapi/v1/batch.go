@@ -12,7 +12,6 @@ import (
 	"github.com/slugring/slugring/node/internal/httpapi/problem"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/store"
@@ -66,7 +65,7 @@ func (j job) runBatch(ctx context.Context, baseURL string, options client.Batch,
 	if err := j.prepare(ctx, items); err != nil {
 		return nil, err
 	}
-	j.runAll(ctx, queues(items))
+	j.runAll(ctx, j.queues(items))
 	if !j.dryRun {
 		j.importClicks(ctx, items)
 	}
@@ -80,18 +79,18 @@ func (j job) runBatch(ctx context.Context, baseURL string, options client.Batch,
 }
 
 // queues puts the items that want one slug in one queue, so that the first of them gets it.
-func queues(items []item) (all [][]*item) {
-	queueOf := map[string]int{}
+func (j job) queues(items []item) (all [][]*item) {
+	queueOf := map[link.Name]int{}
 	for i := range items {
 		it := &items[i]
 		if it.err != nil {
 			continue
 		}
-		slug, err := input.Slug(it.given.Slug)
-		if at, wanted := queueOf[slug]; wanted && err == nil {
+		name, err := j.links.StoredName(it.draft.Name)
+		if at, wanted := queueOf[name]; wanted && err == nil {
 			all[at] = append(all[at], it)
 		} else {
-			queueOf[slug] = len(all)
+			queueOf[name] = len(all)
 			all = append(all, []*item{it})
 		}
 	}

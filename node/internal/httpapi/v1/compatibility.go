@@ -58,17 +58,17 @@ func (h linkRoutes) find(r *route.Request) (err error) {
 	case (id == "") == (url == ""):
 		err = refusal.BadInput("ask with either ?id=SLUG or ?url=DESTINATION")
 	case id != "":
-		l, err = h.readable(r, link.Name{Slug: id})
+		l, err = h.readable(r, link.Name{Domain: r.Query("domain"), Slug: id})
 	default:
-		l, err = h.links.Find(r.Context(), r.Caller, links.Draft{Options: link.Options{Destination: url}})
+		l, err = h.links.Find(r.Context(), r.Caller, links.Draft{Name: link.Name{Domain: r.Query("domain")}, Options: link.Options{Destination: url}})
 	}
 	if err != nil {
 		return err
 	}
 	view := h.view(r.BaseURL(), l)
 	if l.ReadableBy(r.Caller) {
-		return r.JSON(http.StatusOK, aliasedLink{view, aliases{l.Slug, l.Destination}})
+		return r.JSON(http.StatusOK, aliasedLink{view, aliases{view.Slug, l.Destination}})
 	}
 	public := PublicView(view)
-	return r.JSON(http.StatusOK, aliasedPublicLink{public, aliases{l.Slug, public.Destination}})
+	return r.JSON(http.StatusOK, aliasedPublicLink{public, aliases{view.Slug, public.Destination}})
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func (h transferRoutes) export(r *route.Request) error {
-	page, err := h.links.List(r.Context(), r.Caller, links.Query{Team: r.Query("team"), Cursor: r.Query("cursor"), Limit: links.MaxPageLinks})
+	page, err := h.links.List(r.Context(), r.Caller, links.Query{Team: r.Query("team"), Domain: domainFilter(r), Cursor: r.Query("cursor"), Limit: links.MaxPageLinks})
 	if err != nil {
 		return err
 	}

@@ -17,10 +17,12 @@ import (
 
 // View returns l as its owner sees it. baseURL has no trailing slash.
 func View(baseURL string, l link.Link) client.Link {
+	shown := l.Shown()
 	view := client.Link{
-		PublicLink: client.PublicLink{Slug: l.Slug, ShortURL: l.ShortURL(baseURL), Destination: l.Destination},
+		PublicLink: client.PublicLink{Slug: shown.Slug, Domain: l.Domain, ShortURL: shown.ShortURL(baseURL), Destination: l.Destination},
 		CreatedAt:  l.CreatedAt.Truncate(time.Second), Title: l.Title, Tags: append([]string{}, l.Tags...),
 		RedirectStatus: l.RedirectStatus, ForwardQuery: l.ForwardQuery, Owner: string(l.Owner),
+		ForwardPath: l.ForwardPath, Aliases: append([]string{}, l.OtherSlugs()...),
 		Team: l.Team, DeletedAt: l.DeletedAt.Truncate(time.Second),
 	}
 	view.Behaviour, view.HasPassword = viewBehaviour(&l.Behaviour), l.PasswordHash != ""
@@ -34,7 +36,7 @@ func exported(baseURL string, l link.Link, clicks uint64) client.ExportedLink {
 	view := View(baseURL, l)
 	return client.ExportedLink{
 		Slug: view.Slug, ShortURL: view.ShortURL, Destination: view.Destination, Title: view.Title, Tags: view.Tags,
-		CreatedAt: l.CreatedAt, ExpiresAt: view.ExpiresAt, Clicks: clicks,
+		CreatedAt: l.CreatedAt, ExpiresAt: view.ExpiresAt, Clicks: clicks, Domain: view.Domain, ForwardPath: view.ForwardPath, Aliases: view.Aliases,
 		RedirectStatus: view.RedirectStatus, ForwardQuery: view.ForwardQuery, Team: view.Team, Behaviour: view.Behaviour, HasPassword: view.HasPassword,
 	}
 }
@@ -42,9 +44,10 @@ func exported(baseURL string, l link.Link, clicks uint64) client.ExportedLink {
 // Draft returns what a create asks for. requestHost is as links.Draft.Host.
 func Draft(create client.Create, requestHost string) (links.Draft, error) {
 	expiresAt, err := input.Expiry(create.ExpiresAt)
-	draft := links.Draft{Name: link.Name{Slug: create.Slug}, Reuse: create.Reuse, Host: requestHost, Options: link.Options{
+	draft := links.Draft{Name: link.Name{Domain: create.Domain, Slug: create.Slug}, Reuse: create.Reuse, Host: requestHost, Options: link.Options{
 		Destination: create.Destination, ExpiresAt: expiresAt, Title: create.Title, Tags: create.Tags,
 		RedirectStatus: create.RedirectStatus, ForwardQuery: create.ForwardQuery, Team: create.Team,
+		ForwardPath: create.ForwardPath, Aliases: create.Aliases,
 	}}
 	err = cmp.Or(err, draftBehaviour(&draft, create))
 	return draft, err
@@ -69,6 +72,8 @@ func changeOf(ctx context.Context, hash hashFunc, edit client.Edit) (func(*link.
 		setIfGiven(&o.RedirectStatus, edit.RedirectStatus)
 		setIfGiven(&o.ForwardQuery, edit.ForwardQuery)
 		setIfGiven(&o.Team, edit.Team)
+		setIfGiven(&o.ForwardPath, edit.ForwardPath)
+		setIfGiven(&o.Aliases, edit.Aliases)
 	}, err
 }
 

@@ -43,13 +43,16 @@ func (h transferRoutes) importFile(r *route.Request) error {
 	report, answer := importer.NewReport(dryRun == "true"), client.ImportedFile{Links: []client.Link{}}
 	run := importer.Importer{
 		Client: &localBatches{job: job{transferRoutes: h, caller: r.Caller, host: r.Host()}, baseURL: r.BaseURL()},
-		Retry:  &client.Retry{Limit: importRetry}, DateOrder: order, DryRun: report.DryRun, Team: r.Query("team"), Note: report.Note,
+		Retry:  &client.Retry{Limit: importRetry}, DateOrder: order, DryRun: report.DryRun, Team: r.Query("team"), Domain: r.Query("domain"), Note: report.Note,
 		Report: func(outcome importer.Outcome) {
 			report.Add(outcome)
 			if outcome.Link != nil && !outcome.Present && len(answer.Links) < shownLinks {
 				answer.Links = append(answer.Links, *outcome.Link)
 			}
 		},
+	}
+	if _, err := h.links.Site(run.Domain); err != nil {
+		return err
 	}
 	if err := run.Run(r.Context(), bytes.NewReader(file)); err != nil {
 		var ok bool

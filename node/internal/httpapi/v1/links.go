@@ -35,6 +35,7 @@ func AddLinks(table *route.Table, service *links.Service, reports *report.Servic
 		route.Route{Method: http.MethodGet, Path: one, Access: route.Anyone, Handle: h.get},
 		route.Route{Method: http.MethodPatch, Path: one, Access: route.Owner, Handle: h.edit},
 		route.Route{Method: http.MethodDelete, Path: one, Access: route.Owner, Handle: h.delete},
+		route.Route{Method: http.MethodPost, Path: one + "/rename", Access: route.Owner, Handle: h.rename},
 	)
 	h.addCompatibility(table)
 	h.addHistory(table)
@@ -49,7 +50,7 @@ func (h linkRoutes) create(r *route.Request) error {
 	status := http.StatusOK
 	if !created.Reused {
 		status = http.StatusCreated
-		r.HTTP.Response.Header.Set(fasthttp.HeaderLocation, client.LinkPath(created.Slug))
+		r.HTTP.Response.Header.Set(fasthttp.HeaderLocation, linkLocation(created.Name))
 	}
 	setETag(r, created.Link)
 	return answerCreate(r, status, view.ShortURL, view)
@@ -155,6 +156,23 @@ func (h linkRoutes) edit(r *route.Request) error {
 	return r.JSON(http.StatusOK, h.view(r.BaseURL(), edited))
 }
 
+func (h linkRoutes) rename(r *route.Request) error {
+	owned, err := h.links.Owned(r.Context(), r.Caller, linkName(r))
+	if err != nil {
+		return err
+	}
+	var body client.Rename
+	if err := r.DecodeJSON(&body); err != nil {
+		return err
+	}
+	renamed, err := h.links.Rename(r.Context(), r.Caller, owned, body.Slug, ifMatch(r))
+	if err != nil {
+		return err
+	}
+	setETag(r, renamed)
+	return r.JSON(http.StatusOK, h.view(r.BaseURL(), renamed))
+}
+
 func (h linkRoutes) delete(r *route.Request) error {
 	r.HTTP.SetStatusCode(http.StatusNoContent)
 	find, remove := h.links.Owned, h.links.Delete
@@ -171,11 +189,32 @@ func (h linkRoutes) delete(r *route.Request) error {
 	if err != nil {
 		return err
 	}
+	// Whoever names an alias may mean to delete only that.
+	if asked, err := h.links.StoredName(linkName(r)); err == nil && asked != owned.Shown() {
+		return refusal.New(refusal.Conflict, "%q is an alias of %q. Delete the link by that slug, or edit its aliases", asked.Slug, owned.Shown().Slug)
+	}
 	return remove(r.Context(), r.Caller, owned, ifMatch(r))
 }
 
-// linkName returns the link that a route's {slug} names.
-func linkName(r *route.Request) link.Name { return link.Name{Slug: r.Param("slug")} }
+// linkName returns the link that a route's {slug} and ?domain= name, as they were typed.
+func linkName(r *route.Request) link.Name {
+	return link.Name{Domain: r.Query("domain"), Slug: r.Param("slug")}
+}
+
+// domainFilter returns a links.Query's Domain.
+func domainFilter(r *route.Request) *string {
+	if given := r.Query("domain"); given != "" {
+		return &given
+	}
+	return nil
+}
+
+func linkLocation(name link.Name) string {
+	if name.Domain == "" {
+		return client.LinkPath(name.Slug)
+	}
+	return client.LinkPath(name.Slug) + "?domain=" + name.Domain
+}
 
 func setETag(r *route.Request, l link.Link) {
 	r.HTTP.Response.Header.Set(fasthttp.HeaderETag, `"`+strconv.FormatUint(l.Version, 10)+`"`)

@@ -17,7 +17,7 @@ const defaultPageLinks = 50
 
 // linksIn reads the parameters that choose links for a list or a report.
 func linksIn(r *route.Request) (links.Query, error) {
-	query := links.Query{Text: r.Query("q"), Team: r.Query("team"), Owner: auth.Principal(r.Query("owner")), Host: r.Host()}
+	query := links.Query{Text: r.Query("q"), Team: r.Query("team"), Owner: auth.Principal(r.Query("owner")), Domain: domainFilter(r), Host: r.Host()}
 	for _, tag := range r.HTTP.QueryArgs().PeekMulti("tag") {
 		query.Tags = append(query.Tags, string(tag))
 	}

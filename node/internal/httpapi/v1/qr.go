@@ -14,7 +14,6 @@ import (
 	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/redirect"
 	"github.com/slugring/slugring/node/internal/refusal"
@@ -46,10 +45,14 @@ func AddQR(table *route.Table, service *links.Service, visits *redirect.Handler)
 }
 
 func (h qrRoutes) find(r *route.Request) (link.Name, error) {
-	sight, err := h.visits.Find(r.HTTP, &domain.Site{}, r.Param("slug"))
+	site, err := h.links.Site(r.Query("domain"))
+	if err != nil {
+		return link.Name{}, err
+	}
+	sight, err := h.visits.Find(r.HTTP, site, r.Param("slug"))
 	if refusal.HasCode(err, code.LinkNotFound) && r.Identify() == nil {
 		if l, err := h.links.Readable(r.Context(), r.Caller, linkName(r)); err == nil {
-			return l.Name, nil
+			return l.Shown(), nil
 		}
 	}
 	return sight.Name, err

@@ -63,7 +63,7 @@ func (h statsRoutes) stats(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	stats.Slug = readable.Slug
+	stats.Slug = readable.Shown().Slug
 	return sendReport(r, stats, func() [][]string { return linkfile.StatsTable(stats, nil) })
 }
 

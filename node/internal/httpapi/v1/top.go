@@ -53,7 +53,7 @@ func (h statsRoutes) topOfAll(r *route.Request, span time.Duration, limit int) (
 	var counted []report.Counted
 	for _, ranked := range ranking.Links {
 		found, err := h.links.Get(r.Context(), link.ParseCompact(ranked.Slug))
-		if refusal.Is(err, refusal.Gone) || err == nil && found.ID != ranked.Link {
+		if refusal.Is(err, refusal.Gone) || refusal.Is(err, refusal.NotFound) || err == nil && found.ID != ranked.Link {
 			continue // deleted since, and perhaps made anew
 		}
 		if err != nil {
@@ -80,7 +80,7 @@ func topLinks(r *route.Request, counted []report.Counted) []client.TopLink {
 	top, baseURL := make([]client.TopLink, len(counted)), r.BaseURL()
 	for i, l := range counted {
 		top[i] = client.TopLink{
-			Domain: l.Domain, Slug: l.Slug, ShortURL: l.ShortURL(baseURL), Destination: l.Destination, Title: l.Title, Clicks: l.Clicks,
+			Domain: l.Domain, Slug: l.Shown().Slug, ShortURL: l.Shown().ShortURL(baseURL), Destination: l.Destination, Title: l.Title, Clicks: l.Clicks,
 		}
 	}
 	return top

@@ -12,7 +12,6 @@ import (
 )
 
 // Site is a domain as the visitors of one host meet it. It is shared, so never change one.
-// The zero Site is the default domain, with nothing set.
 type Site struct {
 	// Domain is that of its links' names: empty for the default domain, and never an alias.
 	Domain string
@@ -20,8 +19,12 @@ type Site struct {
 	Registered bool
 	Options
 
-	forwarders forwarders
+	files      map[string]*File // by path
+	forwarders *Forwarders
 }
+
+// File returns what the site serves at a path with no leading slash, or nil.
+func (s *Site) File(path []byte) *File { return s.files[string(path)] }
 
 // Options are what an admin chooses for a domain.
 type Options struct {
@@ -33,11 +36,6 @@ type Options struct {
 	Inherit bool `json:"inherit,omitempty"`
 	// Teams are those that may make links on the domain. With none, everyone may.
 	Teams []string `json:"teams,omitempty"`
-}
-
-// forwarders knows which slugs of several segments may belong to a link that forwards its path.
-type forwarders interface {
-	mayForward(link.Name) bool
 }
 
 // Candidate is a name that a visit may mean.
@@ -81,7 +79,7 @@ func (s *Site) candidatesIn(domain, path, raw string, yield func(Candidate) bool
 	}
 	for segments := count; segments > 0; segments-- {
 		prefix := link.Name{Domain: domain, Slug: raw[:ends[segments-1]]}
-		if segments > 1 && (s.forwarders == nil || !s.forwarders.mayForward(prefix)) {
+		if segments > 1 && !s.forwarders.mayHave(prefix) {
 			continue
 		}
 		for _, slug := range input.PrefixSpellings(domain, buffer[:0], prefix.Slug) {

@@ -112,7 +112,7 @@ func (r *Rules) encode(text, requestHost string) (string, error) {
 	}
 	destination := percentEncode(text)
 	// A link to a short link could make a loop or hide a blocked host.
-	if _, isShortLink := r.shortLinkPath(destination, target, requestHost); isShortLink && isWebScheme(scheme) {
+	if _, isShortLink := r.shortLinkPath(destination, target, requestHost); (isShortLink || r.isDomain(target)) && isWebScheme(scheme) {
 		return "", refuse(code.DestinationShortLink, "the destination is a short link of this service: use the address that it leads to")
 	}
 	return destination, nil

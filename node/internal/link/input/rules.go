@@ -16,6 +16,8 @@ type Rules struct {
 	// Nodes, if set, returns the HTTP listeners of the cluster's nodes by name, each of which
 	// serves every short link. Every create calls it, so it must not block.
 	Nodes func() map[string]netip.AddrPort
+	// Registered, if set, reports whether a host is one of the cluster's domains. It must not block either.
+	Registered func(host string) bool
 
 	schemes []string // besides http and https
 	base    site

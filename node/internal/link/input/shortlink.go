@@ -8,21 +8,28 @@ import (
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
-// ShortLinkPath returns the path, as Spellings takes it, of a short link of this service
-// that was typed with or without its scheme. requestHost is as for Destination.
-func (r *Rules) ShortLinkPath(given, requestHost string) (path string, ok bool) {
+// ShortLink returns the path, as Spellings takes it, of a short link of this service that was typed with
+// or without its scheme. host is empty unless it is a registered one. requestHost is as for Destination.
+func (r *Rules) ShortLink(given, requestHost string) (host, path string, ok bool) {
 	text, err := r.withScheme(trim(given))
 	scheme, rest, _ := cutScheme(text)
 	if err != nil || !isWebScheme(scheme) {
-		return "", false
+		return "", "", false
 	}
 	authority, _, _ := cutAuthority(rest)
 	target, err := parseSite(scheme, authority)
 	if err != nil {
-		return "", false
+		return "", "", false
 	}
-	return r.shortLinkPath(text, target, requestHost)
+	if r.isDomain(target) {
+		path, _ = slugPath(text, "")
+		return target.host, path, len(SpellingsOn(target.host, nil, path)) > 0
+	}
+	path, ok = r.shortLinkPath(text, target, requestHost)
+	return "", path, ok
 }
+
+func (r *Rules) isDomain(target site) bool { return r.Registered != nil && r.Registered(target.host) }
 
 // shortLinkPath is ok if a visit to a web URL at target would ask this service for a slug.
 func (r *Rules) shortLinkPath(webURL string, target site, requestHost string) (path string, ok bool) {

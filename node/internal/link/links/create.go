@@ -53,15 +53,15 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, draft Draft) (
 		manageToken, l.ManageHash = draft.newManageToken()
 	}
 	var created Created
-	switch {
+	switch who := (claimant{caller: caller, id: l.ID, imported: draft.KeepDeleted}); {
 	case l.Slug != "":
-		created, err = s.createCustom(ctx, caller, l, draft.KeepDeleted)
+		created, err = s.createCustom(ctx, who, l)
 	case draft.Reuse:
 		created, err = s.findOrCreate(ctx, l)
 	case draft.ticket != nil:
-		created, err = s.createAtAgreedSlug(ctx, draft.ticket, l)
+		created, err = s.createAtAgreedSlug(ctx, who, draft.ticket, l)
 	default:
-		created, err = s.createGenerated(ctx, l)
+		created, err = s.createGenerated(ctx, who, l)
 	}
 	if err == nil {
 		created.ManageToken = manageToken
@@ -69,8 +69,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, draft Draft) (
 	return created, err
 }
 
-func (s *Service) createGenerated(ctx context.Context, l link.Link) (Created, error) {
-	data := l.Encode()
+func (s *Service) createGenerated(ctx context.Context, who claimant, l link.Link) (Created, error) {
 	for range maxDraws {
 		slug, err := s.draw(l.Domain)
 		if err != nil {
@@ -78,9 +77,10 @@ func (s *Service) createGenerated(ctx context.Context, l link.Link) (Created, er
 		}
 		// Only ErrTaken allows another draw: after any other error this slug may
 		// yet commit, and one create would leave two links.
-		value, err := s.registers.Claim(ctx, link.Name{Domain: l.Domain, Slug: slug}.Key(), data)
+		l.Slug = slug
+		value, err := s.put(ctx, who, l, s.registers.Claim)
 		if !errors.Is(err, kv.ErrTaken) {
-			l.Slug, l.Version = slug, value.Version
+			l.Version = value.Version
 			return Created{Link: l}, err
 		}
 	}

@@ -57,30 +57,13 @@ func (s *Service) Purge(ctx context.Context, caller auth.Caller, owned link.Link
 	return err
 }
 
-// takeOver stores data in place of a deleted link, or returns kv.ErrTaken with what the register holds by now.
-// The deleted link's purge is recorded first, since nothing else will know its ID.
-func (s *Service) takeOver(ctx context.Context, deleted link.Link, data []byte) (kv.Value, error) {
-	if !deleted.Purged && s.purger != nil && s.store.Level() >= 2 {
-		if err := s.purger.Record(ctx, deleted); err != nil {
-			return kv.Value{}, store.BeforeWrite(err)
-		}
-	}
-	return s.registers.Update(ctx, deleted.Key(), func(value kv.Value) ([]byte, error) {
-		current, err := link.Decode(deleted.Name, value)
-		if err != nil || current.ID != deleted.ID || !current.Purged && current.Version != deleted.Version {
-			return nil, kv.ErrTaken
-		}
-		return data, nil
-	})
-}
-
 // DeleteUnreadable leaves the admin's tombstone in place of a record that Get could not decode.
 func (s *Service) DeleteUnreadable(ctx context.Context, name link.Name, allowed Precondition) error {
 	tombstone := link.Link{ID: newID(), CreatedAt: s.clock.Now(), Owner: auth.Admin, Deleted: true}
 	_, err := s.store.Update(ctx, name.Key(), func(value kv.Value) ([]byte, error) {
 		if _, err := link.Decode(name, value); errors.Is(err, link.ErrTooNew) {
 			return nil, err
-		} else if err == nil {
+		} else if !isUnreadable(err) {
 			// Another delete came first, and the slug may have passed to a new link.
 			return nil, Deleted()
 		} else if !allowed(value.Version) {

@@ -10,6 +10,7 @@ import (
 	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/refusal"
 )
@@ -40,7 +41,11 @@ func (d Draft) hasSlug() bool { return strings.TrimSpace(d.Slug) != "" }
 // Check returns the link that a draft describes, with no owner, or why Create
 // would refuse it. It stores and reads nothing, so the slug may be taken.
 func (s *Service) Check(draft Draft) (l link.Link, err error) {
-	l = link.Link{Name: link.Name{Domain: draft.Domain}, ID: newID(), CreatedAt: cmp.Or(draft.CreatedAt, s.clock.Now()).UTC().Truncate(time.Microsecond), Shared: draft.Reuse}
+	site, err := s.Site(draft.Domain)
+	if err != nil {
+		return l, domain.AsInput(err)
+	}
+	l = link.Link{Name: link.Name{Domain: site.Domain}, ID: newID(), CreatedAt: cmp.Or(draft.CreatedAt, s.clock.Now()).UTC().Truncate(time.Microsecond), Shared: draft.Reuse}
 	var accepted link.Options
 	if draft.PastExpiry {
 		accepted.ExpiresAt = draft.ExpiresAt
@@ -53,9 +58,17 @@ func (s *Service) Check(draft Draft) (l link.Link, err error) {
 		return l, err
 	}
 	if draft.hasSlug() {
-		l.Slug, err = input.SlugOn(l.Domain, draft.Slug)
+		if l.Slug, err = input.SlugOn(l.Domain, draft.Slug); err == nil {
+			err = refuseFile(site, l.Slug)
+		}
 	}
-	return l, refusal.InField("slug", err)
+	if err != nil {
+		return l, refusal.InField("slug", err)
+	}
+	if err = checkAliases(&l); err == nil && draft.Reuse && l.Slug == "" && len(l.Aliases) > 0 {
+		err = refusal.InField("aliases", refusal.BadInput("a link with aliases needs a slug to be reused or imported"))
+	}
+	return l, err
 }
 
 func newID() uint64 { return max(1, rand.Uint64()) }

@@ -52,6 +52,9 @@ func (s *Service) edited(ctx context.Context, caller auth.Caller, before link.Li
 	if l.Options, err = s.checkOptions(l.Options, before.Options, e.host); err != nil {
 		return l, err
 	}
+	if err := checkAliases(&l); err != nil {
+		return l, err
+	}
 	if now := s.clock.Now(); e.expireNow && !l.Expired(now) {
 		l.ExpiresAt = now.UTC().Truncate(time.Second)
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
-	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/store"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -184,11 +183,12 @@ func (s *Service) madeBefore(ctx context.Context, caller auth.Caller, draft Draf
 	if draft.ticket == nil || draft.ticket.first {
 		return Created{}, false, nil
 	}
-	name := link.Name{Domain: draft.Domain, Slug: draft.ticket.slug}
-	if draft.hasSlug() {
-		if name.Slug, err = input.SlugOn(name.Domain, draft.Slug); err != nil {
-			return Created{}, false, nil // Check refuses it
-		}
+	if !draft.hasSlug() {
+		draft.Slug = draft.ticket.slug
+	}
+	name, invalid := s.StoredName(draft.Name)
+	if invalid != nil {
+		return Created{}, false, nil //nolint:nilerr // Check refuses it
 	}
 	value, err := s.registers.Read(ctx, name.Key())
 	if err != nil {
@@ -220,7 +220,7 @@ func (d Draft) newManageToken() (string, auth.ManageHash) {
 }
 
 // createAtAgreedSlug stores a link under its ticket's slug. If a custom slug has taken that, the repeats agree on another in a register of the link's own.
-func (s *Service) createAtAgreedSlug(ctx context.Context, t *ticket, l link.Link) (Created, error) {
+func (s *Service) createAtAgreedSlug(ctx context.Context, who claimant, t *ticket, l link.Link) (Created, error) {
 	// Only the request that drew a slug may Claim it, and a repeat's Create may race with that.
 	put := s.registers.Create
 	if t.first {
@@ -230,7 +230,7 @@ func (s *Service) createAtAgreedSlug(ctx context.Context, t *ticket, l link.Link
 	l.Slug = t.slug
 	for range maxDraws {
 		if l.Slug != "" {
-			value, err := put(ctx, l.Key(), l.Encode())
+			value, err := s.put(ctx, who, l, put)
 			if !errors.Is(err, kv.ErrTaken) {
 				l.Version = value.Version
 				return Created{Link: l}, err

@@ -10,6 +10,7 @@ import (
 	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/store"
@@ -34,7 +35,7 @@ type Query struct {
 	// Team keeps to one team's links, or with NoTeam to those that have none.
 	Team    string
 	Owner   auth.Principal
-	Domain  *string // nil is any
+	Domain  *string // as a user typed it; nil is any
 	Deleted bool    // the trash, last deleted first
 	Cursor  string  // a Page's Next
 	Limit   int     // 1 to MaxPageLinks
@@ -49,7 +50,7 @@ type Page struct {
 // List returns the links that the caller may read, expired ones too: its own and its teams', or all for the admin.
 // The caller is not anonymous.
 func (s *Service) List(ctx context.Context, caller auth.Caller, query Query) (Page, error) {
-	query, err := query.check()
+	query, err := s.checkQuery(query)
 	if err != nil {
 		return Page{}, err
 	}
@@ -57,8 +58,8 @@ func (s *Service) List(ctx context.Context, caller auth.Caller, query Query) (Pa
 	if err != nil || len(scans) == 0 {
 		return Page{}, err
 	}
-	if path, ok := s.rules.ShortLinkPath(query.Text, query.Host); ok && len(strings.Fields(query.Text)) == 1 {
-		return s.listVisited(ctx, caller, query, path)
+	if site, path, ok := s.ShortLink(query.Text, query.Host); ok && len(strings.Fields(query.Text)) == 1 {
+		return s.listVisited(ctx, caller, query, site, path)
 	}
 	query.Text = s.withBareSlugs(query.Text, query.Host)
 	for i := range scans {
@@ -100,7 +101,7 @@ func (s *Service) scans(caller auth.Caller, query Query, prefix func(link.Scope)
 	}
 	for _, scope := range scopes {
 		scan := kv.Query{Prefix: prefix(scope)}
-		if scope.Team != "" || query.Deleted {
+		if scope.Team != "" || scope.Domain != "" || query.Deleted {
 			if err := store.RequireLevel(s.store, 2, "listing a team's links or the trash"); err != nil {
 				return nil, err
 			}
@@ -117,6 +118,8 @@ func (q Query) scopes(caller auth.Caller) (scopes []link.Scope, err error) {
 		return []link.Scope{{Team: q.Team}}, refusal.InField("team", caller.Require(auth.ReadTeam, auth.Target{Team: q.Team}))
 	case caller.IsAdmin() && (q.Owner.IsKey() || q.Owner.Email() != "" && q.Team == NoTeam):
 		return []link.Scope{{Owner: q.Owner}}, nil
+	case caller.IsAdmin() && q.Domain != nil:
+		return []link.Scope{{Domain: *q.Domain}}, nil
 	case caller.IsAdmin():
 		return []link.Scope{{}}, nil
 	}
@@ -132,14 +135,9 @@ func (q Query) scopes(caller auth.Caller) (scopes []link.Scope, err error) {
 }
 
 // listVisited answers a search for a short link with the link that a visit to it finds, and scans nothing.
-func (s *Service) listVisited(ctx context.Context, caller auth.Caller, query Query, path string) (Page, error) {
-	reached, err := s.firstStored(ctx, "", slugsReached(path))
-	if err != nil || reached.Version == 0 {
-		return Page{}, err
-	}
-	name, _ := link.NameOf(reached.Key)
-	l, err := decode(name, reached.Value)
-	if err != nil || !query.admits(caller, l) {
+func (s *Service) listVisited(ctx context.Context, caller auth.Caller, query Query, site *domain.Site, path string) (Page, error) {
+	l, found, err := s.reached(ctx, site, path, link.Name{})
+	if err != nil || !found || !query.admits(caller, l) {
 		return Page{}, err
 	}
 	return Page{Links: []link.Link{l}}, nil
@@ -149,8 +147,8 @@ func (s *Service) listVisited(ctx context.Context, caller auth.Caller, query Que
 func (s *Service) withBareSlugs(text, requestHost string) string {
 	words := strings.Fields(text)
 	for i, word := range words {
-		if path, ok := s.rules.ShortLinkPath(word, requestHost); ok {
-			words[i] = input.Spellings(nil, path)[0]
+		if host, path, ok := s.rules.ShortLink(word, requestHost); ok {
+			words[i] = input.SpellingsOn(host, nil, path)[0]
 		}
 	}
 	return strings.Join(words, " ")
@@ -200,9 +198,12 @@ func (q Query) prefix(scope link.Scope) string {
 	return scope.Prefix(indexed)
 }
 
-// filter has the tags that are not found in the index as words, so that replicas send few links that admits refuses.
+// filter has the domain, and the tags that are not found in the index, as words, so that replicas send few links that admits refuses.
 func (q Query) filter() []byte {
 	_, others := q.splitTags()
+	if q.Domain != nil {
+		others = append(slices.Clip(others), *q.Domain)
+	}
 	return link.Filter(q.Text + " " + strings.Join(others, " "))
 }
 

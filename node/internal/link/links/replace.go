@@ -83,18 +83,21 @@ func (s *Service) commit(ctx context.Context, caller auth.Caller, current, chang
 	} else if !changed.Deleted {
 		changed.Edit = current.Edit
 	}
-	data, err := s.encode(changed)
-	if err == nil && keepsHistory {
-		err = store.BeforeWrite(s.history.Keep(ctx, current))
-	}
-	if err != nil {
+	if err := s.requireLevel(changed); err != nil {
 		return link.Link{}, err
 	}
-	value, err := s.store.Update(ctx, current.Key(), func(value kv.Value) ([]byte, error) {
-		if value.Version != current.Version {
-			return nil, errStale
+	value, err := s.withSlugs(ctx, claimant{caller: caller, id: current.ID}, current, &changed, func() (kv.Value, error) {
+		if keepsHistory {
+			if err := s.history.Keep(ctx, current); err != nil {
+				return kv.Value{}, store.BeforeWrite(err)
+			}
 		}
-		return data, nil
+		return s.store.Update(ctx, current.Key(), func(value kv.Value) ([]byte, error) {
+			if value.Version != current.Version {
+				return nil, errStale
+			}
+			return changed.Encode(), nil
+		})
 	})
 	if err != nil && !errors.Is(err, errStale) {
 		return link.Link{}, err

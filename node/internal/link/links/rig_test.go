@@ -11,6 +11,7 @@ import (
 	"github.com/slugring/slugring/node/internal/clock"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
+	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/link/purge"
 	"github.com/slugring/slugring/node/internal/store/collection"
@@ -39,7 +40,9 @@ func newRig(t *testing.T) rig {
 	blocked, err := blocklist.Open(registry)
 	r.must(err)
 	now := new(clock.Clock)
-	r.Service = NewService(cluster, rules, blocked, now, purge.New(cluster, now), Gates{})
+	domains, err := domain.Open(cluster, registry, rules, now)
+	r.must(err)
+	r.Service = NewService(cluster, rules, blocked, domains, now, purge.New(cluster, now), Gates{})
 	return r
 }
 

@@ -19,7 +19,7 @@ type Selection struct {
 // Select refuses what List would. It ignores the query's cursor and limit.
 func (s *Service) Select(caller auth.Caller, query Query) (Selection, error) {
 	query.Cursor, query.Limit = "", 1
-	query, err := query.check()
+	query, err := s.checkQuery(query)
 	if err != nil {
 		return Selection{}, err
 	}

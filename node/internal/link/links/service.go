@@ -5,6 +5,7 @@ package links
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"github.com/slugring/slugring/node/internal/clock"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
+	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/link/history"
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/link/purge"
@@ -28,6 +30,7 @@ type Service struct {
 	store    *kv.Store
 	rules    *input.Rules
 	blocked  *blocklist.List
+	domains  *domain.Registry
 	clock    *clock.Clock
 	gates    Gates
 	purger   *purge.Purger // nil in a DryRun
@@ -52,11 +55,12 @@ type registers interface {
 }
 
 // NewService returns a service that generates no slug until SetSequence.
-func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List, clock *clock.Clock, purger *purge.Purger, gates Gates) *Service {
-	s := &Service{store: store, rules: rules, blocked: blocked, clock: clock, gates: gates, purger: purger, registers: store}
+func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List, domains *domain.Registry, clock *clock.Clock, purger *purge.Purger, gates Gates) *Service {
+	s := &Service{store: store, rules: rules, blocked: blocked, domains: domains, clock: clock, gates: gates, purger: purger, registers: store}
 	s.draw = s.drawFromDeck
 	s.history = history.NewArchive(store)
 	purger.Add(s.history)
+	purger.Add(aliasEraser{s})
 	return s
 }
 
@@ -65,17 +69,38 @@ func (s *Service) SetSequence(sequence *keyspace.Sequence) {
 	s.deck.Store(&deck{draw: sequence.Next, placement: func(slug string) uint64 { return s.store.Placement(link.Name{Slug: slug}.Key()) }})
 }
 
-// Get returns a link, expired or not. An unknown slug is NotFound, and a deleted
-// one Deleted, which comes with what its register holds. link.ErrCorrupt comes with the name alone.
-func (s *Service) Get(ctx context.Context, name link.Name) (_ link.Link, err error) {
-	if name.Slug, err = input.SlugOn(name.Domain, name.Slug); err != nil {
-		return link.Link{}, NotFound()
+// Get returns a link, expired or not, by a name as a user typed it, which may be an alias. An unknown slug is NotFound,
+// and a deleted one Deleted, which comes with what its register holds. link.ErrCorrupt comes with the name alone.
+func (s *Service) Get(ctx context.Context, given link.Name) (link.Link, error) {
+	name, err := s.StoredName(given)
+	missing := error(NotFound())
+	if refusal.HasCode(err, code.DomainUnknown) { // a deleted domain's links may still be in the trash
+		missing = err
+		name.Domain, _, _ = input.Domain(given.Domain)
+		name.Slug, err = input.SlugOn(name.Domain, given.Slug)
+	}
+	if why := refusal.Of(err); why != nil && why.Field == "domain" {
+		return link.Link{}, err
+	} else if err != nil {
+		return link.Link{}, missing
 	}
 	value, err := s.store.Read(ctx, name.Key())
 	if err != nil {
 		return link.Link{}, store.BeforeWrite(err)
 	}
-	return decodeLive(name, value)
+	if alias, err := link.DecodeAlias(value); err == nil && alias.OfCase { // only a visit guesses
+		return link.Link{}, missing
+	}
+	l, found, err := s.lead(ctx, name, value)
+	switch {
+	case err != nil:
+		return l, store.BeforeWrite(err)
+	case !found:
+		return link.Link{}, missing
+	case l.Deleted:
+		return l, Deleted()
+	}
+	return l, nil
 }
 
 // Owned is Get for a caller that wants to change the link.
@@ -124,17 +149,13 @@ func (s *Service) IsBlocked(l link.Link) bool {
 	return blocked
 }
 
-// IsShortLink reports whether text is a short link of any of the cluster's nodes. requestHost is as Draft.Host.
-func (s *Service) IsShortLink(text, requestHost string) bool {
-	_, ok := s.rules.ShortLinkPath(text, requestHost)
-	return ok
+// ShortLink returns the site and the path of text, if it is a short link of any of the cluster's nodes or domains. requestHost is as Draft.Host.
+func (s *Service) ShortLink(text, requestHost string) (_ *domain.Site, path string, ok bool) {
+	host, path, ok := s.rules.ShortLink(text, requestHost)
+	return s.domains.Site([]byte(host)), path, ok
 }
 
-// encode returns the record to store, unless the cluster's level is too low for it.
-func (s *Service) encode(l link.Link) ([]byte, error) {
-	return l.Encode(), s.requireLevel(l)
-}
-
+// requireLevel refuses a link that the cluster's level is too low for.
 func (s *Service) requireLevel(l link.Link) error {
 	if strings.Contains(l.Slug, "/") {
 		return store.RequireLevel(s.store, 2, "a slug with a slash")
@@ -145,21 +166,17 @@ func (s *Service) requireLevel(l link.Link) error {
 // decode is link.Decode with an error that tells the log which link is unreadable.
 func decode(name link.Name, value kv.Value) (link.Link, error) {
 	l, err := link.Decode(name, value)
+	if errors.Is(err, link.ErrAlias) { // the link that was there was deleted, and its owner has used the slug again
+		return link.Link{}, Deleted()
+	}
 	if err != nil {
 		return link.Link{Name: name}, fmt.Errorf("the link %q: %w", name.Label(), err)
 	}
 	return l, nil
 }
 
-func decodeLive(name link.Name, value kv.Value) (link.Link, error) {
-	if value.Version == 0 {
-		return link.Link{}, NotFound()
-	}
-	l, err := decode(name, value)
-	if err == nil && l.Deleted {
-		err = Deleted()
-	}
-	return l, err
+func isUnreadable(err error) bool {
+	return errors.Is(err, link.ErrCorrupt) || errors.Is(err, link.ErrTooNew)
 }
 
 // NotFound is the answer for a slug that no link has had.

@@ -43,7 +43,7 @@ func assign(l *link.Link, caller auth.Caller, draft Draft) {
 	}
 }
 
-// admit refuses a link that the caller may not put in its team.
+// admit refuses a link that the caller may not put in its team, or with that team on its domain.
 func (s *Service) admit(ctx context.Context, caller auth.Caller, l link.Link) error {
 	if l.Team != "" {
 		if err := store.RequireLevel(s.store, 2, "a link with a team"); err != nil {
@@ -53,7 +53,7 @@ func (s *Service) admit(ctx context.Context, caller auth.Caller, l link.Link) er
 	if err := caller.Require(auth.CreateLink, auth.Target{Team: l.Team}); err != nil {
 		return refusal.InField("team", err)
 	}
-	return s.requireTeam(ctx, caller, l.Team)
+	return cmp.Or(s.admitToDomain(caller, l), s.requireTeam(ctx, caller, l.Team))
 }
 
 // requireTeam refuses a team that does not exist. Only an admin can get this far with one.

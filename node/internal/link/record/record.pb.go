@@ -46,6 +46,7 @@ type Link struct {
 	Pointer     []byte   `protobuf:"bytes,15,opt,name=pointer,proto3" json:"pointer,omitempty"`
 	ForwardPath bool     `protobuf:"varint,20,opt,name=forward_path,json=forwardPath,proto3" json:"forward_path,omitempty"`
 	Aliases     []string `protobuf:"bytes,21,rep,name=aliases,proto3" json:"aliases,omitempty"`
+	Renamed     string   `protobuf:"bytes,22,opt,name=renamed,proto3" json:"renamed,omitempty"`
 	Team        string   `protobuf:"bytes,30,opt,name=team,proto3" json:"team,omitempty"`
 	// The last change other than a delete, if there was one from level 2 on.
 	Revision        uint64     `protobuf:"varint,31,opt,name=revision,proto3" json:"revision,omitempty"`
@@ -215,6 +216,13 @@ func (x *Link) GetAliases() []string {
 		return x.Aliases
 	}
 	return nil
+}
+
+func (x *Link) GetRenamed() string {
+	if x != nil {
+		return x.Renamed
+	}
+	return ""
 }
 
 func (x *Link) GetTeam() string {
@@ -646,7 +654,7 @@ var File_record_proto protoreflect.FileDescriptor
 
 const file_record_proto_rawDesc = "" +
 	"\n" +
-	"\frecord.proto\x12\rslugring.link\"\xa0\b\n" +
+	"\frecord.proto\x12\rslugring.link\"\xba\b\n" +
 	"\x04Link\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\x06R\x02id\x12\x1d\n" +
@@ -669,7 +677,8 @@ const file_record_proto_rawDesc = "" +
 	"\x06purged\x18\x0e \x01(\bR\x06purged\x12\x18\n" +
 	"\apointer\x18\x0f \x01(\fR\apointer\x12!\n" +
 	"\fforward_path\x18\x14 \x01(\bR\vforwardPath\x12\x18\n" +
-	"\aaliases\x18\x15 \x03(\tR\aaliases\x12\x12\n" +
+	"\aaliases\x18\x15 \x03(\tR\aaliases\x12\x18\n" +
+	"\arenamed\x18\x16 \x01(\tR\arenamed\x12\x12\n" +
 	"\x04team\x18\x1e \x01(\tR\x04team\x12\x1a\n" +
 	"\brevision\x18\x1f \x01(\x04R\brevision\x12\x1b\n" +
 	"\tedited_at\x18  \x01(\x10R\beditedAt\x12\x1b\n" +

@@ -58,6 +58,9 @@ func appendAliases(record []byte, slugs []string) []byte {
 	return record
 }
 
+// HasAlias reports whether the link lists a slug.
+func (t *Target) HasAlias(slug string) bool { return t.lists(xxhash.Sum64String(slug)) }
+
 func (t *Target) lists(alias uint64) bool {
 	for at := 0; at < len(t.aliases); at += 8 {
 		if binary.LittleEndian.Uint64(t.aliases[at:]) == alias {

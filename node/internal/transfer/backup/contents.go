@@ -67,7 +67,7 @@ func (c *census) entry(entry kv.Entry) error {
 		return nil
 	}
 	name, isLink := link.NameOf(entry.Key)
-	if !isLink {
+	if !isLink || link.IsAlias(entry.Value) {
 		c.Others++
 		return nil
 	}

@@ -21,7 +21,9 @@ func levelOf(entry kv.Entry) int {
 	if kind == nil {
 		return kv.MaxLevel + 1
 	}
-	if _, isLink := link.NameOf(entry.Key); isLink {
+	if name, isLink := link.NameOf(entry.Key); isLink && strings.Contains(name.Slug, "/") {
+		return max(2, link.LevelOf(entry.Data))
+	} else if isLink {
 		return max(kind.Level, link.LevelOf(entry.Data))
 	}
 	return kind.Level

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/slugring/slugring/node/client"
-	"github.com/slugring/slugring/node/internal/link/input"
+	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
@@ -16,14 +16,14 @@ const batchTextBytes = client.MaxBatchBytes / 8
 type batch struct {
 	rows      []linkfile.Row
 	notes     []string
-	slugs     map[string]bool // as the server will spell them
+	slugs     map[link.Name]bool // as the server will spell them
 	bytes     int
 	passwords map[string]bool
 	last      bool
 	err       error // why the file was not read to its end
 }
 
-func newBatch() batch { return batch{slugs: map[string]bool{}, passwords: map[string]bool{}} }
+func newBatch() batch { return batch{slugs: map[link.Name]bool{}, passwords: map[string]bool{}} }
 
 func (b *batch) sharesSlug(other batch) bool {
 	for slug := range other.slugs {
@@ -35,9 +35,9 @@ func (b *batch) sharesSlug(other batch) bool {
 }
 
 func (b *batch) add(row linkfile.Row, totals *domainTotals) (full bool) {
-	if slug, err := input.Slug(row.Link.Slug); err == nil {
-		b.slugs[slug] = true
-		totals.add(&row, slug)
+	if name, ok := nameOf(row); ok {
+		b.slugs[name] = true
+		totals.add(&row, name.Slug)
 	}
 	b.rows = append(b.rows, row)
 	b.bytes += row.TextBytes()
@@ -47,7 +47,7 @@ func (b *batch) add(row linkfile.Row, totals *domainTotals) (full bool) {
 	return len(b.rows) == client.MaxBatchLinks || len(b.passwords) == client.MaxBatchPasswords || b.bytes >= batchTextBytes
 }
 
-func readBatches(ctx context.Context, file io.Reader, order linkfile.DateOrder, batches chan<- batch) {
+func (im *Importer) readBatches(ctx context.Context, file io.Reader, batches chan<- batch) {
 	next := newBatch()
 	handOver := func() error {
 		select {
@@ -59,8 +59,11 @@ func readBatches(ctx context.Context, file io.Reader, order linkfile.DateOrder, 
 		}
 	}
 	note := func(note string) { next.notes = append(next.notes, note) }
-	totals := newDomainTotals(note)
-	err := linkfile.Read(file, linkfile.Options{DateOrder: order, Note: note}, func(row linkfile.Row) error {
+	totals, domains := newDomainTotals(note), hosts{Importer: im, note: note, domains: map[string]string{}}
+	err := linkfile.Read(file, linkfile.Options{DateOrder: im.DateOrder, Note: note}, func(row linkfile.Row) error {
+		if err := domains.place(ctx, &row); err != nil {
+			return err
+		}
 		if next.add(row, totals) {
 			return handOver()
 		}

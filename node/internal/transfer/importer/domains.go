@@ -14,7 +14,7 @@ import (
 const maxShares = 400_000
 
 // domainTotals adds up the clicks of rows that have one slug and one destination
-// on several domains, and so become one link. Each such row is sent with the sum
+// on several domains that are one domain here, and so become one link. Each such row is sent with the sum
 // so far. A link keeps the highest total that it is given, so the last sum
 // counts, and importing the file again changes nothing.
 type domainTotals struct {
@@ -42,11 +42,13 @@ func (t *domainTotals) add(row *linkfile.Row, slug string) {
 	if row.Domain == "" || row.Problem != nil {
 		return
 	}
-	t.noteDomain(row.Domain)
+	if row.Link.Domain == "" {
+		t.noteDomain(row.Domain)
+	}
 	if row.Link.Clicks == 0 {
 		return
 	}
-	key := xxhash.Sum64String(slug + " " + row.Link.Destination)
+	key := xxhash.Sum64String(row.Link.Domain + "/" + slug + " " + row.Link.Destination)
 	next := share{clicks: row.Link.Clicks, domain: uint32(xxhash.Sum64String(row.Domain)), line: uint32(row.Line)}
 	first, known := t.first[key]
 	if !known {

@@ -28,6 +28,7 @@ type Importer struct {
 	DateOrder linkfile.DateOrder
 	DryRun    bool
 	Team      string // if set, replaces the team of every row
+	Domain    string // if set, replaces the domain of every row
 
 	Note   func(string) // of the file as a whole
 	Report func(Outcome)
@@ -53,7 +54,7 @@ func (im *Importer) Run(ctx context.Context, file io.Reader) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	batches := make(chan batch)
-	go readBatches(ctx, file, im.DateOrder, batches)
+	go im.readBatches(ctx, file, batches)
 	planned := newPlan()
 	var earlier *sentBatch
 	for {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/slugring/slugring/node/internal/link/input"
+	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/transfer/linkfile"
 )
 
@@ -28,9 +28,9 @@ func newPlan() *plan { return &plan{index: map[uint64]uint32{}} }
 
 // correctDryRun corrects a dry run's outcomes by what earlier batches would have added.
 func (im *Importer) correctDryRun(ctx context.Context, sent *sentBatch, planned *plan) error {
-	overruled := map[string]bool{} // the slugs that the dry run granted to a row, although an earlier batch would have taken them
+	overruled := map[link.Name]bool{} // the slugs that the dry run granted to a row, although an earlier batch would have taken them
 	for i, row := range sent.rows {
-		slug, invalid := input.Slug(row.Link.Slug)
+		slug, valid := nameOf(row)
 		// The cluster judged this row against the overruled one, so it is asked about this row alone.
 		if overruled[slug] && row.Problem == nil {
 			sent.outcomes[i] = Outcome{Line: row.Line, Given: row.Link}
@@ -39,7 +39,7 @@ func (im *Importer) correctDryRun(ctx context.Context, sent *sentBatch, planned 
 				return err
 			}
 		}
-		if planned.revise(&sent.outcomes[i]) && invalid == nil {
+		if planned.revise(&sent.outcomes[i]) && valid {
 			overruled[slug] = true
 		}
 	}
@@ -56,7 +56,7 @@ func (p *plan) revise(outcome *Outcome) (revised bool) {
 	if identity == "" {
 		identity = fmt.Sprintf("%q %v", link.Destination, fingerprint)
 	}
-	key, destination := xxhash.Sum64String(identity), uint32(xxhash.Sum64String(link.Destination))
+	key, destination := xxhash.Sum64String(link.Domain+"/"+identity), uint32(xxhash.Sum64String(link.Destination))
 	at, taken := p.index[key]
 	switch {
 	case taken && p.links[at].destination == destination:

@@ -9,7 +9,7 @@ import (
 	"github.com/slugring/slugring/node/client/code"
 )
 
-// dropRefused takes from a link the rule, split, fallback or card that the cluster refused, since the link matters more.
+// dropRefused takes from a link the rule, split, fallback, card or aliases that the cluster refused, since the link matters more.
 // It returns a note of that, or nothing if the refusal has another cause. What keeps a link shut is never dropped.
 func dropRefused(link *client.BatchLink, why client.BatchResult) (note string) {
 	var index int
@@ -30,6 +30,8 @@ func dropRefused(link *client.BatchLink, why client.BatchResult) (note string) {
 		dropped, link.Card = "its card is", client.Card{}
 	case why.Field == "fallbackUrl" && link.FallbackURL != "":
 		dropped, link.FallbackURL = "its fallback is", ""
+	case why.Field == "aliases" && len(link.Aliases) > 0:
+		dropped, link.Aliases = "its aliases are", nil
 	default:
 		return ""
 	}

@@ -23,6 +23,8 @@ const (
 	redirectStatus
 	forwardQuery
 	team
+	forwardPath
+	moreSlugs
 	queryMode
 	fallback
 	redirectRules
@@ -62,6 +64,8 @@ func (f field) aliases() string {
 		redirectStatus: "redirectstatus",
 		forwardQuery:   "forwardquery",
 		team:           "team",
+		forwardPath:    "forwardpath",
+		moreSlugs:      "aliases",
 
 		queryMode:       "querymode",
 		fallback:        "fallbackurl fallback expiredurl",
@@ -177,6 +181,7 @@ func (l *layout) reads(column int) bool {
 func (l *layout) omittedFields() (omitted []string) {
 	for f, name := range [fieldCount]string{
 		title: "title", tags: "tags", expiresAt: "expiresAt", redirectStatus: "redirectStatus", forwardQuery: "forwardQuery", team: "team",
+		forwardPath: "forwardPath", moreSlugs: "aliases",
 		queryMode: "queryMode", fallback: "fallbackUrl", variants: "split", cardTitle: "card", startsAt: "startsAt", maxVisits: "maxVisits",
 	} {
 		implied := field(f) == forwardQuery && l.source.forwardsQueries

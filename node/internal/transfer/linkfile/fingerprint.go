@@ -20,9 +20,9 @@ var options = slices.DeleteFunc(reflect.VisibleFields(reflect.TypeFor[client.Lin
 	return !editable && field.Name != "HasPassword" || field.Name == "Destination"
 })
 
-// FingerprintOf leaves out the order of the tags.
+// FingerprintOf leaves out the order of the tags and the aliases.
 func FingerprintOf(l client.Link) Fingerprint {
-	l.Tags = slices.Sorted(slices.Values(l.Tags))
+	l.Tags, l.Aliases = slices.Sorted(slices.Values(l.Tags)), slices.Sorted(slices.Values(l.Aliases))
 	hashes, fields := make(Fingerprint, len(options)), reflect.ValueOf(l)
 	for i, option := range options {
 		text, _ := json.Marshal(fields.FieldByIndex(option.Index).Interface()) // the API's types always marshal

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -40,7 +41,7 @@ type Row struct {
 func (r Row) TextBytes() int {
 	link := r.Link
 	size := len(link.Slug) + len(link.Destination) + len(link.Title) + len(link.CreatedAt) + len(link.ExpiresAt)
-	for _, tag := range link.Tags {
+	for _, tag := range slices.Concat(link.Tags, link.Aliases) {
 		size += len(tag) + 1
 	}
 	if len(link.Rules)+len(link.Split) > 0 {

@@ -51,9 +51,11 @@ func (r *reading) links(line int, values record, notes ...string) error {
 	var mendings []string
 	link.Title, mendings = mendTitle(link.Title)
 	notes = slices.Concat(notes, row.Notes, values.losses(), mendings)
-	for _, slug := range slugs {
+	for i, slug := range slugs {
 		row.Link, row.Notes = link, slices.Clone(notes)
-		row.Link.Slug = slug
+		if row.Link.Slug = slug; i > 0 {
+			row.Domain, row.Link.Aliases = cmp.Or(values.customHost(slug), values.domain()), nil
+		}
 		if decoded := punycodeDecoded(slug); values.source.punycode && decoded != slug {
 			row.Link.Slug = decoded
 			row.Notes = append(row.Notes, fmt.Sprintf("its slug was in Punycode, and the spelling %.100q does not lead to it here", slug))
@@ -126,6 +128,10 @@ func (r *reading) link(values record) (link client.BatchLink, err error) {
 		return link, fmt.Errorf("redirect status: %w", err)
 	}
 	link.RedirectStatus, link.Team = int(code), values.get(team)
+	if cell := values.get(forwardPath); !isNothing(cell) && !isYes(cell) && !isNo(cell) {
+		return link, fmt.Errorf("forwardPath: %.40q is neither true nor false", cell)
+	}
+	link.ForwardPath, link.Aliases = isYes(values.get(forwardPath)), splitAliases(values.get(moreSlugs))
 	link.ForwardQuery, err = values.forwardsQueries()
 	return link, err
 }

@@ -46,7 +46,7 @@ func (values record) slugs() (slugs []string, err error) {
 // domain tells apart the rows that an old service kept under one slug.
 func (values record) domain() string {
 	if values.source.verbatim { // a cluster names its links after whichever node was asked
-		return ""
+		return strings.ToLower(values.get(domain))
 	}
 	for _, f := range []field{shortLink, slug} {
 		if address := values.get(f); strings.Contains(address, "/") {
@@ -59,6 +59,24 @@ func (values record) domain() string {
 		return cmp.Or(strings.ToLower(values.get(domain)), "the default domain")
 	}
 	return ""
+}
+
+// customHost returns the host of the further short link that has a slug.
+func (values record) customHost(slug string) string {
+	for _, address := range splitShortLinks(values.get(customLinks)) {
+		if host, found := splitShortLink(address); found == slug {
+			return strings.ToLower(host)
+		}
+	}
+	return ""
+}
+
+// splitAliases splits at no comma that a slug could hold, so only at one before a space.
+func splitAliases(cell string) (aliases []string) {
+	if array, isArray := parseArray(cell); isArray || cell == "" {
+		return array
+	}
+	return strings.FieldsFunc(strings.ReplaceAll(cell, ", ", " "), func(r rune) bool { return unicode.IsSpace(r) || r == '|' || r == ';' })
 }
 
 // statedBasePath returns what a row's short link has before its slug, with the last slash.

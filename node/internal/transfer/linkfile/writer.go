@@ -40,6 +40,7 @@ func NewCSVWriter(out io.Writer) Writer {
 		"team",
 		"queryMode", "startsAt", "maxVisits", "visitsLeft", "hasPassword", "passwordHash",
 		"fallbackUrl", "rules", "split", "cardTitle", "cardDescription", "cardImageUrl",
+		"domain", "forwardPath", "aliases",
 	})
 	return csvWriter{table}
 }
@@ -60,6 +61,7 @@ func (w csvWriter) Write(link client.ExportedLink) error {
 		link.Team,
 		link.QueryMode, timeCell(link.StartsAt), limit, left, strconv.FormatBool(link.HasPassword), link.PasswordHash,
 		link.FallbackURL, listCell(link.Rules), listCell(link.Split), link.Card.Title, link.Card.Description, link.Card.ImageURL,
+		link.Domain, strconv.FormatBool(link.ForwardPath), strings.Join(link.Aliases, "|"),
 	}
 	for i := range cells {
 		cells[i] = guard(cells[i])

@@ -2,6 +2,7 @@ paths:
   /api/v1/links/{slug}/history:
     parameters:
       - $ref: "#/components/parameters/Slug"
+      - $ref: "#/components/parameters/Domain"
     get:
       operationId: getLinkHistory
       summary: Who changed a link, when and how
@@ -21,6 +22,7 @@ paths:
   /api/v1/links/{slug}/restore:
     parameters:
       - $ref: "#/components/parameters/Slug"
+      - $ref: "#/components/parameters/Domain"
     post:
       operationId: restoreLink
       summary: Undo a delete, or go back to a revision

@@ -19,6 +19,7 @@ paths:
         - {name: q, in: query, description: "Words that the slug, destination, title and tags must hold, whatever their case and accents; or a short link.", schema: {type: string, maxLength: 1000}}
         - {name: tag, in: query, description: "A tag that the links must have. Repeat it for links that have them all.", schema: {type: array, maxItems: 20, items: {type: string}}}
         - $ref: "#/components/parameters/TeamFilter"
+        - $ref: "#/components/parameters/DomainFilter"
         - {name: owner, in: query, description: "Only the links that this caller made: admin, key:NAME or user:EMAIL.", schema: {type: string}}
         - {name: deleted, in: query, description: "List the trash, last deleted first.", schema: {type: boolean}}
         - {name: sort, in: query, description: "With clicks, the most clicked come first. Among thousands of links that order may lag.", schema: {type: string, enum: [created, clicks], default: created}}
@@ -42,6 +43,7 @@ paths:
   /api/v1/links/{slug}:
     parameters:
       - $ref: "#/components/parameters/Slug"
+      - $ref: "#/components/parameters/Domain"
     get:
       operationId: getLink
       summary: Read a link
@@ -89,6 +91,26 @@ paths:
       responses:
         "204": {description: Deleted. Only its owner or the admin can use the slug again.}
         default: {$ref: "#/components/responses/Problem"}
+  /api/v1/links/{slug}/rename:
+    parameters:
+      - $ref: "#/components/parameters/Slug"
+      - $ref: "#/components/parameters/Domain"
+    post:
+      operationId: renameLink
+      summary: Give a link a new slug, and keep the old one as an alias
+      security: [{token: []}]
+      parameters:
+        - $ref: "#/components/parameters/IfMatch"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [slug], additionalProperties: false, properties: {slug: {type: string}}}
+      responses:
+        "200":
+          description: The renamed link.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Link"}}}
+        default: {$ref: "#/components/responses/Problem"}
 components:
   parameters:
     IdempotencyKey:
@@ -120,6 +142,7 @@ components:
       required: [slug, shortUrl, destination, expiresAt]
       properties:
         slug: {type: string}
+        domain: {type: string, description: Absent on the default domain.}
         shortUrl: {type: string}
         destination: {type: string}
         destinationHidden: {type: boolean, description: "True if destination is left empty, because the link has a password or a limit and is not the caller's."}
@@ -136,6 +159,8 @@ components:
             tags: {type: array, items: {type: string}}
             redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
             forwardQuery: {type: boolean}
+            forwardPath: {$ref: "#/components/schemas/ForwardPath"}
+            aliases: {$ref: "#/components/schemas/Aliases"}
             blocked: {type: boolean, description: "True if its destination is on the blocklist, and otherwise absent."}
             owner: {type: string, description: "admin, key:NAME or user:EMAIL; absent from an anonymous link."}
             team: {type: string, description: "The team that it belongs to, if any."}
@@ -161,6 +186,9 @@ components:
         redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
         forwardQuery: {type: boolean, description: Append the visitor's query to the destination.}
         team: {type: string, nullable: true, description: "A team that the caller is an editor of. By default, that of the key."}
+        domain: {type: string, nullable: true, description: "A registered host. By default, the default domain."}
+        forwardPath: {$ref: "#/components/schemas/ForwardPath"}
+        aliases: {$ref: "#/components/schemas/Aliases"}
         ttl: {type: string, description: "A duration such as 90s, 12h or 30d, in place of expiresAt."}
         startsAt: {$ref: "#/components/schemas/StartsAt"}
         maxVisits: {$ref: "#/components/schemas/MaxVisits"}
@@ -181,6 +209,8 @@ components:
         tags: {type: array, nullable: true, maxItems: 20, items: {type: string}}
         redirectStatus: {type: integer, nullable: true, enum: [301, 302, 307, 308, null]}
         forwardQuery: {type: boolean, nullable: true}
+        forwardPath: {$ref: "#/components/schemas/ForwardPath"}
+        aliases: {$ref: "#/components/schemas/Aliases"}
         team: {type: string, nullable: true, description: "Moves the link to a team that the caller is an editor of, or with null to the caller."}
         startsAt: {$ref: "#/components/schemas/StartsAt"}
         maxVisits: {$ref: "#/components/schemas/MaxVisits"}

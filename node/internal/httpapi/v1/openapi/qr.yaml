@@ -2,6 +2,7 @@ paths:
   /api/v1/links/{slug}/qr.png:
     parameters:
       - $ref: "#/components/parameters/Slug"
+      - $ref: "#/components/parameters/Domain"
     get:
       operationId: getQRCodePNG
       summary: A short link's QR code, as PNG
@@ -22,6 +23,7 @@ paths:
   /api/v1/links/{slug}/qr.svg:
     parameters:
       - $ref: "#/components/parameters/Slug"
+      - $ref: "#/components/parameters/Domain"
     get:
       operationId: getQRCodeSVG
       summary: A short link's QR code, as SVG

@@ -2,6 +2,7 @@ paths:
   /api/v1/links/{slug}/try:
     parameters:
       - $ref: "#/components/parameters/Slug"
+      - $ref: "#/components/parameters/Domain"
     post:
       operationId: tryLink
       summary: Say what a given visitor would get

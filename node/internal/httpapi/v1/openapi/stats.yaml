@@ -2,6 +2,7 @@ paths:
   /api/v1/links/{slug}/stats:
     parameters:
       - $ref: "#/components/parameters/Slug"
+      - $ref: "#/components/parameters/Domain"
     get:
       operationId: getStats
       summary: A link's clicks over time, and where they came from
@@ -31,6 +32,7 @@ paths:
   /api/v1/links/{slug}/visits:
     parameters:
       - $ref: "#/components/parameters/Slug"
+      - $ref: "#/components/parameters/Domain"
     get:
       operationId: listVisits
       summary: A link's visits, one row each, newest first

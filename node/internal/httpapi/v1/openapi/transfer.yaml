@@ -30,6 +30,7 @@ paths:
       security: [{token: []}]
       parameters:
         - {name: dryRun, in: query, schema: {type: boolean, default: false}, description: "Reports what would happen, and writes nothing."}
+        - {name: domain, in: query, schema: {type: string}, description: "Puts the links on this registered host, or on default, whatever the file says."}
         - {name: dateOrder, in: query, schema: {type: string, enum: [dmy, mdy]}, description: Whether 01/02/2030 has its day or its month first.}
         - {name: team, in: query, schema: {type: string}, description: "Gives every link to this team, or with - to none, whatever the file says."}
       requestBody:
@@ -51,6 +52,7 @@ paths:
       security: [{token: []}]
       parameters:
         - $ref: "#/components/parameters/TeamFilter"
+        - $ref: "#/components/parameters/DomainFilter"
         - {name: cursor, in: query, schema: {type: string}, description: The nextCursor of the page before.}
         - {name: format, in: query, schema: {type: string, enum: [json, csv, jsonl], default: json}, description: "Pages of `csv` or `jsonl`, joined, are the file that `slugring export` writes."}
       responses:
@@ -92,6 +94,9 @@ components:
         tags: {type: array, items: {type: string}}
         redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
         forwardQuery: {type: boolean}
+        domain: {type: string, nullable: true}
+        forwardPath: {$ref: "#/components/schemas/ForwardPath"}
+        aliases: {$ref: "#/components/schemas/Aliases"}
         team: {type: string}
         createdAt: {anyOf: [{type: integer}, {type: string}], description: Only in an import.}
         clicks: {type: integer, minimum: 0, description: Only in an import.}
@@ -118,7 +123,7 @@ components:
         values: {$ref: '#/components/schemas/Problem/properties/values'}
         differs:
           type: array
-          items: {type: string, enum: [title, tags, expiresAt, redirectStatus, forwardQuery, team, startsAt, maxVisits, hasPassword, fallbackUrl, rules, split, card, queryMode, clicks]}
+          items: {type: string, enum: [title, tags, expiresAt, redirectStatus, forwardQuery, forwardPath, aliases, team, startsAt, maxVisits, hasPassword, fallbackUrl, rules, split, card, queryMode, clicks]}
           description: In an import, the fields in which a link that was there already differs from the one sent. It is not changed. clicks means that an earlier link of the batch gave it another total, and the higher one counts.
     ImportedFile:
       type: object
@@ -172,3 +177,6 @@ components:
         team: {type: string, description: Empty if it has none.}
         redirectStatus: {type: integer, enum: [301, 302, 307, 308]}
         forwardQuery: {type: boolean}
+        domain: {type: string, nullable: true}
+        forwardPath: {$ref: "#/components/schemas/ForwardPath"}
+        aliases: {$ref: "#/components/schemas/Aliases"}
