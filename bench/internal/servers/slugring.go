@@ -29,6 +29,7 @@ type Cluster struct {
 	lab   *Lab
 	dir   string
 	cpus  cpus.Set
+	flags []string
 	seeds []string // the founders' gossip addresses; none for a node that runs alone
 	named int      // nodes so far, the removed too
 }
@@ -40,6 +41,7 @@ type ClusterSpec struct {
 	// ReadOnly promises to leave links and roster as they are, so that the data
 	// set can be loaded once and used again.
 	ReadOnly bool
+	Flags    []string // for its nodes, before the user's
 }
 
 // ClusterName is what reports call a cluster of that size.
@@ -52,7 +54,7 @@ func ClusterName(nodes int) string {
 
 // Cluster returns a running cluster that holds spec.Links links.
 func (l *Lab) Cluster(ctx context.Context, spec ClusterSpec) (_ *Cluster, err error) {
-	c := &Cluster{System: &System{Name: ClusterName(spec.Nodes)}, lab: l, cpus: spec.CPUs}
+	c := &Cluster{System: &System{Name: ClusterName(spec.Nodes)}, lab: l, cpus: spec.CPUs, flags: spec.Flags}
 	defer func() {
 		if err != nil {
 			c.Close()
@@ -155,7 +157,7 @@ func (c *Cluster) addNode(gossip string, clusterFlags ...string) (*Process, erro
 			"--join=" + strings.Join(c.seeds, ","),
 		})
 	}
-	p.command = append(p.command, c.lab.Flags...)
+	p.command = slices.Concat(p.command, c.flags, c.lab.Flags)
 	c.Processes = append(c.Processes, p)
 	return p, nil
 }

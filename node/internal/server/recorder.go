@@ -31,7 +31,7 @@ func (r *visitRecorder) Record(request *fasthttp.RequestCtx, name link.Name, id 
 		visit.Slug = unsafe.String(&compact[0], len(compact))
 	}
 	var buffer [visitor.MaxTraitsBytes]byte
-	if visit.Traits, visit.Bot = r.visitors.Describe(buffer[:0], request); !visit.Bot {
+	if visit.Traits, visit.Bot = r.visitors.Describe(buffer[:0], request); !visit.Bot && r.counter.Combines() {
 		if r.webhooks.WantsClicks() {
 			r.webhooks.Clicked(webhook.Click{
 				At: visit.At, Name: visit.Slug, Traits: visit.Traits,

@@ -57,6 +57,9 @@ func Open(store *kv.Store, lastRestore LastRestore, clock func() time.Time, logg
 	return c, nil
 }
 
+// Combines reports whether visitors and destinations are counted, which they are from level 2.
+func (c *Counter) Combines() bool { return c.store.Level() >= combinedFormat }
+
 // Record counts a visit. It waits for no disk or network, keeps nothing that
 // visit points to, and allocates only to grow the journal.
 func (c *Counter) Record(visit Visit) {
