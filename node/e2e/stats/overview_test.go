@@ -233,6 +233,27 @@ func TestVisitsTablesAndUnknownSlugs(t *testing.T) {
 			node.Do(testcluster.Request{Path: "/api/v1/" + path, Token: admin}).Expect(t, http.StatusBadRequest, cause)
 		}
 	})
+	t.Run("a team sees its own", func(t *testing.T) {
+		tokens := map[string]string{}
+		for _, team := range []string{"shop", "staff"} {
+			_, err := api.CreateTeam(t.Context(), team)
+			must(t, err)
+			key, err := api.IssueKey(t.Context(), client.NewKey{Name: team, Team: team, Role: client.Viewer})
+			must(t, err)
+			tokens[team] = key.Token
+		}
+		node.Do(testcluster.Request{Method: http.MethodPost, Path: "/api/v1/bulk", Token: admin, Body: `{"slugs":["hats","shoes"],"set":{"team":"shop"}}`}).Expect(t, http.StatusOK)
+		viewer := node.Client(tokens["shop"])
+		overview, err := viewer.Overview(t.Context(), client.OverviewQuery{})
+		expect(t, "the viewer's overview", []any{overview.Clicks, err}, "[9 <nil>]")
+		expect(t, "the admin's", leaders(awaitOverview(t, node, client.OverviewQuery{Team: "Shop"}, 9).Links), "[shoes=7 hats=2]")
+		top, err := viewer.Top(t.Context(), "hour", 1)
+		expect(t, "top links", []any{leaders(top.Links), err}, "[[shoes=7] <nil>]")
+		expect(t, "the list", listByClicks(t, viewer, client.ListQuery{Limit: 9}), "[shoes=7 hats=2]")
+		for _, path := range []string{"stats?team=shop", "top?team=shop", "links?sort=clicks&team=shop", "links/hats/visits", "unknown-slugs"} {
+			node.Do(testcluster.Request{Path: "/api/v1/" + path, Token: tokens["staff"]}).Expect(t, http.StatusForbidden)
+		}
+	})
 	t.Run("a link takes its clicks along, and names its earlier destinations", func(t *testing.T) {
 		node.Do(testcluster.Request{
 			Method: http.MethodPatch, Path: "/api/v1/links/jobs", Token: admin, Body: `{"tags":["spring"],"destination":"https://example.com/careers"}`,

@@ -3,6 +3,7 @@ package stats_test
 import (
 	"bytes"
 	"fmt"
+	"log/slog"
 	"math"
 	"net/http"
 	"os"
@@ -13,9 +14,12 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
 	"github.com/slugring/slugring/node/internal/cli"
+	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/transfer/backup"
 )
 
 func command(t *testing.T, node *testcluster.Node, args ...string) string {
@@ -75,6 +79,56 @@ func TestATagsTotalIsTheSumOfItsLinksThroughAKillAJoinAndARestore(t *testing.T) 
 	command(t, restored, "restore", file)
 	checkTag(t, slugs, want, restored)
 	visitAll(restored)
+}
+
+func TestATagsTotalIsTheSumOfItsLinksThroughCompactions(t *testing.T) {
+	t.Parallel()
+	cluster := testcluster.Start(t, 3)
+	first, slugs, want := cluster.Nodes[0], []string{"a", "b", "c"}, uint64(0)
+	for _, slug := range slugs {
+		first.Create(admin, client.Create{Destination: "https://example.com/", Slug: slug, Tags: []string{"spring"}})
+	}
+	for range 2 { // the second compacts what the first made
+		for _, slug := range slugs {
+			click(t, slug, 30, cluster.Nodes...)
+			want += 30
+		}
+		checkTag(t, slugs, want, first)
+		for _, node := range cluster.Nodes {
+			node.Clock.Advance(48 * time.Hour)
+		}
+		// A node compacts hours after its start, so the test does it in its place. A pass leaves
+		// the links whose counts are all in packs to the next, once their groups are unpacked.
+		testcluster.Eventually(t, func() (left error) {
+			for _, node := range cluster.Nodes {
+				store := node.Server().Store()
+				counter, err := clicks.Open(store, backup.LastRestore, node.Clock.Now, slog.New(slog.DiscardHandler))
+				must(t, err)
+				if err := counter.Compact(t.Context()); err != nil {
+					return err
+				}
+			}
+			must(t, first.Server().Store().Walk(t.Context(), kv.Visitor{Tally: func(tally kv.Tally) error {
+				if clicks.IsPackKey(tally.Key) && len(tally.Detail) > 0 {
+					must(t, clicks.Load(t.Context(), first.Server().Store(), []kv.Tally{tally})) // which copies it to its links
+				}
+				if tally.Key[0] != 't' && tally.Origin != 0 {
+					left = fmt.Errorf("%q is not compacted", tally.Key)
+				}
+				return nil
+			}}))
+			return left
+		})
+		checkTag(t, slugs, want, cluster.Nodes...)
+		testcluster.Eventually(t, func() error { // so that the next clicks are dated after the compaction
+			return cluster.Each(func(node *testcluster.Node) error {
+				if stats, err := getStats(node, "a", ""); err != nil || stats.To.Before(node.Clock.Now().Add(-time.Hour)) {
+					return fmt.Errorf("%s goes by %v, %w", node.Name, stats.To, err)
+				}
+				return nil
+			})
+		})
+	}
 }
 
 func TestStatisticsOfLevelTwoAreNotRestoredIntoLevelOne(t *testing.T) {

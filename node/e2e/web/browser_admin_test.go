@@ -21,6 +21,8 @@ func TestInChromiumForAnOrganisation(t *testing.T) {
 
 	t.Run("keys", o.keys)
 	t.Run("blocklist", o.blocklist)
+	t.Run("dashboard", o.dashboard)
+	t.Run("webhooks", o.webhooks)
 	t.Run("import and export", o.importAndExport)
 	t.Run("rule editor", o.ruleEditor)
 	t.Run("rules in trouble", o.rulesInTrouble)

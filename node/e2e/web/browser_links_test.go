@@ -53,7 +53,7 @@ func (w world) linksLife(t *testing.T) {
 
 	b.open(home)
 	b.click("#recent .row-name a")
-	b.see(".figures dd", "1", "0", "1")
+	b.see(".figures dd", "1", "1", "0", "1")
 	b.count(`.chart-bar[data-clicks="1"]`, 1)
 	b.see("#sources li", "poster1")
 	b.see("#devices li", "Desktop1")

@@ -22,7 +22,8 @@ var appPages = []appPage{
 	{Name: "links", Path: "/app/links", Group: "work", Icon: "link"},
 	{Name: "link", Path: "/app/links/{slug}", Under: "links"},
 	{Name: "rules", Path: "/app/links/{slug}/rules", Under: "links"},
-	{Name: "top", Path: "/app/top", Group: "work", Icon: "chart", For: "admin"},
+	{Name: "dashboard", Path: "/app/dashboard", Group: "work", Icon: "chart", For: "known"},
+	{Name: "top", Path: "/app/top", Group: "work", Icon: "clock", For: "member"},
 	{Name: "tags", Path: "/app/tags", Group: "work", Icon: "tag", For: "known"},
 	{Name: "trash", Path: "/app/trash", Group: "work", Icon: "delete", For: "known", Level: 2},
 	{Name: "transfer", Path: "/app/transfer", Group: "work", Icon: "download", For: "known"},
@@ -41,6 +42,8 @@ var appPages = []appPage{
 	{Name: "domains", Path: "/app/domains", Group: "service", Icon: "globe", For: "admin", Level: 2},
 	{Name: "domain", Path: "/app/domains/{host}", Under: "domains"},
 	{Name: "blocklist", Path: "/app/blocklist", Group: "service", Icon: "blocked", For: "admin"},
+	{Name: "webhooks", Path: "/app/webhooks", Group: "service", Icon: "arrow", For: "admin", Level: 2},
+	{Name: "misses", Path: "/app/unknown-slugs", Group: "service", Icon: "search", For: "admin", Level: 2},
 	{Name: "settings", Path: "/app/settings", Group: "service", Icon: "sliders", For: "admin", Level: 2},
 	{Name: "cluster", Path: "/app/cluster", Group: "service", Icon: "nodes", For: "admin"},
 }

@@ -2,6 +2,7 @@ package v1
 
 import (
 	_ "embed"
+	"fmt"
 	"net/http"
 
 	"github.com/valyala/fasthttp"
@@ -51,6 +52,7 @@ func (h webhookRoutes) create(r *route.Request) error {
 	if err != nil {
 		return err
 	}
+	r.Audited(created.ID, fmt.Sprint(created.Events)) // the URL is often a secret
 	r.HTTP.Response.Header.Set(fasthttp.HeaderLocation, webhooksPath+"/"+created.ID)
 	return r.JSON(http.StatusCreated, created)
 }

@@ -40,7 +40,7 @@ func (c *Counter) compactUnlessRestoring(ctx context.Context) time.Duration {
 	case restore != c.seenRestore:
 		c.seenRestore = restore
 	default:
-		if err = c.compact(ctx); !errors.Is(err, errClocksDisagree) {
+		if err = c.Compact(ctx); !errors.Is(err, errClocksDisagree) {
 			c.report(ctx, "compact", err)
 			return compactEvery
 		}
@@ -49,9 +49,9 @@ func (c *Counter) compactUnlessRestoring(ctx context.Context) time.Duration {
 	return compactDelay
 }
 
-// compact turns each link's old tallies into its history, and drops old blanks. A pass
+// Compact turns each link's old tallies into its history, and drops old blanks. A pass
 // can take hours, and gives up once what it has read may be a part of a new restore.
-func (c *Counter) compact(ctx context.Context) error {
+func (c *Counter) Compact(ctx context.Context) error {
 	now, err := c.majorityTime(ctx)
 	if err != nil {
 		return err

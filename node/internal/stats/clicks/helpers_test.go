@@ -68,7 +68,7 @@ func (r *rig) unpack(link uint64) {
 	r.must(r.Counter.unpack(context.Background(), groupOf(link), r.clock))
 }
 
-func (r *rig) compact() { r.must(r.Counter.compact(context.Background())) }
+func (r *rig) compact() { r.must(r.Compact(context.Background())) }
 
 func (r *rig) read(link uint64) *History {
 	past, err := Read(context.Background(), r.store, link)

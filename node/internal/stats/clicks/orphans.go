@@ -27,7 +27,7 @@ func (c *Counter) EraseOrphans(ctx context.Context, confirm func() error) error 
 // findOrphans finds the clicks before it looks for the links. A link is committed
 // before it has clicks and never changes its key, so the second walk cannot miss it.
 func findOrphans(ctx context.Context, store *kv.Store, perRound int, visit func(orphans []uint64) error) error {
-	for after := uint64(0); after < math.MaxUint64; {
+	for after := uint64(Misses); after < math.MaxUint64; {
 		ids, through, err := clickedLinks(ctx, store, after, perRound)
 		if err == nil && len(ids) > 0 {
 			ids, err = withoutLinks(ctx, store, ids)

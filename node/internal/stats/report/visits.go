@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/slugring/slugring/node/client"
@@ -21,6 +22,8 @@ const (
 	MaxPageVisits = 10_000
 	// maxRuns bounds the memory of a page that lies deep in the visits of many links.
 	maxRuns = 200_000
+	// maxRowDestination bounds the bytes of a page, whose every row may repeat a very long one.
+	maxRowDestination = 1000
 )
 
 // VisitQuery asks for a page of visits. Only Limit is needed.
@@ -104,6 +107,9 @@ func (r linkRun) row(known destinations) client.Visit {
 		if trait := visitor.Find(r.Traits, lists[i].dimension); trait != nil {
 			*lists[i].field(&row) = lists[i].nameOf(trait, known)
 		}
+	}
+	if len(row.Destination) > maxRowDestination {
+		row.Destination = strings.ToValidUTF8(row.Destination[:maxRowDestination], "") + "…"
 	}
 	return row
 }

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// maxBufferedBatches is reached only if the disk stalls. They take 32 MiB at most.
+	// maxBufferedBatches is reached only if the disk stalls. They take some 30 MiB.
 	maxBufferedBatches = 1024
 	maxQueryBytes      = 1024
 	batchIDBytes       = 12

@@ -16,16 +16,19 @@ function scaleTop(highest) {
   return [2, 4, 6, 8, 10, 12, 16, 20].map((step) => step * unit).find((top) => top >= highest);
 }
 
-export function chart(series, interval) {
-  const highest = Math.max(0, ...series.map((point) => point.clicks));
+/** earlier is the series of the period before, which is drawn as a mark on each bar. */
+export function chart(series, interval, earlier = []) {
+  const highest = Math.max(0, ...[...series, ...earlier].map((point) => point.clicks));
   const top = scaleTop(highest);
   const last = series.length - 1;
   const when = (index) => date(series[index].start, dateFormats[interval]);
-  const describe = (index) => `${interval === "week" ? t("stats.weekOf", { date: when(index) }) : when(index)}: ${plural("stats.count", series[index].clicks)}`;
+  const before = (index) => (earlier[index]?.clicks ? ` (${t("stats.earlier", { count: number(earlier[index].clicks) })})` : "");
+  const describe = (index) => `${interval === "week" ? t("stats.weekOf", { date: when(index) }) : when(index)}: ${plural("stats.count", series[index].clicks)}${before(index)}`;
 
   const readout = h("p", { class: "chart-readout", "aria-hidden": true });
   const bars = series.map((point, index) =>
-    h("div", { class: "chart-bar", "data-clicks": point.clicks, "--part": point.clicks / top, onpointerenter: () => choose(index) }, h("i")));
+    h("div", { class: "chart-bar", "data-clicks": point.clicks, "--part": point.clicks / top, onpointerenter: () => choose(index) }, h("i"),
+      earlier[index]?.clicks > 0 && h("b", { "--part": earlier[index].clicks / top })));
   const plot = h("div", {
     id: "chart", class: "chart-bars", tabindex: 0, role: "slider", "aria-label": t("stats.chart"), "aria-valuemin": 0, "aria-valuemax": last,
     onkeydown: step,

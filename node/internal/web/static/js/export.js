@@ -3,6 +3,7 @@
 import { withQuery } from "./address.js";
 import { exchange } from "./api.js";
 import { h, icon } from "./dom.js";
+import { nextPart, save } from "./download.js";
 import { select } from "./fields.js";
 import { localTime, onSubmit } from "./form.js";
 import { section } from "./panel.js";
@@ -10,13 +11,6 @@ import { chosenTeam, noTeam } from "./team-choice.js";
 import { number, t } from "./text.js";
 
 const types = { csv: "text/csv", jsonl: "application/jsonl" };
-
-function save(name, blob) {
-  const href = URL.createObjectURL(blob);
-  h("a", { href, download: name }).click();
-  // The browser reads the blob after the click has returned.
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
 
 const kilobytes = (bytes) => number(Math.ceil(bytes / 1000), { style: "unit", unit: "kilobyte" });
 
@@ -41,7 +35,7 @@ export function exportSection() {
         const { blob, headers } = await exchange("GET", path, { fileType: types[format] });
         parts.push(blob);
         bytes += blob.size;
-        path = headers.get("Link")?.match(/^<(\/api\/[^>]+)>; rel="next"$/)?.[1];
+        path = nextPart(headers);
       }
     } catch (problem) {
       status.textContent = t("export.failed");

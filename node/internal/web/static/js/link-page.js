@@ -1,25 +1,22 @@
 import { labelOf, pageOf, shortName, withQuery } from "./address.js";
-import { readLink, readStatistics, renameLink } from "./api.js";
+import { readLink, renameLink } from "./api.js";
 import { ask } from "./ask.js";
 import { $, h, icon } from "./dom.js";
 import { input, required } from "./fields.js";
 import { askToRestore, historyView, readHistory } from "./history.js";
 import { askToDelete, askToEdit } from "./link-dialogs.js";
 import { facts, hasExpired } from "./link-row.js";
-import { keepRangeInAddress } from "./range.js";
+import { hideStatistics, showStatistics } from "./link-statistics.js";
 import { hasLevel2, mayChange } from "./roles.js";
 import { copy, qrFigure } from "./share.js";
 import { start } from "./shell.js";
-import { failure, live, loading, notice, signInState, state } from "./states.js";
-import { rangeQuery, statisticsView } from "./statistics.js";
+import { failure, loading, notice, signInState, state } from "./states.js";
 import { isSignedIn, ownLink, rememberLink, session } from "./storage.js";
 import { t } from "./text.js";
 
-const refreshMs = 3000;
 const slug = decodeURIComponent(location.pathname.split("/")[3]);
 const name = { slug, domain: new URLSearchParams(location.search).get("domain") };
 const view = $("#view");
-let stopStatistics;
 // Counts the loads of the history. An answer to an earlier one is dropped.
 let historyLoads = 0;
 
@@ -85,21 +82,10 @@ function showLink(link) {
     !hasExpired(link) && !link.blocked && qrFigure(link)));
 }
 
-function showStatistics(link) {
-  stopStatistics?.();
-  $("#statistics").hidden = false;
-  const load = async () => {
-    // The range's ends move with the clock, and alone are no reason to redraw.
-    const { from, to, ...stats } = await readStatistics(name, rangeQuery($("#range :checked").value, link.createdAt));
-    return stats;
-  };
-  stopStatistics = live($("#figures"), refreshMs, load, statisticsView);
-}
-
 function showState(card) {
-  stopStatistics?.();
+  hideStatistics();
   historyLoads++;
-  $("#statistics").hidden = $("#history").hidden = true;
+  $("#history").hidden = true;
   view.replaceChildren(card);
 }
 
@@ -123,7 +109,6 @@ async function load() {
     showLink(link);
     showStatistics(link);
     showHistory();
-    $("#range").onchange = () => showStatistics(link);
   } catch (problem) {
     if (asker !== session) return;
     if (problem.status === 403) showState(signInState("link.notYours"));
@@ -142,5 +127,4 @@ addEventListener("linkchange", ({ detail: { link, focus } }) => {
   showHistory();
   if (focus) ($('[data-action="edit"]') ?? $("#main")).focus();
 });
-keepRangeInAddress();
 start(load);

@@ -1,44 +1,24 @@
-// One link's clicks: what to ask for, and how to show the answer.
+// The clicks of one link or of many: how to show the API's answer.
 
 import { chart } from "./chart.js";
 import { h } from "./dom.js";
 import { figures } from "./figures.js";
-import { localTime } from "./form.js";
-import { hasText, locale, number, plural, t, timeZone } from "./text.js";
+import { filterBy, lists, nameOf } from "./report-choice.js";
+import { hasText, number, plural, t } from "./text.js";
 
-const hourMs = 3_600_000;
-const dayMs = 24 * hourMs;
 const rowsAtFirst = 6;
-const breakdowns = ["referrers", "sources", "countries", "devices", "browsers", "systems"];
+const optionalLists = ["mediums", "destinations"];
 
-function daysAgo(days) {
-  const moment = new Date();
-  return localTime(moment.setDate(moment.getDate() - days)).slice(0, 10);
-}
-
-/** Returns the query for a range of the page's control. */
-export function rangeQuery(range, createdAt) {
-  const days = (Date.now() - new Date(createdAt)) / dayMs;
-  const query = {
-    day: { interval: "hour", from: new Date(new Date().setMinutes(0, 0, 0) - 23 * hourMs).toISOString() },
-    week: { interval: "day", from: daysAgo(6) },
-    month: { interval: "day", from: daysAgo(29) },
-    all: { interval: days < 90 ? "day" : days < 730 ? "week" : "month" },
-  }[range];
-  return { ...query, tz: timeZone };
-}
-
-function nameOf(breakdown, name) {
-  const special = `stats.name.${name.toLowerCase()}`;
-  if ((breakdown === "devices" || name.startsWith("(")) && hasText(special)) return t(special);
-  if (breakdown === "countries" && /^[A-Z]{2}$/.test(name)) return new Intl.DisplayNames(locale, { type: "region" }).of(name);
-  return name;
-}
+// Only a click with no referrer can be found by what it lacks.
+const canFilter = (breakdown, name) => name !== "(other)" && (name !== "(unknown)" || breakdown !== "destinations");
 
 function breakdownCard(breakdown, rows) {
+  const label = (name) => h("bdi", { class: "clip", title: name }, nameOf(breakdown, name));
   const list = (some) => h("ul", { class: "ranks" }, some.map(({ name, clicks }) =>
     h("li", { "--part": clicks / Math.max(...rows.map((row) => row.clicks)) },
-      h("bdi", { class: "clip", title: name }, nameOf(breakdown, name)),
+      canFilter(breakdown, name)
+        ? h("button", { type: "button", id: `${breakdown}:${encodeURIComponent(name)}`, onclick: () => filterBy(breakdown, name) }, label(name))
+        : label(name),
       h("span", { class: "number" }, number(clicks)))));
   const rest = rows.slice(rowsAtFirst);
   return h("section", { class: "card", id: breakdown },
@@ -47,12 +27,35 @@ function breakdownCard(breakdown, rows) {
     rest.length > 0 && h("details", { id: `${breakdown}-rest` }, h("summary", { id: `${breakdown}-more` }, t("stats.more", { count: rest.length })), list(rest)));
 }
 
-export function statisticsView(stats) {
+function comparison({ clicks, previous }) {
+  const before = plural("stats.count", previous.clicks);
+  const change = previous.clicks > 0 && number(clicks / previous.clicks - 1, { style: "percent", signDisplay: "exceptZero" });
+  return h("p", { class: "hint comparison" }, h("b", { "aria-hidden": true }), change ? t("stats.change", { change, before }) : t("stats.before", { before }));
+}
+
+/** Returns statistics without the ends of their ranges, which move with the clock and alone are no reason to redraw. */
+export const steady = (stats) => ({ ...stats, from: null, to: null, previous: stats.previous && { ...stats.previous, from: null, to: null } });
+
+/** download is a button, and middle goes between the chart and the lists. */
+export function statisticsView(stats, download, middle) {
+  const filtered = stats.visitors === null;
   return h("div", { class: "stack" },
     h("div", { class: "card" },
-      figures([[t("stats.clicks"), number(stats.clicks)], [t("stats.bots"), number(stats.bots)], [t("stats.total"), number(stats.totalClicks)]]),
-      stats.series.length > 0 && chart(stats.series, stats.interval)),
+      h("div", { class: "report-head" },
+        figures([
+          [t("stats.clicks"), number(stats.clicks)],
+          ...(filtered ? [] : [[t("stats.visitors"), number(stats.visitors ?? 0)], [t("stats.bots"), number(stats.bots)]]),
+          [t("stats.total"), number(stats.totalClicks)],
+        ]),
+        download),
+      stats.series.length > 0 && chart(stats.series, stats.interval, stats.previous?.series),
+      stats.previous && comparison(stats)),
     stats.importedClicks > 0 && h("p", { class: "hint" }, plural("stats.imported", stats.importedClicks)),
-    stats.estimated && h("p", { class: "hint" }, t("stats.estimated")),
-    h("div", { class: "breakdowns" }, breakdowns.map((breakdown) => breakdownCard(breakdown, stats[breakdown]))));
+    stats.unfilteredClicks > 0 && h("p", { class: "hint" }, plural("stats.unfiltered", stats.unfilteredClicks)),
+    middle,
+    h("p", { class: "hint" }, t("stats.filterHint"), stats.estimated && ` ${t("stats.estimated")}`),
+    // A node of the first release has fewer lists.
+    h("div", { class: "breakdowns" }, Object.keys(lists)
+      .filter((breakdown) => stats[breakdown] && (stats[breakdown].length || !optionalLists.includes(breakdown)))
+      .map((breakdown) => breakdownCard(breakdown, stats[breakdown]))));
 }
