@@ -18,7 +18,7 @@ func visitor(t testing.TB, n *node, line, host, status string, depth int) func()
 	conn, err := net.Dial("tcp", strings.TrimPrefix(n.URL, "http://"))
 	must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
-	visits, wanted := bytes.Repeat([]byte(line+" HTTP/1.1\r\nHost: "+host+"\r\nUser-Agent: Mozilla/5.0\r\n\r\n"), depth), []byte("HTTP/1.1 "+status)
+	visits, wanted := bytes.Repeat([]byte(line+" HTTP/1.1\r\nHost: "+host+"\r\nUser-Agent: "+firefox+"\r\n\r\n"), depth), []byte("HTTP/1.1 "+status)
 	answers := bufio.NewReader(conn)
 	return func() {
 		_, err := conn.Write(visits)

@@ -43,6 +43,15 @@ func TestOneSlugOnThreeDomains(t *testing.T) {
 		}
 	}
 
+	t.Run("reports keep to a domain", func(t *testing.T) {
+		for _, path := range []string{"/api/v1/stats?domain=", "/api/v1/links?sort=clicks&withClicks=true&domain="} {
+			got := c.Nodes[0].Do(request{Path: path + "Brand-B.example", Token: admin}).Expect(t, http.StatusOK, "http://brand-b.example/sale")
+			if strings.Count(got.Body, `"shortUrl"`) != 1 {
+				t.Errorf("%s: %s", path, got.Body)
+			}
+		}
+	})
+
 	t.Run("a node that was down learns of a domain before it is ready", func(t *testing.T) {
 		c.Nodes[3].Kill()
 		register(t, c.Nodes[0], client.NewDomain{Host: "late.example"})
@@ -305,5 +314,39 @@ func TestNothingIsWrittenBelowLevelTwo(t *testing.T) {
 	visit(n, plain, "/sale").Expect(t, http.StatusNotFound)
 	if list, err := n.Admin().Domains(ctx); err != nil || len(list.Domains) > 0 {
 		t.Errorf("the list is %v, %v", list, err)
+	}
+}
+
+func TestADomainLimitedToTeams(t *testing.T) {
+	t.Parallel()
+	n, brand, ctx := oneNode(t), "brand.example", t.Context()
+	keyOf := func(team string) *client.Client {
+		must(t, errorOf(n.Admin().CreateTeam(ctx, team)))
+		key, err := n.Admin().IssueKey(ctx, client.NewKey{Name: team, Team: team})
+		must(t, err)
+		return n.Client(key.Token)
+	}
+	member, outsider := keyOf("marketing"), keyOf("sales")
+	keyOf("legal")
+	expectRefusal(t, errorOf(n.Admin().AddDomain(ctx, client.NewDomain{Host: brand, Teams: []string{"typo"}})), 404, code.TeamUnknown)
+	register(t, n, client.NewDomain{Host: brand, RootURL: target})
+	must(t, errorOf(outsider.Create(ctx, client.Create{Domain: brand, Slug: "early", Destination: target})))
+	must(t, errorOf(n.Admin().EditDomain(ctx, brand, client.DomainEdit{Teams: client.Some([]string{"Marketing", "legal"})})))
+
+	create := client.Create{Domain: brand, Destination: target}
+	must(t, errorOf(member.Create(ctx, create)))
+	if list, err := member.Domains(ctx); err != nil || len(list.Domains) != 1 || !slices.Equal(list.Domains[0].Teams, []string{"marketing"}) || list.Domains[0].RootURL != "" {
+		t.Errorf("a member's list is %+v, %v", list, err)
+	}
+	for _, stranger := range []*client.Client{outsider, n.Client(""), n.Client(newKey(t, n, "teamless"))} {
+		expectRefusal(t, errorOf(stranger.Create(ctx, create)), 403, code.DomainLimited)
+		if list, err := stranger.Domains(ctx); err != nil || len(list.Domains) > 0 {
+			t.Errorf("a stranger's list is %+v, %v", list, err)
+		}
+	}
+	must(t, errorOf(outsider.OnDomain(brand).Edit(ctx, "early", client.Edit{Destination: client.Some(other)})))
+	expectRefusal(t, errorOf(outsider.OnDomain(brand).Rename(ctx, "early", "late")), 403, code.DomainLimited)
+	if page, err := member.OnDomain(brand).List(ctx, client.ListQuery{Limit: 9}); err != nil || len(page.Links) != 1 {
+		t.Errorf("a member lists %+v, %v", page.Links, err)
 	}
 }

@@ -20,9 +20,10 @@ type (
 )
 
 const (
-	admin  = testcluster.AdminToken
-	target = "https://example.com/target"
-	other  = "https://example.com/other"
+	admin   = testcluster.AdminToken
+	target  = "https://example.com/target"
+	other   = "https://example.com/other"
+	firefox = "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0"
 	// plain is a host that is never registered.
 	plain = "short.test"
 )
@@ -51,7 +52,7 @@ func newKey(t testing.TB, n *node, name string) string {
 }
 
 func visit(n *node, host, path string) answer {
-	return n.Do(request{Path: path, Header: header{"Host": host}})
+	return n.Do(request{Path: path, Header: header{"Host": host, "User-Agent": firefox}})
 }
 
 func leads(n *node, host, path, destination string) error {
@@ -85,8 +86,8 @@ func awaitClicks(t testing.TB, node *client.Client, slug string, want uint64) {
 	t.Helper()
 	testcluster.Eventually(t, func() error {
 		stats, err := node.Stats(t.Context(), slug, client.StatsQuery{})
-		if err == nil && stats.TotalClicks+stats.Bots != want {
-			err = fmt.Errorf("%s has %d clicks and %d by bots, want %d in all", slug, stats.TotalClicks, stats.Bots, want)
+		if err == nil && stats.TotalClicks != want {
+			err = fmt.Errorf("%s has %d clicks, want %d", slug, stats.TotalClicks, want)
 		}
 		return err
 	})

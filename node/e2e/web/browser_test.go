@@ -35,6 +35,7 @@ func TestInChromium(t *testing.T) {
 	t.Run("manage link", w.manageLink)
 	t.Run("without JavaScript", w.withoutJavaScript)
 	t.Run("password and button", w.gates)
+	t.Run("a registered domain", w.neutralPages)
 	t.Run("German", w.german)
 	t.Run("home page weight", w.homePageWeight)
 	t.Run("markup stays text", w.markupStaysText)

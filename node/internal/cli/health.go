@@ -24,9 +24,10 @@ const (
 
 // healthCommand names its flags as serve does, so that in a container it finds the node from the same environment.
 type healthCommand struct {
-	Listen  string        `default:"127.0.0.1:8080" placeholder:"ADDR" help:"The node's --listen (default: ${default})."`
-	TLSCert string        `placeholder:"FILE" help:"The node's --tls-cert, if it serves HTTPS."`
-	Wait    time.Duration `placeholder:"DURATION" help:"Keep trying for this long, such as 2m."`
+	Listen    string        `default:"127.0.0.1:8080" placeholder:"ADDR" help:"The node's --listen (default: ${default})."`
+	TLSCert   string        `placeholder:"FILE" help:"The node's --tls-cert, if it serves HTTPS."`
+	ACMEEmail string        `name:"acme-email" placeholder:"ADDRESS" help:"The node's --acme-email, likewise."`
+	Wait      time.Duration `placeholder:"DURATION" help:"Keep trying for this long, such as 2m."`
 }
 
 func (*healthCommand) Help() string {
@@ -95,7 +96,7 @@ func (h *healthCommand) url() (string, error) {
 		host = "127.0.0.1"
 	}
 	scheme := "http"
-	if h.TLSCert != "" {
+	if h.TLSCert != "" || h.ACMEEmail != "" {
 		scheme = "https"
 	}
 	return scheme + "://" + net.JoinHostPort(host, port) + "/readyz", nil

@@ -85,6 +85,11 @@ type Settings struct {
 	TLSCert string `group:"HTTPS" placeholder:"FILE" help:"Serve HTTPS on --listen with this PEM certificate chain. It is reloaded when it changes."`
 	TLSKey  string `group:"HTTPS" placeholder:"FILE" help:"The certificate's PEM key."`
 
+	ACMEEmail     string `group:"HTTPS" name:"acme-email" placeholder:"ADDRESS" help:"Serve HTTPS on --listen, with automatic certificates for the registered domains and --base-url. It accepts the authority's terms."`
+	ACMEDirectory string `group:"HTTPS" name:"acme-directory" default:"https://acme-v02.api.letsencrypt.org/directory" placeholder:"URL" help:"The ACME authority (default: Let's Encrypt)."`
+	ACMECA        string `group:"HTTPS" name:"acme-ca" placeholder:"FILE" help:"PEM roots to trust when calling that authority."`
+	HTTPListen    string `group:"HTTPS" name:"http-listen" placeholder:"ADDR" help:"Also serve short links and ACME challenges in plain HTTP here, or off (default: port 80, with --acme-email and --listen on port 443)."`
+
 	MetricsListen string     `group:"Monitoring" placeholder:"ADDR" help:"Also serve /metrics on this private address, with no token."`
 	LogFormat     string     `group:"Monitoring" default:"text" enum:"text,json" help:"text or json."`
 	LogLevel      slog.Level `group:"Monitoring" default:"info" help:"debug, info, warn or error."`

@@ -25,7 +25,7 @@ func (n *Node) serve(request *fasthttp.RequestCtx) {
 		refuseConnection(request)
 		return
 	}
-	n.observe(request, n.routes.Serve(request))
+	n.observe(request, n.route(request))
 	if request.Response.IsBodyStream() {
 		return // it is still being made, so the connection keeps its place
 	}
@@ -50,7 +50,7 @@ func refuseConnection(request *fasthttp.RequestCtx) {
 // Retry-After, and under TLS makes every new connection wait for one handshake.
 func (n *Node) connectionLimit() socket.Limit {
 	limit := socket.Limit{Connections: n.affordableConnections(), WaitingBytes: waitingBytes, RequestBytes: maxHeaderBytes + route.DefaultMaxBody}
-	if n.config.TLSCert == "" {
+	if !n.config.servesTLS() {
 		var refused fasthttp.RequestCtx
 		refuseConnection(&refused)
 		limit.Refusal = func() []byte { return []byte(refused.Response.String()) } // each time, for the Date

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -32,6 +33,7 @@ type parsedFlags struct {
 	provider            *sso.Provider // nil without --oidc-issuer
 	visitors            *visitor.Describer
 	webhook             *viral.Webhook // nil without --viral-webhook
+	authority           *http.Client   // nil without --acme-email
 }
 
 func (c *Config) parse() (flags parsedFlags, err error) {
@@ -58,6 +60,9 @@ func (c *Config) parse() (flags parsedFlags, err error) {
 		return flags, err
 	}
 	if flags.provider, err = c.singleSignOn(); err != nil {
+		return flags, err
+	}
+	if flags.authority, err = c.authorityClient(); err != nil {
 		return flags, err
 	}
 	flags.rules, err = input.NewRules(c.AllowScheme, flags.baseURL)

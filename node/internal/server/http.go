@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -61,7 +60,7 @@ func (n *Node) openTLS() error {
 	if err != nil {
 		return err
 	}
-	n.certificate, n.listener = files, tls.NewListener(n.listener, files.Config())
+	n.certificate = files
 
 	// This is not one of the tasks, because those wait for the node to join.
 	ctx, stop := context.WithCancel(context.Background())

@@ -63,9 +63,7 @@ func (n *Node) addMonitoring() {
 	sources := &metrics.Sources{
 		Store: n.store.Metrics, Cache: n.resolver.Stats, Clicks: n.counter, Alerts: n.watcher, Webhooks: n.webhooks.Status, Purged: n.purger.Purged,
 	}
-	if files := n.certificate; files != nil {
-		sources.CertificateExpires = files.Expires
-	}
+	sources.CertificateExpires = n.certificateExpiry
 	if log := n.accessLog; log != nil {
 		sources.AccessLogDropped = log.Dropped
 	}

@@ -29,6 +29,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link/purge"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
 	"github.com/slugring/slugring/node/internal/server/accesslog"
+	"github.com/slugring/slugring/node/internal/server/acme"
 	"github.com/slugring/slugring/node/internal/server/certificate"
 	"github.com/slugring/slugring/node/internal/server/heap"
 	"github.com/slugring/slugring/node/internal/server/metrics"
@@ -84,6 +85,9 @@ type Node struct {
 
 	// Each of these is nil unless its flag is set.
 	certificate     *certificate.Files
+	acme            *acme.Manager
+	plainListener   *socket.Listener
+	plainHTTP       *tiers
 	accessLog       *accesslog.Log
 	metricsListener net.Listener
 
@@ -113,6 +117,10 @@ func Start(config Config, logOutput io.Writer) (*Node, error) {
 	n.cancel, n.stop = cancel, sync.OnceValue(n.shutdown)
 	n.http = newTiers(n.newHTTPServer)
 	go func() { n.end(n.http.serve(n.listener)) }()
+	if n.plainListener != nil {
+		n.plainHTTP = newTiers(n.newHTTPServer)
+		go func() { n.end(n.plainHTTP.serve(n.plainListener)) }()
+	}
 	n.log.Info("listening", "url", n.URL(), "dataDir", config.DataDir)
 	n.running.Go(func() { n.end(n.run(ctx)) })
 	return n, nil
@@ -130,15 +138,25 @@ func (n *Node) open() error {
 	n.log.Info("starting", "version", version.Current().Version)
 	heap.CgroupLimit().Apply(uint64(n.config.CacheSize), n.log)
 	flags.warnOfShortSecrets(n.log)
-	n.sockets = socket.NewListener(n.listener, n.connectionLimit(), n.log)
+	limit := n.connectionLimit()
+	if err = n.openPlainListener(&limit); err != nil {
+		return err
+	}
+	n.sockets = socket.NewListener(n.listener, limit, n.log)
 	n.listener = n.sockets
 	if err = errors.Join(n.openTLS(), n.openMetricsListener(), n.openAccessLog()); err != nil {
+		return err
+	}
+	if err = n.serveTLS(); err != nil {
 		return err
 	}
 	if n.store, err = kv.Open(n.storeConfig(flags)); err != nil {
 		return err
 	}
 	if err = n.openServices(flags); err != nil {
+		return err
+	}
+	if err = n.openACME(flags); err != nil {
 		return err
 	}
 	return n.addRoutes(flags.visitors)
@@ -197,7 +215,7 @@ func (n *Node) end(err error) {
 
 // URL returns the node's own address, with its scheme.
 func (n *Node) URL() string {
-	if n.certificate != nil {
+	if n.config.servesTLS() {
 		return "https://" + n.listener.Addr().String()
 	}
 	return "http://" + n.listener.Addr().String()
@@ -227,7 +245,7 @@ func (n *Node) shutdown() error {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	_ = n.listener.Close() // it fails only if it is closed
-	if err := n.http.shutdown(ctx); err != nil {
+	if err := errors.Join(n.stopPlainHTTP(ctx), n.http.shutdown(ctx)); err != nil {
 		n.log.Warn("stopping with requests unfinished", "error", err)
 	}
 	n.cancel()

@@ -96,7 +96,7 @@ func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	v1.AddLinks(n.routes, n.links, n.reports)
 	v1.AddAdmin(n.routes, n.store, n.monitor, n.blocked)
 	n.addAccountRoutes()
-	v1.AddDomains(n.routes, v1.Domains{Registry: n.domains, TeamName: n.accounts.TeamName})
+	v1.AddDomains(n.routes, v1.Domains{Registry: n.domains, TeamName: n.accounts.TeamName, Certificate: n.certificateState})
 	v1.AddSettings(n.routes, n.settings)
 	v1.AddStats(n.routes, n.counter, n.reports, n.links)
 	v1.AddWebhooks(n.routes, n.webhooks)

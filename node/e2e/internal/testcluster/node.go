@@ -2,6 +2,7 @@ package testcluster
 
 import (
 	"bytes"
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"os"
@@ -37,6 +38,11 @@ type Node struct {
 	transport        *http.Transport
 	log              logBuffer
 	run              *run // the latest
+}
+
+// UseTLS has Try and Do speak HTTPS to the node, whatever certificate it has.
+func (n *Node) UseTLS() {
+	n.URL, n.transport.TLSClientConfig = "https://"+n.listen, &tls.Config{InsecureSkipVerify: true}
 }
 
 // Launch starts the node, and does not wait for it.

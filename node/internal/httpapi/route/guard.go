@@ -23,6 +23,8 @@ type Guard struct {
 	Limiter   *auth.Limiter
 	Anonymous bool   // may create
 	BaseURL   string // with no trailing slash; empty is each request's own
+	// HTTPSPort is set on a node that serves plain HTTP beside HTTPS.
+	HTTPSPort string
 }
 
 func (g *Guard) admit(r *Request) (err error) {

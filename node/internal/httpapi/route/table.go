@@ -115,6 +115,9 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) (route *Route) {
 }
 
 func (t *Table) handle(request *Request) error {
+	if t.guard.needsHTTPS(request) {
+		return t.guard.upgrade(request)
+	}
 	if !request.route.BeforeJoin && !t.joined.Load() {
 		return store.NotJoined()
 	}

@@ -27,7 +27,7 @@ type Domains struct {
 	Registry *domain.Registry
 	// TeamName returns the stored spelling of a team that exists.
 	TeamName func(ctx context.Context, given string) (string, error)
-	// Certificate is nil without automatic HTTPS, and returns nil for a host that gets no certificate.
+	// Certificate returns nil for a host that gets no automatic certificate.
 	Certificate func(host string) *client.Certificate
 }
 
@@ -62,9 +62,7 @@ func (h Domains) view(d *domain.Domain) client.Domain {
 	for _, file := range d.Files {
 		view.Files = append(view.Files, viewFile(file))
 	}
-	if h.Certificate != nil {
-		view.Certificate = h.Certificate(d.Host)
-	}
+	view.Certificate = h.Certificate(d.Host)
 	return view
 }
 

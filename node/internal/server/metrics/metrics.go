@@ -74,8 +74,8 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 			prometheus.NewDesc(prefix+"build_info", "Always 1; the label names the build.", nil, prometheus.Labels{"version": build.Version}),
 			prometheus.GaugeValue, 1),
 	)
-	if c.CertificateExpires != nil {
-		samples = append(samples, gauge("tls_certificate_expiry_timestamp_seconds", "When the served certificate expires.", c.CertificateExpires().Unix()))
+	if c.CertificateExpires != nil && !c.CertificateExpires().IsZero() {
+		samples = append(samples, gauge("tls_certificate_expiry_timestamp_seconds", "When the first of the served certificates expires.", c.CertificateExpires().Unix()))
 	}
 	if c.AccessLogDropped != nil {
 		samples = append(samples, counter("access_log_dropped_total", "Lines lost to a slow or full disk.", c.AccessLogDropped()))
