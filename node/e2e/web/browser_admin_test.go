@@ -31,6 +31,7 @@ func TestInChromiumForAnOrganisation(t *testing.T) {
 	t.Run("bulk changes", o.bulkChanges)
 	t.Run("history", o.history)
 	t.Run("settings", o.settings)
+	t.Run("clicks in the list", o.clicksInTheList)
 }
 
 // withToken opens a page and signs in there.

@@ -135,3 +135,17 @@ func (o office) settings(t *testing.T) {
 	o.asAdmin(t, http.MethodGet, "/api/v1/settings", "").Expect(t, http.StatusOK, `"keepDeleted":"45d"`)
 	b.checkLayout("settings")
 }
+
+func (o office) clicksInTheList(t *testing.T) {
+	token := o.newKey(t, "ranker")
+	o.node(0).Do(testcluster.Request{Method: http.MethodPost, Path: "/api/v1/import", Token: token, Body: "slug,url,clicks,created\n" +
+		"popular,https://example.com/,1200,2020-01-01\nquiet,https://example.com/,1,2021-01-01\n"}).Expect(t, http.StatusOK)
+	b, _ := o.withToken(t, token, "/app/links")
+	b.see(".row .clicks", "1 click", "1,200 clicks")
+	b.choose(`[name="sort"]`, "clicks")
+	b.see(".row .clicks", "1,200 clicks", "1 click")
+	b.act("popular", "edit")
+	b.fill("#edit-title", "Still counted")
+	b.press(kb.Enter)
+	b.see(".row-title, .row .clicks", "Still counted", "1,200 clicks", "1 click")
+}

@@ -6,7 +6,7 @@ import { $, h, icon } from "./dom.js";
 import { askToDelete, askToEdit } from "./link-dialogs.js";
 import { mayChange } from "./roles.js";
 import { copy } from "./share.js";
-import { date, dateTime, t } from "./text.js";
+import { date, dateTime, plural, t } from "./text.js";
 
 let firstCell = () => null;
 
@@ -19,6 +19,7 @@ export const hasExpired = (link) => Boolean(link.expiresAt) && new Date(link.exp
 export function facts(link) {
   return h("p", { class: "facts" },
     h("time", { datetime: link.createdAt, title: dateTime(link.createdAt) }, date(link.createdAt)),
+    link.clicks !== undefined && h("span", { class: "clicks" }, icon("chart"), plural("link.clicks", link.clicks)),
     link.team && h("span", { class: "badge team", title: t("field.team") }, icon("team"), link.team),
     link.blocked && h("span", { class: "badge bad", title: t("dead.blocked.text") }, t("link.blocked")),
     link.unchecked && h("span", { class: "badge warning" }, t("link.unchecked")),
@@ -36,7 +37,8 @@ function initial(destination) {
 }
 
 function redrawRow(row, link, focus) {
-  const redrawn = linkRow(link);
+  // An edit's answer has no clicks.
+  const redrawn = linkRow({ clicks: row.dataset.clicks && Number(row.dataset.clicks), ...link });
   row.replaceWith(redrawn);
   if (focus) ($('[data-action="edit"]', redrawn) ?? $("a", redrawn)).focus();
 }
@@ -59,7 +61,7 @@ export function linkRow(link) {
   const named = (key) => ({ class: "button bare", title: t(key), "aria-label": `${t(key)}: ${slug}` });
   const action = (name, onclick) => h("button", { ...named(`action.${name}`), "data-action": name, onclick }, icon(name));
 
-  return h("li", { class: "row", "data-slug": slug, "data-key": keyOf(link) },
+  return h("li", { class: "row", "data-slug": slug, "data-key": keyOf(link), "data-clicks": link.clicks },
     firstCell(link),
     initial(link.destination),
     h("div", {},

@@ -10,7 +10,7 @@ import { start } from "./shell.js";
 import { failure, loading, signInState, state } from "./states.js";
 import { isSignedIn, session } from "./storage.js";
 import { chosenTeam, noTeam, setOptions } from "./team-choice.js";
-import { plural, t } from "./text.js";
+import { dateTime, plural, t } from "./text.js";
 
 const pageLinks = 25;
 const maxPageLinks = 1000;
@@ -32,9 +32,10 @@ async function nextPage(own) {
   const links = [];
   let nextCursor = own.cursor;
   for (let calls = 0; calls < callsPerPage && own === listing; calls++) {
-    const page = await call("GET", `/api/v1/links?${new URLSearchParams([...own.query, ["partial", true], ["limit", limit - links.length], ["cursor", nextCursor]])}`);
+    const page = await call("GET", `/api/v1/links?${new URLSearchParams([...own.query, ["partial", true], ["withClicks", true], ["limit", limit - links.length], ["cursor", nextCursor]])}`);
     links.push(...page.links);
     own.partial ||= page.partial;
+    own.asOf ??= page.asOf;
     nextCursor = page.nextCursor;
     if (links.length >= Math.min(place?.rows ?? 1, limit) || !nextCursor) break;
   }
@@ -54,6 +55,7 @@ function summarise() {
   $("#count").classList.toggle("unseen", !count);
   more.hidden = !listing.cursor;
   $("#partial").hidden = !listing.partial;
+  Object.assign($("#as-of"), { hidden: !listing.asOf, textContent: listing.asOf && t("links.asOf", { when: dateTime(listing.asOf) }) });
   updateSelection(Boolean(listing.cursor));
 }
 
@@ -100,10 +102,11 @@ function showEnded() {
 }
 
 function search() {
-  const given = [["q", filters.elements.q.value], ["domain", isSignedIn() ? filters.elements.domain.value : ""], ...filters.elements.tag.value.split(/[,|]/).map((tag) => ["tag", tag])];
+  const chosen = isSignedIn() ? ["domain", "sort"].map((name) => [name, filters.elements[name].value]) : [];
+  const given = [["q", filters.elements.q.value], ...chosen, ...filters.elements.tag.value.split(/[,|]/).map((tag) => ["tag", tag])];
   const query = new URLSearchParams(given.map(([name, value]) => [name, value.trim()]).filter(([, value]) => value));
   history.replaceState(place, "", String(query) ? `?${query}` : location.pathname);
-  listing = { query, cursor: "", narrowed: String(query) !== "" };
+  listing = { query, cursor: "", narrowed: [...query.keys()].some((name) => name !== "sort") };
   if (chosenTeam()) query.set("team", chosenTeam());
   clearSelection(query);
   // This browser's own links would pass for the token's.
@@ -127,6 +130,7 @@ function offerDomains(domains, chosen) {
 }
 
 startRowsWith(pickBox);
+filters.elements.sort.value = new URLSearchParams(location.search).get("sort") === "clicks" ? "clicks" : "";
 offerDomains([], new URLSearchParams(location.search).get("domain") ?? "");
 for (const input of filters.querySelectorAll("input")) input.value = new URLSearchParams(location.search).getAll(input.name).join(", ");
 filters.addEventListener("input", () => {
