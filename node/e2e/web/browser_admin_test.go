@@ -19,6 +19,7 @@ func TestInChromiumForAnOrganisation(t *testing.T) {
 	t.Parallel()
 	o := office{scene{world{startBrowser(t), testcluster.Start(t, 1, "--trusted-proxies=127.0.0.1", "--rate-limit=1000"), "https://example.com"}}}
 
+	t.Run("first admin", o.firstAdmin)
 	t.Run("keys", o.keys)
 	t.Run("blocklist", o.blocklist)
 	t.Run("dashboard", o.dashboard)
@@ -32,6 +33,12 @@ func TestInChromiumForAnOrganisation(t *testing.T) {
 	t.Run("history", o.history)
 	t.Run("settings", o.settings)
 	t.Run("clicks in the list", o.clicksInTheList)
+	t.Run("own account", o.ownAccount)
+	t.Run("roles", o.roles)
+	t.Run("single sign-on", o.singleSignOn)
+	t.Run("level 1", o.atLevel1)
+	// Last, so that the pages have something to show.
+	t.Run("every page", o.everyPage)
 }
 
 // withToken opens a page and signs in there.

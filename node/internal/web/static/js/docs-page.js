@@ -62,17 +62,17 @@ function operationView(operation) {
   const part = (key, ...content) => [h("h3", {}, t(key)), content];
   const anchor = operation.operationId;
   const access = operation["x-access"];
-  const { command, hasPlaceholders } = example(operation);
+  const { command, hasPlaceholders, needsBrowser } = example(operation);
   return h("details", { class: "operation", id: anchor, open: location.hash === `#${anchor}` && "" },
     h("summary", {},
       h("span", { class: `badge method ${tones[method]}` }, method),
       h("code", {}, path),
-      h("span", { class: "purpose" }, prose(operation.summary), access === "admin" && h("span", { class: "badge warning" }, t("docs.admin")))),
+      h("span", { class: "purpose" }, prose(operation.summary), hasText(`docs.${access}`) && h("span", { class: "badge warning" }, t(`docs.${access}`)))),
     h("div", {},
       operation.description && h("p", {}, prose(operation.description)),
       hasText(`docs.access.${access}`) && h("p", { class: "access" }, t(`docs.access.${access}`)),
-      h("pre", { class: hasPlaceholders && "template" }, command),
-      hasPlaceholders && h("p", { class: "hint" }, t("docs.placeholders")),
+      !needsBrowser && h("pre", { class: hasPlaceholders && "template" }, command),
+      !needsBrowser && hasPlaceholders && h("p", { class: "hint" }, t("docs.placeholders")),
       parameters.length > 0 && part("docs.parameters", h("dl", { class: "members" }, parameters.map((parameter) => member(parameter.name, parameter)))),
       requestBody && part("docs.body", mediaTypes(requestBody.content), requestBody.description && h("p", {}, prose(requestBody.description)), members(jsonOf(requestBody.content)?.schema, true)),
       part("docs.responses", h("dl", { class: "members" }, Object.entries(responses).map(([status, { description, content, headers }]) =>

@@ -17,13 +17,19 @@ const examples = {
   getQRCodePNG: { options: "-o qr.png" },
   getQRCodeSVG: { options: "-o qr.svg" },
   getStats: {},
+  getLinkHistory: {},
   deleteLink: {},
   createBatch: { body: { links: [{ destination }] } },
   exportLinks: {},
+  listTags: {},
+  changeLinks: { body: { filter: { tag: "example" }, addTags: ["seen"], dryRun: true } },
+  renameTag: { body: { from: "example", to: "sample", dryRun: true } },
   backUp: { options: "-o links.backup" },
   beginRestore: {},
   restoreRecords: {},
   finishRestore: {},
+  createTeam: { body: { name: own } },
+  deleteTeam: { path: { name: own } },
   getTopLinks: {},
   getCluster: {},
   removeNode: {},
@@ -65,5 +71,7 @@ export function example(operation) {
     security && '-H "Authorization: Bearer $TOKEN"',
     json ? `-d '${body}'` : requestBody && `--data-binary @${placeholder("file")}`,
   ].filter(Boolean).join(" \\\n  ");
-  return { command, hasPlaceholders };
+  // These need a user's cookie, or the provider's pages.
+  const needsBrowser = operation["x-access"] === "user" || path.includes("/sso/");
+  return { command, hasPlaceholders, needsBrowser };
 }
