@@ -40,7 +40,7 @@ func (s scene) apiExamples(t *testing.T) {
 	}
 
 	for selector, want := range map[string]string{
-		"#tokens": "slugring key create", "#getMetrics summary": "admin only", "#getTopLinks summary": "admin only",
+		"#tokens": "slugring key create", "#getMetrics summary": "admin only", "#getCluster summary": "admin only",
 		"#createLink": "at most 32,000 characters", "#shorten": "It needs destination", "#createBatch": "at most 1,000 items",
 		"#createKey": "matching ^[A-Za-z0-9", "#editLink": "If-Matchheader", "#getLink": "ETagheader", "#visit": "Locationheader",
 	} {

@@ -30,7 +30,7 @@ const examples = {
   finishRestore: {},
   createTeam: { body: { name: own } },
   deleteTeam: { path: { name: own } },
-  getTopLinks: {},
+  getTopLinks: { query: { team: "TEAM" } },
   getCluster: {},
   removeNode: {},
   createKey: { body: { name: own } },
@@ -64,7 +64,7 @@ export function example(operation) {
   const filled = path.replace(/\{(\w+)\}/g, (_, name) => ({ slug: operation.operationId in examples ? own : null, ...given.path })[name] ?? placeholder(name));
   const json = requestBody?.content["application/json"];
   const body = json && JSON.stringify(given.body ?? json.example ?? sample(json.schema));
-  hasPlaceholders ||= /"[A-Z]+"/.test(body);
+  hasPlaceholders ||= /"[A-Z]+"/.test(body) || /=[A-Z]+$/.test(query);
   const command = [
     ["curl", given.options, method !== "GET" && `-X ${method}`, `'${location.origin}${filled}${query && `?${query}`}'`].filter(Boolean).join(" "),
     // Where a token is optional it is sent too: it then owns the link, and the later commands may edit and list that.
