@@ -55,11 +55,11 @@ func (b *tab) do(action, name string) {
 	b.click(fmt.Sprintf("[data-do=%q][data-name=%q]", action, name))
 }
 
-// confirm sends the open dialog, and waits until it has closed.
+// confirm sends the open dialog, and waits until it has closed and the page is redrawn.
 func (b *tab) confirm() {
 	b.t.Helper()
 	b.click(`#ask-dialog [type="submit"]`)
-	b.count("#ask-dialog", 0)
+	b.count("#ask-dialog, #view[aria-busy]", 0)
 }
 
 func (b *tab) choose(selector, value string) {

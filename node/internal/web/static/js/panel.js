@@ -46,8 +46,10 @@ export function panel({ audience, load, draw, actions = () => [], missing }) {
     $("#tools").hidden = !isFor(audience);
     if (!isFor(audience)) {
       $("#count").textContent = "";
+      view.removeAttribute("aria-busy");
       return show(refusedState(audience));
     }
+    view.setAttribute("aria-busy", "true");
     try {
       const data = await load();
       if (own === loads) show(draw(data), actions(data));
@@ -56,6 +58,8 @@ export function panel({ audience, load, draw, actions = () => [], missing }) {
       $("#count").textContent = "";
       if (problem.status === 403) show(state("key", "app.notForYou"));
       else show(missing && problem.status === 404 ? state("search", missing) : failure(problem, reload));
+    } finally {
+      if (own === loads) view.removeAttribute("aria-busy");
     }
   }
   for (const event of ["changed", "teamlist"]) addEventListener(event, reload);
