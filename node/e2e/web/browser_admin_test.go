@@ -35,6 +35,7 @@ func TestInChromiumForAnOrganisation(t *testing.T) {
 	t.Run("clicks in the list", o.clicksInTheList)
 	t.Run("own account", o.ownAccount)
 	t.Run("roles", o.roles)
+	t.Run("domains", o.domains)
 	t.Run("single sign-on", o.singleSignOn)
 	t.Run("level 1", o.atLevel1)
 	// Last, so that the pages have something to show.

@@ -7,6 +7,7 @@ import { nextPart, save } from "./download.js";
 import { select } from "./fields.js";
 import { localTime, onSubmit } from "./form.js";
 import { section } from "./panel.js";
+import { domainOptions } from "./placement.js";
 import { chosenTeam, noTeam } from "./team-choice.js";
 import { number, t } from "./text.js";
 
@@ -14,12 +15,13 @@ const types = { csv: "text/csv", jsonl: "application/jsonl" };
 
 const kilobytes = (bytes) => number(Math.ceil(bytes / 1000), { style: "unit", unit: "kilobyte" });
 
-export function exportSection() {
+export function exportSection(domains) {
   const team = chosenTeam();
   const status = h("p", { class: "hint", role: "status" });
   const form = h("form", { class: "stack", id: "export" },
     h("div", { class: "inline-form" },
       select("format", "export.format", [["csv", t("export.csv")], ["jsonl", t("export.jsonl")]]),
+      domains.length > 0 && select("domain", "field.domain", domainOptions("links.anyDomain", domains)),
       h("button", { class: "button", type: "submit" }, icon("download"), team && team !== noTeam ? t("export.ofTeam", { name: team }) : t(team ? "export.noTeam" : "export.submit"))),
     status,
     h("p", { class: "error", "data-error": "", role: "alert" }));
@@ -30,7 +32,7 @@ export function exportSection() {
     let bytes = 0;
     try {
       // A file that lacks a part is never saved.
-      for (let path = withQuery("/api/v1/export", { format, team }); path;) {
+      for (let path = withQuery("/api/v1/export", { format, team, domain: fields.domain?.value }); path;) {
         status.textContent = t("export.reading", { size: kilobytes(bytes) });
         const { blob, headers } = await exchange("GET", path, { fileType: types[format] });
         parts.push(blob);

@@ -6,6 +6,7 @@ import { $, h } from "./dom.js";
 import { input, select } from "./fields.js";
 import { onSubmit, refusal } from "./form.js";
 import { section } from "./panel.js";
+import { domainOptions } from "./placement.js";
 import { messageOf, refused } from "./problem.js";
 import { isTeamKey, mayEdit } from "./roles.js";
 import { notice } from "./states.js";
@@ -43,7 +44,7 @@ function reportView(report) {
   ].filter(Boolean);
 }
 
-export function importSection() {
+export function importSection(domains) {
   const teams = isTeamKey() ? [] : teamNames().filter(mayEdit);
   const status = h("p", { class: "hint", role: "status" });
   const report = h("div", { class: "stack", id: "import-report" });
@@ -52,6 +53,7 @@ export function importSection() {
     h("fieldset", { class: "field-grid" },
       input("file", "import.file", { type: "file" }),
       teams.length > 0 && select("team", "field.team", [["", t("import.fileTeam")], ...teams.map((name) => [name])], chosenTeam()),
+      domains.length > 0 && select("domain", "field.domain", domainOptions("import.fileDomain", domains)),
       select("dateOrder", "import.dateOrder", [["", t("import.detect")], ["dmy", t("import.dmy")], ["mdy", t("import.mdy")]])),
     report, status,
     h("p", { class: "error", "data-error": "", role: "alert" }),
@@ -64,12 +66,12 @@ export function importSection() {
     submit.textContent = request ? plural("import.submit", count) : t("import.check");
   }
 
-  async function readRequest({ file, team, dateOrder }) {
+  async function readRequest({ file, team, domain, dateOrder }) {
     const [chosen] = file.files;
     if (!chosen) throw refusal(file, "import.noFile");
     if (chosen.size > maxBytes) throw refusal(file, "import.tooLarge");
     const bytes = await chosen.arrayBuffer().catch(() => Promise.reject(refusal(file, "import.unread")));
-    return { file: new Blob([bytes]), query: { team: team?.value, dateOrder: dateOrder.value } };
+    return { file: new Blob([bytes]), query: { team: team?.value, domain: domain?.value, dateOrder: dateOrder.value } };
   }
 
   onSubmit(form, async (fields) => {

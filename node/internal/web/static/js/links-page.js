@@ -3,7 +3,7 @@ import { $, h } from "./dom.js";
 import { linkRow, startRowsWith } from "./link-row.js";
 import { ownPage } from "./own-links.js";
 import { trackPlace } from "./place.js";
-import { usableDomains } from "./placement.js";
+import { domainOptions, usableDomains } from "./placement.js";
 import { isTeamKey, ownTeams } from "./roles.js";
 import { clearSelection, pickBox, updateSelection } from "./selection.js";
 import { start } from "./shell.js";
@@ -123,7 +123,7 @@ function lead() {
 
 function offerDomains(domains, chosen) {
   const { domain } = filters.elements;
-  const options = new Map([["", t("links.anyDomain")], ["default", t("field.domain.default")], ...domains.map(({ host, displayHost }) => [host, displayHost])]);
+  const options = new Map(domainOptions("links.anyDomain", domains));
   if (!options.has(chosen)) options.set(chosen, chosen);
   setOptions(domain, [...options], chosen);
   domain.hidden = !isSignedIn() || (domains.length === 0 && !chosen);

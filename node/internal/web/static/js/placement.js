@@ -18,6 +18,9 @@ export async function usableDomains() {
   return domains.filter(({ aliasOf }) => !aliasOf);
 }
 
+/** Returns [value, label] pairs for a select of domains: the blank, called by the text key, then the default domain and the others. */
+export const domainOptions = (key, domains) => [["", t(key)], ["default", t("field.domain.default")], ...domains.map(({ host, displayHost }) => [host, displayHost])];
+
 export const takesTeam = ({ teams }, team) => isAdmin() || !teams?.length || teams.includes(isTeamKey() ? ownTeams()[0].name : team);
 
 /** Splits a list of slugs at spaces and commas, but for the commas in those that are known. */

@@ -2,17 +2,18 @@ import { $, h } from "./dom.js";
 import { exportSection } from "./export.js";
 import { importSection } from "./import.js";
 import { panel } from "./panel.js";
+import { usableDomains } from "./placement.js";
 import { isFor } from "./roles.js";
 
-// Nothing here is loaded, and a redraw would lose the report.
+// A redraw would lose the report.
 let sections;
 for (const event of ["session", "redraw"]) addEventListener(event, () => (sections = null));
 addEventListener("teamlist", () => (sections = $("#view [aria-busy], #import-report *") ? sections : null));
 
 panel({
   audience: "known",
-  load: () => null,
-  draw: () => (sections ??= h("div", { class: "stack" }, isFor("creator") && importSection(), exportSection())),
+  load: usableDomains,
+  draw: (domains) => (sections ??= h("div", { class: "stack" }, isFor("creator") && importSection(domains), exportSection(domains))),
 });
 
 // Leaving would stop an export, and hide how an import ended.
