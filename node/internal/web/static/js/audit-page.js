@@ -25,7 +25,7 @@ listPanel("audit", {
   load,
   columns: ["history.at", "history.by", "audit.what", "audit.target", "audit.address"],
   cells: ({ at, by, action, target, detail, address }) => [
-    minute(at), by && principal(by), actionOf(action), [target, detail && h("p", { class: "hint" }, detail)], address && h("span", { class: "value" }, address),
+    minute(at), by && h("span", { class: "value" }, principal(by)), actionOf(action), [target, detail && h("p", { class: "hint" }, detail)], address && h("span", { class: "value" }, address),
   ],
 });
 $("#tools").append(subject);

@@ -70,9 +70,9 @@ function askForFile(name, text) {
 }
 
 async function askToReplace(file) {
-  const [fileType] = file.contentType.split(";");
+  const fileType = "application/octet-stream";
   try {
-    const text = /^text\/|json|xml/.test(fileType) ? await (await exchange("GET", filePath(file.path), { fileType })).blob.text() : "";
+    const text = /^text\/|json|xml/.test(file.contentType) ? await (await exchange("GET", filePath(file.path), { fileType })).blob.text() : "";
     if (!$("dialog[open]")) askForFile(file.path, text);
   } catch (problem) {
     showAlert(messageOf(problem), t("action.retry"), () => askToReplace(file));
