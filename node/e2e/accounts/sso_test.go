@@ -10,6 +10,7 @@ import (
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
 	"github.com/slugring/slugring/node/e2e/internal/testprovider"
+	"github.com/slugring/slugring/node/internal/duration"
 )
 
 // signOn is a sign-in that the provider has sent back.
@@ -142,6 +143,10 @@ func TestSingleSignOnWithClaimsInTheIDToken(t *testing.T) {
 	restart(issuer + "/")
 	call(n, admin, "PATCH /settings", `{"ssoAdminGroup":"admins"}`).Expect(t, http.StatusOK)
 	signedIn(t, n, authorize(t, n, "root+admins", "").finish(n).Session(), `"admin":true`)
+	n.NewUser(client.NewUser{Email: "both@example.com"})
+	signedIn(t, n, authorize(t, n, "both+admins", "").finish(n).Session(), `"admin":true`)
+	n.Clock.Advance(15 * duration.Day)
+	signedIn(t, n, n.SignIn("both@example.com", password).Session(), `"admin":false`)
 	turnedAway(t, authorize(t, n, "root+unverified", "").finish(n), "sso_unverified")
 
 	restart("http://" + testcluster.FreeAddr(t))

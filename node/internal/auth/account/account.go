@@ -92,12 +92,13 @@ func grantsByGroup(teams iter.Seq2[string, *team]) map[string][]client.Membershi
 
 // rolesOf returns the higher, for each team, of a user's own role and those of their groups. The map must not be changed.
 func (s *Service) rolesOf(u *user) map[string]auth.Role {
-	if u.Identity == nil || len(u.Identity.Groups) == 0 {
+	groups := s.groupsOf(u)
+	if len(groups) == 0 {
 		return u.Roles
 	}
 	roles, grants := map[string]auth.Role{}, s.grants.Get()
 	maps.Copy(roles, u.Roles)
-	for _, group := range u.Identity.Groups {
+	for _, group := range groups {
 		for _, grant := range grants[group] {
 			roles[grant.Name] = auth.HigherRole(roles[grant.Name], grant.Role)
 		}
@@ -106,7 +107,7 @@ func (s *Service) rolesOf(u *user) map[string]auth.Role {
 }
 
 func (s *Service) isAdmin(u *user) bool {
-	return u.Admin || u.Identity != nil && slices.Contains(u.Identity.Groups, s.config.Settings.Get().SSOAdminGroup)
+	return u.Admin || slices.Contains(s.groupsOf(u), s.config.Settings.Get().SSOAdminGroup)
 }
 
 func (s *Service) caller(email string, u *user) auth.Caller {

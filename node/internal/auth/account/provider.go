@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/auth/sso"
@@ -17,6 +18,15 @@ type identity struct {
 	Subject string `json:"subject"`
 	// Groups are those of the last sign-in that gave a role. Roles follow from them anew on each request.
 	Groups []string `json:"groups,omitempty"`
+	// GroupsUntil ends them, so that a user who also has a password cannot keep them by staying away from the provider.
+	GroupsUntil time.Time `json:"groupsUntil"`
+}
+
+func (s *Service) groupsOf(u *user) []string {
+	if u.Identity == nil || !s.now().Before(u.Identity.GroupsUntil) {
+		return nil
+	}
+	return u.Identity.Groups
 }
 
 // SignInVouched starts a session for whom the provider vouches, and makes their account if the settings allow it.
@@ -52,7 +62,7 @@ func (s *Service) SignInVouched(ctx context.Context, person sso.Person, from Bro
 		case u.Identity != nil && u.Identity.Issuer == person.Issuer && u.Identity.Subject != person.Subject:
 			return refuse(code.SSORefused, "the user %s is tied to another of the provider's accounts; an admin can reset them", email)
 		}
-		u.Identity, u.Invitation = &identity{person.Issuer, person.Subject, groups}, nil
+		u.Identity, u.Invitation = &identity{person.Issuer, person.Subject, groups, s.now().Add(time.Duration(settings.SessionLifetime))}, nil
 		return nil
 	})
 	if err != nil {
