@@ -88,7 +88,7 @@ func (c caller) refusal(who audience, anonymousCreates bool) int {
 		everyone: true, unrefused: !c.invalid, creators: c.holdsKey || anonymousCreates && !c.invalid,
 		keyHolders: c.holdsKey, readers: c.owner || c.viewer, owners: c.owner, admins: c.admin,
 		members: c.admin || c.role != "", managers: manages, keyManagers: manages, anyManagers: manages || c.otherManager,
-		users: c.session != "" && !c.invalid,
+		rankers: c.admin || c.role != "" && c.token != "", users: c.session != "" && !c.invalid,
 	}
 	switch {
 	case admitted[who]:

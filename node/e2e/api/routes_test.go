@@ -31,7 +31,8 @@ const (
 	managers                    // of the scene's team
 	keyManagers                 // the same, but for another team's manager there is no such key
 	anyManagers
-	users // who have signed in
+	rankers // the admin, or a key whose team stands in for a missing ?team=
+	users   // who have signed in
 	admins
 )
 
@@ -76,7 +77,7 @@ var samples = map[string]sample{
 	"GET /api/v1/tags":                  {keyHolders, 200, "", ""},
 	"POST /api/v1/tags/rename":          {keyHolders, 200, "", `{"from":"old","to":"new"}`},
 
-	"GET /api/v1/links/{slug}/visits": {owners, 200, "", ""},
+	"GET /api/v1/links/{slug}/visits": {readers, 200, "", ""},
 	"GET /api/v1/stats":               {keyHolders, 200, "", ""},
 	"GET /api/v1/unknown-slugs":       {admins, 200, "", ""},
 	// Those that name a webhook name none, so that nothing is sent.
@@ -94,7 +95,7 @@ var samples = map[string]sample{
 	"POST /api/v1/urls":      {creators, 200, "", urlBody},
 	"POST /api/v1/shortlink": {creators, 200, "", createBody},
 
-	"GET /api/v1/top":                     {admins, 200, "", ""},
+	"GET /api/v1/top":                     {rankers, 200, "", ""},
 	"GET /api/v1/cluster":                 {admins, 200, "", ""},
 	"DELETE /api/v1/cluster/nodes/{name}": {admins, 404, "", ""}, // it names no node, so that the scene lasts
 	"GET /api/v1/keys":                    {anyManagers, 200, "", ""},
