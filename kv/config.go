@@ -24,6 +24,8 @@ type Config struct {
 	FS           vfs.FS // nil is the real disk
 	CacheBytes   int64  // Pebble's block cache, and a filter of the keys
 	MinFreeBytes uint64 // writes are refused below it
+	// TransferRate is the most bytes a second that this node receives in a change of the roster: 0 for no limit, or MinTransferRate at least.
+	TransferRate uint64
 
 	// Name and Zone count only until the node is admitted. An empty Name is the
 	// host name and gossip port.
@@ -96,6 +98,9 @@ type QuietSchema interface {
 	Quiet(key string) bool
 }
 
+// MinTransferRate is the lowest Config.TransferRate. A slower transfer would be taken for one that has stalled.
+const MinTransferRate = 256 << 10
+
 const (
 	defaultReplicas   = 3
 	defaultPartitions = 4096
@@ -154,6 +159,8 @@ func (c Config) check() error {
 		return fmt.Errorf("this release supports levels 1 to %d, not %d", MaxLevel, c.Level)
 	case c.HoldLevel < 0:
 		return errors.New("--hold-level cannot be negative; the first release is level 1")
+	case c.TransferRate > 0 && c.TransferRate < MinTransferRate:
+		return fmt.Errorf("--transfer-rate is %d bytes a second; use %dKiB or more, and name the unit, or 0 for no limit", c.TransferRate, MinTransferRate>>10)
 	case c.BootstrapExpect < 0:
 		return errors.New("--bootstrap-expect cannot be negative")
 	case c.BootstrapWait < 0 || c.ReplaceAfter < 0:

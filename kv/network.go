@@ -52,6 +52,7 @@ func (s *Store) runClustered(config Config) error {
 			Founded: view.Charter.Founded, ClientAddr: config.ClientAddr, Level: config.Level,
 		},
 		Listen: config.GossipListen, Advertise: s.chooseAdvertise(config), PeerAddr: bound, Keys: keys.Gossip, Logger: config.Logger,
+		RoundTrip: membership.LastRoundTrip(s.disk),
 	})
 	if err != nil {
 		return listenError("--gossip-listen", config.GossipListen, err)

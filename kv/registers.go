@@ -159,6 +159,7 @@ func (s *Store) Local(key string) (value Value, ok, sole bool) {
 // passes suffices, and asks a majority otherwise. Cut off from a majority it
 // returns any committed value that it can find and that suffices, as not confirmed,
 // or ErrUnavailable. A confirmed value is at most 15 s behind once faults have ended.
+// If a majority answers too late with a newer value, Config.Changed is told of it.
 func (s *Store) Lookup(ctx context.Context, key string, suffices func(Value) bool) (_ Value, confirmed bool, err error) {
 	if err := checkSize(key, nil); err != nil {
 		return Value{}, false, err

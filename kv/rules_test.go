@@ -285,7 +285,6 @@ func TestACutOffNodeServesWhatItKnowsAndDeniesNothing(t *testing.T) {
 		s.create("a", "held", "link")
 		s.only("ab")
 		s.create("a", "missed", "link")
-		anything := func(Value) bool { return true }
 		if value, confirmed, err := s.node("c").Lookup(s.ctx, "held", anything); err != nil || confirmed || string(value.Data) != "link" {
 			s.t.Errorf("held: %q, %v", value.Data, err)
 		}

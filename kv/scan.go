@@ -35,6 +35,8 @@ type Query struct {
 	Limit  int    // 1 to 1,000
 	Before string // unless empty, the scan ends before this term+key
 	Level  int    // the level that brought the terms; 0 means 1
+	// AllowPartial lets Scan answer from the copies in reach when some partitions lack a majority.
+	AllowPartial bool
 }
 
 func (s *Store) checkQuery(query Query) (*wire.Scan, error) {
@@ -52,17 +54,19 @@ func (s *Store) checkQuery(query Query) (*wire.Scan, error) {
 type Page struct {
 	Entries []Entry
 	Next    string
+	// Partial means that some partitions lacked a majority: their entries may be missing, outdated or deleted since.
+	Partial bool
 }
 
-// Scan merges the members' indexes. It needs a majority of every partition.
+// Scan merges the members' indexes. It needs a majority of every partition, and does not wait for the rest.
 func (s *Store) Scan(ctx context.Context, query Query) (Page, error) {
 	scan, err := s.checkQuery(query)
 	if err != nil {
 		return Page{}, err
 	}
-	entries, next, err := s.caller.Scan(ctx, scan)
-	page := Page{Next: string(next)}
-	for _, entry := range entries {
+	scanned, err := s.caller.Scan(ctx, scan, query.AllowPartial)
+	page := Page{Next: string(scanned.Next), Partial: scanned.Partial}
+	for _, entry := range scanned.Entries {
 		page.Entries = append(page.Entries, Entry{entry.Key, valueOf(entry.Value)})
 	}
 	return page, err

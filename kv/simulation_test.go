@@ -82,6 +82,7 @@ type simulation struct {
 func (s *simulation) run() {
 	s.expect = []int{1, 3, 3, 5}[s.intN(4)]
 	s.lossy = true
+	s.spread()
 	bootstrapWait, replaceAfter := time.Duration(s.intN(2))*time.Second, time.Duration(s.intN(3))*4*time.Second
 	s.forgetting.operations, s.forgetting.lasting, s.outdated = map[string][]porcupine.Operation{}, map[string]string{}, map[string]bool{}
 	if s.intN(2) == 0 {
@@ -114,6 +115,13 @@ func (s *simulation) run() {
 	stop()
 	users.Wait()
 	s.verify(s.heal())
+}
+
+// spread puts half of the worlds in two or three zones, up to 300 ms apart.
+func (w *world) spread() {
+	if w.intN(2) == 0 {
+		w.zones, w.roundTrip = 2+min(1, w.intN(4)), w.upTo(300*time.Millisecond)
+	}
 }
 
 func (s *simulation) addMachine() {

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/slugring/slugring/kv/internal/clock"
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/membership"
@@ -130,8 +132,11 @@ func (s *Store) assemble(config Config, self ring.Member, network peer.Network, 
 	if s.timeOfDay = config.TimeOfDay; s.timeOfDay == nil {
 		s.timeOfDay = now.Now
 	}
-	s.caller = quorum.New(s.disk, network, s.serve, now)
+	s.caller = quorum.New(s.ctx, s.disk, network, s.serve, now)
 	s.repairer = &repair.Repairer{Disk: s.disk, Caller: s.caller, Clock: now, Pacer: s.pacer, Recency: s.recency, Logger: config.Logger}
+	if config.TransferRate > 0 {
+		s.repairer.TransferRate = rate.NewLimiter(rate.Limit(config.TransferRate), MinTransferRate)
+	}
 	s.watcher = &repair.Watcher{Disk: s.disk, Caller: s.caller, Clock: now}
 	s.replica = replica.New(s.ctx, replica.Options{
 		Disk: s.disk, Pacer: s.pacer, Recency: s.recency,
@@ -199,6 +204,9 @@ func (s *Store) Close() error {
 	s.closeOnce.Do(func() {
 		s.stop()
 		s.running.Wait()
+		if s.caller != nil {
+			s.caller.Wait()
+		}
 		s.hangUp()
 		if s.replica != nil {
 			s.replica.Close()

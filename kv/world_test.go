@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -28,12 +29,15 @@ type world struct {
 	expect     int
 	manual     bool          // nodes only answer calls: a script does all the rest
 	configure  func(*Config) // may change each start's, or be nil
+	zones      int           // machines take them in rotation; 0 is none
 
 	mu       sync.Mutex // guards the fields below, and those of machines
 	random   *rand.Rand
 	machines []*machine
 	cuts     map[[2]*machine]bool // from, to
 	lossy    bool
+	// roundTrip is added to the time between machines of different zones.
+	roundTrip time.Duration
 	// intercept sees each request, and returns what becomes of it.
 	intercept func(from, to *machine, request *wire.Request) fate
 	held      []func()
@@ -51,6 +55,7 @@ const (
 
 type machine struct {
 	name string
+	zone string
 	disk *vfs.MemFS
 	free atomic.Uint64 // bytes; the floor is 1
 	life *life         // nil while it is down
@@ -105,7 +110,12 @@ func (w *world) upTo(d time.Duration) time.Duration { return time.Duration(1 + w
 func (w *world) add(name string) {
 	m := &machine{name: name, disk: vfs.NewCrashableMem()}
 	m.free.Store(1)
-	w.locked(func() { w.machines = append(w.machines, m) })
+	w.locked(func() {
+		if w.zones > 0 {
+			m.zone = fmt.Sprint("zone", len(w.machines)%w.zones)
+		}
+		w.machines = append(w.machines, m)
+	})
 	w.powerOn(m)
 }
 
@@ -125,7 +135,7 @@ func (w *world) tryPowerOn(m *machine) error {
 		}
 		return nil
 	})
-	config := Config{Dir: "/data", FS: shrinkingDisk{errorfs.Wrap(m.disk, slow), &m.free}, MinFreeBytes: 1, Name: m.name, BootstrapExpect: w.expect, Partitions: w.partitions, Schema: testSchema{}}
+	config := Config{Dir: "/data", FS: shrinkingDisk{errorfs.Wrap(m.disk, slow), &m.free}, MinFreeBytes: 1, Name: m.name, Zone: m.zone, BootstrapExpect: w.expect, Partitions: w.partitions, Schema: testSchema{}}
 	if w.configure != nil {
 		w.configure(&config)
 	}
@@ -135,7 +145,7 @@ func (w *world) tryPowerOn(m *machine) error {
 		return err
 	}
 	l.slowSyncs.Store(true)
-	l.self = ring.Peer{ID: l.disk.ID(), Boot: l.disk.View().Self.Boot, Name: m.name, Expect: config.BootstrapExpect, Level: config.Level}
+	l.self = ring.Peer{ID: l.disk.ID(), Boot: l.disk.View().Self.Boot, Name: m.name, Zone: m.zone, Expect: config.BootstrapExpect, Level: config.Level}
 	l.assemble(config, config.member(l.disk.View()), l, l, l)
 	w.locked(func() { m.life = l })
 	if !w.manual {
@@ -210,6 +220,9 @@ func (w *world) carry(from, to *life, arrive, fail func()) {
 		delay *= 100
 	case chance < 17:
 		delay *= 3000
+	}
+	if from.machine.zone != to.machine.zone {
+		delay += w.roundTrip / 2
 	}
 	w.inFlight.Add(1)
 	time.AfterFunc(delay, func() {
@@ -287,7 +300,7 @@ func (l *life) Peers() []ring.Peer {
 				l.seen = append(l.seen, m.life.self)
 			}
 		}
-		slices.SortFunc(l.seen, func(a, b ring.Peer) int { return strings.Compare(a.ID.String(), b.ID.String()) })
+		slices.SortFunc(l.seen, func(a, b ring.Peer) int { return cmp.Compare(a.ID, b.ID) })
 	}
 	return l.seen
 }

@@ -30,6 +30,8 @@ type GossipConfig struct {
 	Advertise string         // host that peers dial; empty is the bound or private address
 	PeerAddr  netip.AddrPort // where peer calls are served; its host may be unspecified
 	Keys      [][]byte       // AES keys: the first encrypts, all decrypt
+	// RoundTrip is the time to the farthest node and back, if known. It stretches the timeouts of a local network.
+	RoundTrip time.Duration
 	Logger    *slog.Logger
 }
 
@@ -62,6 +64,9 @@ func StartGossip(config GossipConfig) (*Gossip, error) {
 	// A name per boot: memberlist refuses a known name at a new address.
 	options.Name = fmt.Sprintf("%s.%d", config.Self.ID, config.Self.Boot)
 	options.Keyring = keyring
+	// A probe is one round trip, and then two through another node or over TCP.
+	options.ProbeTimeout += config.RoundTrip
+	options.ProbeInterval += 3 * config.RoundTrip
 	options.TCPTimeout = joinTimeout
 	options.EnableCompression = false
 	options.Logger = log.New(debugWriter{config.Logger}, "", 0)

@@ -25,8 +25,11 @@ func (r Replicas) Changing() bool { return len(r.All) != len(r.Old) || len(r.All
 
 // Quorum reports whether those that agree are a majority of the old replicas and of the new.
 func (r Replicas) Quorum(agrees func(ID) bool) bool {
-	return Majority(r.Old, agrees) && Majority(r.New, agrees)
+	return r.OldQuorum(agrees) && Majority(r.New, agrees)
 }
+
+// OldQuorum reports whether those that agree hold, between them, every write that the old replicas have decided.
+func (r Replicas) OldQuorum(agrees func(ID) bool) bool { return Majority(r.Old, agrees) }
 
 // Majority reports whether more than half of ids agree.
 func Majority(ids []ID, agrees func(ID) bool) bool {

@@ -95,6 +95,7 @@ type Disk struct {
 	journalPage uint64 // the last one written; it belongs to the writer
 	summariesMu sync.Mutex
 	summaries   []Summary // by partition, as readers see the store
+	changes     changeLog // guarded by summariesMu too
 }
 
 // Open opens a data directory, making it and the node's id if it is new.

@@ -88,6 +88,6 @@ func (t *Txn) Forget(key string, ballot register.Ballot) error {
 	if state.Committed.Version > 0 {
 		summary.Digest -= fingerprint(storeKey, state.Committed.Version, 0)
 	}
-	t.summaries[partition] = summary
+	t.setSummary(partition, summary)
 	return nil
 }

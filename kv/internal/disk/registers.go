@@ -82,7 +82,7 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 			summary.LastEdit = t.lastEdit
 		}
 	}
-	t.summaries[partition] = summary
+	t.setSummary(partition, summary)
 	return nil
 }
 

@@ -47,13 +47,15 @@ func (d *Disk) EditedAfter(edit uint64) (partitions []uint32, last uint64) {
 
 // Count returns how many committed values the schema counts.
 func (d *Disk) Count() (count uint64) {
-	for _, summary := range d.Summaries() {
+	d.summariesMu.Lock()
+	defer d.summariesMu.Unlock()
+	for _, summary := range d.summaries {
 		count += summary.Counted
 	}
 	return count
 }
 
-func (d *Disk) publishSummaries(partitions int, changed map[int]Summary) {
+func (d *Disk) publishSummaries(partitions int, changed map[int]Summary, changes []change) {
 	d.summariesMu.Lock()
 	defer d.summariesMu.Unlock()
 	if len(d.summaries) == 0 {
@@ -62,16 +64,21 @@ func (d *Disk) publishSummaries(partitions int, changed map[int]Summary) {
 	for partition, summary := range changed {
 		d.summaries[partition] = summary
 	}
+	for _, c := range changes {
+		d.changes.add(c)
+	}
 }
 
 // Shared returns the partitions that this node and another hold, not counting
 // those still being transferred to either, with their digests and the sum of those.
 func (d *Disk) Shared(view *View, other ring.ID) (partitions []int, digests []uint64, sum uint64) {
-	for partition, summary := range d.Summaries() {
-		if old := view.Table.Partitions[partition].Old; slices.Contains(old, other) && slices.Contains(old, view.Self.ID) {
-			partitions, digests = append(partitions, partition), append(digests, summary.Digest)
-			sum += summary.Digest
-		}
+	partitions = view.shared[other]
+	digests = make([]uint64, len(partitions))
+	d.summariesMu.Lock()
+	defer d.summariesMu.Unlock()
+	for i, partition := range partitions {
+		digests[i] = d.summaries[partition].Digest
+		sum += digests[i]
 	}
 	return partitions, digests, sum
 }

@@ -51,7 +51,7 @@ func (t *Txn) OfferTally(added tally.Tally) (late bool, err error) {
 	t.set(storeKey, added.Encode())
 	summary.Digest += fingerprint(storeKey, added.Bucket, added.Total)
 	summary.Records++
-	t.summaries[partition] = summary
+	t.setSummary(partition, summary)
 	return false, nil
 }
 
@@ -90,7 +90,7 @@ func (t *Txn) reopenStored(partition int, stored tally.Tally) tally.Tally {
 		storeKey, summary := tallyKey(partition, compacted.Slot()), t.summary(partition)
 		t.set(storeKey, compacted.Encode())
 		summary.Digest += fingerprint(storeKey, compacted.Bucket, compacted.Total) - fingerprint(storeKey, stored.Bucket, stored.Total)
-		t.summaries[partition] = summary
+		t.setSummary(partition, summary)
 	}
 	return compacted
 }

@@ -24,6 +24,7 @@ type Txn struct {
 	finder    *pebble.Iterator // nil until the batch's first lookup
 	failure   error
 	summaries map[int]Summary // those that the batch changes
+	changes   []change
 	edits     []edit
 	withheld  []*atomic.Int32
 	dropped   bool
@@ -53,14 +54,14 @@ func (t *Txn) seal() error {
 
 // publish follows the batch becoming visible.
 func (t *Txn) publish() {
-	t.disk.publishSummaries(t.view.Charter.Partitions, t.summaries)
+	t.disk.publishSummaries(t.view.Charter.Partitions, t.summaries, t.changes)
 	if t.dropped {
 		// Range deletions slow every read for as long as they are in the memtable.
 		_, err := t.disk.db.AsyncFlush()
 		t.disk.check(err)
 	}
 	clear(t.summaries)
-	t.edits, t.withheld, t.dropped = nil, nil, false
+	t.changes, t.edits, t.withheld, t.dropped = t.changes[:0], nil, nil, false
 }
 
 // find returns a copy of a key's value, or nil.

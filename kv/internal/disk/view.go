@@ -66,8 +66,24 @@ type View struct {
 	Roster  ring.Roster `json:"roster,omitzero"`
 	Table   *ring.Table `json:"-"` // nil while the node is empty
 
+	shared   map[ring.ID][]int // see SharedWith
 	outdated chan struct{}
 }
+
+// place sets the table, which is slow to compute.
+func (v *View) place() {
+	v.Table, v.shared = ring.NewTable(v.Roster, v.Charter.Partitions, v.Charter.Replicas), map[ring.ID][]int{}
+	for partition, replicas := range v.Table.Partitions {
+		if slices.Contains(replicas.Old, v.Self.ID) {
+			for _, id := range replicas.Old {
+				v.shared[id] = append(v.shared[id], partition)
+			}
+		}
+	}
+}
+
+// SharedWith returns the partitions of which both this node and another, or this node itself, are old replicas. The caller must not change them.
+func (v *View) SharedWith(other ring.ID) []int { return v.shared[other] }
 
 // Outdated is closed once Disk.View returns a later view.
 func (v *View) Outdated() <-chan struct{} { return v.outdated }
@@ -118,7 +134,7 @@ func (d *Disk) load() error {
 		if err := errors.Join(view.Charter.Validate(), view.Roster.Validate()); err != nil {
 			return err
 		}
-		view.Table = ring.NewTable(view.Roster, view.Charter.Partitions, view.Charter.Replicas)
+		view.place()
 	}
 	if level := view.Roster.Level(); level > d.options.Level { // FORMAT was replaced
 		return fmt.Errorf("its cluster is at level %d, and this release supports level %d. Run a newer slugring", level, d.options.Level)
@@ -187,7 +203,8 @@ func (d *Disk) Adopt(charter Charter, roster ring.Roster) error {
 }
 
 func (d *Disk) storeRoster(charter Charter, roster ring.Roster) error {
-	table := ring.NewTable(roster, charter.Partitions, charter.Replicas)
+	view := &View{Self: d.View().Self, Charter: charter, Roster: roster}
+	view.place()
 	return d.Write(true, func(txn *Txn) error {
 		old := txn.view
 		if !old.Empty() && old.Charter.Cluster != charter.Cluster {
@@ -196,7 +213,7 @@ func (d *Disk) storeRoster(charter Charter, roster ring.Roster) error {
 		if roster.Number <= old.Roster.Number {
 			return nil
 		}
-		view := &View{Self: old.Self, Charter: charter, Roster: roster, Table: table}
+		view.Self = old.Self
 		_, listed := ring.Find(roster.Everyone(), view.Self.ID)
 		if was, admitted := ring.Find(old.Roster.Voters(), view.Self.ID); admitted && !listed {
 			view.Self.Removed = true
@@ -210,7 +227,7 @@ func (d *Disk) storeRoster(charter Charter, roster ring.Roster) error {
 			txn.setRebuild(rebuild{Built: roster.Level()})
 		}
 		// In this batch, not later: by then a newer roster may have given the partition back.
-		for partition := range table.Partitions {
+		for partition := range view.Table.Partitions {
 			if old.Holds(partition) && !view.Holds(partition) {
 				txn.drop(partition)
 			}

@@ -13,6 +13,8 @@ import (
 const (
 	addressesName = "kv/addresses"
 	vacatedName   = "kv/vacated"
+	roundTripName = "kv/round-trip"
+	roundTripStep = 40 * time.Millisecond // a smaller change is not saved
 	// An address that a member has left is dialled for a day: a machine that is emptied and
 	// started there with its old flags must learn of this cluster before it founds another.
 	vacatedKept = 24 * time.Hour
@@ -97,4 +99,18 @@ func save[T any](store *disk.Disk, name string, document T) error {
 		return err
 	}
 	return store.SaveLocal(name, encoded)
+}
+
+// LastRoundTrip returns about the longest round-trip time that this node measured before, or 0.
+// Gossip's timeouts are set from it, since memberlist cannot change them while it runs.
+func LastRoundTrip(store *disk.Disk) time.Duration {
+	roundTrip, _ := load[time.Duration](store, roundTripName) // without it, they suit a local network
+	return roundTrip
+}
+
+func (a *Agent) saveRoundTrip() {
+	measured := a.Caller.Farthest()
+	if measured > 0 && (measured-a.roundTrip).Abs() > roundTripStep && save(a.Disk, roundTripName, measured) == nil {
+		a.roundTrip = measured
+	}
 }

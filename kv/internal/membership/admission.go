@@ -15,18 +15,10 @@ const gatherJoiners = time.Second
 
 // admit proposes a roster with every joiner that this member can call.
 func (a *Agent) admit(ctx context.Context, view *disk.View) {
-	now := a.Clock.Now()
-	if len(a.candidates(view)) == 0 {
-		a.joinerAt = time.Time{}
+	wait := gatherJoiners + time.Duration(a.rank(view))*max(gatherJoiners, a.slot()+a.Caller.Farthest())
+	if !a.waited(len(a.candidates(view)) > 0, &a.joinerAt, wait) {
 		return
 	}
-	if a.joinerAt.IsZero() {
-		a.joinerAt = now
-	}
-	if now.Sub(a.joinerAt).Abs() < gatherJoiners*time.Duration(1+a.rank(view)) {
-		return
-	}
-	a.joinerAt = now
 	if joint, _, err := a.planAdmission(ctx, view); err == nil && joint.Joint() {
 		_ = a.decide(ctx, view, joint) // if it fails, the joiners are still there next time
 	}

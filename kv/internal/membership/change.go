@@ -83,7 +83,8 @@ func propose(view *disk.View, add []ring.Member, remove []ring.ID, answered stat
 // Left open, it would win over the next proposal, however much later that came.
 func (a *Agent) finishProposal(ctx context.Context, view *disk.View) {
 	state, err := a.Disk.Register(view, wire.RosterKey)
-	if err != nil || state.Latest().Version == 0 || !a.Disk.Still(view) {
+	open := err == nil && state.Latest().Version > 0 && a.Disk.Still(view)
+	if !a.waited(open, &a.dueAt, a.slot()+a.headStart(view)) { // the first slot is its proposer's
 		return
 	}
 	if next, err := wire.DecodeRoster(state.Latest().Data); err == nil {

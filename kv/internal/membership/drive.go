@@ -33,7 +33,8 @@ func newWatch(now time.Time) watch {
 func (a *Agent) drive(ctx context.Context, view *disk.View) (waiting string) {
 	answered := a.Caller.Statuses(ctx, view, ring.IDs(view.Roster.Everyone()))
 	// Only a member judges: a joiner would find itself reachable even if nobody can call it.
-	if next, due := a.watch.verdict(view, answered, a.Clock.Now()); due && view.Admitted() && a.Disk.View() == view {
+	next, due := a.watch.verdict(view, answered, a.Clock.Now())
+	if a.waited(due && view.Admitted() && a.Disk.View() == view, &a.dueAt, a.headStart(view)) {
 		if err := a.decide(ctx, view, next); err != nil {
 			a.Logger.Debug("cannot end the change of the roster yet", "error", err)
 		}
@@ -97,17 +98,4 @@ func transferred(table *ring.Table, answered statuses) bool {
 	return !slices.ContainsFunc(table.Partitions, func(replicas ring.Replicas) bool {
 		return replicas.Changing() && !ring.Majority(replicas.New, func(id ring.ID) bool { return answered[id].GetTransferred() })
 	})
-}
-
-// rank counts the live members listed before this one. Those further down look less often, so few drive at once.
-func (a *Agent) rank(view *disk.View) (rank int) {
-	for _, member := range view.Roster.Voters() {
-		if member.ID == a.Self.ID {
-			break
-		}
-		if a.Caller.Alive(member.ID) {
-			rank++
-		}
-	}
-	return rank
 }

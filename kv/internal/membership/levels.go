@@ -81,11 +81,11 @@ func (a *Agent) RunLevels(ctx context.Context) {
 		for stable, raised := time.Duration(0), time.Duration(0); a.Disk.View() == view; stable += levelInterval {
 			if view.Admitted() {
 				refused = a.logRefusals(view, refused)
-				if target := a.allowedLevel(ctx, view); stable >= stableBeforeRise {
+				if target := a.allowedLevel(ctx, view); stable >= stableBeforeRise && target > view.Roster.Level() && a.awaitHeadStart(ctx, view) {
 					a.rise(ctx, view, target)
 				}
 				if a.Disk.Format() > view.Roster.Level() {
-					if raised += levelInterval; raised > withdrawAfter {
+					if raised += levelInterval; raised > withdrawAfter && a.awaitHeadStart(ctx, view) {
 						a.withdraw(ctx, view)
 					}
 				}

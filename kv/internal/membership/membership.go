@@ -87,14 +87,17 @@ type Agent struct {
 	unreachedAt time.Time // since when peers should have called, and have not
 	seenAt      time.Time // when it first saw the current roster
 	joinerAt    time.Time // since when it has seen a node that is not in the roster
+	dueAt       time.Time // since when it would propose the next roster
 	loggedAt    time.Time
 	logged      string
+	roundTrip   time.Duration // as last saved
 }
 
 // New returns an agent that has not started.
 func New(options Options) *Agent {
 	a := &Agent{Options: options, joined: make(chan struct{}), setbacks: setbacks{}, started: options.Clock.Now()}
 	a.waiting.Store(new(string))
+	a.roundTrip = LastRoundTrip(a.Disk)
 	a.noteAdmission(a.Disk.View())
 	return a
 }
@@ -138,6 +141,7 @@ func (a *Agent) Run(ctx context.Context) error {
 		previous = view
 		a.catchUp(ctx, view)
 		a.noteAbsences(view)
+		a.saveRoundTrip()
 		waiting, interval := a.checkEntry(ctx, view), busyInterval
 		switch {
 		case waiting != "":
@@ -149,7 +153,7 @@ func (a *Agent) Run(ctx context.Context) error {
 				return departure(view.Self)
 			}
 			waiting = "a majority of the members to learn that this node has left"
-		case view.Roster.Joint():
+		case view.Roster.Joint(): // those further down look less often, since each look asks every member
 			waiting, interval = a.drive(ctx, view), busyInterval*time.Duration(1+a.rank(view))
 		case !view.Admitted():
 			waiting, interval = a.awaitAdmission(ctx, view), idleInterval
@@ -174,7 +178,7 @@ func departure(self disk.Identity) error {
 
 func (a *Agent) announce(view *disk.View) {
 	a.seenAt = a.Clock.Now()
-	a.watch, a.joinerAt = newWatch(a.seenAt), time.Time{}
+	a.watch, a.joinerAt, a.dueAt = newWatch(a.seenAt), time.Time{}, time.Time{}
 	if view.Empty() {
 		return
 	}

@@ -165,7 +165,7 @@ func (s *Seeker) alive(id ring.ID) bool {
 
 // noteAnswer logs a seed's failure when it is new. It returns it if a node that was alone is told to join another cluster.
 func (s *Seeker) noteAnswer(ctx context.Context, result dialled) error {
-	if !slices.Contains(s.seeds, result.addr) || ctx.Err() != nil {
+	if stopping := ctx.Err() != nil; stopping || !slices.Contains(s.seeds, result.addr) {
 		return nil
 	}
 	s.mu.Lock()

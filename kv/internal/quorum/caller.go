@@ -42,14 +42,28 @@ type Caller struct {
 	lastRound atomic.Uint64
 	queues    keyQueues
 
+	roundTrips roundTrips
+	ctx        context.Context // of the reads that outlive their lookups
+	lateReads  chan struct{}   // holds a token for each of them
+
 	FastRounds, FullRounds, Conflicts, Unavailable atomic.Uint64
 }
 
-// New returns a caller. local serves the calls that the node makes to itself.
-func New(store *disk.Disk, network peer.Network, local peer.Handler, clock clock.Clock) *Caller {
-	c := &Caller{disk: store, network: network, local: local, clock: clock, proposer: rand.Uint64() | 1}
+// New returns a caller. local serves the calls that the node makes to itself. Its background work stops when ctx ends.
+func New(ctx context.Context, store *disk.Disk, network peer.Network, local peer.Handler, clock clock.Clock) *Caller {
+	c := &Caller{
+		disk: store, network: network, local: local, clock: clock, proposer: rand.Uint64() | 1,
+		ctx: ctx, lateReads: make(chan struct{}, maxLateReads),
+	}
 	c.lastRound.Store(1) // the fast ballot's
 	return c
+}
+
+// Wait returns once the background work has ended, and lets no more start. It may be called once.
+func (c *Caller) Wait() {
+	for range maxLateReads {
+		c.lateReads <- struct{}{}
+	}
 }
 
 // Alive reports whether a node looks alive.
@@ -85,15 +99,32 @@ func (c *Caller) send(view *disk.View, to ring.ID, request *wire.Request, answer
 		c.local(request, func(reply *wire.Reply) { answers <- answer{from: to, reply: reply} })
 		return
 	}
+	if request.Timed() {
+		c.sendTimed(view, to, request, answers)
+		return
+	}
+	c.network.Send(to, request, func(reply *wire.Reply, err error) { c.receive(view, request, answer{to, reply, err}, answers) })
+}
+
+func (c *Caller) sendTimed(view *disk.View, to ring.ID, request *wire.Request, answers chan<- answer) {
+	sent := c.clock.Now()
 	c.network.Send(to, request, func(reply *wire.Reply, err error) {
-		if reply.GetCode() == wire.Reply_BEHIND && request.RosterDocument == nil {
-			again := under(view, request)
-			again.RosterDocument = wire.EncodeRoster(view.Roster)
-			c.send(view, to, again, answers)
-			return
+		if err == nil {
+			c.roundTrips.note(c.disk.View(), to, c.clock.Now().Sub(sent))
 		}
-		answers <- answer{to, reply, err}
+		c.receive(view, request, answer{to, reply, err}, answers)
 	})
+}
+
+// receive passes an answer on, unless the node must first be told of the roster.
+func (c *Caller) receive(view *disk.View, request *wire.Request, a answer, answers chan<- answer) {
+	if a.reply.GetCode() == wire.Reply_BEHIND && request.RosterDocument == nil {
+		again := under(view, request)
+		again.RosterDocument = wire.EncodeRoster(view.Roster)
+		c.send(view, a.from, again, answers)
+		return
+	}
+	answers <- a
 }
 
 // judge returns nil for an answer that agrees, and learns from one that does not.
@@ -117,9 +148,9 @@ func (c *Caller) judge(a answer) error {
 	return fmt.Errorf("%s: %s", a.reply.Code, a.reply.Detail)
 }
 
-// Call returns one node's agreeing reply.
+// Call returns one node's agreeing reply. The timeout is stretched for the distance, as is Poll's.
 func (c *Caller) Call(ctx context.Context, view *disk.View, to ring.ID, request *wire.Request, timeout time.Duration) (*wire.Reply, error) {
-	answers, err := c.gather(ctx, view, ring.Unchanging([]ring.ID{to}), request, timeout, nil)
+	answers, err := c.gather(ctx, view, ring.Unchanging([]ring.ID{to}), request, stretch(timeout, c.RoundTrip(to)), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -128,12 +159,15 @@ func (c *Caller) Call(ctx context.Context, view *disk.View, to ring.ID, request 
 
 // Poll returns the agreeing replies that come in time.
 func (c *Caller) Poll(ctx context.Context, view *disk.View, nodes []ring.ID, request *wire.Request, timeout time.Duration) map[ring.ID]*wire.Reply {
-	replies, _ := c.poll(ctx, view, nodes, request, timeout)
+	replies, _ := c.poll(ctx, view, nodes, request, stretch(timeout, c.Farthest()), nil)
 	return replies
 }
 
-// poll also returns why the others that answered did not agree.
-func (c *Caller) poll(ctx context.Context, view *disk.View, nodes []ring.ID, request *wire.Request, timeout time.Duration) (replies map[ring.ID]*wire.Reply, failures error) {
+// poll also returns why the others that answered did not agree. Once enough, which may be nil, is
+// content with the replies, the rest get only stragglerGrace.
+func (c *Caller) poll(
+	ctx context.Context, view *disk.View, nodes []ring.ID, request *wire.Request, timeout time.Duration, enough func(map[ring.ID]*wire.Reply) bool,
+) (replies map[ring.ID]*wire.Reply, failures error) {
 	answers := c.sendAll(view, nodes, request)
 	timer := c.clock.NewTimer(timeout)
 	defer timer.Stop()
@@ -145,6 +179,10 @@ func (c *Caller) poll(ctx context.Context, view *disk.View, nodes []ring.ID, req
 				replies[a.from] = a.reply
 			} else {
 				failures = errors.Join(failures, err)
+			}
+			if enough != nil && enough(replies) {
+				enough = nil
+				timer.Reset(stragglerGrace)
 			}
 		case <-timer.C:
 			return replies, failures

@@ -19,8 +19,10 @@ const (
 	phaseTimeout = 2 * time.Second
 	// conflictGrace is how long a phase that one replica refused waits for the rest.
 	conflictGrace = 50 * time.Millisecond
-	firstPause    = 25 * time.Millisecond
-	longestRival  = 64 * time.Millisecond
+	// stragglerGrace lets a healthy node's page into a scan: it may be the only one that has the newest commit yet.
+	stragglerGrace = 100 * time.Millisecond
+	firstPause     = 25 * time.Millisecond
+	longestRival   = 64 * time.Millisecond
 )
 
 // gather calls the replicas, and returns the agreeing answers once they are a
@@ -54,7 +56,7 @@ func (c *Caller) gather(ctx context.Context, view *disk.View, replicas ring.Repl
 				return agreed, err
 			case errors.Is(err, errConflict):
 				cause = err
-				timer.Reset(conflictGrace)
+				timer.Reset(conflictGrace + c.Farthest())
 			case !errors.Is(cause, errConflict) && !errors.Is(cause, ErrDiskFull):
 				cause = err
 			}
@@ -67,8 +69,20 @@ func (c *Caller) gather(ctx context.Context, view *disk.View, replicas ring.Repl
 // retryLimit bounds an operation across its attempts.
 type retryLimit struct {
 	total time.Duration
+	trips int // round trips to the farthest node that are added to total
 	// failures is how many attempts may fail for another reason than a rival or a new roster.
 	failures int
+}
+
+func (c *Caller) timeFor(limit retryLimit) time.Duration {
+	return limit.total + time.Duration(limit.trips)*c.Farthest()
+}
+
+// backOff returns a pause after some conflicts. The first refusal usually only tells us how high the
+// ballots are. After that the range must grow to several rounds, of two round trips each, or rivals keep meeting.
+func (c *Caller) backOff(conflicts int) time.Duration {
+	rounds := time.Duration(1<<min(conflicts, 3)) / 2
+	return rand.N(min(time.Millisecond<<min(conflicts, 16), longestRival) + rounds*2*c.Farthest())
 }
 
 // final marks an attempt's error as one that trying again cannot mend.
@@ -77,14 +91,15 @@ type final struct{ error }
 // retry runs attempts, each under the roster that is current when it starts.
 // An attempt gets the time that one of its phases may take.
 func (c *Caller) retry(ctx context.Context, limit retryLimit, attempt func(view *disk.View, timeout time.Duration) error) error {
-	deadline := c.clock.Now().Add(limit.total)
+	total := c.timeFor(limit)
+	deadline := c.clock.Now().Add(total)
 	conflicts, failures := 0, 0
-	for left := limit.total; ; {
+	for left := total; ; {
 		view := c.disk.View()
 		if view.Empty() {
 			return fmt.Errorf("%w: this node has not joined a cluster yet", ErrUnavailable)
 		}
-		err := attempt(view, min(left, phaseTimeout))
+		err := attempt(view, min(left, stretch(phaseTimeout, c.Farthest())))
 		var pause time.Duration
 		var stop final
 		switch {
@@ -95,8 +110,7 @@ func (c *Caller) retry(ctx context.Context, limit retryLimit, attempt func(view 
 		case errors.Is(err, errDown) || errors.Is(err, register.ErrUnknown):
 			failures = limit.failures
 		case errors.Is(err, errConflict):
-			// The first refusal usually only tells us how high the ballots are.
-			pause = rand.N(min(time.Millisecond<<min(conflicts, 16), longestRival))
+			pause = c.backOff(conflicts)
 			conflicts++
 			c.Conflicts.Add(1)
 		case !errors.Is(err, ErrRosterMoved):

@@ -11,13 +11,18 @@ import (
 	"github.com/slugring/slugring/ring"
 )
 
-// hedgeAfter is how long a lookup waits for its first choice before it asks every replica.
-const hedgeAfter = 25 * time.Millisecond
+// These times are stretched for the distance.
+const (
+	// hedgeAfter is how long a lookup waits for its first choice before it asks every replica.
+	hedgeAfter = 25 * time.Millisecond
+	// fallBackAfter is how long a lookup waits for a quorum if it has an older answer.
+	fallBackAfter = 250 * time.Millisecond
+)
 
-func readLimit() retryLimit { return retryLimit{total: 3 * time.Second, failures: 4} }
+// maxLateReads bounds the reads that may outlive their lookups.
+const maxLateReads = 1024
 
-// fallbackLimit is for a lookup that has an older answer to fall back on.
-func fallbackLimit() retryLimit { return retryLimit{total: 250 * time.Millisecond, failures: 1} }
+func readLimit() retryLimit { return retryLimit{total: 3 * time.Second, trips: 4, failures: 4} }
 
 func readRequest(key string) *wire.Request {
 	return &wire.Request{Call: &wire.Request_Read{Read: &wire.Register{Key: []byte(key)}}}
@@ -77,11 +82,12 @@ func (c *Caller) Lookup(ctx context.Context, key string, suffices func(register.
 	if final {
 		return known.Committed, true, nil
 	}
-	limit := readLimit()
+	var value register.Value
 	if usable(known.Committed) {
-		limit = fallbackLimit()
+		value, err = c.readOrFallBack(ctx, view, key, known.Committed, vouched)
+	} else {
+		value, err = c.read(ctx, key, readLimit(), vouched)
 	}
-	value, err := c.read(ctx, key, limit, vouched)
 	if value = known.Commit(value).Committed; usable(value) {
 		return value, err == nil, nil
 	}
@@ -91,6 +97,45 @@ func (c *Caller) Lookup(ctx context.Context, key string, suffices func(register.
 		return value, err == nil, err
 	}
 	return register.Value{}, err == nil, err
+}
+
+// readOrFallBack is read for a lookup that holds an older value, and so does not wait long. The read
+// goes on, and a newer value reaches this node as a commit would. Otherwise a quorum that is always a
+// little too slow would leave the old value in use for good.
+func (c *Caller) readOrFallBack(ctx context.Context, view *disk.View, key string, held register.Value, enough func(*wire.Reply) bool) (register.Value, error) {
+	select {
+	case c.lateReads <- struct{}{}:
+	default:
+		return c.read(ctx, key, retryLimit{total: fallBackAfter, trips: 2, failures: 1}, enough)
+	}
+	type outcome struct {
+		value register.Value
+		err   error
+	}
+	outcomes, gaveUp := make(chan outcome), make(chan struct{})
+	defer close(gaveUp)
+	go func() {
+		defer func() { <-c.lateReads }()
+		limit := readLimit()
+		limit.failures = 1
+		value, err := c.read(c.ctx, key, limit, enough)
+		select {
+		case outcomes <- outcome{value, err}:
+		case <-gaveUp:
+			if value.Version > held.Version {
+				c.local(commitRequest(view, key, value, !c.disk.Quiet(key)), nil)
+			}
+		}
+	}()
+	timer := c.clock.NewTimer(stretch(fallBackAfter, c.Farthest()))
+	defer timer.Stop()
+	select {
+	case read := <-outcomes:
+		return read.value, read.err
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+	return held, ErrUnavailable
 }
 
 // firstChoice reads this node's copy if it has one, or else that of a live replica, in its own zone if there is one.

@@ -18,7 +18,7 @@ var ErrTaken = errors.New("the key is taken")
 
 var errUnchanged = errors.New("unchanged")
 
-func writeLimit() retryLimit { return retryLimit{total: 5 * time.Second, failures: 7} }
+func writeLimit() retryLimit { return retryLimit{total: 5 * time.Second, trips: 16, failures: 7} }
 
 // proposal is one operation on one key.
 type proposal struct {
@@ -54,7 +54,7 @@ func (c *Caller) Claim(ctx context.Context, key string, data []byte) (register.V
 	if view := c.disk.View(); !view.Empty() && view.Replicas(key).Quorum(c.Alive) && !c.disk.Droppable(view, key) {
 		plan, _ := p.Plan(register.State{}, 0) // cannot fail on a new operation
 		c.FastRounds.Add(1)
-		if c.accept(ctx, view, p, register.Fast(), plan.Value, phaseTimeout) == nil {
+		if c.accept(ctx, view, p, register.Fast(), plan.Value, stretch(phaseTimeout, c.Farthest())) == nil {
 			return plan.Value, nil
 		}
 	}
@@ -105,7 +105,7 @@ func (c *Caller) Decide(ctx context.Context, view *disk.View, next ring.Roster) 
 func (c *Caller) propose(ctx context.Context, p *proposal) (register.Value, error) {
 	var plan register.Plan
 	limit := writeLimit()
-	err := c.exclusively(ctx, p.key, limit.total, func() error {
+	err := c.exclusively(ctx, p.key, c.timeFor(limit), func() error {
 		return c.retry(ctx, limit, func(view *disk.View, timeout time.Duration) (err error) {
 			plan, err = c.round(ctx, view, p, timeout)
 			return err
@@ -175,8 +175,7 @@ func (c *Caller) accept(ctx context.Context, view *disk.View, p *proposal, ballo
 	if announce {
 		told = ring.IDs(view.Roster.Everyone())
 	}
-	commit := &wire.Register{Key: call.Key, State: register.State{Committed: value}.Encode(), Announce: announce}
-	request := under(view, &wire.Request{Call: &wire.Request_Commit{Commit: commit}})
+	request := commitRequest(view, p.key, value, announce)
 	for _, to := range told {
 		if to == view.Self.ID {
 			c.local(request, nil)
@@ -185,6 +184,11 @@ func (c *Caller) accept(ctx context.Context, view *disk.View, p *proposal, ballo
 		}
 	}
 	return nil
+}
+
+func commitRequest(view *disk.View, key string, value register.Value, announce bool) *wire.Request {
+	commit := &wire.Register{Key: []byte(key), State: register.State{Committed: value}.Encode(), Announce: announce}
+	return under(view, &wire.Request{Call: &wire.Request_Commit{Commit: commit}})
 }
 
 // outbid makes this node's next ballot higher than the promise in a refusal.

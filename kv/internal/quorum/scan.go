@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -32,25 +33,43 @@ type sighting struct {
 	witnesses []ring.ID
 }
 
-// Scan merges the members' pages of the index. next is empty at the end.
-func (c *Caller) Scan(ctx context.Context, query *wire.Scan) (entries []Entry, next []byte, err error) {
-	var sightings map[string]*sighting
+// Scanned is a page of the merged index.
+type Scanned struct {
+	Entries []Entry
+	Next    []byte // empty at the end
+	Partial bool   // some partitions lacked a quorum
+}
+
+// Scan merges the members' pages of the index, once every partition has a quorum. With
+// allowPartial, a partition that has none is taken from the copies that answered.
+func (c *Caller) Scan(ctx context.Context, query *wire.Scan, allowPartial bool) (Scanned, error) {
+	var replies map[ring.ID]*wire.Reply
 	var scanned *disk.View
-	err = c.retry(ctx, readLimit(), func(view *disk.View, timeout time.Duration) error {
-		replies, failures := c.poll(ctx, view, ring.IDs(view.Roster.Everyone()), &wire.Request{Call: &wire.Request_Scan{Scan: query}}, timeout)
-		answered := func(id ring.ID) bool { return replies[id] != nil }
-		if slices.ContainsFunc(view.Table.Partitions, func(replicas ring.Replicas) bool { return !replicas.Quorum(answered) }) {
-			if errors.Is(failures, disk.ErrIndexBuilding) {
-				return disk.ErrIndexBuilding
-			}
-			return errors.New("some partitions lack a majority")
+	var whole bool
+	err := c.retry(ctx, readLimit(), func(view *disk.View, timeout time.Duration) error {
+		var failures error
+		scanned, whole = view, false
+		request := &wire.Request{Call: &wire.Request_Scan{Scan: query}}
+		replies, failures = c.poll(ctx, view, ring.IDs(view.Roster.Everyone()), request, timeout, func(sofar map[ring.ID]*wire.Reply) bool {
+			whole = !slices.ContainsFunc(view.Table.Partitions, func(replicas ring.Replicas) bool { return !replicas.Quorum(answered(sofar)) })
+			return whole
+		})
+		switch {
+		case whole:
+			return nil
+		case errors.Is(failures, disk.ErrIndexBuilding):
+			return disk.ErrIndexBuilding
+		case allowPartial && len(replies) > 0 && ctx.Err() == nil && c.disk.View() == view:
+			return nil
 		}
-		scanned = view
-		sightings, next, err = sight(replies)
-		return err
+		return errors.New("some partitions lack a majority")
 	})
 	if err != nil {
-		return nil, nil, err
+		return Scanned{}, err
+	}
+	sightings, next, err := sight(replies)
+	if err != nil {
+		return Scanned{}, err
 	}
 	if before := string(query.Before); before != "" { // the first release scans past it
 		maps.DeleteFunc(sightings, func(position string, _ *sighting) bool { return position >= before })
@@ -64,28 +83,40 @@ func (c *Caller) Scan(ctx context.Context, query *wire.Scan) (entries []Entry, n
 	}
 	// An entry that no quorum agrees on may have been edited or deleted since.
 	var reads errgroup.Group
+	var unconfirmed atomic.Bool
 	reads.SetLimit(parallelReads)
 	for _, position := range positions {
 		s := sightings[position]
-		if scanned.Replicas(s.Key).Quorum(func(id ring.ID) bool { return slices.Contains(s.witnesses, id) }) {
+		replicas := scanned.Replicas(s.Key)
+		if replicas.Quorum(func(id ring.ID) bool { return slices.Contains(s.witnesses, id) }) || !replicas.Quorum(answered(replies)) {
 			continue
 		}
-		reads.Go(func() (err error) {
-			if s.Value, err = c.Read(ctx, s.Key); !c.disk.Listed(s.term, query.Filter, s.Key, s.Value) {
+		reads.Go(func() error {
+			value, err := c.Read(ctx, s.Key)
+			if err != nil && allowPartial {
+				unconfirmed.Store(true)
+				return nil
+			}
+			if s.Value = value; !c.disk.Listed(s.term, query.Filter, s.Key, value) {
 				s.Value = register.Value{}
 			}
 			return err
 		})
 	}
 	if err := reads.Wait(); err != nil {
-		return nil, nil, err
+		return Scanned{}, err
 	}
+	page := Scanned{Next: next, Partial: !whole || unconfirmed.Load()}
 	for _, position := range positions {
 		if s := sightings[position]; s.Value.Version > 0 {
-			entries = append(entries, s.Entry)
+			page.Entries = append(page.Entries, s.Entry)
 		}
 	}
-	return entries, next, nil
+	return page, nil
+}
+
+func answered(replies map[ring.ID]*wire.Reply) func(ring.ID) bool {
+	return func(id ring.ID) bool { return replies[id] != nil }
 }
 
 // sight collects the entries, by position, as far as every node has looked.

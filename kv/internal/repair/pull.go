@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/slugring/slugring/kv/internal/clock"
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/quorum"
@@ -21,8 +23,9 @@ import (
 )
 
 const (
-	// parallelPulls hides the network's delay. The pacer, not this, bounds the work.
-	parallelPulls = 8
+	// Parallel pulls hide the network's delay. The pacer, not this, bounds the work.
+	fewestPulls, mostPulls = 8, 32
+	delayPerPull           = 5 * time.Millisecond
 	// A job holds up users' writes for as long as it runs.
 	recordsPerJob = 256
 	// A page that a deletion overtakes is asked for again, up to this many times in a row.
@@ -39,6 +42,8 @@ type Repairer struct {
 	Pacer   *clock.Pacer
 	Recency *replica.Recency
 	Logger  *slog.Logger
+	// TransferRate limits the bytes that a transfer receives. It may be nil.
+	TransferRate *rate.Limiter
 
 	Repaired, Transferred Traffic
 	Passes                atomic.Uint64
@@ -54,6 +59,18 @@ func (r *Repairer) call(ctx context.Context, view *disk.View, to ring.ID, reques
 	reply, err := r.Caller.Call(ctx, view, to, request, timeout)
 	traffic.Bytes.Add(uint64(request.SizeVT() + reply.SizeVT()))
 	return reply, err
+}
+
+func (r *Repairer) parallelPulls() int {
+	return min(fewestPulls+int(r.Caller.Farthest()/delayPerPull), mostPulls)
+}
+
+// throttle waits until a page that a transfer has received is within TransferRate.
+func (r *Repairer) throttle(ctx context.Context, page *wire.Page) {
+	for size := page.SizeVT(); r.TransferRate != nil && size > 0; size -= r.TransferRate.Burst() {
+		now := r.Clock.Now()
+		clock.Wait(ctx, r.Clock, r.TransferRate.ReserveN(now, min(size, r.TransferRate.Burst())).DelayFrom(now), nil)
+	}
 }
 
 // pull merges in a peer's copy of a partition. It does not sync.
@@ -75,7 +92,11 @@ func (r *Repairer) pull(ctx context.Context, view *disk.View, from ring.ID, part
 		}
 		page := reply.GetPage()
 		traffic.Records.Add(uint64(len(page.GetRecords())))
-		switch err := r.mergePage(ctx, view, partition, page, deletions); {
+		err = r.mergePage(ctx, view, partition, page, deletions)
+		if traffic == &r.Transferred {
+			r.throttle(ctx, page)
+		}
+		switch {
 		case errors.Is(err, errOvertaken) && overtaken < maxOvertaken:
 			overtaken++
 		case err != nil || len(page.GetNext()) == 0:

@@ -2,7 +2,6 @@ package repair
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -12,139 +11,129 @@ import (
 
 	"github.com/slugring/slugring/kv/internal/clock"
 	"github.com/slugring/slugring/kv/internal/disk"
-	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
 )
 
 const (
-	behindInterval = 500 * time.Millisecond // while the node is not caught up
-	compareTimeout = 2 * time.Second
-	// Under load some digests always differ, by writes in flight. Only a partition
-	// that differs in every one of a few comparisons is read.
-	comparisons     = 4
-	betweenCompares = 100 * time.Millisecond
+	behindInterval = 500 * time.Millisecond // while some partition has not matched a majority
+	// A node with many peers compares less often, so that its idle cost grows slowly.
+	// The longest interval leaves a comparison 6 s before the last one's trust ends.
+	intervalPerPeer = 750 * time.Millisecond
+	longestInterval = clock.TrustedFor - 2*clock.RepairInterval
 )
 
 // RunRepair compares this node with its peers and pulls what differs, until ctx ends.
 func (r *Repairer) RunRepair(ctx context.Context) {
-	for pause := true; pause; {
-		view, interval := r.Disk.View(), clock.RepairInterval
-		if !view.Empty() && !r.Pass(ctx, view) {
-			interval = behindInterval
+	for ctx.Err() == nil {
+		view, start := r.Disk.View(), r.Clock.Now()
+		peers := peersOf(view)
+		interval := min(max(time.Duration(len(peers))*intervalPerPeer, clock.RepairInterval), longestInterval)
+		// Only the peers that have not matched are asked again, so that one short partition costs little.
+		for caughtUp := view.Empty(); !caughtUp && r.Clock.Now().Sub(start).Abs() < interval; {
+			began := r.Clock.Now()
+			if peers, caughtUp = r.pass(ctx, view, peers, start); caughtUp {
+				break
+			}
+			if !clock.Wait(ctx, r.Clock, min(behindInterval, behindInterval-r.Clock.Now().Sub(began)), view.Outdated()) || r.Disk.View() != view {
+				break
+			}
 		}
-		pause = clock.Wait(ctx, r.Clock, interval, view.Outdated())
+		clock.Wait(ctx, r.Clock, interval-r.Clock.Now().Sub(start).Abs(), view.Outdated())
 	}
+}
+
+// peersOf returns the nodes that share a partition with this one.
+func peersOf(view *disk.View) []ring.ID {
+	return slices.DeleteFunc(ring.IDs(view.Roster.Voters()), func(id ring.ID) bool { return id == view.Self.ID || len(view.SharedWith(id)) == 0 })
+}
+
+// Pass repairs from every peer, and reports whether that covered a majority of each partition held.
+func (r *Repairer) Pass(ctx context.Context, view *disk.View) (caughtUp bool) {
+	_, caughtUp = r.pass(ctx, view, peersOf(view), r.Clock.Now())
+	return caughtUp
+}
+
+// pass repairs from some peers. It returns those that did not match at once, and
+// whether every partition has matched a majority since a time.
+func (r *Repairer) pass(ctx context.Context, view *disk.View, peers []ring.ID, since time.Time) (unmatched []ring.ID, caughtUp bool) {
+	defer r.Passes.Add(1)
+	ctx, cancel := during(ctx, view)
+	defer cancel()
+	start, held := r.Clock.Now(), view.SharedWith(view.Self.ID)
+	r.Recency.Matched(view, view.Self.ID, held, start)
+	short := func(partition int) bool { return !r.Recency.MatchedSince(partition, since) }
+	compared := r.compareAll(ctx, view, peers, start)
+	// What lacks a majority comes first, and from one peer after another, so that the second does not send it again.
+	r.pullFromEach(ctx, view, compared, start, short)
+	if caughtUp = !slices.ContainsFunc(held, short); caughtUp {
+		r.Recency.CaughtUp(since)
+	}
+	r.pullFromEach(ctx, view, compared, start, func(int) bool { return true })
+	for _, c := range compared {
+		if c.err != nil || len(c.differing) > 0 {
+			unmatched = append(unmatched, c.peer)
+		}
+	}
+	return unmatched, caughtUp
 }
 
 // comparison is how this node's partitions differ from one peer's.
 type comparison struct {
 	peer      ring.ID
 	differing []difference
-	err       error
+	err       error // of the comparison, or of a pull after it
 }
 
-// Pass repairs from every peer, and reports whether that covered a majority of each partition held.
-func (r *Repairer) Pass(ctx context.Context, view *disk.View) (caughtUp bool) {
-	defer r.Passes.Add(1)
-	ctx, cancel := during(ctx, view)
-	defer cancel()
-	start := r.Clock.Now()
-	matched := map[ring.ID]bool{view.Self.ID: true}
-	// One peer after another, so that what the first sent is not sent again by the second.
-	rest := r.compareAll(ctx, view)
-	for ; !coversMajorities(view, matched); rest = rest[1:] {
-		if len(rest) == 0 {
-			return false
-		}
-		matched[rest[0].peer] = r.pullAll(ctx, view, rest[0], func() bool { return true }) == nil
-	}
-	r.Recency.CaughtUp(view, start)
-	// A peer that is far behind must not put off the next pass, which keeps this node up to date.
-	until := r.Clock.Now().Add(clock.RepairInterval)
-	for _, compared := range rest {
-		_ = r.pullAll(ctx, view, compared, func() bool { return r.Clock.Now().Before(until) }) // what is left still differs next time
-	}
-	return true
-}
-
-func coversMajorities(view *disk.View, matched map[ring.ID]bool) bool {
-	return !slices.ContainsFunc(view.Table.Partitions, func(replicas ring.Replicas) bool {
-		return slices.Contains(replicas.Old, view.Self.ID) && !ring.Majority(replicas.Old, func(id ring.ID) bool { return matched[id] })
-	})
-}
-
-// compareAll returns the peers that answered, those with the fewest differences first.
-func (r *Repairer) compareAll(ctx context.Context, view *disk.View) []comparison {
-	peers := slices.DeleteFunc(ring.IDs(view.Roster.Voters()), func(id ring.ID) bool { return id == view.Self.ID })
+// compareAll records the partitions that match, and returns the peers with the fewest differences first.
+func (r *Repairer) compareAll(ctx context.Context, view *disk.View, peers []ring.ID, start time.Time) []comparison {
 	all := make([]comparison, len(peers))
 	var compares sync.WaitGroup
 	for i, peer := range peers {
 		compares.Go(func() {
 			differing, err := r.differences(ctx, view, peer)
-			all[i] = comparison{peer, differing, err}
+			if all[i] = (comparison{peer, differing, err}); err == nil {
+				same := slices.DeleteFunc(slices.Clone(view.SharedWith(peer)), func(partition int) bool { return lists(differing, partition) })
+				r.Recency.Matched(view, peer, same, start)
+			}
 		})
 	}
 	compares.Wait()
-	all = slices.DeleteFunc(all, func(c comparison) bool { return c.err != nil })
 	slices.SortStableFunc(all, func(a, b comparison) int { return len(a.differing) - len(b.differing) })
 	return all
 }
 
-// differences returns the partitions whose digests keep differing from a peer's.
-func (r *Repairer) differences(ctx context.Context, view *disk.View, peer ring.ID) ([]difference, error) {
-	var suspects []difference
-	for round := range comparisons {
-		if round > 0 && !clock.Wait(ctx, r.Clock, betweenCompares, nil) {
-			return nil, ctx.Err()
+// pullFromEach pulls the wanted partitions that differ, and begins none after RepairInterval: a peer that is
+// far ahead or behind must not put off the next pass, which keeps the other partitions up to date.
+func (r *Repairer) pullFromEach(ctx context.Context, view *disk.View, compared []comparison, start time.Time, wanted func(partition int) bool) {
+	began := r.Clock.Now()
+	due := func(partition int) bool {
+		return r.Clock.Now().Sub(began).Abs() < clock.RepairInterval && wanted(partition)
+	}
+	for i, c := range compared {
+		if c.err != nil {
+			continue
 		}
-		differing, err := r.compare(ctx, view, peer)
-		if round > 0 {
-			differing = slices.DeleteFunc(differing, func(d difference) bool {
-				_, suspect := slices.BinarySearchFunc(suspects, d, func(a, b difference) int { return a.partition - b.partition })
-				return !suspect
-			})
-		}
-		if suspects = differing; err != nil || len(suspects) == 0 {
-			return nil, err
+		if compared[i].err = r.pullAll(ctx, view, c, start, due); compared[i].err != nil {
+			began = r.Clock.Now() // or a peer whose pulls time out would take the others' time in every pass
 		}
 	}
-	return suspects, nil
 }
 
-func (r *Repairer) compare(ctx context.Context, view *disk.View, peer ring.ID) (differing []difference, err error) {
-	partitions, own, sum := r.Disk.Shared(view, peer)
-	if len(partitions) == 0 {
-		return nil, nil
-	}
-	request := &wire.Request{Call: &wire.Request_Compare{Compare: &wire.Compare{From: uint64(view.Self.ID), Sum: sum}}}
-	reply, err := r.call(ctx, view, peer, request, compareTimeout, &r.Repaired)
-	if err != nil || len(reply.Digests) == 0 {
-		return nil, err
-	}
-	if len(reply.Digests) != len(own) {
-		return nil, errors.New("the peer places partitions differently")
-	}
-	for i, partition := range partitions {
-		if theirs := (difference{partition, reply.Digests[i], reply.Boot}); theirs.digest != own[i] && !r.absorbed.has(view.Roster.Number, peer, theirs) {
-			differing = append(differing, theirs)
-		}
-	}
-	return differing, nil
-}
-
-// pullAll begins to pull each differing partition, for as long as inTime says so.
-func (r *Repairer) pullAll(ctx context.Context, view *disk.View, from comparison, inTime func() bool) error {
+// pullAll pulls each differing partition that is still due when its time comes.
+func (r *Repairer) pullAll(ctx context.Context, view *disk.View, from comparison, start time.Time, due func(partition int) bool) error {
 	pulls, ctx := errgroup.WithContext(ctx)
-	pulls.SetLimit(parallelPulls)
+	pulls.SetLimit(r.parallelPulls())
 	// At random, or a busy peer's first partitions could take all the time of every pass.
 	for _, i := range rand.Perm(len(from.differing)) {
+		d := from.differing[i]
 		pulls.Go(func() error {
-			if err := ctx.Err(); err != nil || !inTime() {
+			if err := ctx.Err(); err != nil || !due(d.partition) || r.absorbed.has(view.Roster.Number, from.peer, d) {
 				return err
 			}
-			err := r.pull(ctx, view, from.peer, from.differing[i].partition, &r.Repaired)
+			err := r.pull(ctx, view, from.peer, d.partition, &r.Repaired)
 			if err == nil {
-				r.absorbed.add(view.Roster.Number, from.peer, from.differing[i])
+				r.absorbed.add(view.Roster.Number, from.peer, d)
+				r.Recency.Matched(view, from.peer, []int{d.partition}, start)
 			}
 			return err
 		})

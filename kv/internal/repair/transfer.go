@@ -15,7 +15,10 @@ import (
 	"github.com/slugring/slugring/ring"
 )
 
-const transferRetry = 250 * time.Millisecond
+const (
+	transferRetry = 250 * time.Millisecond
+	distanceStep  = 20 * time.Millisecond
+)
 
 // progress is the transfer under one joint roster. It is not stored: after a
 // crash the digests show what has already arrived, and that is not sent again.
@@ -64,7 +67,7 @@ func (r *Repairer) Transfer(ctx context.Context, view *disk.View) error {
 	p := &progress{roster: view.Roster.Number, toCopy: len(moving)}
 	r.progress.Store(p)
 	var copies errgroup.Group
-	copies.SetLimit(parallelPulls)
+	copies.SetLimit(r.parallelPulls())
 	for _, partition := range moving {
 		copies.Go(func() error {
 			copied := map[ring.ID]bool{view.Self.ID: true}
@@ -91,9 +94,11 @@ func (r *Repairer) Transfer(ctx context.Context, view *disk.View) error {
 // joint roster before it answers, so nothing can be decided without the new ones after that.
 // copied outlasts a failure: pulling from the same replica again would pass for progress.
 func (r *Repairer) copyPartition(ctx context.Context, view *disk.View, partition int, copied map[ring.ID]bool) error {
-	old := view.Table.Partitions[partition].Old
-	done := func() bool { return ring.Majority(old, func(id ring.ID) bool { return copied[id] }) }
-	for _, from := range old {
+	replicas := view.Table.Partitions[partition]
+	done := func() bool { return replicas.OldQuorum(func(id ring.ID) bool { return copied[id] }) }
+	// The first sends the records and the next only what differs, so the nearest goes first. Steps keep equals in their order.
+	distance := func(id ring.ID) int { return int(r.Caller.RoundTrip(id) / distanceStep) }
+	for _, from := range slices.SortedStableFunc(slices.Values(replicas.Old), func(a, b ring.ID) int { return distance(a) - distance(b) }) {
 		if done() {
 			break
 		}

@@ -3,6 +3,7 @@ package repair
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/slugring/slugring/kv/internal/clock"
@@ -19,6 +20,8 @@ type Watcher struct {
 	Caller *quorum.Caller
 	Clock  clock.Clock
 
+	wanted atomic.Bool // QuietSince was called since the last pass
+
 	mu         sync.RWMutex // guards the fields below
 	view       *disk.View   // of the reports
 	reports    map[ring.ID]report
@@ -30,11 +33,18 @@ type report struct {
 	boot, lastEdit uint64
 }
 
-// Run asks until ctx ends.
+// idlePasses is how many passes follow a new view, or the last call of QuietSince.
+const idlePasses = 10
+
+// Run asks until ctx ends, for as long as the answers are used.
 func (w *Watcher) Run(ctx context.Context) {
-	for more := true; more; {
+	var previous *disk.View
+	for more, left := true, 0; more; left = max(0, left-1) {
 		view := w.Disk.View()
-		if !view.Empty() {
+		if w.wanted.Swap(false) || view != previous {
+			previous, left = view, idlePasses
+		}
+		if !view.Empty() && left > 0 {
 			w.Pass(ctx, view)
 		}
 		more = clock.Wait(ctx, w.Clock, clock.RepairInterval, view.Outdated())
@@ -86,6 +96,9 @@ func (w *Watcher) ask(ctx context.Context, view *disk.View, node ring.ID) {
 // partition: a replica that missed the last one vouches for its copy a while longer, and may never
 // report it. It takes a recent report from all the replicas, since a read may have come from any.
 func (w *Watcher) QuietSince(key string) (_ time.Time, known bool) {
+	if !w.wanted.Load() {
+		w.wanted.Store(true)
+	}
 	view, now := w.Disk.View(), w.Clock.Now()
 	w.mu.RLock()
 	defer w.mu.RUnlock()

@@ -27,7 +27,7 @@ func (r *Replica) read(request *wire.Request) *wire.Reply {
 		reply.Page, err = r.scan(view, call.Scan)
 	case *wire.Request_Compare:
 		if _, digests, sum := r.Disk.Shared(view, ring.ID(call.Compare.GetFrom())); sum != call.Compare.GetSum() {
-			reply.Digests, reply.Boot = digests, view.Self.Boot
+			reply.Digests, reply.Boot, reply.Changes = digests, view.Self.Boot, r.Disk.Changes(call.Compare.GetChangesOf())
 		}
 	case *wire.Request_EditsAfter:
 		reply.Edits = &wire.Edits{Boot: view.Self.Boot}

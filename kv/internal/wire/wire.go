@@ -26,6 +26,15 @@ func (r *Request) Bulk() bool {
 	return r.GetPull() != nil || r.GetAddTallies() != nil
 }
 
+// Timed reports whether a request is rare, and so quickly served that its time measures the network.
+func (r *Request) Timed() bool {
+	switch r.GetCall().(type) {
+	case *Request_Status, *Request_Compare, *Request_EditsAfter, *Request_Hello:
+		return true
+	}
+	return false
+}
+
 // rosterDocument holds a roster of level 1 in its own fields, and any other in Raised. The first release
 // finds no members in that, and refuses it. Otherwise it would store the roster and pass it on without its level.
 type rosterDocument struct {

@@ -213,6 +213,8 @@ type Request struct {
 	//	*Request_RaiseFormat
 	//	*Request_Question
 	//	*Request_Forget
+	//	*Request_Pledge
+	//	*Request_Survey
 	Call          isRequest_Call `protobuf_oneof:"call"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -420,6 +422,24 @@ func (x *Request) GetForget() *Register {
 	return nil
 }
 
+func (x *Request) GetPledge() []byte {
+	if x != nil {
+		if x, ok := x.Call.(*Request_Pledge); ok {
+			return x.Pledge
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetSurvey() *Survey {
+	if x != nil {
+		if x, ok := x.Call.(*Request_Survey); ok {
+			return x.Survey
+		}
+	}
+	return nil
+}
+
 type isRequest_Call interface {
 	isRequest_Call()
 }
@@ -488,6 +508,14 @@ type Request_Forget struct {
 	Forget *Register `protobuf:"bytes,19,opt,name=forget,proto3,oneof"` // delete the register, if it is as the accept with this state left it
 }
 
+type Request_Pledge struct {
+	Pledge []byte `protobuf:"bytes,20,opt,name=pledge,proto3,oneof"` // the document of a forced roster: sync a promise to take no other
+}
+
+type Request_Survey struct {
+	Survey *Survey `protobuf:"bytes,21,opt,name=survey,proto3,oneof"`
+}
+
 func (*Request_Prepare) isRequest_Call() {}
 
 func (*Request_Accept) isRequest_Call() {}
@@ -520,6 +548,10 @@ func (*Request_Question) isRequest_Call() {}
 
 func (*Request_Forget) isRequest_Call() {}
 
+func (*Request_Pledge) isRequest_Call() {}
+
+func (*Request_Survey) isRequest_Call() {}
+
 type Reply struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Code           Reply_Code             `protobuf:"varint,1,opt,name=code,proto3,enum=slugring.wire.Reply_Code" json:"code,omitempty"`
@@ -536,7 +568,9 @@ type Reply struct {
 	Boot           uint64                 `protobuf:"varint,12,opt,name=boot,proto3" json:"boot,omitempty"`        // with digests
 	Late           []uint32               `protobuf:"varint,13,rep,packed,name=late,proto3" json:"late,omitempty"` // add_tallies: the places of the records that a compacted tally refused
 	// prepare, read: the partition's floor, if the key is droppable. A read leaves it out beside a committed value.
-	FloorVersion  uint64 `protobuf:"varint,14,opt,name=floor_version,json=floorVersion,proto3" json:"floor_version,omitempty"`
+	FloorVersion  uint64     `protobuf:"varint,14,opt,name=floor_version,json=floorVersion,proto3" json:"floor_version,omitempty"`
+	Changes       []*Changes `protobuf:"bytes,15,rep,name=changes,proto3" json:"changes,omitempty"` // with digests: of the partitions that the call named
+	Copies        []*Copy    `protobuf:"bytes,16,rep,name=copies,proto3" json:"copies,omitempty"`   // survey: of each partition that the call named
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -667,6 +701,20 @@ func (x *Reply) GetFloorVersion() uint64 {
 		return x.FloorVersion
 	}
 	return 0
+}
+
+func (x *Reply) GetChanges() []*Changes {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *Reply) GetCopies() []*Copy {
+	if x != nil {
+		return x.Copies
+	}
+	return nil
 }
 
 type Empty struct {
@@ -1091,6 +1139,7 @@ type Compare struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	From          uint64                 `protobuf:"fixed64,1,opt,name=from,proto3" json:"from,omitempty"`
 	Sum           uint64                 `protobuf:"fixed64,2,opt,name=sum,proto3" json:"sum,omitempty"`
+	ChangesOf     []uint32               `protobuf:"varint,3,rep,packed,name=changes_of,json=changesOf,proto3" json:"changes_of,omitempty"` // partitions; the first release sends no changes
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1139,6 +1188,163 @@ func (x *Compare) GetSum() uint64 {
 	return 0
 }
 
+func (x *Compare) GetChangesOf() []uint32 {
+	if x != nil {
+		return x.ChangesOf
+	}
+	return nil
+}
+
+// Changes are the latest amounts that were added to a partition's digest.
+type Changes struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Partition     uint32                 `protobuf:"varint,1,opt,name=partition,proto3" json:"partition,omitempty"`
+	Deltas        []uint64               `protobuf:"fixed64,2,rep,packed,name=deltas,proto3" json:"deltas,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Changes) Reset() {
+	*x = Changes{}
+	mi := &file_wire_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Changes) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Changes) ProtoMessage() {}
+
+func (x *Changes) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Changes.ProtoReflect.Descriptor instead.
+func (*Changes) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Changes) GetPartition() uint32 {
+	if x != nil {
+		return x.Partition
+	}
+	return 0
+}
+
+func (x *Changes) GetDeltas() []uint64 {
+	if x != nil {
+		return x.Deltas
+	}
+	return nil
+}
+
+// Survey asks what a node's copies of some partitions are worth.
+type Survey struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Partitions    []uint32               `protobuf:"varint,1,rep,packed,name=partitions,proto3" json:"partitions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Survey) Reset() {
+	*x = Survey{}
+	mi := &file_wire_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Survey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Survey) ProtoMessage() {}
+
+func (x *Survey) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Survey.ProtoReflect.Descriptor instead.
+func (*Survey) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Survey) GetPartitions() []uint32 {
+	if x != nil {
+		return x.Partitions
+	}
+	return nil
+}
+
+type Copy struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Count         uint64                 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
+	AgeMilli      *uint64                `protobuf:"varint,2,opt,name=age_milli,json=ageMilli,proto3,oneof" json:"age_milli,omitempty"` // since it last matched a majority; absent if it has not since the start
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Copy) Reset() {
+	*x = Copy{}
+	mi := &file_wire_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Copy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Copy) ProtoMessage() {}
+
+func (x *Copy) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Copy.ProtoReflect.Descriptor instead.
+func (*Copy) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Copy) GetCount() uint64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *Copy) GetAgeMilli() uint64 {
+	if x != nil && x.AgeMilli != nil {
+		return *x.AgeMilli
+	}
+	return 0
+}
+
 // Edits names the partitions in which a committed value was replaced. A node numbers its edits anew at each start.
 type Edits struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1151,7 +1357,7 @@ type Edits struct {
 
 func (x *Edits) Reset() {
 	*x = Edits{}
-	mi := &file_wire_proto_msgTypes[12]
+	mi := &file_wire_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1163,7 +1369,7 @@ func (x *Edits) String() string {
 func (*Edits) ProtoMessage() {}
 
 func (x *Edits) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[12]
+	mi := &file_wire_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1176,7 +1382,7 @@ func (x *Edits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Edits.ProtoReflect.Descriptor instead.
 func (*Edits) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{12}
+	return file_wire_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Edits) GetBoot() uint64 {
@@ -1214,7 +1420,7 @@ type Scan struct {
 
 func (x *Scan) Reset() {
 	*x = Scan{}
-	mi := &file_wire_proto_msgTypes[13]
+	mi := &file_wire_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1226,7 +1432,7 @@ func (x *Scan) String() string {
 func (*Scan) ProtoMessage() {}
 
 func (x *Scan) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[13]
+	mi := &file_wire_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1239,7 +1445,7 @@ func (x *Scan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scan.ProtoReflect.Descriptor instead.
 func (*Scan) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{13}
+	return file_wire_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Scan) GetPrefix() []byte {
@@ -1303,13 +1509,14 @@ type Status struct {
 	Level         uint32 `protobuf:"varint,13,opt,name=level,proto3" json:"level,omitempty"` // the highest that it supports
 	HoldLevel     uint32 `protobuf:"varint,14,opt,name=hold_level,json=holdLevel,proto3" json:"hold_level,omitempty"`
 	UnixMilli     int64  `protobuf:"varint,15,opt,name=unix_milli,json=unixMilli,proto3" json:"unix_milli,omitempty"` // by its clock
+	Pledge        []byte `protobuf:"bytes,16,opt,name=pledge,proto3" json:"pledge,omitempty"`                         // the document of the forced roster that it has pledged itself to
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_wire_proto_msgTypes[14]
+	mi := &file_wire_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1321,7 +1528,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[14]
+	mi := &file_wire_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1334,7 +1541,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{14}
+	return file_wire_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Status) GetCount() uint64 {
@@ -1442,6 +1649,13 @@ func (x *Status) GetUnixMilli() int64 {
 	return 0
 }
 
+func (x *Status) GetPledge() []byte {
+	if x != nil {
+		return x.Pledge
+	}
+	return nil
+}
+
 // Stranger is a node of another cluster that has the same secret.
 type Stranger struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1453,7 +1667,7 @@ type Stranger struct {
 
 func (x *Stranger) Reset() {
 	*x = Stranger{}
-	mi := &file_wire_proto_msgTypes[15]
+	mi := &file_wire_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1465,7 +1679,7 @@ func (x *Stranger) String() string {
 func (*Stranger) ProtoMessage() {}
 
 func (x *Stranger) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[15]
+	mi := &file_wire_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1478,7 +1692,7 @@ func (x *Stranger) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stranger.ProtoReflect.Descriptor instead.
 func (*Stranger) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{15}
+	return file_wire_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Stranger) GetCluster() uint64 {
@@ -1509,7 +1723,7 @@ type Hello struct {
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_wire_proto_msgTypes[16]
+	mi := &file_wire_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1521,7 +1735,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[16]
+	mi := &file_wire_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1534,7 +1748,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{16}
+	return file_wire_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Hello) GetCharter() []byte {
@@ -1582,7 +1796,7 @@ type Vote struct {
 
 func (x *Vote) Reset() {
 	*x = Vote{}
-	mi := &file_wire_proto_msgTypes[17]
+	mi := &file_wire_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1594,7 +1808,7 @@ func (x *Vote) String() string {
 func (*Vote) ProtoMessage() {}
 
 func (x *Vote) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[17]
+	mi := &file_wire_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1607,7 +1821,7 @@ func (x *Vote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Vote.ProtoReflect.Descriptor instead.
 func (*Vote) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{17}
+	return file_wire_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Vote) GetProposer() uint64 {
@@ -1635,7 +1849,7 @@ const file_wire_proto_rawDesc = "" +
 	"\brequests\x18\x02 \x03(\v2\x16.slugring.wire.RequestR\brequests\"S\n" +
 	"\aReplies\x12\x18\n" +
 	"\anumbers\x18\x01 \x03(\x04R\anumbers\x12.\n" +
-	"\areplies\x18\x02 \x03(\v2\x14.slugring.wire.ReplyR\areplies\"\xca\x06\n" +
+	"\areplies\x18\x02 \x03(\v2\x14.slugring.wire.ReplyR\areplies\"\x95\a\n" +
 	"\aRequest\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\x06R\acluster\x12\x16\n" +
 	"\x06roster\x18\x02 \x01(\x04R\x06roster\x12'\n" +
@@ -1658,8 +1872,10 @@ const file_wire_proto_rawDesc = "" +
 	"editsAfter\x12#\n" +
 	"\fraise_format\x18\x11 \x01(\rH\x00R\vraiseFormat\x125\n" +
 	"\bquestion\x18\x12 \x01(\v2\x17.slugring.wire.QuestionH\x00R\bquestion\x121\n" +
-	"\x06forget\x18\x13 \x01(\v2\x17.slugring.wire.RegisterH\x00R\x06forgetB\x06\n" +
-	"\x04call\"\xbc\x04\n" +
+	"\x06forget\x18\x13 \x01(\v2\x17.slugring.wire.RegisterH\x00R\x06forget\x12\x18\n" +
+	"\x06pledge\x18\x14 \x01(\fH\x00R\x06pledge\x12/\n" +
+	"\x06survey\x18\x15 \x01(\v2\x15.slugring.wire.SurveyH\x00R\x06surveyB\x06\n" +
+	"\x04call\"\x9b\x05\n" +
 	"\x05Reply\x12-\n" +
 	"\x04code\x18\x01 \x01(\x0e2\x19.slugring.wire.Reply.CodeR\x04code\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12\x1b\n" +
@@ -1675,7 +1891,9 @@ const file_wire_proto_rawDesc = "" +
 	"\x05edits\x18\v \x01(\v2\x14.slugring.wire.EditsR\x05edits\x12\x12\n" +
 	"\x04boot\x18\f \x01(\x04R\x04boot\x12\x12\n" +
 	"\x04late\x18\r \x03(\rR\x04late\x12#\n" +
-	"\rfloor_version\x18\x0e \x01(\x04R\ffloorVersion\"a\n" +
+	"\rfloor_version\x18\x0e \x01(\x04R\ffloorVersion\x120\n" +
+	"\achanges\x18\x0f \x03(\v2\x16.slugring.wire.ChangesR\achanges\x12+\n" +
+	"\x06copies\x18\x10 \x03(\v2\x13.slugring.wire.CopyR\x06copies\"a\n" +
 	"\x04Code\x12\x06\n" +
 	"\x02OK\x10\x00\x12\n" +
 	"\n" +
@@ -1715,10 +1933,24 @@ const file_wire_proto_rawDesc = "" +
 	"\x06wanted\x18\x03 \x03(\bR\x06wanted\x12\x1f\n" +
 	"\vfloor_round\x18\x04 \x01(\x04R\n" +
 	"floorRound\x12#\n" +
-	"\rfloor_version\x18\x05 \x01(\x04R\ffloorVersion\"/\n" +
+	"\rfloor_version\x18\x05 \x01(\x04R\ffloorVersion\"N\n" +
 	"\aCompare\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\x06R\x04from\x12\x10\n" +
-	"\x03sum\x18\x02 \x01(\x06R\x03sum\"O\n" +
+	"\x03sum\x18\x02 \x01(\x06R\x03sum\x12\x1d\n" +
+	"\n" +
+	"changes_of\x18\x03 \x03(\rR\tchangesOf\"?\n" +
+	"\aChanges\x12\x1c\n" +
+	"\tpartition\x18\x01 \x01(\rR\tpartition\x12\x16\n" +
+	"\x06deltas\x18\x02 \x03(\x06R\x06deltas\"(\n" +
+	"\x06Survey\x12\x1e\n" +
+	"\n" +
+	"partitions\x18\x01 \x03(\rR\n" +
+	"partitions\"L\n" +
+	"\x04Copy\x12\x14\n" +
+	"\x05count\x18\x01 \x01(\x04R\x05count\x12 \n" +
+	"\tage_milli\x18\x02 \x01(\x04H\x00R\bageMilli\x88\x01\x01B\f\n" +
+	"\n" +
+	"_age_milli\"O\n" +
 	"\x05Edits\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x04R\x04boot\x12\x12\n" +
 	"\x04last\x18\x02 \x01(\x04R\x04last\x12\x1e\n" +
@@ -1731,7 +1963,7 @@ const file_wire_proto_rawDesc = "" +
 	"\x06filter\x18\x03 \x01(\fR\x06filter\x12\x14\n" +
 	"\x05limit\x18\x04 \x01(\rR\x05limit\x12\x14\n" +
 	"\x05level\x18\x05 \x01(\rR\x05level\x12\x16\n" +
-	"\x06before\x18\x06 \x01(\fR\x06before\"\xdd\x03\n" +
+	"\x06before\x18\x06 \x01(\fR\x06before\"\xf5\x03\n" +
 	"\x06Status\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x04R\x05count\x12\x1d\n" +
 	"\n" +
@@ -1752,7 +1984,8 @@ const file_wire_proto_rawDesc = "" +
 	"\n" +
 	"hold_level\x18\x0e \x01(\rR\tholdLevel\x12\x1d\n" +
 	"\n" +
-	"unix_milli\x18\x0f \x01(\x03R\tunixMilli\"8\n" +
+	"unix_milli\x18\x0f \x01(\x03R\tunixMilli\x12\x16\n" +
+	"\x06pledge\x18\x10 \x01(\fR\x06pledge\"8\n" +
 	"\bStranger\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\x06R\acluster\x12\x12\n" +
 	"\x04addr\x18\x02 \x01(\tR\x04addr\"\x8a\x02\n" +
@@ -1782,7 +2015,7 @@ func file_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_wire_proto_goTypes = []any{
 	(Reply_Code)(0),  // 0: slugring.wire.Reply.Code
 	(*Requests)(nil), // 1: slugring.wire.Requests
@@ -1797,13 +2030,16 @@ var file_wire_proto_goTypes = []any{
 	(*Pull)(nil),     // 10: slugring.wire.Pull
 	(*Page)(nil),     // 11: slugring.wire.Page
 	(*Compare)(nil),  // 12: slugring.wire.Compare
-	(*Edits)(nil),    // 13: slugring.wire.Edits
-	(*Scan)(nil),     // 14: slugring.wire.Scan
-	(*Status)(nil),   // 15: slugring.wire.Status
-	(*Stranger)(nil), // 16: slugring.wire.Stranger
-	(*Hello)(nil),    // 17: slugring.wire.Hello
-	(*Vote)(nil),     // 18: slugring.wire.Vote
-	nil,              // 19: slugring.wire.Hello.FounderFlagsEntry
+	(*Changes)(nil),  // 13: slugring.wire.Changes
+	(*Survey)(nil),   // 14: slugring.wire.Survey
+	(*Copy)(nil),     // 15: slugring.wire.Copy
+	(*Edits)(nil),    // 16: slugring.wire.Edits
+	(*Scan)(nil),     // 17: slugring.wire.Scan
+	(*Status)(nil),   // 18: slugring.wire.Status
+	(*Stranger)(nil), // 19: slugring.wire.Stranger
+	(*Hello)(nil),    // 20: slugring.wire.Hello
+	(*Vote)(nil),     // 21: slugring.wire.Vote
+	nil,              // 22: slugring.wire.Hello.FounderFlagsEntry
 }
 var file_wire_proto_depIdxs = []int32{
 	3,  // 0: slugring.wire.Requests.requests:type_name -> slugring.wire.Request
@@ -1815,26 +2051,29 @@ var file_wire_proto_depIdxs = []int32{
 	9,  // 6: slugring.wire.Request.add_tallies:type_name -> slugring.wire.Records
 	10, // 7: slugring.wire.Request.pull:type_name -> slugring.wire.Pull
 	12, // 8: slugring.wire.Request.compare:type_name -> slugring.wire.Compare
-	14, // 9: slugring.wire.Request.scan:type_name -> slugring.wire.Scan
+	17, // 9: slugring.wire.Request.scan:type_name -> slugring.wire.Scan
 	5,  // 10: slugring.wire.Request.status:type_name -> slugring.wire.Empty
 	5,  // 11: slugring.wire.Request.hello:type_name -> slugring.wire.Empty
-	18, // 12: slugring.wire.Request.vote:type_name -> slugring.wire.Vote
+	21, // 12: slugring.wire.Request.vote:type_name -> slugring.wire.Vote
 	6,  // 13: slugring.wire.Request.question:type_name -> slugring.wire.Question
 	7,  // 14: slugring.wire.Request.forget:type_name -> slugring.wire.Register
-	0,  // 15: slugring.wire.Reply.code:type_name -> slugring.wire.Reply.Code
-	11, // 16: slugring.wire.Reply.page:type_name -> slugring.wire.Page
-	15, // 17: slugring.wire.Reply.status:type_name -> slugring.wire.Status
-	17, // 18: slugring.wire.Reply.hello:type_name -> slugring.wire.Hello
-	13, // 19: slugring.wire.Reply.edits:type_name -> slugring.wire.Edits
-	8,  // 20: slugring.wire.Records.records:type_name -> slugring.wire.Record
-	8,  // 21: slugring.wire.Page.records:type_name -> slugring.wire.Record
-	16, // 22: slugring.wire.Status.strangers:type_name -> slugring.wire.Stranger
-	19, // 23: slugring.wire.Hello.founder_flags:type_name -> slugring.wire.Hello.FounderFlagsEntry
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	14, // 15: slugring.wire.Request.survey:type_name -> slugring.wire.Survey
+	0,  // 16: slugring.wire.Reply.code:type_name -> slugring.wire.Reply.Code
+	11, // 17: slugring.wire.Reply.page:type_name -> slugring.wire.Page
+	18, // 18: slugring.wire.Reply.status:type_name -> slugring.wire.Status
+	20, // 19: slugring.wire.Reply.hello:type_name -> slugring.wire.Hello
+	16, // 20: slugring.wire.Reply.edits:type_name -> slugring.wire.Edits
+	13, // 21: slugring.wire.Reply.changes:type_name -> slugring.wire.Changes
+	15, // 22: slugring.wire.Reply.copies:type_name -> slugring.wire.Copy
+	8,  // 23: slugring.wire.Records.records:type_name -> slugring.wire.Record
+	8,  // 24: slugring.wire.Page.records:type_name -> slugring.wire.Record
+	19, // 25: slugring.wire.Status.strangers:type_name -> slugring.wire.Stranger
+	22, // 26: slugring.wire.Hello.founder_flags:type_name -> slugring.wire.Hello.FounderFlagsEntry
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_wire_proto_init() }
@@ -1859,14 +2098,17 @@ func file_wire_proto_init() {
 		(*Request_RaiseFormat)(nil),
 		(*Request_Question)(nil),
 		(*Request_Forget)(nil),
+		(*Request_Pledge)(nil),
+		(*Request_Survey)(nil),
 	}
+	file_wire_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wire_proto_rawDesc), len(file_wire_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   19,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
