@@ -34,6 +34,8 @@ type Status struct {
 	Waiting  string // what this node waits for, until it is a member
 	// Unavailable of the Partitions lack a live majority.
 	Partitions, Unavailable int
+	// Unreachable partitions have no live copy at all. They are among the Unavailable.
+	Unreachable int
 	// Unwritable partitions lack a live majority with free disk. That includes the Unavailable.
 	Unwritable int
 	Nodes      []NodeStatus
@@ -61,7 +63,7 @@ type NodeStatus struct {
 	Level, HoldLevel int
 }
 
-// Status asks every member for its state. It needs no majority and waits at most a second for an answer.
+// Status asks every member for its state. It needs no majority and waits about a second for an answer.
 func (s *Store) Status(ctx context.Context) Status {
 	view := s.disk.View()
 	if view.Empty() {
@@ -72,8 +74,8 @@ func (s *Store) Status(ctx context.Context) Status {
 		return s.Status(ctx) // those that were ahead refused to answer
 	}
 	status := Status{
-		Cluster: view.Charter.Cluster.String(), Roster: view.Roster.Number, Stable: !view.Roster.Joint(),
-		Replicas: view.Charter.Replicas, Partitions: view.Charter.Partitions, Level: view.Roster.Level(),
+		Cluster: view.Charter.Cluster.String(), Roster: view.Roster.Sequence(), Stable: !view.Roster.Joint(),
+		Replicas: view.Copies(), Partitions: view.Charter.Partitions, Level: view.Roster.Level(),
 	}
 	if !view.Admitted() {
 		status.Waiting = s.agent.Waiting()
@@ -81,6 +83,9 @@ func (s *Store) Status(ctx context.Context) Status {
 	for _, replicas := range view.Table.Partitions {
 		if !replicas.Quorum(func(id ring.ID) bool { return answered[id] != nil }) {
 			status.Unavailable++
+		}
+		if !slices.ContainsFunc(replicas.Old, func(id ring.ID) bool { return answered[id] != nil }) {
+			status.Unreachable++
 		}
 		if !replicas.Quorum(func(id ring.ID) bool { return answered[id] != nil && !answered[id].DiskLow }) {
 			status.Unwritable++
@@ -139,9 +144,4 @@ func (s *Store) nodeStatus(view *disk.View, member ring.Member, told *wire.Statu
 	}
 	node.Share = float64(held) / float64(view.Charter.Partitions)
 	return node
-}
-
-// Remove begins to drain a live member or write off a dead one, and returns when the change is decided.
-func (s *Store) Remove(ctx context.Context, name string) error {
-	return s.agent.Remove(ctx, name)
 }

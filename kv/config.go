@@ -146,12 +146,18 @@ func (c Config) release() membership.Release {
 	return membership.Release{Version: c.Version, Level: c.Level, Hold: c.HoldLevel}
 }
 
+func checkLabel(what, value string) error {
+	if value != "" && !regexp.MustCompile(labelPattern).MatchString(value) {
+		return fmt.Errorf("%s %.200q: use up to 100 ASCII letters, digits and . _ : @ -, starting with a letter or digit", what, value)
+	}
+	return nil
+}
+
 // check refuses what is wrong whatever the data directory holds.
 func (c Config) check() error {
-	label := regexp.MustCompile(labelPattern)
 	for flag, value := range map[string]string{"--name": c.Name, "--zone": c.Zone} {
-		if value != "" && !label.MatchString(value) {
-			return fmt.Errorf("%s %q: use up to 100 ASCII letters, digits and . _ : @ -, starting with a letter or digit", flag, value)
+		if err := checkLabel(flag, value); err != nil {
+			return err
 		}
 	}
 	switch {
@@ -176,6 +182,8 @@ func (c Config) check() error {
 // checkAgainst refuses what does not suit the data directory.
 func (c Config) checkAgainst(view *disk.View) error {
 	switch members := view.Roster.Everyone(); {
+	case view.Self.WrittenOff:
+		return ErrWrittenOff
 	case c.JoinOnly && view.Empty() && len(c.Join) == 0:
 		return fmt.Errorf("%s belongs to no cluster, and --join-only forbids founding one. Check --data-dir, or give --join and --cluster-secret", c.Dir)
 	case len(c.Secrets) > 0 && view.Empty() && len(c.Join) == 0 && c.BootstrapExpect == 0:

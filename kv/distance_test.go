@@ -138,7 +138,9 @@ func TestRepairOfAWideClusterTellsDelayFromLoss(t *testing.T) {
 
 		// One lost write must still be found in a partition that never rests.
 		view := s.node("a").disk.View()
-		replica := s.staying()[slices.IndexFunc(s.staying(), func(l *life) bool { return slices.Contains(view.Replicas("clicks0").All, l.disk.ID()) && l.machine.name != "a" })]
+		replica := s.staying()[slices.IndexFunc(s.staying(), func(l *life) bool {
+			return slices.Contains(view.Replicas("clicks0").All, l.disk.ID()) && l.machine.name != "a"
+		})]
 		deaf.Store(&replica.machine.name)
 		s.create("a", "clicks0", "link")
 		s.await("the lost write is repaired", 15*time.Second, func() bool { return s.stored(replica.machine.name, "clicks0").Committed.Live() })

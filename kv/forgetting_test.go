@@ -46,7 +46,8 @@ func expiringIn(d time.Duration) string { return fmt.Sprint("<>@", time.Now().Ad
 func withLaterSchema(c *Config) { c.Level, c.Schema = 2, laterSchema{} }
 
 // forgetting is a scripted cluster at level 2, in which "tmp" has a value.
-func forgetting(t *testing.T, founders, spares string, run func(*script)) {
+func forgetting(t *testing.T, spares string, run func(*script)) {
+	const founders = "abc"
 	scripted(t, founders, spares, func(s *script) {
 		s.reconfigure(founders+spares, withLaterSchema)
 		s.adopt(s.roster.AtLevel(2), founders+spares)
@@ -115,7 +116,7 @@ func (s *script) raiseFloor(key string) {
 }
 
 func TestRuleATombstoneStaysUntilEveryReplicaHasSyncedIt(t *testing.T) {
-	forgetting(t, "abc", "", func(s *script) {
+	forgetting(t, "", func(s *script) {
 		s.repair("abc")
 		s.forget("abc")
 		s.only("ab")
@@ -143,7 +144,7 @@ func TestRuleATombstoneStaysUntilEveryReplicaHasSyncedIt(t *testing.T) {
 }
 
 func TestRuleANewValueStartsAboveTheFloor(t *testing.T) {
-	forgetting(t, "abc", "", func(s *script) {
+	forgetting(t, "", func(s *script) {
 		s.drop("a", "tmp")
 		s.fateOf(lost, func(_, to string, request *wire.Request) bool { return to == "c" && request.GetForget() != nil })
 		s.forget("a")
@@ -161,7 +162,7 @@ func TestRuleANewValueStartsAboveTheFloor(t *testing.T) {
 }
 
 func TestRuleLateMessagesCannotBringADroppedValueBack(t *testing.T) {
-	forgetting(t, "abc", "", func(s *script) {
+	forgetting(t, "", func(s *script) {
 		s.fateOf(held, func(_, to string, _ *wire.Request) bool { return to == "c" })
 		s.create("a", "tmp2", "secret")
 		s.only("abc")
@@ -174,7 +175,7 @@ func TestRuleLateMessagesCannotBringADroppedValueBack(t *testing.T) {
 }
 
 func TestRuleAPageFromBeforeADeletionIsNotMerged(t *testing.T) {
-	forgetting(t, "abc", "", func(s *script) {
+	forgetting(t, "", func(s *script) {
 		s.only("ab")
 		s.create("a", "tmp2", "secret")
 		// c has a's page, and its pacer keeps it from merging that.
@@ -197,7 +198,7 @@ func TestRuleAPageFromBeforeADeletionIsNotMerged(t *testing.T) {
 }
 
 func TestRuleALiveValueBelowTheFloorIsKeptAndRepaired(t *testing.T) {
-	forgetting(t, "abc", "", func(s *script) {
+	forgetting(t, "", func(s *script) {
 		s.only("ab")
 		s.create("a", "tmp2", "live")
 		s.only("abc")
@@ -222,7 +223,7 @@ func TestRuleAnAnswerFromBeforeADropIsNotMixedWithOneFromAfter(t *testing.T) {
 			return found, err
 		},
 	} {
-		forgetting(t, "abc", "", func(s *script) {
+		forgetting(t, "", func(s *script) {
 			s.only("ab")
 			s.drop("a", "tmp")
 			partition := s.node("c").disk.View().Table.Partition("tmp")
@@ -247,7 +248,7 @@ func TestRuleAnAnswerFromBeforeADropIsNotMixedWithOneFromAfter(t *testing.T) {
 }
 
 func TestRuleAWriteThatMayHaveBeenDroppedIsNotAppliedAgain(t *testing.T) {
-	forgetting(t, "abc", "", func(s *script) {
+	forgetting(t, "", func(s *script) {
 		s.fateOf(unanswered, func(from, _ string, request *wire.Request) bool { return from == "a" && request.GetAccept() != nil })
 		outcome := make(chan error, 1)
 		go func() { _, err := s.node("a").Create(s.ctx, "tmp2", []byte("once")); outcome <- err }()
@@ -264,7 +265,7 @@ func TestRuleAWriteThatMayHaveBeenDroppedIsNotAppliedAgain(t *testing.T) {
 }
 
 func TestRuleALaterRoundKeepsARegisterFromBeingDeleted(t *testing.T) {
-	forgetting(t, "abc", "", func(s *script) {
+	forgetting(t, "", func(s *script) {
 		s.drop("a", "tmp")
 		s.fateOf(held, func(_, _ string, request *wire.Request) bool { return request.GetForget() != nil })
 		s.forget("a")
@@ -279,7 +280,7 @@ func TestRuleALaterRoundKeepsARegisterFromBeingDeleted(t *testing.T) {
 }
 
 func TestRuleNewReplicasInheritTheFloor(t *testing.T) {
-	forgetting(t, "abc", "def", func(s *script) {
+	forgetting(t, "def", func(s *script) {
 		s.drop("a", "tmp")
 		s.forget("a")
 		joint := s.joint("def", "abc")
@@ -299,7 +300,7 @@ func TestRuleNewReplicasInheritTheFloor(t *testing.T) {
 }
 
 func TestRuleNothingIsDeletedWhileAMemberLacksTheRoster(t *testing.T) {
-	forgetting(t, "abc", "d", func(s *script) {
+	forgetting(t, "d", func(s *script) {
 		joint := s.joint("d", "")
 		table := ring.NewTable(joint.Finish(), s.charter.Partitions, s.charter.Replicas)
 		key := "tmp"
@@ -326,7 +327,7 @@ func TestRuleNothingIsDeletedWhileAMemberLacksTheRoster(t *testing.T) {
 }
 
 func TestRuleOneWrongClockExpiresNothing(t *testing.T) {
-	forgetting(t, "abc", "", func(s *script) {
+	forgetting(t, "", func(s *script) {
 		value := expiringIn(time.Hour)
 		s.create("a", "tmp2", value)
 		s.node("a").jump(2 * time.Hour)
@@ -343,7 +344,7 @@ func TestRuleOneWrongClockExpiresNothing(t *testing.T) {
 }
 
 func TestRuleARenewedValueDoesNotExpireByAStaleCopy(t *testing.T) {
-	forgetting(t, "abc", "", func(s *script) {
+	forgetting(t, "", func(s *script) {
 		s.create("a", "tmp2", expiringIn(time.Second))
 		s.only("ab")
 		renewed := expiringIn(time.Hour)
@@ -357,7 +358,7 @@ func TestRuleARenewedValueDoesNotExpireByAStaleCopy(t *testing.T) {
 }
 
 func TestRuleAPurgeOutlastsLateTalliesAndAReplicaThatWasAway(t *testing.T) {
-	forgetting(t, "abc", "", func(s *script) {
+	forgetting(t, "", func(s *script) {
 		s.reconfigure("ab", func(c *Config) { withLaterSchema(c); c.Reopen = func(Tally) uint64 { return 0 } })
 		s.node("c").AddTallies(s.ctx, []Tally{{Key: "clicks", Bucket: 1<<64 - 1, Origin: 1, Total: 5}, {Key: "clicks", Total: 2}})
 		s.deliver()
@@ -401,7 +402,7 @@ func TestNothingIsForgottenAtLevel1OrOutsideTheSchema(t *testing.T) {
 }
 
 func TestAReplicaIsToldOfEachVersionOfADroppableKeyAndNoneOfAQuietOne(t *testing.T) {
-	forgetting(t, "abc", "", func(s *script) {
+	forgetting(t, "", func(s *script) {
 		var told sync.Map
 		s.reconfigure("b", func(c *Config) {
 			withLaterSchema(c)

@@ -120,6 +120,8 @@ func TestAPeerThatStaysBehindIsReadOnceForEachOfItsStarts(t *testing.T) {
 			_, err := s.node("a").Claim(s.ctx, fmt.Sprint("more", i), []byte("link"))
 			s.must(err)
 		}
+		s.must(s.node("a").SaveLocal("sync", nil))
+		s.powerCut("a") // or its log of changes would show, with no pull, that it lacks nothing
 		pulledIn := func(period time.Duration) uint64 {
 			before := s.node("a").Metrics().RepairRecords
 			time.Sleep(period)

@@ -212,10 +212,12 @@ func TestANodeThatNobodyReachesNamesAdvertise(t *testing.T) {
 			w.add(string(name))
 		}
 		time.Sleep(15 * time.Second)
-		s.wantWaiting(s.node("c"), "a peer to connect to this node")
+		// If c has the lowest id it has founded the cluster by now, since it can call the others.
+		if waiting := s.node("c").agent.Waiting(); !strings.Contains(waiting, "a peer to connect to this node") {
+			s.t.Errorf("c waits for %s", waiting)
+		}
 		for _, name := range []string{"a", "b", "c"} {
-			s.wantWaiting(s.node(name), "--advertise")
-			if waiting := s.node(name).agent.Waiting(); strings.Contains(waiting, "--data-dir") {
+			if waiting := s.node(name).agent.Waiting(); !strings.Contains(waiting, "--advertise") || strings.Contains(waiting, "--data-dir") {
 				s.t.Errorf("%s waits for %s", name, waiting)
 			}
 		}

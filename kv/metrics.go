@@ -32,7 +32,7 @@ func (s *Store) Metrics() Metrics {
 	m := Metrics{
 		FastRounds: s.caller.FastRounds.Load(), FullRounds: s.caller.FullRounds.Load(),
 		Conflicts: s.caller.Conflicts.Load(), Unavailable: s.caller.Unavailable.Load(),
-		Roster: view.Roster.Number, Stable: !view.Empty() && !view.Roster.Joint(), Count: s.disk.Count(),
+		Roster: view.Roster.Sequence(), Stable: !view.Empty() && !view.Roster.Joint(), Count: s.disk.Count(),
 		Copied: int(progress.Copied), ToCopy: int(progress.ToCopy),
 		TransferRecords: s.repairer.Transferred.Records.Load(), RepairRecords: s.repairer.Repaired.Records.Load(),
 		RepairBytes: s.repairer.Repaired.Bytes.Load(), RepairPasses: s.repairer.Passes.Load(),

@@ -30,11 +30,12 @@ func (c Config) member(view *disk.View) ring.Member {
 }
 
 func (c Config) reportIgnoredFlags(view *disk.View, member ring.Member) {
-	if c.Replicas != view.Charter.Replicas {
-		c.Logger.Info("the number of replicas was fixed at founding, and --replicas is ignored", "replicas", view.Charter.Replicas)
+	if c.Replicas != view.Copies() {
+		c.Logger.Info("--replicas is ignored after founding; `slugring cluster change --replicas` changes the number", "replicas", view.Copies())
 	}
 	if cmp.Or(c.Name, member.Name) != member.Name || cmp.Or(c.Zone, member.Zone) != member.Zone {
-		c.Logger.Warn("a member keeps the name and zone that it was admitted with; to change them, add a new node and remove this one", "name", member.Name, "zone", member.Zone)
+		c.Logger.Warn("a member keeps the name and zone that the roster has. `slugring cluster change --zone` changes the zone; "+
+			"for another name, add a new node and remove this one", "name", member.Name, "zone", member.Zone)
 	}
 }
 

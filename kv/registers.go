@@ -13,7 +13,7 @@ import (
 )
 
 // Value is a committed state of a register. Version 0 means that it has none;
-// the first value has version 1, unless the key is droppable.
+// the first value has version 1, unless the key is droppable or a forced removal came before.
 type Value struct {
 	Version uint64
 	Data    []byte
@@ -127,7 +127,7 @@ func (s *Store) CaughtUp(key string) bool {
 func (s *Store) QuietSince(key string) (_ time.Time, known bool) { return s.watcher.QuietSince(key) }
 
 func (s *Store) caughtUp(view *disk.View, key string) (caughtUp, sole bool) {
-	if view.Empty() || key == wire.RosterKey {
+	if view.Empty() || key == wire.RosterKey || view.Self.WrittenOff {
 		return false, false
 	}
 	replicas := view.Replicas(key)

@@ -33,6 +33,7 @@ const (
 type coverage struct {
 	acknowledged, unknown, finished, aborted, wipes, removals, refusals int
 	rises, rollbacks, refusedStarts, deletions, purges, wrongClocks     int
+	forced, forcedTwice, fenced, rewound, reshaped                      int
 }
 
 // A seed fixes the faults and the load. Go's scheduler still orders what happens
@@ -51,12 +52,18 @@ func TestFaultSimulation(t *testing.T) {
 					w.t.Logf("replay with -run FaultSimulation -first-seed %d -seeds 1 -count 20", seed)
 				}
 			}()
-			(&simulation{world: w, total: &total, removing: map[*machine]bool{}, admitted: map[*machine]bool{}, rosters: map[uint64]ring.Roster{}}).run()
+			s := &simulation{world: w, total: &total, removing: map[*machine]bool{}, admitted: map[*machine]bool{}, rosters: map[uint64]ring.Roster{}}
+			if seed%disasterEvery == 0 {
+				(&disaster{simulation: s}).run()
+			} else {
+				s.run()
+			}
 		})
 	}
 	t.Logf("seeds %d to %d: %+v", *firstSeed, *firstSeed+*seeds-1, total)
 	if *seeds >= 100 && min(total.acknowledged, total.unknown, total.finished, total.aborted, total.wipes, total.removals, total.refusals,
-		total.rises, total.rollbacks, total.refusedStarts, total.deletions, total.purges, total.wrongClocks) == 0 {
+		total.rises, total.rollbacks, total.refusedStarts, total.deletions, total.purges, total.wrongClocks,
+		total.forced, total.fenced, total.reshaped) == 0 {
 		t.Error("some kind of event never happened")
 	}
 }
@@ -181,9 +188,11 @@ func (s *simulation) fault(ctx context.Context, operators *sync.WaitGroup) {
 			staying++
 		}
 	}
-	switch choice := s.intN(19); {
+	switch choice := s.intN(20); {
 	case l == nil:
 		s.powerOn(m)
+	case choice == 19:
+		s.reshape(ctx, operators, l, other)
 	case choice == 18:
 		s.rollBack(m)
 	case choice == 17 && m.name == "b" && l.disk.View().Admitted() && min(len(l.disk.View().Roster.Voters()), len(l.disk.View().Roster.Members)) > 1:
@@ -215,6 +224,19 @@ func (s *simulation) fault(ctx context.Context, operators *sync.WaitGroup) {
 		s.removing[other] = true
 		operators.Go(func() { _ = l.Remove(ctx, other.name) }) // refusing is one of its right answers
 	}
+}
+
+// reshape moves a member to another zone, or changes the number of replicas.
+func (s *simulation) reshape(ctx context.Context, operators *sync.WaitGroup, l *life, moved *machine) {
+	change := Change{Zones: map[string]string{moved.name: fmt.Sprint("zone", s.intN(3))}}
+	if s.intN(2) == 0 {
+		change = Change{Replicas: 3 + s.intN(3)}
+	}
+	operators.Go(func() {
+		if l.Change(ctx, change) == nil {
+			s.locked(func() { s.total.reshaped++ })
+		}
+	})
 }
 
 func (s *simulation) upgrade() {
@@ -338,21 +360,27 @@ func converged(members []*life) bool {
 	return true
 }
 
-func (s *simulation) verify(members []*life) {
-	ctx, t, reader := context.Background(), s.t, members[0]
+// finalValues ends every round, and reads each key.
+func (s *simulation) finalValues(reader *life) map[string]string {
 	time.Sleep(7 * time.Second) // the latest message lands, and may open a round
 	final := map[string]string{}
 	for i := range s.keys.Load() + 2 {
 		key := fmt.Sprint("k", i)
-		if err := reader.caller.Close(ctx, key); err != nil {
-			t.Fatal(err)
+		if err := reader.caller.Close(context.Background(), key); err != nil {
+			s.t.Fatal(err)
 		}
-		value, err := reader.Read(ctx, key)
+		value, err := reader.Read(context.Background(), key)
 		if err != nil {
-			t.Fatal(err)
+			s.t.Fatal(err)
 		}
 		final[key] = string(value.Data)
 	}
+	return final
+}
+
+func (s *simulation) verify(members []*life) {
+	ctx, t, reader := context.Background(), s.t, members[0]
+	final := s.finalValues(reader)
 	acknowledged := s.history.check(t, final)
 	s.total.acknowledged += acknowledged
 	s.total.unknown += len(s.history.operations) - acknowledged
@@ -379,7 +407,7 @@ func (s *simulation) verify(members []*life) {
 		if next, seen := s.rosters[number+1]; seen && next.Level() > roster.Level() {
 			s.total.rises++
 		} else if seen && roster.Joint() {
-			if slices.Equal(next.Members, roster.Old) {
+			if slices.Equal(next.Members, roster.Old) && next.Copies == roster.OldCopies {
 				s.total.aborted++
 			} else {
 				s.total.finished++

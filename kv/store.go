@@ -44,6 +44,8 @@ var (
 	ErrRemoved = membership.ErrRemoved
 	// ErrReplaced is why a node stops once another has taken its name, and so its place.
 	ErrReplaced = membership.ErrReplaced
+	// ErrWrittenOff is why a node stops, and does not start, once it has learnt that ForceRemove named it.
+	ErrWrittenOff = disk.ErrWrittenOff
 	// ErrNoSuchMember is how Remove refuses a name that is not in the roster.
 	ErrNoSuchMember = membership.ErrNoSuchMember
 	// ErrUnsafe is how Remove refuses what could lose links. The error's text gives the reason.
@@ -194,7 +196,7 @@ func (s *Store) Joined() <-chan struct{} {
 	return s.agent.Joined()
 }
 
-// Ended yields, once, why this node cannot go on: ErrRemoved after a drain, ErrReplaced, or a fault of setup.
+// Ended yields, once, why this node cannot go on: ErrRemoved after a drain, ErrReplaced, ErrWrittenOff, or a fault of setup.
 func (s *Store) Ended() <-chan error {
 	return s.ended
 }

@@ -35,11 +35,21 @@ func (v Visitor) item(item disk.Item) error {
 // Walk visits, once each and in bounded memory, every register and tally that was
 // acknowledged before it began. It fails if a partition lacks a majority. Only ctx bounds its time.
 func (s *Store) Walk(ctx context.Context, visit Visitor) error {
+	return s.walk(ctx, visit, false)
+}
+
+// WalkPartial is Walk that takes a partition with no majority from the copies in reach, if there are any.
+// Those may lack writes, and a value in them may never have been committed.
+func (s *Store) WalkPartial(ctx context.Context, visit Visitor) error {
+	return s.walk(ctx, visit, true)
+}
+
+func (s *Store) walk(ctx context.Context, visit Visitor, allowPartial bool) error {
 	view := s.disk.View()
 	if view.Empty() {
 		return ErrUnavailable
 	}
-	return s.caller.Walk(ctx, view.Charter.Partitions, visit.item)
+	return s.caller.Walk(ctx, view.Charter.Partitions, allowPartial, visit.item)
 }
 
 // Salvaged says how much of a cluster the salvaged directories covered.

@@ -1,6 +1,7 @@
 package ring
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,6 +15,8 @@ import (
 type Replicas struct {
 	Old, New []ID
 	All      []ID // Old, then those only in New
+	// Unanimous means that a forced removal has taken the majority. Old is then the same as All, and a quorum needs all of them.
+	Unanimous bool
 }
 
 // Unchanging returns the replicas of something that is not being moved.
@@ -21,7 +24,9 @@ func Unchanging(ids []ID) Replicas { return Replicas{Old: ids, New: ids, All: id
 
 // Changing reports whether the partition is being moved. Ids are compared, not
 // names, so a wiped node under its old name is a change.
-func (r Replicas) Changing() bool { return len(r.All) != len(r.Old) || len(r.All) != len(r.New) }
+func (r Replicas) Changing() bool {
+	return len(r.All) != len(r.Old) || len(r.All) != len(r.New) || r.Unanimous
+}
 
 // Quorum reports whether those that agree are a majority of the old replicas and of the new.
 func (r Replicas) Quorum(agrees func(ID) bool) bool {
@@ -29,7 +34,12 @@ func (r Replicas) Quorum(agrees func(ID) bool) bool {
 }
 
 // OldQuorum reports whether those that agree hold, between them, every write that the old replicas have decided.
-func (r Replicas) OldQuorum(agrees func(ID) bool) bool { return Majority(r.Old, agrees) }
+func (r Replicas) OldQuorum(agrees func(ID) bool) bool {
+	if r.Unanimous {
+		return !slices.ContainsFunc(r.Old, func(id ID) bool { return !agrees(id) })
+	}
+	return Majority(r.Old, agrees)
+}
 
 // Majority reports whether more than half of ids agree.
 func Majority(ids []ID, agrees func(ID) bool) bool {
@@ -47,20 +57,23 @@ type Table struct {
 	Partitions []Replicas
 }
 
-// NewTable places each partition on copies nodes, or on all while there are fewer.
+// NewTable places each partition on copies nodes, or on all while there are fewer. The roster may name another number.
 func NewTable(roster Roster, partitions, copies int) *Table {
 	table := &Table{Partitions: make([]Replicas, partitions)}
-	lists := sharedLists{}
+	lists, forced := sharedLists{}, roster.Forced()
 	for partition := range table.Partitions {
-		replicas := Unchanging(lists.share(rank(roster.Voters(), partition, copies)))
+		replicas := Unchanging(lists.share(rank(roster.Members, partition, cmp.Or(roster.Copies, copies))))
 		if roster.Joint() {
-			replicas.New = lists.share(rank(roster.Members, partition, copies))
+			replicas.Old = lists.share(rank(roster.Old, partition, cmp.Or(roster.OldCopies, copies)))
 			replicas.All = slices.Clone(replicas.Old)
 			for _, id := range replicas.New {
 				if !slices.Contains(replicas.Old, id) {
 					replicas.All = append(replicas.All, id)
 				}
 			}
+		}
+		if forced {
+			replicas = replicas.salvaged(roster)
 		}
 		table.Partitions[partition] = replicas
 	}

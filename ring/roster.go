@@ -25,6 +25,7 @@ type Member struct {
 
 // Roster is one agreed list of members. It is never changed in place.
 type Roster struct {
+	// Number orders rosters. Its upper half is the Epoch, and its lower half the Sequence.
 	Number  uint64   `json:"number"`
 	Members []Member `json:"members"`
 	// Old holds the members from before the change, while the roster is joint.
@@ -32,6 +33,14 @@ type Roster struct {
 	NextLane uint32   `json:"nextLane"`
 	// Rises is the level less one, so that a roster of the first release, which has none, is at level 1.
 	Rises int `json:"rises,omitempty"`
+
+	// The fields below come with level 2.
+
+	// Copies and OldCopies are the numbers of replicas among Members and among Old. 0 is the number at founding.
+	Copies    int `json:"copies,omitempty"`
+	OldCopies int `json:"oldCopies,omitempty"`
+	// WrittenOff are the latest nodes that were removed by force, oldest first.
+	WrittenOff []ID `json:"writtenOff,omitempty"`
 }
 
 // Level names the formats that every member can read. It never falls.
@@ -53,7 +62,7 @@ func (r Roster) Joint() bool { return len(r.Old) > 0 }
 
 // Voters returns the members that decide the next roster.
 func (r Roster) Voters() []Member {
-	if r.Joint() {
+	if r.Joint() && !r.Forced() {
 		return r.Old
 	}
 	return r.Members
@@ -76,7 +85,8 @@ func (r Roster) Change(add []Member, remove []ID) (Roster, error) {
 	if r.Joint() {
 		return Roster{}, errors.New("another change of the roster is still running")
 	}
-	next := Roster{Number: r.Number + 1, Old: r.Members, NextLane: r.NextLane, Rises: r.Rises}
+	next := r.stable(nil, r.Copies)
+	next.Old, next.OldCopies = r.Members, r.Copies
 	for _, member := range r.Members {
 		if !slices.Contains(remove, member.ID) {
 			next.Members = append(next.Members, member)
@@ -94,14 +104,15 @@ func (r Roster) Change(add []Member, remove []ID) (Roster, error) {
 }
 
 // Finish returns the stable roster that completes a joint one.
-func (r Roster) Finish() Roster {
-	return Roster{Number: r.Number + 1, Members: r.Members, NextLane: r.NextLane, Rises: r.Rises}
-}
+func (r Roster) Finish() Roster { return r.stable(r.Members, r.Copies) }
 
 // Abort returns the stable roster that undoes a joint one. The joiners' lanes
-// stay used: they may have drawn slugs from them.
-func (r Roster) Abort() Roster {
-	return Roster{Number: r.Number + 1, Members: r.Old, NextLane: r.NextLane, Rises: r.Rises}
+// stay used: they may have drawn slugs from them. A Forced roster cannot be undone.
+func (r Roster) Abort() Roster { return r.stable(r.Old, r.OldCopies) }
+
+func (r Roster) stable(members []Member, copies int) Roster {
+	r.Number, r.Members, r.Copies, r.Old, r.OldCopies = r.Number+1, members, copies, nil, 0
+	return r
 }
 
 // Validate refuses a roster that placement cannot work with.
@@ -111,6 +122,9 @@ func (r Roster) Validate() error {
 	}
 	if r.Level() < 1 {
 		return fmt.Errorf("there is no level %d", r.Level())
+	}
+	if min(r.Copies, r.OldCopies) < 0 {
+		return errors.New("the number of replicas is negative")
 	}
 	for _, members := range [][]Member{r.Members, r.Old} {
 		for i, member := range members {

@@ -73,7 +73,8 @@ func (t *Txn) Change(key string, rule func(register.State) register.State) error
 		if len(state.Committed.Data) < len(old.Committed.Data) {
 			t.noteGarbage(len(storeKey) + len(old.Committed.Data))
 		}
-		edited := state.Committed.Version > 1
+		// A first value is above version 1 too, if it is droppable or follows a forced removal.
+		edited := state.Committed.Version > 1 && state.Committed.Op != state.Committed.Creator
 		if (edited || t.disk.Droppable(t.view, key)) && !t.disk.Quiet(key) {
 			t.edits = append(t.edits, edit{key, state.Committed})
 		}

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +17,7 @@ import (
 // Limits on what a cluster is founded with.
 const (
 	maxPartitions = 1 << 15
-	maxReplicas   = 9
+	MaxReplicas   = 9
 )
 
 // Identity is what a data directory knows of its own node.
@@ -28,6 +29,10 @@ type Identity struct {
 	Removed bool `json:"removed,omitempty"`
 	// Replaced means that it was Removed because another node took its name.
 	Replaced bool `json:"replaced,omitempty"`
+	// WrittenOff means that it was Removed by force. It keeps its last roster and its data, for a restore.
+	WrittenOff bool `json:"writtenOff,omitempty"`
+	// Pledge is the forced roster that this node has agreed to, until it stores another roster.
+	Pledge *ring.Roster `json:"pledge,omitempty"`
 }
 
 // Vote names one attempt to found a cluster.
@@ -53,8 +58,8 @@ func (c Charter) Validate() error {
 		return errors.New("the charter names no cluster")
 	case c.Partitions < 1 || c.Partitions > maxPartitions:
 		return fmt.Errorf("partitions must be from 1 to %d, not %d", maxPartitions, c.Partitions)
-	case c.Replicas < 1 || c.Replicas > maxReplicas:
-		return fmt.Errorf("--replicas must be from 1 to %d, not %d", maxReplicas, c.Replicas)
+	case c.Replicas < 1 || c.Replicas > MaxReplicas:
+		return fmt.Errorf("--replicas must be from 1 to %d, not %d", MaxReplicas, c.Replicas)
 	}
 	return nil
 }
@@ -96,6 +101,9 @@ func (v *View) Admitted() bool {
 	_, found := ring.Find(v.Roster.Voters(), v.Self.ID)
 	return found
 }
+
+// Copies returns how many replicas a partition has, once there are that many members and any change has ended.
+func (v *View) Copies() int { return cmp.Or(v.Roster.Copies, v.Charter.Replicas) }
 
 // Holds reports whether this node is an old or a new replica of a partition.
 func (v *View) Holds(partition int) bool { return !v.Empty() && v.Table.Holds(v.Self.ID, partition) }
@@ -183,6 +191,11 @@ func (d *Disk) SwapVote(old, vote Vote) (swapped bool, err error) {
 // Adopt syncs a decided roster, unless the node has one as new. It queues behind
 // the writes made under the old roster, and all later ones see the new.
 func (d *Disk) Adopt(charter Charter, roster ring.Roster) error {
+	return d.AdoptFrom(0, charter, roster)
+}
+
+// AdoptFrom is Adopt for a roster that a known node has stored.
+func (d *Disk) AdoptFrom(source ring.ID, charter Charter, roster ring.Roster) error {
 	// Every call in flight hears of a new roster at once, and its table is slow to compute.
 	d.adopting <- struct{}{}
 	defer func() { <-d.adopting }()
@@ -190,6 +203,9 @@ func (d *Disk) Adopt(charter Charter, roster ring.Roster) error {
 		return nil
 	}
 	if err := errors.Join(charter.Validate(), roster.Validate()); err != nil {
+		return err
+	}
+	if err := d.checkEpoch(source, roster); err != nil {
 		return err
 	}
 	// The format rises before the roster is stored and falls after, so no crash leaves it below the level.
@@ -219,7 +235,7 @@ func (d *Disk) storeRoster(charter Charter, roster ring.Roster) error {
 			view.Self.Removed = true
 			view.Self.Replaced = slices.ContainsFunc(roster.Members, func(member ring.Member) bool { return member.Name == was.Name })
 		}
-		view.Self.Vote = Vote{}
+		view.Self.Vote, view.Self.Pledge = Vote{}, nil
 		d.fence.Store(roster.Number)
 		txn.setView(view)
 		txn.delete([]byte(rosterRegisterKey))

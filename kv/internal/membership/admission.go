@@ -39,7 +39,7 @@ func (a *Agent) awaitAdmission(ctx context.Context, view *disk.View) string {
 // candidates returns the nodes that have this cluster's charter and are not in its roster.
 func (a *Agent) candidates(view *disk.View) (candidates []ring.Member) {
 	for _, other := range a.Network.Peers() {
-		if _, member := ring.Find(view.Roster.Members, other.ID); !member && other.Cluster == view.Charter.Cluster {
+		if _, member := ring.Find(view.Roster.Members, other.ID); !member && other.Cluster == view.Charter.Cluster && !view.Roster.WritesOff(other.ID) {
 			candidates = append(candidates, ring.Member{ID: other.ID, Name: other.Name, Zone: other.Zone})
 		}
 	}

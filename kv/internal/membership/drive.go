@@ -54,7 +54,7 @@ func (w *watch) verdict(view *disk.View, answered statuses, now time.Time) (next
 	up := func(id ring.ID) bool { return answered[id] != nil }
 	elapsed := now.Sub(w.polled)
 	w.polled = now
-	if !ring.Majority(ring.IDs(view.Roster.Old), up) {
+	if !ring.Majority(ring.IDs(view.Roster.Voters()), up) {
 		// The silence may be this node's own, so it does not count. Starting over would let short ones put an abort off for good.
 		w.joinersSeen, w.advanced = w.joinersSeen.Add(elapsed), w.advanced.Add(elapsed)
 		return ring.Roster{}, false
@@ -82,7 +82,7 @@ func (w *watch) verdict(view *disk.View, answered statuses, now time.Time) (next
 	if transferred(view.Table, answered) && ring.Majority(ring.IDs(view.Roster.Members), up) && joinersUp && (everyoneDone || stalled) {
 		return view.Roster.Finish(), true
 	}
-	return view.Roster.Abort(), stalled || now.Sub(w.joinersSeen) > joinerGone
+	return view.Roster.Abort(), !view.Roster.Forced() && (stalled || now.Sub(w.joinersSeen) > joinerGone)
 }
 
 // noteWork takes only a rise for progress: a restart makes the count fall.

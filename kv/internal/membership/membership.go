@@ -125,7 +125,7 @@ func (a *Agent) noteAdmission(view *disk.View) {
 	}
 }
 
-// Run does the node's part until ctx ends, or returns ErrRemoved or ErrReplaced.
+// Run does the node's part until ctx ends, or returns ErrRemoved, ErrReplaced or disk.ErrWrittenOff.
 func (a *Agent) Run(ctx context.Context) error {
 	for previous := (*disk.View)(nil); ; {
 		view := a.Disk.View()
@@ -148,6 +148,10 @@ func (a *Agent) Run(ctx context.Context) error {
 			interval = idleInterval
 		case view.Empty():
 			waiting = a.findCluster(ctx, view)
+		case view.Self.WrittenOff:
+			return disk.ErrWrittenOff
+		case view.Self.Pledge != nil:
+			waiting, interval = a.finishForce(ctx, view), idleInterval
 		case view.Self.Removed:
 			if a.handedOver(ctx, view) {
 				return departure(view.Self)
@@ -187,7 +191,7 @@ func (a *Agent) announce(view *disk.View) {
 	for _, member := range view.Roster.Members {
 		names = append(names, member.Name)
 	}
-	a.Logger.Info("roster", "cluster", view.Charter.Cluster.String(), "number", view.Roster.Number, "stable", !view.Roster.Joint(), "clusterLevel", view.Roster.Level(), "members", names)
+	a.Logger.Info("roster", "cluster", view.Charter.Cluster.String(), "number", view.Roster.Sequence(), "stable", !view.Roster.Joint(), "clusterLevel", view.Roster.Level(), "members", names)
 	a.noteAdmission(view)
 }
 
@@ -195,7 +199,7 @@ func (a *Agent) announce(view *disk.View) {
 func (a *Agent) catchUp(ctx context.Context, view *disk.View) {
 	var ahead []ring.ID
 	for _, other := range a.Network.Peers() {
-		if !view.Empty() && other.Cluster == view.Charter.Cluster && other.Roster > view.Roster.Number {
+		if !view.Empty() && other.Cluster == view.Charter.Cluster && other.Roster > view.Roster.Number && !view.Roster.WritesOff(other.ID) {
 			ahead = append(ahead, other.ID)
 		}
 	}

@@ -139,7 +139,11 @@ func (c *Caller) judge(a answer) error {
 		c.outbid(a.reply.State)
 		return errConflict
 	case wire.Reply_AHEAD:
-		return errors.Join(ErrRosterMoved, replica.Learn(c.disk, a.reply.RosterDocument))
+		err := replica.Learn(c.disk, a.from, a.reply.RosterDocument)
+		if errors.Is(err, disk.ErrFenced) {
+			return err
+		}
+		return errors.Join(ErrRosterMoved, err)
 	case wire.Reply_INDEX_BUILDING:
 		return disk.ErrIndexBuilding
 	case wire.Reply_DISK_FULL:

@@ -99,6 +99,9 @@ func (c *Caller) retry(ctx context.Context, limit retryLimit, attempt func(view 
 		if view.Empty() {
 			return fmt.Errorf("%w: this node has not joined a cluster yet", ErrUnavailable)
 		}
+		if view.Self.WrittenOff {
+			return fmt.Errorf("%w: %w", ErrUnavailable, disk.ErrWrittenOff)
+		}
 		err := attempt(view, min(left, stretch(phaseTimeout, c.Farthest())))
 		var pause time.Duration
 		var stop final

@@ -18,6 +18,8 @@ var ErrTaken = errors.New("the key is taken")
 
 var errUnchanged = errors.New("unchanged")
 
+const versionsPerEpochBits = 40
+
 func writeLimit() retryLimit { return retryLimit{total: 5 * time.Second, trips: 16, failures: 7} }
 
 // proposal is one operation on one key.
@@ -131,6 +133,8 @@ func (c *Caller) round(ctx context.Context, view *disk.View, p *proposal, timeou
 		return register.Plan{}, err
 	}
 	p.Droppable = c.disk.Droppable(view, p.key)
+	// Copies in memory may hold a version that a forced removal has lost, and would ignore another value under it.
+	p.LeastVersion = view.Roster.Epoch() << versionsPerEpochBits
 	plan, err := p.Plan(seen, floor)
 	if err != nil || !plan.Needed && !p.reaccept {
 		return plan, err

@@ -14,6 +14,7 @@ import (
 	"github.com/slugring/slugring/kv/internal/register"
 	"github.com/slugring/slugring/kv/internal/tally"
 	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
 )
 
 // BulkTimeout is longer than a phase's, since bulk calls wait behind each other.
@@ -90,7 +91,12 @@ func mergePage(pages []*wire.Page) (items []disk.Item, next []byte, err error) {
 
 // Walk visits the partitions in order, as a quorum holds each. Every register that it passes
 // on is committed, unless full disks refuse the round. It reads a few ahead, or the network's delay would set its pace.
-func (c *Caller) Walk(ctx context.Context, partitions int, visit func(disk.Item) error) error {
+// With allowPartial, a partition that has no quorum at the start is taken as its live copies hold it.
+func (c *Caller) Walk(ctx context.Context, partitions int, allowPartial bool, visit func(disk.Item) error) error {
+	var up map[ring.ID]*wire.Status
+	if view := c.disk.View(); allowPartial {
+		up = c.Statuses(ctx, view, ring.IDs(view.Roster.Everyone()))
+	}
 	type reading struct {
 		items chan disk.Item
 		err   error // set before items is closed
@@ -106,7 +112,7 @@ func (c *Caller) Walk(ctx context.Context, partitions int, visit func(disk.Item)
 			readings[ahead] = r
 			readers.Go(func() {
 				defer close(r.items)
-				r.err = c.walkPartition(ctx, ahead, r.items)
+				r.err = c.walkPartition(ctx, ahead, up, r.items)
 			})
 		}
 		for item := range readings[partition].items {
@@ -122,10 +128,17 @@ func (c *Caller) Walk(ctx context.Context, partitions int, visit func(disk.Item)
 	return nil
 }
 
-func (c *Caller) walkPartition(ctx context.Context, partition int, items chan<- disk.Item) error {
+// walkPartition takes the nodes that are up if the walk may be partial, and otherwise nil.
+func (c *Caller) walkPartition(ctx context.Context, partition int, up map[ring.ID]*wire.Status, items chan<- disk.Item) error {
 	fetch := c.pages(ctx, partition, nil, retryLimit{total: 3 * BulkTimeout, failures: 8}, BulkTimeout)
+	view := c.disk.View()
+	replicas := view.Table.Partitions[partition]
+	short := up != nil && !replicas.Quorum(func(id ring.ID) bool { return up[id] != nil })
+	if short {
+		fetch = c.pagesOf(ctx, view, slices.DeleteFunc(slices.Clone(replicas.All), func(id ring.ID) bool { return up[id] == nil }), partition, nil)
+	}
 	return MergePages(fetch, func(item disk.Item) error {
-		if item.Register.Open() || item.BelowFloor && c.disk.Droppable(c.disk.View(), item.Key) {
+		if !short && (item.Register.Open() || item.BelowFloor && c.disk.Droppable(c.disk.View(), item.Key)) {
 			switch value, err := c.Read(ctx, item.Key); {
 			case err == nil:
 				item.Register = register.State{Committed: value}
@@ -159,8 +172,11 @@ func (c *Caller) pages(ctx context.Context, partition int, prefix []byte, limit 
 
 // everyPage returns a fetch function for MergePages that needs every replica's answer.
 func (c *Caller) everyPage(ctx context.Context, view *disk.View, partition int, prefix []byte) func([]byte) ([]*wire.Page, error) {
+	return c.pagesOf(ctx, view, view.Table.Partitions[partition].All, partition, prefix)
+}
+
+func (c *Caller) pagesOf(ctx context.Context, view *disk.View, replicas []ring.ID, partition int, prefix []byte) func([]byte) ([]*wire.Page, error) {
 	return func(after []byte) (pages []*wire.Page, err error) {
-		replicas := view.Table.Partitions[partition].All
 		for _, reply := range c.Poll(ctx, view, replicas, pullRequest(partition, prefix, after), BulkTimeout) {
 			pages = append(pages, reply.Page)
 		}

@@ -12,6 +12,8 @@ type Operation struct {
 	Change func(current Value) ([]byte, error)
 	// Droppable means that the key's history may be deleted while the operation runs. Drops makes its value a tombstone.
 	Droppable, Drops bool
+	// LeastVersion is the lowest that a value of its own may have.
+	LeastVersion uint64
 
 	first      Value  // what it offered when the key had no value, if anything
 	lowestEdit uint64 // the lowest version that it offered over a value, if any
@@ -53,6 +55,7 @@ func (o *Operation) Plan(seen State, floor uint64) (Plan, error) {
 		return keep, nil
 	}
 	next := current.Next(o.ID, data)
+	next.Version = max(next.Version, o.LeastVersion)
 	if next.Dropped = o.Drops; !current.Live() {
 		next.Version = max(next.Version, floor+1)
 		o.first = next

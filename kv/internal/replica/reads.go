@@ -34,6 +34,8 @@ func (r *Replica) read(request *wire.Request) *wire.Reply {
 		reply.Edits.Partitions, reply.Edits.Last = r.Disk.EditedAfter(call.EditsAfter)
 	case *wire.Request_Status:
 		reply.Status = r.status(view)
+	case *wire.Request_Survey:
+		reply.Copies, err = r.survey(view, call.Survey.GetPartitions())
 	case *wire.Request_Ask:
 		reply.Answer = r.Answer(call.Ask)
 	default:
@@ -94,5 +96,22 @@ func (r *Replica) status(view *disk.View) *wire.Status {
 	status := r.Progress(view.Roster.Number)
 	status.Count, status.Removed = r.Disk.Count(), view.Self.Removed
 	status.FreeBytes, status.DiskLow = r.Disk.Space()
+	if view.Self.Pledge != nil {
+		status.Pledge = wire.EncodeRoster(*view.Self.Pledge)
+	}
 	return status
+}
+
+func (r *Replica) survey(view *disk.View, partitions []uint32) (copies []*wire.Copy, _ error) {
+	for _, partition := range partitions {
+		if int(partition) >= view.Charter.Partitions {
+			return nil, errNotReplica
+		}
+		held := &wire.Copy{Count: r.Disk.Summary(int(partition)).Counted}
+		if asOf, known := r.Recency.AsOf(int(partition)); known {
+			held.AgeMilli = new(uint64(max(0, r.Recency.clock.Now().Sub(asOf).Milliseconds())))
+		}
+		copies = append(copies, held)
+	}
+	return copies, nil
 }

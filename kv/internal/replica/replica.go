@@ -71,7 +71,7 @@ func (r *Replica) Serve(request *wire.Request, reply func(*wire.Reply)) {
 		r.commit(request.Roster, request.GetCommit())
 	case request.Roster > view.Roster.Number && len(request.RosterDocument) > 0:
 		r.Spawn(reply, func() {
-			if err := Learn(r.Disk, request.RosterDocument); err != nil {
+			if err := Learn(r.Disk, 0, request.RosterDocument); err != nil {
 				reply(wire.Failure(err))
 				return
 			}
@@ -82,13 +82,13 @@ func (r *Replica) Serve(request *wire.Request, reply func(*wire.Reply)) {
 	}
 }
 
-// Learn stores a decided roster that a peer sent.
-func Learn(store *disk.Disk, document []byte) error {
+// Learn stores a decided roster that a peer sent. source is that peer, or 0 if it is not known.
+func Learn(store *disk.Disk, source ring.ID, document []byte) error {
 	roster, err := wire.DecodeRoster(document)
 	if err != nil {
 		return err
 	}
-	return store.Adopt(store.View().Charter, roster)
+	return store.AdoptFrom(source, store.View().Charter, roster)
 }
 
 func (r *Replica) dispatch(request *wire.Request, reply func(*wire.Reply)) {
@@ -103,6 +103,8 @@ func (r *Replica) dispatch(request *wire.Request, reply func(*wire.Reply)) {
 		r.forget(request, call.Forget, reply)
 	case *wire.Request_Question:
 		r.Spawn(reply, func() { reply(r.question(request, call.Question)) })
+	case *wire.Request_Pledge:
+		r.Spawn(reply, func() { reply(r.pledge(request, call.Pledge)) })
 	case *wire.Request_RaiseFormat:
 		r.Spawn(reply, func() { reply(r.raiseFormat(request, int(call.RaiseFormat))) })
 	default:
@@ -135,6 +137,20 @@ func (r *Replica) raiseFormat(request *wire.Request, level int) *wire.Reply {
 	return agreed
 }
 
+func (r *Replica) pledge(request *wire.Request, document []byte) *wire.Reply {
+	if refusal := gate(r.Disk.View(), request); refusal != nil {
+		return refusal
+	}
+	forced, err := wire.DecodeRoster(document)
+	if err == nil {
+		err = r.Disk.Pledge(request.Roster, forced)
+	}
+	if err != nil {
+		return wire.Failure(err)
+	}
+	return agreed
+}
+
 // Spawn runs work that may block, or tells the caller that the node is too busy.
 func (r *Replica) Spawn(reply func(*wire.Reply), work func()) {
 	select {
@@ -152,6 +168,8 @@ func (r *Replica) Spawn(reply func(*wire.Reply), work func()) {
 // majority of yesterday's replicas could decide a key behind the backs of today's.
 func gate(view *disk.View, request *wire.Request) *wire.Reply {
 	switch {
+	case view.Self.WrittenOff:
+		return wire.Failure(disk.ErrWrittenOff)
 	case request.Roster < view.Roster.Number:
 		return &wire.Reply{Code: wire.Reply_AHEAD, RosterDocument: wire.EncodeRoster(view.Roster)}
 	case request.Roster > view.Roster.Number:

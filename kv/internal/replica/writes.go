@@ -7,6 +7,7 @@ import (
 	"github.com/slugring/slugring/kv/internal/disk"
 	"github.com/slugring/slugring/kv/internal/register"
 	"github.com/slugring/slugring/kv/internal/wire"
+	"github.com/slugring/slugring/ring"
 )
 
 // write runs a call on the writer, in order with changes of the roster, and with sync replies once it is on disk.
@@ -107,19 +108,25 @@ func (r *Replica) forget(request *wire.Request, call *wire.Register, reply func(
 	})
 }
 
+// fenced reports whether a commit may be of a history that a forced removal cuts off. That is one of another
+// epoch, or one that follows this node's joint roster: a forced roster would undo the change, and pass over this copy.
+func fenced(view *disk.View, roster uint64) bool {
+	return ring.EpochOf(roster) != view.Roster.Epoch() || view.Self.WrittenOff || view.Roster.Joint() && roster > view.Roster.Number
+}
+
 // commit needs no sync, since a round can find it out again. That a value was committed is true under any
 // roster, but a droppable one may be gone since, and a replica that missed its transfer has no floor to say so.
 func (r *Replica) commit(roster uint64, call *wire.Register) {
 	key := string(call.Key)
 	told, err := register.Decode(call.State)
-	if err != nil || key == wire.RosterKey || told.Committed.Version == 0 {
+	if err != nil || key == wire.RosterKey || told.Committed.Version == 0 || fenced(r.Disk.View(), roster) {
 		return
 	}
 	value := told.Committed
 	if holdsKey(r.Disk.View(), key) {
 		r.Disk.Submit(false, func(txn *disk.Txn) (err error) {
 			view := txn.View()
-			if !holdsKey(view, key) || roster != view.Roster.Number && r.Disk.Droppable(view, key) {
+			if !holdsKey(view, key) || fenced(view, roster) || roster != view.Roster.Number && r.Disk.Droppable(view, key) {
 				return nil
 			}
 			err = txn.Change(key, func(state register.State) register.State {
