@@ -50,6 +50,7 @@ x-environment: &environment
   SLUGRING_BOOTSTRAP_EXPECT: ${SLUGRING_BOOTSTRAP_EXPECT:-3}
   SLUGRING_METRICS_LISTEN: ${SLUGRING_METRICS_LISTEN:-:7948}
   # The load balancer is in the subnet, and passes on forwarding headers only from SLUGRING_TRUSTED_PROXIES.
+  SLUGRING_TRANSFER_RATE:
   SLUGRING_TRUSTED_PROXIES: ${SLUGRING_SUBNET:-10.83.76.0/24},${SLUGRING_TRUSTED_PROXIES:-}
   # Until there is a proxy in front, every caller comes from this machine, and would share one limit.
   SLUGRING_OIDC_CLIENT_ID:

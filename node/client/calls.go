@@ -45,6 +45,7 @@ type ListQuery struct {
 	Deleted      bool   // the trash
 	Sort         string // SortByCreated, unless it is SortByClicks
 	WithClicks   bool
+	AllowPartial bool // answer with what can be read while some partitions lack a majority
 }
 
 // List reads a page of links. It may be short or empty and still have a next cursor.
@@ -54,6 +55,7 @@ func (c *Client) List(ctx context.Context, query ListQuery) (page LinkPage, err 
 	values.Set("owner", query.Owner)
 	values.Set("sort", query.Sort)
 	values.Set("withClicks", strconv.FormatBool(query.WithClicks))
+	values.Set("partial", strconv.FormatBool(query.AllowPartial))
 	values.Set("deleted", strconv.FormatBool(query.Deleted))
 	err = c.Call(ctx, http.MethodGet, "/api/v1/links?"+values.Encode(), nil, &page)
 	return page, err

@@ -87,7 +87,19 @@ func (c *Client) Top(ctx context.Context, window string, limit int) (top Top, er
 
 // TopOfTeam is Top for one team's links.
 func (c *Client) TopOfTeam(ctx context.Context, team, window string, limit int) (top Top, err error) {
-	values := url.Values{"team": {team}, "window": {window}, "limit": {strconv.Itoa(limit)}}
+	return c.TopLinks(ctx, TopQuery{Team: team, Window: window, Limit: limit})
+}
+
+// TopQuery asks for the most clicked links.
+type TopQuery struct {
+	Team, Window string
+	Limit        int
+	AllowPartial bool // answer with what can be read while some partitions lack a majority
+}
+
+// TopLinks is Top with every option.
+func (c *Client) TopLinks(ctx context.Context, query TopQuery) (top Top, err error) {
+	values := url.Values{"team": {query.Team}, "window": {query.Window}, "limit": {strconv.Itoa(query.Limit)}, "partial": {strconv.FormatBool(query.AllowPartial)}}
 	err = c.Call(ctx, http.MethodGet, "/api/v1/top?"+values.Encode(), nil, &top)
 	return top, err
 }

@@ -101,6 +101,8 @@ type LinkPage struct {
 	NextCursor *string `json:"nextCursor"`
 	// AsOf is when an order by clicks was worked out, if that was before the request.
 	AsOf time.Time `json:"asOf,omitzero"`
+	// Partial means that some partitions lacked a majority, so links may be missing, outdated or deleted since.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // The orders of a list.

@@ -37,6 +37,7 @@ func All() []Scenario {
 		Scenario{Name: "size", Summary: "memory, time to ready and disk, at 10M links against 1M", Long: true, run: size},
 		Scenario{Name: "join", Summary: "a fourth node joins a cluster of 1M links", Long: true, run: join},
 		Scenario{Name: "idle", Summary: "CPU and repair traffic at rest, at 1M links against 100,000", Long: true, run: idle},
+		Scenario{Name: "idle-nodes", Summary: "CPU and traffic of a node at rest, among 30 nodes against 5", Long: true, run: idleNodes},
 		Scenario{Name: "idle-memory", Summary: "memory of a new node at rest", Long: true, run: idleMemory},
 		Scenario{Name: "overload", Summary: "memory and redirects' latency under floods of costly or stalled requests", Long: true, run: overload},
 		Scenario{Name: "counting", Summary: "Zipf redirects with the counts of level 1, of level 2, and with a webhook for every click", Long: true, run: counting},

@@ -97,6 +97,9 @@ var samples = map[string]sample{
 
 	"GET /api/v1/top":                     {rankers, 200, "", ""},
 	"GET /api/v1/cluster":                 {admins, 200, "", ""},
+	"PATCH /api/v1/cluster":               {admins, 202, "", `{"replicas": 3}`},
+	"GET /api/v1/cluster/loss":            {admins, 200, "", ""},
+	"POST /api/v1/cluster/removals":       {admins, 404, "", `{"names": ["nobody"], "force": true}`},
 	"DELETE /api/v1/cluster/nodes/{name}": {admins, 404, "", ""}, // it names no node, so that the scene lasts
 	"GET /api/v1/keys":                    {anyManagers, 200, "", ""},
 	"POST /api/v1/keys":                   {managers, 201, "", `{"name":"new-{name}","team":"marketing","expiresAt":"90d"}`},

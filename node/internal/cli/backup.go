@@ -10,7 +10,8 @@ import (
 )
 
 type backupCommand struct {
-	File string `arg:"" help:"The file to write; - is standard output, unless that is a terminal."`
+	File    string `arg:"" help:"The file to write; - is standard output, unless that is a terminal."`
+	Partial bool   `env:"-" help:"Go on while some partitions lack a majority. The backup is then marked as partial."`
 	Connection
 }
 
@@ -27,7 +28,11 @@ func (cmd *backupCommand) Run(c *console) error {
 	if cmd.File == "-" && isTerminal(c.stdout) {
 		return errors.New("no backup was made: standard output is a terminal, which would corrupt it. Name a file, or redirect the output. " + withoutTerminal)
 	}
-	stream, err := cmd.client().Backup(c.ctx)
+	begin := cmd.client().Backup
+	if cmd.Partial {
+		begin = cmd.client().PartialBackup
+	}
+	stream, err := begin(c.ctx)
 	if err != nil {
 		return fmt.Errorf("no backup was made: %w", err)
 	}
@@ -45,6 +50,10 @@ func (cmd *backupCommand) Run(c *console) error {
 		return fmt.Errorf("no backup was made: %w", err)
 	}
 	warnOfUnreadable(c, contents)
+	if contents.Partial != nil {
+		fmt.Fprintln(c.stderr, "warning: this backup is partial. Keep the last whole one.")
+		warnOfGaps(c, *contents.Partial, "After a restore, restore the last whole backup with --merge.")
+	}
 	if cmd.JSON {
 		return c.printJSON(contents)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -12,27 +13,75 @@ import (
 
 type clusterCommands struct {
 	Status clusterStatusCommand `cmd:"" help:"Show each node's state, and what to do if something is wrong."`
-	Remove clusterRemoveCommand `cmd:"" help:"Drain a live node, or write off a dead one."`
+	Remove clusterRemoveCommand `cmd:"" help:"Drain live nodes, or write off dead ones."`
+	Change clusterChangeCommand `cmd:"" help:"Move nodes to other zones, or change the number of replicas."`
 }
 
 func (*clusterCommands) Help() string {
 	return `These commands need the admin token. Examples:
 
     slugring cluster status --token-file slugring-data/admin-token
-    slugring cluster remove node4 --token-file slugring-data/admin-token`
+    slugring cluster remove node4 --token-file slugring-data/admin-token
+    slugring cluster change --replicas 5 --zone node4=eu --token-file slugring-data/admin-token`
 }
 
 type clusterRemoveCommand struct {
-	Name string `arg:"" help:"The node's name, as cluster status shows it."`
+	Names []string `arg:"" name:"name" help:"The nodes' names, as cluster status shows them."`
+	Force bool     `env:"-" help:"Write off dead nodes even where a majority is gone. Stop them first. Without it, the command says which writes may be lost."`
 	Connection
 }
 
-func (r *clusterRemoveCommand) Run(c *console) error {
-	if err := r.client().RemoveNode(c.ctx, r.Name); err != nil {
+// removalReport is what a removal prints with --json.
+type removalReport struct {
+	Removing string       `json:"removing"`
+	Forced   bool         `json:"forced,omitempty"`
+	Loss     *client.Loss `json:"loss,omitempty"`
+}
+
+func (r *clusterRemoveCommand) Run(c *console) (err error) {
+	names := strings.FieldsFunc(strings.Join(r.Names, ","), func(c rune) bool { return c == ',' || c == ' ' })
+	var removing client.Removing
+	if len(names) == 1 && !r.Force {
+		err = r.client().RemoveNode(c.ctx, names[0]) // the first release has only this route
+	} else {
+		removing, err = r.client().RemoveNodes(c.ctx, client.Removal{Names: names, Force: r.Force})
+	}
+	if err != nil {
 		return err
 	}
-	return c.printDone(r.JSON, map[string]string{"removing": r.Name}, fmt.Sprintf(
-		"Removing %s. If it is running, it exits once its links are copied. Follow it with `slugring cluster status`.", r.Name))
+	listed := strings.Join(names, ", ")
+	if r.JSON {
+		return c.printJSON(removalReport{listed, removing.Forced, removing.Loss})
+	}
+	if removing.Loss == nil {
+		_, err = fmt.Fprintf(c.stdout, "Removing %s. A node that is running exits once its links are copied. Follow it with `slugring cluster status`.\n", listed)
+		return err
+	}
+	_, err = fmt.Fprintf(c.stdout, "Wrote off %s by force.\n\n%s\n\nKeep those nodes stopped: until one meets a member, it can acknowledge writes that are then lost. "+
+		"If a disk turns up, `slugring restore DIR --merge` adds the links that are missing.\nFollow the copying with `slugring cluster status`.\n",
+		strings.Join(removing.Loss.Names, ", "), removing.Loss.Text)
+	return err
+}
+
+type clusterChangeCommand struct {
+	Zone     map[string]string `env:"-" mapsep:"," placeholder:"NAME=ZONE" help:"Move a member to a zone, or with NAME= to none. May be repeated."`
+	Replicas *int              `env:"-" placeholder:"N" help:"Copies of each link, 1 to 9."`
+	Connection
+}
+
+func (cmd *clusterChangeCommand) Run(c *console) error {
+	change := client.ClusterChange{Zones: cmd.Zone, Replicas: cmd.Replicas}
+	if len(change.Zones) == 0 && change.Replicas == nil {
+		return errors.New("nothing to change; give --zone NAME=ZONE or --replicas N")
+	}
+	if err := cmd.client().ChangeCluster(c.ctx, change); err != nil {
+		return err
+	}
+	if cmd.JSON {
+		return c.printJSON(change)
+	}
+	_, err := fmt.Fprintln(c.stdout, "Links are being copied for the change. Follow it with `slugring cluster status`.")
+	return err
 }
 
 type clusterStatusCommand struct{ Connection }

@@ -23,6 +23,7 @@ type listCommand struct {
 	Deleted bool     `env:"-" aliases:"trash" help:"List the trash, last deleted first."`
 	Sort    string   `env:"-" default:"created" enum:"created,clicks" help:"Newest first, or most clicked first (default: ${default})."`
 	Clicks  bool     `env:"-" aliases:"with-clicks" help:"Show each link's clicks, as --sort clicks does."`
+	Partial bool     `env:"-" help:"Show what can be read while some partitions lack a majority."`
 	Limit   int      `default:"50" help:"The most links to show."`
 	Cursor  string   `env:"-" help:"Go on from where an earlier list stopped."`
 	Connection
@@ -46,6 +47,9 @@ func (l *listCommand) Run(c *console) error {
 	}
 	if l.JSON {
 		return c.printJSON(list)
+	}
+	if list.Partial {
+		fmt.Fprintln(c.stderr, "Some nodes did not answer, so links may be missing, outdated or deleted since.")
 	}
 	if len(list.Links) == 0 {
 		fmt.Fprintln(c.stderr, "No links.")
@@ -73,10 +77,14 @@ func (l *listCommand) Run(c *console) error {
 			rows[i] = slices.Delete(rows[i], 2, 3)
 		}
 	}
-	if list.Links[0].Clicks != nil {
+	if slices.ContainsFunc(list.Links, func(link client.Link) bool { return link.Clicks != nil }) {
 		rows[0] = slices.Insert(rows[0], 1, "CLICKS")
 		for i, link := range list.Links {
-			rows[i+1] = slices.Insert(rows[i+1], 1, grouped(*cmp.Or(link.Clicks, new(uint64))))
+			clicks := "?"
+			if link.Clicks != nil {
+				clicks = grouped(*link.Clicks)
+			}
+			rows[i+1] = slices.Insert(rows[i+1], 1, clicks)
 		}
 	}
 	err = c.printTable(rows)
@@ -93,12 +101,12 @@ func (l *listCommand) gather(c *console) (client.LinkPage, error) {
 		page, err := node.List(c.ctx, client.ListQuery{
 			Text: strings.Join(append(l.Words, l.Search), " "), Tags: l.Tag, Cursor: *list.NextCursor,
 			Team: l.Team, Owner: l.Owner, Deleted: l.Deleted, Sort: l.Sort, WithClicks: l.Clicks || l.Sort == client.SortByClicks,
-			Limit: min(l.Limit-len(list.Links), links.MaxPageLinks),
+			Limit: min(l.Limit-len(list.Links), links.MaxPageLinks), AllowPartial: l.Partial,
 		})
 		if err != nil {
 			return list, err
 		}
-		list = client.LinkPage{Links: append(list.Links, page.Links...), NextCursor: page.NextCursor, AsOf: page.AsOf}
+		list = client.LinkPage{Links: append(list.Links, page.Links...), NextCursor: page.NextCursor, AsOf: page.AsOf, Partial: list.Partial || page.Partial}
 	}
 	return list, nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/internal/transfer/archive"
 	"github.com/slugring/slugring/node/internal/transfer/backup"
 )
 
@@ -53,7 +54,11 @@ func (cmd *restoreCommand) Run(c *console) error {
 		fmt.Fprintf(c.stderr, "warning: the data has %s with a limit on visits. The visits since it was copied are not in it, and can be granted again.\n", counted(limited, "link"))
 	}
 	if source.Coverage != nil {
-		warnOfGaps(c, *source.Coverage)
+		advice := "Add more directories, or afterwards restore the newest backup with --merge."
+		if source.Origin != nil {
+			advice = "Afterwards, restore the last whole backup with --merge."
+		}
+		warnOfGaps(c, *source.Coverage, advice)
 	}
 	report := restoreReport{Source: source, DryRun: cmd.DryRun}
 	if !cmd.DryRun {
@@ -112,16 +117,19 @@ func (r restoreReport) summary() string {
 
 func describeSource(source *backup.Source) string {
 	if origin := source.Origin; origin != nil {
-		return fmt.Sprintf("The backup of cluster %s, begun %s, holds %s.", origin.Cluster, origin.Began.Format(time.RFC3339), describeContents(source.Contents))
+		kind := "backup"
+		if origin.Partial != nil {
+			kind = "partial backup"
+		}
+		return fmt.Sprintf("The %s of cluster %s, begun %s, holds %s.", kind, origin.Cluster, origin.Began.Format(time.RFC3339), describeContents(source.Contents))
 	}
 	return fmt.Sprintf("The directories hold %s.", describeContents(source.Contents))
 }
 
-func warnOfGaps(c *console, coverage backup.Coverage) {
+func warnOfGaps(c *console, coverage archive.Coverage, advice string) {
 	if coverage.Lost > 0 {
-		fmt.Fprintf(c.stderr, "warning: %d of %d partitions have no whole copy here, so about %.1f%% of the links may be missing or out of date. "+
-			"Add more directories, or afterwards restore the newest backup with --merge.\n",
-			coverage.Lost, coverage.Partitions, 100*float64(coverage.Lost)/float64(coverage.Partitions))
+		fmt.Fprintf(c.stderr, "warning: %d of %d partitions have no whole copy here, so about %.1f%% of the links may be missing or out of date. %s\n",
+			coverage.Lost, coverage.Partitions, 100*float64(coverage.Lost)/float64(coverage.Partitions), advice)
 	}
 	if coverage.Minority > 0 {
 		fmt.Fprintf(c.stderr, "warning: %d of %d partitions have too few copies here to be sure of them. "+

@@ -8,9 +8,10 @@ import (
 )
 
 type topCommand struct {
-	Window string `default:"day" enum:"hour,day" help:"The last hour or the last day (default: ${default})."`
-	Limit  int    `default:"10" help:"How many links, up to 100."`
-	Team   string `env:"-" placeholder:"NAME" help:"Only this team's links (default: the team of a key that has one)."`
+	Window  string `default:"day" enum:"hour,day" help:"The last hour or the last day (default: ${default})."`
+	Limit   int    `default:"10" help:"How many links, up to 100."`
+	Team    string `env:"-" placeholder:"NAME" help:"Only this team's links (default: the team of a key that has one)."`
+	Partial bool   `env:"-" help:"Show what can be read while some partitions lack a majority."`
 	Connection
 }
 
@@ -19,7 +20,7 @@ func (*topCommand) Help() string {
 }
 
 func (t *topCommand) Run(c *console) error {
-	top, err := t.client().TopOfTeam(c.ctx, t.Team, t.Window, t.Limit)
+	top, err := t.client().TopLinks(c.ctx, client.TopQuery{Team: t.Team, Window: t.Window, Limit: t.Limit, AllowPartial: t.Partial})
 	if err != nil {
 		return err
 	}

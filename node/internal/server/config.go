@@ -64,10 +64,11 @@ type Settings struct {
 	OIDCClientSecret     string `group:"Single sign-on" name:"oidc-client-secret" placeholder:"SECRET" help:"That client's secret."`
 	OIDCClientSecretFile string `group:"Single sign-on" name:"oidc-client-secret-file" placeholder:"FILE" help:"Read that secret from a file."`
 
-	Replicas       int           `group:"Resources" default:"3" help:"Copies of each link; fixed at founding."`
+	Replicas       int           `group:"Resources" default:"3" help:"Copies of each link at founding; cluster change --replicas sets another number."`
 	Partitions     int           `hidden:""`
 	CacheSize      Bytes         `group:"Resources" default:"${cacheSize=256MiB}" help:"Memory for all the caches together. The default is 256MiB, or less under a cgroup's memory limit."`
 	MinFreeDisk    Bytes         `group:"Resources" default:"256MiB" help:"Refuse writes, and keep redirecting, when less disk than this is free."`
+	TransferRate   Bytes         `group:"Resources" default:"0" help:"The most bytes a second that this node receives in a change of the roster, such as 20MiB; 0 is no limit."`
 	MaxConnections int           `group:"Resources" default:"16384" help:"Open HTTP connections. One more takes the place of an idle or stalled one, or else is answered 503."`
 	ReadTimeout    time.Duration `group:"Resources" default:"10s" help:"How long a client has to send a request."`
 	IdleTimeout    time.Duration `group:"Resources" default:"620s" help:"How long an unused connection stays open. Keep it above your load balancer's keep-alive."`

@@ -171,7 +171,7 @@ func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 		Join: cluster.Join, BootstrapExpect: cluster.BootstrapExpect,
 		BootstrapWait: cluster.BootstrapWait, JoinOnly: cluster.JoinOnly, ReplaceAfter: cluster.ReplaceAfter,
 		ClientAddr: n.listener.Addr().(*net.TCPAddr).AddrPort(),
-		Replicas:   n.config.Replicas, Partitions: n.config.Partitions,
+		Replicas:   n.config.Replicas, Partitions: n.config.Partitions, TransferRate: uint64(n.config.TransferRate),
 		Settings:     newFounding(n.config.Alphabet, flags.adminToken).encode(),
 		FounderFlags: founderFlags(flags.adminToken), CheckJoin: n.checkJoin,
 		Level: kv.MaxLevel, HoldLevel: cluster.HoldLevel, Version: version.Current().Version, Schema: link.Schema{}, Logger: n.log,
@@ -230,7 +230,7 @@ func (n *Node) Routes() []*route.Route { return n.routes.Routes() }
 // Ready is closed once the node is a member and serves every route.
 func (n *Node) Ready() <-chan struct{} { return n.ready }
 
-// Ended yields why the node must be stopped: kv.ErrRemoved, kv.ErrReplaced, or a fault.
+// Ended yields why the node must be stopped: kv.ErrRemoved, kv.ErrReplaced, kv.ErrWrittenOff, or a fault.
 func (n *Node) Ended() <-chan error { return n.ended }
 
 // Drain makes /readyz fail, while all else is still served.

@@ -68,6 +68,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 
 	n.tasks = []func(context.Context){
 		n.resolver.Run,
+		func(ctx context.Context) { n.store.OnForcedRemoval(ctx, n.resolver.Forget) },
 		n.counter.Run,
 		n.newSweeper().Run,
 		func(ctx context.Context) { n.admin.Run(ctx, n.log) },

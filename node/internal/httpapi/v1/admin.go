@@ -26,6 +26,9 @@ func AddAdmin(table *route.Table, store *kv.Store, monitor *health.Monitor, bloc
 	h := adminRoutes{store, monitor, blocked}
 	routes := []route.Route{
 		{Method: http.MethodGet, Path: "/api/v1/cluster", Handle: h.cluster, BeforeJoin: true},
+		{Method: http.MethodPatch, Path: "/api/v1/cluster", Handle: h.changeCluster, Audit: "cluster.change"},
+		{Method: http.MethodGet, Path: "/api/v1/cluster/loss", Handle: h.loss},
+		{Method: http.MethodPost, Path: "/api/v1/cluster/removals", Handle: h.removeNodes, Audit: "node.remove"},
 		{Method: http.MethodDelete, Path: "/api/v1/cluster/nodes/{name}", Handle: h.removeNode, Audit: "node.remove"},
 		{Method: http.MethodGet, Path: "/api/v1/blocklist", Handle: h.listBlocked, Pool: route.Queries},
 		{Method: http.MethodPost, Path: "/api/v1/blocklist", Handle: h.block, Audit: "host.block", MaxBody: kv.MaxDataBytes},

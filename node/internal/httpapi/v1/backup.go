@@ -49,12 +49,21 @@ func AddBackup(table *route.Table, store *kv.Store, log *slog.Logger) {
 }
 
 func (h backupRoutes) backup(r *route.Request) error {
+	allowPartial, err := switchIn(r, "partial", false)
+	if err != nil {
+		return err
+	}
 	status := h.store.Status(r.Context())
-	if status.Unavailable > 0 {
+	if status.Unavailable > 0 && !allowPartial {
 		return refusal.New(refusal.Unavailable, "%d of %d partitions lack a live majority, so a backup would miss links; "+
-			"slugring cluster status shows which nodes are down", status.Unavailable, status.Partitions)
+			"slugring cluster status shows which nodes are down, and slugring backup --partial saves what is left", status.Unavailable, status.Partitions)
 	}
 	origin := archive.Origin{Cluster: status.Cluster, Began: time.Now().UTC().Truncate(time.Second)}
+	walk := backup.Steady(h.store)
+	if status.Unavailable > 0 {
+		walk = h.store.WalkPartial
+		origin.Partial = &archive.Coverage{Partitions: status.Partitions, Minority: status.Unavailable - status.Unreachable, Lost: status.Unreachable}
+	}
 	conn, stopping := r.HTTP.Conn(), r.HTTP.Done()
 	if err := r.Send(http.StatusOK, "application/octet-stream", nil); err != nil {
 		return err
@@ -70,7 +79,7 @@ func (h backupRoutes) backup(r *route.Request) error {
 			case <-ctx.Done():
 			}
 		}()
-		err := archive.Write(longAnswer{body, conn}, origin, func(visit kv.Visitor) error { return backup.Walk(ctx, backup.Steady(h.store), visit) })
+		err := archive.Write(longAnswer{body, conn}, origin, func(visit kv.Visitor) error { return backup.Walk(ctx, walk, visit) })
 		if err != nil {
 			h.log.Warn("a backup was not completed", "error", err)
 		} else {

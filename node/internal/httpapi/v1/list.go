@@ -11,6 +11,8 @@ import (
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/stats/report"
 )
 
 const defaultPageLinks = 50
@@ -40,10 +42,14 @@ func (h linkRoutes) list(r *route.Request) error {
 	if err != nil {
 		return err
 	}
+	allowPartial, err := switchIn(r, "partial", false)
+	if err != nil {
+		return err
+	}
 	switch order := strings.ToLower(strings.TrimSpace(r.Query("sort"))); order {
 	case "", client.SortByCreated:
 	case client.SortByClicks:
-		return h.listByClicks(r, query, withClicks)
+		return h.listByClicks(r, query, withClicks, allowPartial)
 	default:
 		return refusal.InField("sort", refusal.BadInput("sort is %s; use created or clicks", refusal.Quoted(order)))
 	}
@@ -54,15 +60,24 @@ func (h linkRoutes) list(r *route.Request) error {
 	if err := r.Reserve(pool); err != nil {
 		return err
 	}
+	query.AllowPartial = allowPartial
 	page, err := h.links.List(r.Context(), r.Caller, query)
 	if err != nil {
 		return err
 	}
-	answer, baseURL := client.LinkPage{Links: make([]client.Link, len(page.Links)), NextCursor: nextCursor(page.Next)}, r.BaseURL()
+	answer, baseURL := client.LinkPage{Links: make([]client.Link, len(page.Links)), NextCursor: nextCursor(page.Next), Partial: page.Partial}, r.BaseURL()
 	for i, l := range page.Links {
 		answer.Links[i] = h.view(baseURL, l)
 	}
-	if withClicks {
+	if withClicks && allowPartial {
+		totals, err := h.reports.AvailableTotals(r.Context(), page.Links)
+		if err != nil {
+			return err
+		}
+		for i, total := range totals {
+			answer.Links[i].Clicks, answer.Partial = total, answer.Partial || total == nil
+		}
+	} else if withClicks {
 		counted, err := h.reports.Totals(r.Context(), page.Links)
 		if err != nil {
 			return err
@@ -74,15 +89,20 @@ func (h linkRoutes) list(r *route.Request) error {
 	return r.JSON(http.StatusOK, answer)
 }
 
-func (h linkRoutes) listByClicks(r *route.Request, query links.Query, withClicks bool) error {
+func (h linkRoutes) listByClicks(r *route.Request, query links.Query, withClicks, allowPartial bool) error {
 	if err := r.Reserve(route.Reports); err != nil {
 		return err
 	}
 	page, err := h.reports.ByClicks(r.Context(), r.Caller, query)
+	partial := allowPartial && query.Cursor == "" && lacksMajority(err)
+	if partial { // one page, since a place in this order would mean nothing in the whole one
+		page = report.RankedPage{}
+		page.Links, err = h.reports.RankAvailable(r.Context(), r.Caller, query, (*clicks.History).AllClicks)
+	}
 	if err != nil {
 		return err
 	}
-	answer := client.LinkPage{Links: make([]client.Link, len(page.Links)), NextCursor: nextCursor(page.Next), AsOf: wholeSeconds(page.AsOf)}
+	answer := client.LinkPage{Links: make([]client.Link, len(page.Links)), NextCursor: nextCursor(page.Next), AsOf: wholeSeconds(page.AsOf), Partial: partial}
 	baseURL := r.BaseURL()
 	for i, counted := range page.Links {
 		if answer.Links[i] = h.view(baseURL, counted.Link); withClicks {

@@ -2,10 +2,15 @@ package v1
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
@@ -15,6 +20,9 @@ import (
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 	"github.com/slugring/slugring/node/internal/stats/report"
 )
+
+// spareTopReads is the fewest links that are read in one round trip.
+const spareTopReads = 10
 
 func (h statsRoutes) top(r *route.Request) error {
 	team := cmp.Or(r.Query("team"), r.Caller.DefaultTeam())
@@ -32,11 +40,15 @@ func (h statsRoutes) top(r *route.Request) error {
 	if err != nil {
 		return err
 	}
+	allowPartial, err := switchIn(r, "partial", false)
+	if err != nil {
+		return err
+	}
 	var top client.Top
 	if team == "" {
-		top, err = h.topOfAll(r, span, limit)
+		top, err = h.topOfAll(r, span, limit, allowPartial)
 	} else {
-		top, err = h.topOfTeam(r, team, span, limit)
+		top, err = h.topOfTeam(r, team, span, limit, allowPartial)
 	}
 	if err != nil {
 		return err
@@ -45,31 +57,55 @@ func (h statsRoutes) top(r *route.Request) error {
 	return r.JSON(http.StatusOK, top)
 }
 
-func (h statsRoutes) topOfAll(r *route.Request, span time.Duration, limit int) (client.Top, error) {
+func (h statsRoutes) topOfAll(r *route.Request, span time.Duration, limit int, allowPartial bool) (client.Top, error) {
 	ranking, err := h.counter.Top(r.Context(), span, limit)
+	if err == nil && ranking.Unread && !allowPartial {
+		err = kv.ErrUnavailable
+	}
 	if err != nil {
 		return client.Top{}, err
 	}
 	var counted []report.Counted
-	for _, ranked := range ranking.Links {
-		found, err := h.links.Get(r.Context(), link.ParseCompact(ranked.Slug))
-		if refusal.Is(err, refusal.Gone) || refusal.Is(err, refusal.NotFound) || err == nil && found.ID != ranked.Link {
-			continue // deleted since, and perhaps made anew
-		}
-		if err != nil {
-			return client.Top{}, err
-		}
-		if counted = append(counted, report.Counted{Link: found, Clicks: ranked.Count}); len(counted) == limit {
-			break
+	partial := ranking.Partial || ranking.Unread
+	// The links are read together, and then the spare ones in place of those that are gone.
+	for rest := ranking.Links; len(rest) > 0 && len(counted) < limit; {
+		next := rest[:min(len(rest), max(limit-len(counted), spareTopReads))]
+		rest = rest[len(next):]
+		found, failures := h.readRanked(r.Context(), next)
+		for i := 0; i < len(next) && len(counted) < limit; i++ {
+			switch err := failures[i]; {
+			case err == nil && found[i].ID == next[i].Link:
+				counted = append(counted, report.Counted{Link: found[i], Clicks: next[i].Count})
+			case err == nil, refusal.Is(err, refusal.Gone), refusal.Is(err, refusal.NotFound): // deleted since, and perhaps made anew
+			case allowPartial && lacksMajority(err):
+				partial = true
+			default:
+				return client.Top{}, err
+			}
 		}
 	}
-	return client.Top{Since: ranking.Since, Links: topLinks(r, counted), Partial: ranking.Partial}, nil
+	return client.Top{Since: ranking.Since, Links: topLinks(r, counted), Partial: partial}, nil
+}
+
+func (h statsRoutes) readRanked(ctx context.Context, ranked []clicks.Ranked) ([]link.Link, []error) {
+	found, failures := make([]link.Link, len(ranked)), make([]error, len(ranked))
+	var reads sync.WaitGroup
+	for i := range ranked {
+		reads.Go(func() { found[i], failures[i] = h.links.Get(ctx, link.ParseCompact(ranked[i].Slug)) })
+	}
+	reads.Wait()
+	return found, failures
 }
 
 // topOfTeam reads all of the team's links, since none of them need be among the cluster's busiest.
-func (h statsRoutes) topOfTeam(r *route.Request, team string, span time.Duration, limit int) (client.Top, error) {
+func (h statsRoutes) topOfTeam(r *route.Request, team string, span time.Duration, limit int, allowPartial bool) (client.Top, error) {
 	since := h.counter.Now().Add(-span).Truncate(clicks.Resolution).UTC()
 	summary, err := h.reports.SumAll(r.Context(), r.Caller, links.Query{Team: team}, report.Question{Range: clicks.Range{From: since}, Top: limit})
+	if allowPartial && lacksMajority(err) {
+		ranked, err := h.reports.RankAvailable(r.Context(), r.Caller, links.Query{Team: team, Limit: limit}, clicks.Since(since))
+		ranked = slices.DeleteFunc(ranked, func(l report.Counted) bool { return l.Clicks == 0 })
+		return client.Top{Since: since, Links: topLinks(r, ranked), Partial: true}, err
+	}
 	if err != nil {
 		return client.Top{}, err
 	}
@@ -87,3 +123,7 @@ func topLinks(r *route.Request, counted []report.Counted) []client.TopLink {
 }
 
 func wholeSeconds(moment time.Time) time.Time { return moment.UTC().Truncate(time.Second) }
+
+func lacksMajority(err error) bool {
+	return errors.Is(err, kv.ErrUnavailable) || refusal.Is(err, refusal.Unavailable)
+}

@@ -39,12 +39,16 @@ type Query struct {
 	Deleted bool    // the trash, last deleted first
 	Cursor  string  // a Page's Next
 	Limit   int     // 1 to MaxPageLinks
+	// AllowPartial takes partitions that lack a majority from the copies in reach.
+	AllowPartial bool
 }
 
 // Page is links, newest first. A search may give a short or empty page that has a Next.
 type Page struct {
 	Links []link.Link
 	Next  string // empty at the end
+	// Partial means that links may be missing, outdated or deleted since.
+	Partial bool
 }
 
 // List returns the links that the caller may read, expired ones too: its own and its teams', or all for the admin.
@@ -63,7 +67,7 @@ func (s *Service) List(ctx context.Context, caller auth.Caller, query Query) (Pa
 	}
 	query.Text = s.withBareSlugs(query.Text, query.Host)
 	for i := range scans {
-		scans[i].Filter = query.filter()
+		scans[i].Filter, scans[i].AllowPartial = query.filter(), query.AllowPartial
 	}
 	// A cursor is a position in the first list, as the first release has it.
 	cursor, err := base64.RawURLEncoding.DecodeString(query.Cursor)
@@ -77,6 +81,7 @@ func (s *Service) List(ctx context.Context, caller auth.Caller, query Query) (Pa
 		if err := merged.fill(ctx, query.Limit-len(page.Links)); err != nil {
 			return Page{}, err
 		}
+		page.Partial = page.Partial || merged.partial()
 		for len(page.Links) < query.Limit {
 			found, ok := merged.next()
 			if !ok {

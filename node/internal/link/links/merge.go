@@ -31,6 +31,7 @@ type list struct {
 	unread  []listed
 	reached string // the position that it has been scanned to
 	ended   bool
+	partial bool // its last scan was
 }
 
 type listed struct {
@@ -76,7 +77,7 @@ func (l *list) scan(ctx context.Context, store *kv.Store, limit int) error {
 			l.unread, l.reached = append(l.unread, listed{found, position}), position
 		}
 	}
-	l.reached, l.ended = strings.TrimPrefix(page.Next, query.Prefix), page.Next == ""
+	l.reached, l.ended, l.partial = strings.TrimPrefix(page.Next, query.Prefix), page.Next == "", page.Partial
 	return nil
 }
 
@@ -124,6 +125,10 @@ func (m *merger) skipTo(position string) {
 
 func (m *merger) ended() bool {
 	return !slices.ContainsFunc(m.lists, func(l *list) bool { return !l.exhausted() })
+}
+
+func (m *merger) partial() bool {
+	return slices.ContainsFunc(m.lists, func(l *list) bool { return l.partial })
 }
 
 func (l *list) exhausted() bool { return l.ended && len(l.unread) == 0 }

@@ -97,6 +97,16 @@ func (a *Arena) Set(key string, value []byte) {
 	}
 }
 
+// Clear removes every entry.
+func (a *Arena) Clear() {
+	for i := range a.shards {
+		s := &a.shards[i]
+		s.mu.Lock()
+		clear(s.buckets)
+		s.mu.Unlock()
+	}
+}
+
 // grow doubles the index, up to its share of the shard.
 func (s *shard) grow(seed maphash.Seed) {
 	old, limit := s.buckets, len(s.ring)/bytesPerSlot/len(bucket{})

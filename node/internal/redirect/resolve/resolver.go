@@ -166,6 +166,9 @@ func (r *Resolver) Changed(key string, value kv.Value) {
 	}
 }
 
+// Forget empties the cache, which would otherwise keep versions that a forced removal has lost.
+func (r *Resolver) Forget() { r.cache.records.Clear() }
+
 // Run refreshes hot entries until ctx ends.
 func (r *Resolver) Run(ctx context.Context) {
 	var workers sync.WaitGroup

@@ -1,6 +1,7 @@
 package clicks
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -12,6 +13,8 @@ type Ranking struct {
 	Links []Ranked
 	// Partial means that a node or a stored summary was out of reach, so a link may be missing.
 	Partial bool
+	// Unread means that some links are left out, since no majority answered for their clicks.
+	Unread bool
 }
 
 // Top ranks about limit links, and some to spare, by their clicks in the last
@@ -29,14 +32,14 @@ func (c *Counter) Top(ctx context.Context, span time.Duration, limit int) (Ranki
 		}
 	}
 	links := board.first(2*limit + 10)
-	counts, err := measure(ctx, c.store, idsOf(links), func(past *History) uint64 { return past.points.between(from, to).clicks })
+	counts, err := MeasureAvailable(ctx, c.store, idsOf(links), func(past *History) uint64 { return past.points.between(from, to).clicks })
 	if err != nil {
 		return Ranking{}, err
 	}
 	for i := range links {
-		links[i].Count = counts[i]
+		links[i].Count = *cmp.Or(counts[i], new(uint64))
 	}
 	links = slices.DeleteFunc(links, func(link Ranked) bool { return link.Count == 0 })
 	slices.SortFunc(links, ByCount)
-	return Ranking{from.start(), links, partial}, nil
+	return Ranking{from.start(), links, partial, slices.Contains(counts, nil)}, nil
 }

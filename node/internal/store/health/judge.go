@@ -47,7 +47,7 @@ func outageFindings(cluster client.Cluster) (found []client.Finding) {
 			Code: "no_majority", Severity: client.Critical, Nodes: down, Count: count, Total: cluster.Partitions,
 			Text: fmt.Sprintf("%d of %d partitions have no majority, so their links cannot be created or changed, and some may not redirect.",
 				count, cluster.Partitions),
-			Advice: "Start the nodes that are down. If their disks are lost, start a new cluster and fill it with `slugring restore`.",
+			Advice: "Start the nodes that are down. If their disks are lost, `slugring cluster remove " + strings.Join(down, " ") + "` says what writing them off would cost.",
 		})
 	}
 	if count := unwritable(cluster); count > cluster.UnavailablePartitions {
@@ -94,8 +94,8 @@ func rosterFindings(cluster client.Cluster) []client.Finding {
 	case cluster.Replicas < 3:
 		return []client.Finding{{
 			Code: "few_replicas", Severity: client.Notice, Count: cluster.Replicas,
-			Text:   fmt.Sprintf("The cluster was founded with --replicas %d, so the loss of one node stops the writes of its links.", cluster.Replicas),
-			Advice: "To change that, restore a backup into a cluster founded with --replicas 3.",
+			Text:   fmt.Sprintf("The cluster has --replicas %d, so the loss of one node stops the writes of its links.", cluster.Replicas),
+			Advice: "To change that: slugring cluster change --replicas 3",
 		}}
 	case size == 2:
 		return []client.Finding{{

@@ -40,7 +40,7 @@ func down(cluster client.Cluster, node client.Node) client.Finding {
 	case node.State == "joining":
 		f.Code, f.Advice = "joiner_down", "It was joining. Start it again, or wait for the cluster to give the change up."
 	case cluster.UnavailablePartitions > 0:
-		f.Code, f.Advice = "node_down_needed", "Start it again with its data directory: without a majority it can be neither replaced nor removed."
+		f.Code, f.Advice = "node_down_needed", "Start it again with its data directory: without a majority it cannot be replaced, and only --force removes it."
 	case node.State == "leaving":
 		f.Code, f.Severity, f.Advice = "leaver_down", client.Notice, "It is being written off, and its links are copied from their other replicas."
 	case !cluster.Stable:

@@ -50,4 +50,13 @@ var (
 type Origin struct {
 	Cluster string    `json:"cluster"`
 	Began   time.Time `json:"began"`
+	// Partial is nil unless the backup was taken while some partitions lacked a majority.
+	Partial *Coverage `json:"partial,omitempty"`
+}
+
+// Coverage says how much of a cluster some of its copies hold.
+type Coverage struct {
+	Partitions int `json:"partitions"`
+	Minority   int `json:"minority"` // partitions that may lack their newest writes
+	Lost       int `json:"lost"`     // partitions with no whole copy
 }

@@ -13,12 +13,16 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
 	"github.com/slugring/slugring/node/internal/store"
+	"github.com/slugring/slugring/node/internal/transfer/archive"
 )
 
 const maxNamed = 20
 
 // Contents says how much a backup holds.
 type Contents struct {
+	// Partial is set by Copy and Save, for a backup that is marked so.
+	Partial *archive.Coverage `json:"partial,omitempty"`
+
 	Links      int `json:"links"`
 	Deleted    int `json:"deletedLinks"`
 	Others     int `json:"otherRecords"` // API keys, the blocklist and find-or-create's pointers

@@ -15,7 +15,8 @@ import (
 // Copy copies a backup, and fails unless it is whole and sound.
 func Copy(to io.Writer, from io.Reader) (Contents, error) {
 	count := newCensus()
-	_, err := archive.Read(io.TeeReader(from, to), count.visitor())
+	origin, err := archive.Read(io.TeeReader(from, to), count.visitor())
+	count.Partial = origin.Partial
 	return count.Contents, err
 }
 

@@ -18,19 +18,12 @@ import (
 // been read to its end and found sound.
 type Source struct {
 	Contents
-	Origin   *archive.Origin `json:"origin,omitempty"`   // of a file
-	Coverage *Coverage       `json:"coverage,omitempty"` // of directories
+	Origin   *archive.Origin   `json:"origin,omitempty"`   // of a file
+	Coverage *archive.Coverage `json:"coverage,omitempty"` // of directories, or of a partial backup
 
 	id   string
 	file *os.File
 	dirs []string
-}
-
-// Coverage says how much of a cluster some of its data directories hold.
-type Coverage struct {
-	Partitions int `json:"partitions"`
-	Minority   int `json:"minority"` // partitions that may lack their newest writes
-	Lost       int `json:"lost"`     // partitions with no whole copy
 }
 
 // Open checks one backup file, or any number of data directories.
@@ -72,10 +65,10 @@ func (s *Source) Close() {
 func (s *Source) walk(ctx context.Context, visit kv.Visitor) error {
 	if s.file == nil {
 		found, err := kv.Salvage(ctx, slices.Compact(slices.Sorted(slices.Values(s.dirs))), backedUp(visit))
-		s.Coverage = &Coverage{Partitions: found.Partitions, Minority: found.Minority, Lost: found.Lost}
+		s.Coverage = &archive.Coverage{Partitions: found.Partitions, Minority: found.Minority, Lost: found.Lost}
 		return err
 	}
 	origin, err := archive.Read(io.NewSectionReader(s.file, 0, math.MaxInt64), backedUp(visit))
-	s.Origin = &origin
+	s.Origin, s.Coverage = &origin, origin.Partial
 	return err
 }

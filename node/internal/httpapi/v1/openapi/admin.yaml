@@ -10,6 +10,63 @@ paths:
           description: The roster, each member's state, and what is wrong.
           content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}
         default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: changeCluster
+      summary: Move members to other zones, or change the number of replicas
+      tags: [admin]
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                zones: {type: object, additionalProperties: {type: string}, description: "The new zones, by the members' names. Empty is no zone."}
+                replicas: {type: integer, minimum: 1, maximum: 9, description: Needs level 2.}
+      responses:
+        "202": {description: The change is decided and goes on in the background. An unsafe one is 409.}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/cluster/loss:
+    get:
+      operationId: getLoss
+      summary: What a forced removal of all the members that are down would cost
+      tags: [admin]
+      security: [{token: []}]
+      responses:
+        "200": {description: The possible loss., content: {application/json: {schema: {$ref: "#/components/schemas/Loss"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/cluster/removals:
+    post:
+      operationId: removeNodes
+      summary: Remove several members in one change, by force if a majority is gone
+      tags: [admin]
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [names]
+              additionalProperties: false
+              properties:
+                names: {type: array, minItems: 1, items: {type: string}}
+                force: {type: boolean, description: "May lose writes. Needs level 2, the named nodes stopped, and every other member up."}
+      responses:
+        "202":
+          description: The change is decided and goes on in the background. An unsafe one is 409.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [names, forced]
+                properties:
+                  names: {type: array, items: {type: string}}
+                  forced: {type: boolean, description: False if the removal needed no force.}
+                  loss: {$ref: "#/components/schemas/Loss"}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/cluster/nodes/{name}:
     delete:
       operationId: removeNode
@@ -128,6 +185,17 @@ components:
       description: Hosts, as they are stored.
       content: {application/json: {schema: {$ref: "#/components/schemas/Hosts"}}}
   schemas:
+    Loss:
+      type: object
+      required: [names, partitions, atRisk, lost, links, text]
+      properties:
+        names: {type: array, items: {type: string}, description: The nodes that are written off.}
+        partitions: {type: integer}
+        atRisk: {type: integer, description: Partitions that lose their majority. The others lose nothing.}
+        lost: {type: integer, description: Those of them that keep no copy.}
+        links: {type: integer, description: In the copies that are left of the partitions at risk.}
+        since: {type: string, format: date-time, description: "When those copies last matched a majority, if that is known. Later writes may be lost."}
+        text: {type: string}
     Hosts:
       type: object
       required: [hosts]

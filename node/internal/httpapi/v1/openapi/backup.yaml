@@ -5,6 +5,8 @@ paths:
       summary: Stream a backup of the whole cluster
       description: A failure after the answer has begun shows only in its last frame. `slugring backup` checks it.
       security: [{token: []}]
+      parameters:
+        - {name: partial, in: query, schema: {type: boolean}, description: "Go on while some partitions lack a majority, and mark the backup as partial."}
       responses:
         "200":
           description: A backup file.

@@ -23,6 +23,7 @@ paths:
         - {name: owner, in: query, description: "Only the links that this caller made: admin, key:NAME or user:EMAIL.", schema: {type: string}}
         - {name: deleted, in: query, description: "List the trash, last deleted first.", schema: {type: boolean}}
         - {name: sort, in: query, description: "With clicks, the most clicked come first. Among thousands of links that order may lag.", schema: {type: string, enum: [created, clicks], default: created}}
+        - {name: partial, in: query, description: "Answer with what can be read while some partitions lack a majority.", schema: {type: boolean}}
         - {name: withClicks, in: query, description: "Give each link its clicks.", schema: {type: boolean}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
         - {name: cursor, in: query, description: A nextCursor from any node., schema: {type: string}}
@@ -38,6 +39,7 @@ paths:
                 properties:
                   links: {type: array, items: {$ref: "#/components/schemas/Link"}}
                   nextCursor: {type: string, nullable: true}
+                  partial: {type: boolean, description: "Links or their clicks may be missing, and a link may be outdated or deleted since."}
                   asOf: {type: string, format: date-time, description: "When the order by clicks was worked out, if that was before this request."}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/links/{slug}:

@@ -117,6 +117,7 @@ paths:
       security: [{token: []}]
       parameters:
         - {name: team, in: query, schema: {type: string}, description: "Default: the team of an API key that has one."}
+        - {name: partial, in: query, description: "Answer with what can be read while some partitions lack a majority.", schema: {type: boolean}}
         - {name: window, in: query, schema: {type: string, enum: [hour, day], default: day}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 10}}
       responses:
