@@ -53,6 +53,9 @@ func (s *script) wantKeys(name string, keys int) {
 
 func TestMoreEmptyNodesThanExpectedFoundOneCluster(t *testing.T) {
 	for seed := range uint64(10) {
+		if testing.Short() && seed > 1 {
+			break
+		}
 		inWorld(t, seed, func(w *world) {
 			w.expect, w.lossy = 2, true
 			s := &script{world: w}

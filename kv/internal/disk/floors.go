@@ -88,6 +88,6 @@ func (t *Txn) Forget(key string, ballot register.Ballot) error {
 	if state.Committed.Version > 0 {
 		summary.Digest -= fingerprint(storeKey, state.Committed.Version, 0)
 	}
-	t.setSummary(partition, summary)
+	t.summaries[partition] = summary // not logged as a change: repair must bring back a tombstone that another replica has kept
 	return nil
 }

@@ -129,3 +129,16 @@ func TestReadersNeverSeeHalfAValue(t *testing.T) {
 	}
 	users.Wait()
 }
+
+func TestAClearedArenaIsEmptyAndFillsAgain(t *testing.T) {
+	a := New(4 << 20)
+	for i := range 1000 {
+		a.Set(strconv.Itoa(i), []byte("old"))
+	}
+	a.Clear()
+	a.Set("7", []byte("new"))
+	got, _ := a.Get(nil, "7")
+	if entries, _ := a.Size(); entries != 1 || string(got) != "new" {
+		t.Errorf("%d entries, and 7 is %q", entries, got)
+	}
+}
