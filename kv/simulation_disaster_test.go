@@ -11,7 +11,6 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
 )
 
@@ -23,7 +22,6 @@ type disaster struct {
 	doomed []*machine // only the goroutine that makes the faults uses it
 
 	// Guarded by world.mu.
-	used   map[uint64]ring.Roster // every roster that a call was made under
 	held   []heldValue
 	epochs map[string]uint64 // by token, of the node that took the write
 }
@@ -37,15 +35,8 @@ type heldValue struct {
 
 func (d *disaster) run() {
 	d.expect, d.partitions, d.configure = 3+d.intN(4), 16, withLaterSchema
-	d.used, d.epochs = map[uint64]ring.Roster{}, map[string]uint64{}
+	d.epochs = map[string]uint64{}
 	d.spread()
-	d.intercept = func(from, _ *machine, _ *wire.Request) fate {
-		if from.life != nil {
-			roster := from.life.disk.View().Roster
-			d.used[roster.Number] = roster
-		}
-		return delivered
-	}
 	for range d.expect {
 		d.add(string(rune('a' + len(d.machines))))
 	}
@@ -195,6 +186,11 @@ func (d *disaster) noteHeld() {
 func (d *disaster) verify(members []*life) {
 	final, last := d.finalValues(members[0]), members[0].disk.View()
 	atRisk, bases := d.risks(last.Roster)
+	defer func() {
+		if d.t.Failed() {
+			d.t.Logf("partitions at risk: %v; rosters: %+v", atRisk, d.stored)
+		}
+	}()
 	safe := maps.Clone(final)
 	maps.DeleteFunc(safe, func(key, _ string) bool { return atRisk[last.Table.Partition(key)] })
 	for _, op := range d.history.operations {
@@ -232,13 +228,12 @@ func (d *disaster) verify(members []*life) {
 func (d *disaster) risks(last ring.Roster) (atRisk map[int]bool, bases []uint64) {
 	atRisk = map[int]bool{}
 	d.locked(func() {
-		maps.Copy(d.used, d.rosters)
 		first := map[uint64]ring.Roster{} // of each epoch
-		for _, number := range slices.Backward(slices.Sorted(maps.Keys(d.used))) {
-			first[ring.EpochOf(number)] = d.used[number]
+		for _, number := range slices.Backward(slices.Sorted(maps.Keys(d.stored))) {
+			first[ring.EpochOf(number)] = d.stored[number]
 		}
 		for _, forced := range first {
-			for _, base := range d.used {
+			for _, base := range d.stored {
 				if base.Epoch() >= forced.Epoch() || forced.Epoch() > last.Epoch() || base.Sequence()+1 != forced.Sequence() {
 					continue
 				}

@@ -41,6 +41,7 @@ type world struct {
 	// intercept sees each request, and returns what becomes of it.
 	intercept func(from, to *machine, request *wire.Request) fate
 	held      []func()
+	stored    map[uint64]ring.Roster // every roster that some node has had, by number
 	inFlight  sync.WaitGroup
 }
 
@@ -83,7 +84,7 @@ func inWorld(t *testing.T, seed uint64, run func(*world)) {
 	emptyPools()
 	defer emptyPools()
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{t: t, partitions: 8, expect: 3, random: rand.New(rand.NewPCG(seed, 0)), cuts: map[[2]*machine]bool{}}
+		w := &world{t: t, partitions: 8, expect: 3, random: rand.New(rand.NewPCG(seed, 0)), cuts: map[[2]*machine]bool{}, stored: map[uint64]ring.Roster{}}
 		defer func() {
 			for _, m := range w.machines {
 				w.powerOff(m)
@@ -145,6 +146,7 @@ func (w *world) tryPowerOn(m *machine) error {
 		return err
 	}
 	l.slowSyncs.Store(true)
+	l.running.Go(l.noteRosters)
 	l.self = ring.Peer{ID: l.disk.ID(), Boot: l.disk.View().Self.Boot, Name: m.name, Zone: m.zone, Expect: config.BootstrapExpect, Level: config.Level}
 	l.assemble(config, config.member(l.disk.View()), l, l, l)
 	w.locked(func() { m.life = l })
@@ -152,6 +154,17 @@ func (w *world) tryPowerOn(m *machine) error {
 		l.start()
 	}
 	return nil
+}
+
+func (l *life) noteRosters() {
+	for l.ctx.Err() == nil {
+		view := l.disk.View()
+		l.world.locked(func() { l.world.stored[view.Roster.Number] = view.Roster })
+		select {
+		case <-view.Outdated():
+		case <-l.ctx.Done():
+		}
+	}
 }
 
 // powerOff keeps what was synced, and maybe some of what was not.
