@@ -109,6 +109,7 @@ func TestAStartWithoutTheWritesOfTheLastStopIsRefusedUntilTheyAreBack(t *testing
 }
 
 func TestAStartWithTheManifestChangedOrCutAtAnyByteIsRefusedUntilItIsBack(t *testing.T) {
+	slow(t)
 	files := usedDirectory(t, 3)
 	path := manifestOf(t, files)
 	manifest := contentOf(t, files, path)
@@ -322,6 +323,7 @@ func TestAStartWithoutPebblesMarkersDeletesNoTable(t *testing.T) {
 }
 
 func TestACrashAtAnyStepOfAStartOrFlushLooksLikeNoMissingLog(t *testing.T) {
+	slow(t)
 	seed := rand.Uint64()
 	t.Logf("seed %d", seed)
 	random, files := rand.New(rand.NewPCG(seed, 0)), usedDirectory(t, 0)
@@ -377,6 +379,7 @@ func killed(t *testing.T, files *vfs.MemFS) *vfs.MemFS {
 }
 
 func TestACrashAtAnyStepOfTheFirstStartLeavesADirectoryThatOpens(t *testing.T) {
+	slow(t)
 	seed := rand.Uint64()
 	t.Logf("seed %d", seed)
 	random, files := rand.New(rand.NewPCG(seed, 0)), vfs.NewCrashableMem()
@@ -398,5 +401,11 @@ func TestACrashAtAnyStepOfTheFirstStartLeavesADirectoryThatOpens(t *testing.T) {
 			continue
 		}
 		check(t, d.Close())
+	}
+}
+
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("opens the store hundreds of times")
 	}
 }
