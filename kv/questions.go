@@ -133,3 +133,10 @@ func (s *Store) askFirst(ctx context.Context, question Question, choose func(*di
 	}
 	return nil, fmt.Errorf("%w: %w", ErrUnavailable, cause)
 }
+
+// PollInterval is how often to ask all members a routine question: every 3 s among five, and every 7 s
+// among eleven or more, so that an idle node's cost grows slowly. An answer that is trusted for 10 s never lapses.
+func (s *Store) PollInterval() time.Duration {
+	const perPeer, longest = 750 * time.Millisecond, 7 * time.Second
+	return min(max(time.Duration(len(s.disk.View().Roster.Members)-1)*perPeer, RepairInterval), longest)
+}

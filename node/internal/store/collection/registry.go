@@ -21,7 +21,6 @@ const (
 	// Lease is how long a confirmation lasts, and so how long Current can miss an acknowledged write.
 	Lease = mirror.Lease
 
-	pollEvery  = 3 * time.Second
 	retryEvery = 100 * time.Millisecond
 	// startTimeout is how long a node that starts with a saved copy looks for a newer one.
 	startTimeout = 3 * time.Second
@@ -96,7 +95,7 @@ func (r *Registry) Run(ctx context.Context) {
 	var scanning sync.WaitGroup
 	scanning.Go(func() { r.scanOnce(ctx) })
 	for started, pause := time.Now(), time.Duration(0); sleep(ctx, pause); {
-		pause = pollEvery
+		pause = r.cluster.PollInterval()
 		if r.confirm(ctx) != nil {
 			pause = retryEvery
 		}
@@ -149,7 +148,7 @@ func (r *Registry) reread(ctx context.Context, key string) error {
 // finds a write that was committed just before every node that had heard of it lost power.
 func (r *Registry) scanOnce(ctx context.Context) {
 	warn := rate.Sometimes{Interval: time.Minute}
-	for pause := retryEvery; ; pause = min(2*pause, pollEvery) {
+	for pause := retryEvery; ; pause = min(2*pause, r.cluster.PollInterval()) {
 		err := r.confirmed.Check(ctx, "scan", func(context.Context) error { return r.scan(ctx) })
 		if err != nil && !errors.Is(err, kv.ErrUnavailable) && ctx.Err() == nil {
 			warn.Do(func() {

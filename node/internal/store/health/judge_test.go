@@ -81,7 +81,7 @@ func TestJudge(t *testing.T) {
 		if judged.Verdict != c.verdict || strings.Join(codes, " ") != c.codes || !strings.Contains(words, c.says) {
 			t.Errorf("%s: got %s, %v:\n%swant %s, [%s], %q", c.name, judged.Verdict, codes, words, c.verdict, c.codes, c.says)
 		}
-		if strings.Contains(words, "cluster remove") != slices.Contains(codes, "node_down") {
+		if strings.Contains(words, "cluster remove") != (slices.Contains(codes, "node_down") || slices.Contains(codes, "no_majority")) {
 			t.Errorf("%s: wrong advice on removal:\n%s", c.name, words)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	pollEvery  = 3 * time.Second
 	retryEvery = 250 * time.Millisecond
 	// rereadEvery bounds how long a commit that nobody announced goes unseen.
 	rereadEvery = 10 * time.Second
@@ -64,7 +63,7 @@ func (m *Mirror[T]) keepConfirmed(ctx context.Context, log *slog.Logger) {
 	var readAt time.Time
 	for {
 		// A poll moves the document only when it has changed, and a read always does.
-		confirmed, pause := m.confirmed.Check(ctx, "poll", m.poll) == nil, pollEvery
+		confirmed, pause := m.confirmed.Check(ctx, "poll", m.poll) == nil, m.store.PollInterval()
 		if (!confirmed || time.Since(readAt) > rereadEvery) && m.store.Reachable(m.key) {
 			_, err := m.Read(ctx)
 			confirmed, readAt = confirmed || err == nil, time.Now()
