@@ -9,6 +9,7 @@ import (
 	"mime"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -23,7 +24,7 @@ var staticFiles embed.FS
 // assets are served under a hash of them all, so browsers keep them until an upgrade changes one.
 type assets struct {
 	version string
-	files   map[string]asset  // by path below static/
+	files   map[string]asset  // by path below static/, and the catalogues as text/LANGUAGE.json
 	scripts map[string]script // by page
 }
 
@@ -41,15 +42,23 @@ func loadAssets() (*assets, error) {
 	if err != nil {
 		return nil, err
 	}
+	catalogues, err := fs.Glob(textFiles, "text/*.json")
+	if err != nil {
+		return nil, err
+	}
 	files, hash := map[string]asset{}, sha256.New()
-	for _, name := range names {
-		data, err := staticFiles.ReadFile(name)
+	for _, name := range append(names, catalogues...) {
+		source := staticFiles
+		if slices.Contains(catalogues, name) {
+			source = textFiles
+		}
+		data, err := source.ReadFile(name)
 		if err != nil {
 			return nil, err
 		}
 		hash.Write([]byte(name))
 		hash.Write(data)
-		if path.Ext(name) != ".svg" {
+		if kind := path.Ext(name); kind == ".js" || kind == ".css" {
 			data = withoutComments(data)
 		}
 		files[strings.TrimPrefix(name, "static/")] = asset{

@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	importPattern = regexp.MustCompile(`(?:from |import |import(\())"\./([\w-]+\.js)"`)
+	importPattern = regexp.MustCompile(`(?:from |import |(withTexts\(\(\) => )?import(\())"\./([\w-]+\.js)"`)
 	// stemPattern finds the first word of a text's key, at the start of a string.
 	stemPattern = regexp.MustCompile("[\"`]([a-z][a-zA-Z]*)\\.")
 )
@@ -38,7 +38,11 @@ func (a *assets) readScript(name string) (script, error) {
 			s.stems[match[1]] = true
 		}
 		for _, match := range file.imports {
-			if err := read(match[2], eager && match[1] == ""); err != nil {
+			fetchesTexts, lazy, module := match[1] != "", match[2] != "", match[3]
+			if fetchesTexts {
+				continue
+			}
+			if err := read(module, eager && !lazy); err != nil {
 				return err
 			}
 		}

@@ -1,7 +1,7 @@
 // The create form's rules, limits and UTM parameters. Their code is loaded only for one who opens them.
 
 import { $, h } from "./dom.js";
-import { t } from "./text.js";
+import { t, withTexts } from "./text.js";
 
 const details = $("#extras");
 const holder = $("div", details);
@@ -14,7 +14,7 @@ async function build() {
   const sheet = $('link[href$="/rules.css"]') ?? document.head.appendChild(h("link", { rel: "stylesheet", href: details.dataset.sheet }));
   const styled = sheet.sheet ?? new Promise((resolve) => (sheet.onload = sheet.onerror = resolve));
   try {
-    const [{ behaviourFields }, { utmBuilder }] = await Promise.all([import("./behaviour-fields.js"), import("./utm.js"), styled]);
+    const [{ behaviourFields }, { utmBuilder }] = await Promise.all([withTexts(() => import("./behaviour-fields.js")), withTexts(() => import("./utm.js")), styled]);
     if (own !== watch) return;
     fields = behaviourFields({}, destination);
     // The form's own button is far above by the end of these.

@@ -9,6 +9,20 @@ export const timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export const hasText = (key) => key in texts;
 
+let rest;
+
+/** Adds the texts that the page left out, and then returns load(), which imports a module that needs them. */
+export async function withTexts(load) {
+  rest ??= fetch(new URL(`../text/${language}.json`, import.meta.url)).then((response) => (response.ok ? response.json() : Promise.reject(new Error(response.statusText))));
+  try {
+    Object.assign(texts, await rest);
+  } catch (error) {
+    rest = null;
+    throw error;
+  }
+  return load();
+}
+
 /** Returns a text with its {placeholders} filled. */
 export function t(key, values = {}) {
   return texts[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
