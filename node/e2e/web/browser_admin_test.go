@@ -35,6 +35,7 @@ func TestInChromiumForAnOrganisation(t *testing.T) {
 	t.Run("clicks in the list", o.clicksInTheList)
 	t.Run("own account", o.ownAccount)
 	t.Run("roles", o.roles)
+	t.Run("handing over", o.handingOver)
 	t.Run("domains", o.domains)
 	t.Run("single sign-on", o.singleSignOn)
 	t.Run("level 1", o.atLevel1)
@@ -47,6 +48,11 @@ func (o office) withToken(t *testing.T, token, path string) (*tab, *proxy) {
 	b, front := newTab(t, o.browser), startProxy(t, o.node(0))
 	b.open(front.URL + path)
 	b.signIn(token)
+	// The admin's teams arrive after the sign-in, and move the navigation.
+	if token == testcluster.AdminToken && strings.Contains(o.asAdmin(t, http.MethodGet, "/api/v1/teams", "").Body, `"name"`) {
+		b.waitVisible("#team-switcher")
+	}
+	b.count("#view[aria-busy]", 0)
 	return b, front
 }
 

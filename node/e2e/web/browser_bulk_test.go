@@ -149,3 +149,30 @@ func (o office) clicksInTheList(t *testing.T) {
 	b.press(kb.Enter)
 	b.see(".row-title, .row .clicks", "Still counted", "1,200 clicks", "1 click")
 }
+
+func (o office) handingOver(t *testing.T) {
+	o.asAdmin(t, http.MethodPost, "/api/v1/teams", `{"name":"heirs"}`)
+	o.node(0).Create(o.newKey(t, "newsletter"), client.Create{Destination: o.site, Slug: "handed"})
+	b, front := o.withToken(t, testcluster.AdminToken, "/app/keys")
+	b.do("bulk.handOver", "newsletter")
+	b.choose(`#bulk-dialog [name="team"]`, "heirs")
+	b.click(bulkSubmit)
+	b.counted(1, 0, 0)
+	b.click(bulkSubmit)
+	b.see("#toast", "1 link was changed.")
+
+	b.open(front.URL + "/app/links?team=heirs")
+	b.see(".row .badge", "heirs")
+	b.click("#selection-all")
+	b.click("#selection-expire")
+	b.click(`[name="now"]`)
+	b.click(bulkSubmit)
+	b.counted(1, 0, 0)
+	b.click(bulkSubmit)
+	b.waitVisible(".row .badge.bad")
+	o.waitForVisit(t, "handed", http.StatusGone, "")
+
+	front.answer("GET /api/v1/links", http.StatusOK, "application/json", `{"links": [], "nextCursor": null, "partial": true}`)
+	b.fill(`[name="q"]`, "handed")
+	b.see("#partial", "Part of the service is out of reach, so some links are missing here.")
+}
