@@ -83,7 +83,7 @@ func (o office) dashboard(t *testing.T) {
 	b.click("#view .state.bad button")
 	b.click(".leaders a")
 
-	b.waitVisible("#referrers") // which moves the button
+	b.waitVisible("#figures #referrers") // which moves the button
 	b.click("#more-visits")
 	b.count("#visits tbody tr", 50)
 	b.click("#more-visits")
