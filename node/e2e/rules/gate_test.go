@@ -98,7 +98,7 @@ func TestNoPublicAnswerShowsAConcealedDestination(t *testing.T) {
 		for _, path := range []string{"/%s+", "/app/preview/%s", "/app/preview?link=%s", "/app/links/%s", "/api?id=%s", "/api/v1/links?q=%s"} {
 			requests = append(requests, request{Path: fmt.Sprintf(path, slug), Header: header{"User-Agent": firefox, "Accept": "text/html"}})
 		}
-		for _, part := range []string{"", "/qr.svg", "/stats", "/history"} {
+		for _, part := range []string{"", "/qr.svg", "/stats", "/visits", "/history"} {
 			requests = append(requests, request{Path: client.LinkPath(slug) + part})
 		}
 		if slug != "limited" {
