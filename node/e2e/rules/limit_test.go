@@ -82,7 +82,8 @@ func TestKillsAndFreezesNeverPassALimit(t *testing.T) {
 				status := statusOf(fmt.Sprint(c.Nodes[tries%3].URL, "/link", link))
 				if status == http.StatusGone {
 					return
-				} else if status == http.StatusFound {
+				}
+				if status == http.StatusFound {
 					granted[link].Add(1)
 					total.Add(1)
 				}

@@ -30,7 +30,7 @@ func (l *limitedLinks) visit(t *testing.T, times int) (total int64) {
 	pairs := 5 * len(l.granted)
 	testcluster.Parallel(times*pairs, 3*pairs, func(i int) {
 		link := i / 5 % len(l.granted)
-		if status, _, _ := visit(urlOf(i%5), fmt.Sprint("limited", link)); status == http.StatusFound && l.granted[link].Add(1) > visitLimit {
+		if status, _, _ := visitBy(http.MethodGet, urlOf(i%5), fmt.Sprint("limited", link)); status == http.StatusFound && l.granted[link].Add(1) > visitLimit {
 			t.Errorf("link %d has passed its limit", link)
 		}
 	})

@@ -106,9 +106,13 @@ func (l *load) await(more int) {
 }
 
 func visit(url, slug string) (status int, location string, err error) {
+	return visitBy(http.MethodHead, url, slug)
+}
+
+func visitBy(method, url, slug string) (status int, location string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodHead, link.Name{Slug: slug}.ShortURL(url), nil)
+	request, err := http.NewRequestWithContext(ctx, method, link.Name{Slug: slug}.ShortURL(url), nil)
 	if err != nil {
 		return 0, "", err
 	}

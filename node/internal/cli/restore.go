@@ -50,7 +50,7 @@ func (cmd *restoreCommand) Run(c *console) error {
 		fmt.Fprintln(c.stdout, describeSource(source))
 	}
 	warnOfUnreadable(c, source.Contents)
-	if limited := source.Contents.Limited; limited > 0 {
+	if limited := source.Limited; limited > 0 {
 		fmt.Fprintf(c.stderr, "warning: the data has %s with a limit on visits. The visits since it was copied are not in it, and can be granted again.\n", counted(limited, "link"))
 	}
 	if source.Coverage != nil {

@@ -81,7 +81,7 @@ func (h *Handler) admit(request *fasthttp.RequestCtx, plan *rule.Plan, found mat
 		page = pageFor(plan, kind, prefetch || request.IsHead())
 	}
 	switch {
-	case page == PasswordPage && !(plan.HasCard() && kind == visitor.Previewer): // a previewer reads no card from a 401
+	case page == PasswordPage && (!plan.HasCard() || kind != visitor.Previewer): // a previewer reads no card from a 401
 		return h.withhold(&Page{Kind: page, Refusal: errPasswordNeeded}, plan, target)
 	case page == PasswordPage, page == ButtonPage:
 		return h.withhold(&Page{Kind: page}, plan, target)

@@ -23,21 +23,21 @@ func (h *Handler) Try(l link.Link, trial client.Trial) (result client.TrialResul
 	}
 	var plan rule.Plan
 	plan.Load(l.AppendPlan(nil))
-	closed := func(outcome string) (client.TrialResult, error) {
+	closed := func(outcome string) client.TrialResult {
 		if h.fallback(&plan, errExpired) != nil {
-			return client.TrialResult{Outcome: "fallback", Destination: l.FallbackURL}, nil
+			return client.TrialResult{Outcome: "fallback", Destination: l.FallbackURL}
 		}
-		return client.TrialResult{Outcome: outcome}, nil
+		return client.TrialResult{Outcome: outcome}
 	}
 	switch {
 	case !l.Started(v.Time):
-		return closed("notStarted")
+		return closed("notStarted"), nil
 	case l.Expired(v.Time):
-		return closed("expired")
+		return closed("expired"), nil
 	case h.blocks([]byte(l.Destination)):
 		return client.TrialResult{Outcome: "blocked"}, nil
 	case h.usedUp(&plan, l.ID):
-		return closed("usedUp")
+		return closed("usedUp"), nil
 	}
 
 	result = client.TrialResult{Outcome: "redirect", Destination: l.Destination, NeedsPassword: plan.Locked()}

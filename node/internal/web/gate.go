@@ -43,7 +43,7 @@ func (s *Site) sendGate(request *fasthttp.RequestCtx, asked *redirect.Page) {
 		}
 	}
 	if err := s.send(request, p); err != nil {
-		route.WriteProblem(request, err)
+		_ = route.WriteProblem(request, err)
 		return
 	}
 	header.Set(fasthttp.HeaderContentSecurityPolicy, gatePolicy(header.Peek(fasthttp.HeaderContentSecurityPolicy)))

@@ -9,6 +9,7 @@ import (
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
@@ -65,10 +66,7 @@ func (h linkRoutes) list(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	answer, baseURL := client.LinkPage{Links: make([]client.Link, len(page.Links)), NextCursor: nextCursor(page.Next), Partial: page.Partial}, r.BaseURL()
-	for i, l := range page.Links {
-		answer.Links[i] = h.view(baseURL, l)
-	}
+	answer := client.LinkPage{Links: h.views(r.BaseURL(), page.Links), NextCursor: nextCursor(page.Next), Partial: page.Partial}
 	if withClicks && allowPartial {
 		totals, err := h.reports.AvailableTotals(r.Context(), page.Links)
 		if err != nil {
@@ -102,10 +100,13 @@ func (h linkRoutes) listByClicks(r *route.Request, query links.Query, withClicks
 	if err != nil {
 		return err
 	}
-	answer := client.LinkPage{Links: make([]client.Link, len(page.Links)), NextCursor: nextCursor(page.Next), AsOf: wholeSeconds(page.AsOf), Partial: partial}
-	baseURL := r.BaseURL()
+	ranked := make([]link.Link, len(page.Links))
 	for i, counted := range page.Links {
-		if answer.Links[i] = h.view(baseURL, counted.Link); withClicks {
+		ranked[i] = counted.Link
+	}
+	answer := client.LinkPage{Links: h.views(r.BaseURL(), ranked), NextCursor: nextCursor(page.Next), AsOf: wholeSeconds(page.AsOf), Partial: partial}
+	if withClicks {
+		for i, counted := range page.Links {
 			answer.Links[i].Clicks = new(counted.Clicks)
 		}
 	}

@@ -196,7 +196,7 @@ func (s *Service) madeBefore(ctx context.Context, caller auth.Caller, draft Draf
 	}
 	holder, err := link.Decode(name, value)
 	if err != nil || holder.ID != draft.ticket.id() {
-		return Created{}, false, nil
+		return Created{}, false, nil //nolint:nilerr // the slug is free or another link's, which the create finds out
 	}
 	created, err := repeated(holder)
 	if err != nil {
