@@ -79,7 +79,8 @@ func (b *tab) choose(selector, value string) {
 	}`, visible(selector), value))
 }
 
-func (b *tab) attach(selector, name, content string) {
+func (b *tab) attach(name, content string) {
+	const selector = `[name="file"]`
 	b.t.Helper()
 	b.waitVisible(selector)
 	evaluate[chromedp.Void](b, fmt.Sprintf(`{
@@ -174,9 +175,9 @@ func (o office) importAndExport(t *testing.T) {
 		file += fmt.Sprintf("moved%d;https://example.com/%d;Größe\n", i, i)
 	}
 	b, front := o.withToken(t, o.newKey(t, "mover"), "/app/transfer")
-	b.attach(`[name="file"]`, "empty.csv", "")
+	b.attach("empty.csv", "")
 	b.waitVisible(`#import [data-error="file"]`)
-	b.attach(`[name="file"]`, "links.csv", file)
+	b.attach("links.csv", file)
 	b.see(".counts dd", "1,001", "0", "1")
 	b.see("#import-problems tbody tr > *", "2", "api", "The slug “api” is reserved. Choose another.")
 	b.checkLayout("import-preview")

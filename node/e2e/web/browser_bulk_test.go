@@ -12,10 +12,10 @@ import (
 
 const bulkSubmit = `#bulk-dialog [type="submit"]`
 
-// counted waits for a bulk dialog's counts of the links that change, stay and fail.
-func (b *tab) counted(changed, unchanged, failed int) {
+// counted waits for a bulk dialog's counts of the links that change and that fail, with none that stays as it is.
+func (b *tab) counted(changed, failed int) {
 	b.t.Helper()
-	b.see("#bulk-dialog form:not([aria-busy]) .counts dd", fmt.Sprint(changed), fmt.Sprint(unchanged), fmt.Sprint(failed))
+	b.see("#bulk-dialog form:not([aria-busy]) .counts dd", fmt.Sprint(changed), "0", fmt.Sprint(failed))
 }
 
 func (o office) wantTagged(t *testing.T, token, tag string, want int) {
@@ -46,7 +46,7 @@ func (o office) bulkChanges(t *testing.T) {
 	b.holds("#tag-suggestions option", "print, spring")
 	b.fill(`[name="addTags"]`, "print")
 	b.press(kb.Enter)
-	b.counted(1, 0, 1)
+	b.counted(1, 1)
 	b.see(".failures li", "/full Use at most 20 tags.")
 	b.checkLayout("bulk-preview")
 	o.wantTagged(t, token, "print", 0)
@@ -58,7 +58,7 @@ func (o office) bulkChanges(t *testing.T) {
 	b.click("#selection-all")
 	b.click("#selection-widen")
 	b.click("#selection-delete")
-	b.counted(links, 0, 0)
+	b.counted(links, 0)
 	release := front.hold("POST /api/v1/bulk")
 	b.click(bulkSubmit)
 	b.see("#bulk-dialog [data-close]", "Stop")
@@ -67,7 +67,7 @@ func (o office) bulkChanges(t *testing.T) {
 	b.see("#alerts p", "Delete links: 250 links were changed. The rest was stopped.")
 	o.wantTagged(t, token, "spring", links-250)
 	b.click("#alerts .button")
-	b.counted(links-250, 0, 0)
+	b.counted(links-250, 0)
 	b.click(bulkSubmit)
 	b.see(".state h2", "No link matches")
 	o.waitForVisit(t, "untagged", http.StatusFound, o.site)
@@ -82,7 +82,7 @@ func (o office) bulkChanges(t *testing.T) {
 	b.see(".state h2", "Nothing matches")
 	b.fill("#tools input", "spring")
 	b.click("#trash-restoreAll-action")
-	b.counted(links-1, 0, 0)
+	b.counted(links-1, 0)
 	b.click(bulkSubmit)
 	b.see("#toast", "299 links were changed.")
 
@@ -93,7 +93,7 @@ func (o office) bulkChanges(t *testing.T) {
 	b.do("tags.rename", "spring")
 	b.fill(`[name="to"]`, "Spring 2030")
 	b.press(kb.Enter)
-	b.counted(links-1, 0, 0)
+	b.counted(links-1, 0)
 	b.press(kb.Enter)
 	b.see("tbody :is(th, td[data-label])", "spring 2030", "299")
 }
@@ -157,7 +157,7 @@ func (o office) handingOver(t *testing.T) {
 	b.do("bulk.handOver", "newsletter")
 	b.choose(`#bulk-dialog [name="team"]`, "heirs")
 	b.click(bulkSubmit)
-	b.counted(1, 0, 0)
+	b.counted(1, 0)
 	b.click(bulkSubmit)
 	b.see("#toast", "1 link was changed.")
 
@@ -167,7 +167,7 @@ func (o office) handingOver(t *testing.T) {
 	b.click("#selection-expire")
 	b.click(`[name="now"]`)
 	b.click(bulkSubmit)
-	b.counted(1, 0, 0)
+	b.counted(1, 0)
 	b.click(bulkSubmit)
 	b.waitVisible(".row .badge.bad")
 	o.waitForVisit(t, "handed", http.StatusGone, "")

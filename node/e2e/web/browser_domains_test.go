@@ -34,7 +34,7 @@ func (o office) domains(t *testing.T) {
 	b.fill(`[name="host"]`, "www.brand.example")
 	b.confirm()
 	b.click("#domain-addFile")
-	b.attach(`[name="file"]`, "assetlinks.json", "[]")
+	b.attach("assetlinks.json", "[]")
 	b.confirm()
 	b.do("domain.putFile", ".well-known/assetlinks.json")
 	b.holds(`#ask-dialog[open] [name="text"]`, "[]")
@@ -85,7 +85,7 @@ func (o office) domains(t *testing.T) {
 
 	b.open(front.URL + "/app/transfer")
 	b.choose(`#import [name="domain"]`, "brand.example")
-	b.attach(`[name="file"]`, "links.csv", "slug,url\nbrought,https://example.com/brought\n")
+	b.attach("links.csv", "slug,url\nbrought,https://example.com/brought\n")
 	b.see("#import-links tbody th", "brand.example/brought")
 
 	b.open(front.URL + "/app/domains/brand.example")

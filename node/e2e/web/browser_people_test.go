@@ -182,7 +182,7 @@ func (o office) roles(t *testing.T) {
 	b.click(`[data-slug="offer"] .pick`)
 	b.click("#selection-move")
 	b.click(bulkSubmit)
-	b.counted(1, 0, 0)
+	b.counted(1, 0)
 	b.click(bulkSubmit)
 	b.see(".row .team", "sales", "legal")
 
