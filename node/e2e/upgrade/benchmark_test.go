@@ -51,10 +51,11 @@ func BenchmarkForgetting(b *testing.B) {
 	before := tableBytes(n)
 
 	stop := redirectSteadily(b, n)
-	start = time.Now()
+	start, cpu := time.Now(), total(b, c, "process_cpu_seconds_total")
 	set(b, n, client.Settings{KeepExpired: "1d"})
 	awaitMetric(b, c, "slugring_links", 1)
 	b.ReportMetric(time.Since(start).Seconds(), "purge-s")
+	b.ReportMetric((total(b, c, "process_cpu_seconds_total")-cpu)*1e6/links, "CPU-µs/link")
 	latencies := stop()
 	b.ReportMetric(float64(latencies[len(latencies)*99/100].Microseconds())/1000, "redirect-p99-ms")
 	b.ReportMetric(peakMiB(b, n), "purge-MiB")
@@ -109,6 +110,13 @@ func metric(b *testing.B, n *node, name string) (value float64) {
 	_, err := fmt.Sscan(rest, &value)
 	must(b, err)
 	return value
+}
+
+func total(b *testing.B, c *testcluster.Cluster, name string) (sum float64) {
+	for _, n := range c.Nodes {
+		sum += metric(b, n, name)
+	}
+	return sum
 }
 
 func awaitMetric(b *testing.B, c *testcluster.Cluster, name string, want float64) {
