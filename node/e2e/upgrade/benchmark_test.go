@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
-	mathrand "math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -27,7 +26,7 @@ var (
 
 const benchTimeout = 20 * time.Minute
 
-// BenchmarkForgetting fills node processes at level 1 with expired links, raises the level,
+// BenchmarkForgetting fills node processes at level 1 with expiring links, raises the level,
 // which rebuilds the index, and purges them while redirects go on. Run it with -benchtime 1x.
 func BenchmarkForgetting(b *testing.B) {
 	if _, err := os.Stat("/proc/self/status"); err != nil || b.N > 1 {
@@ -35,7 +34,8 @@ func BenchmarkForgetting(b *testing.B) {
 	}
 	c := testcluster.StartProcesses(b, *benchNodes, "--hold-level=1")
 	n, links := c.Nodes[0], float64(*benchLinks)
-	fillExpired(b, n)
+	fillExpiring(b, n)
+	allExpired := time.Now().Add(10 * time.Second)
 	n.Create(admin, client.Create{Slug: hotSlug, Destination: "https://example.com/"})
 	for _, n := range c.Nodes {
 		n.Stop()
@@ -50,9 +50,10 @@ func BenchmarkForgetting(b *testing.B) {
 	b.ReportMetric(peakMiB(b, n), "rebuild-MiB")
 	before := tableBytes(n)
 
+	time.Sleep(time.Until(allExpired))
 	stop := redirectSteadily(b, n)
 	start, cpu := time.Now(), total(b, c, "process_cpu_seconds_total")
-	set(b, n, client.Settings{KeepExpired: "1d"})
+	set(b, n, client.Settings{KeepExpired: "0s"})
 	awaitMetric(b, c, "slugring_links", 1)
 	b.ReportMetric(time.Since(start).Seconds(), "purge-s")
 	b.ReportMetric((total(b, c, "process_cpu_seconds_total")-cpu)*1e6/links, "CPU-µs/link")
@@ -68,13 +69,13 @@ func BenchmarkForgetting(b *testing.B) {
 	b.ReportMetric(tableBytes(n)/before, "disk-ratio")
 }
 
-// fillExpired makes links with generated slugs and destinations of about 90 bytes, a third of which does not compress.
-func fillExpired(b *testing.B, n *node) {
+// fillExpiring makes links with generated slugs and destinations of about 90 bytes, a third of which does not compress.
+func fillExpiring(b *testing.B, n *node) {
 	testcluster.Parallel(*benchLinks/client.MaxBatchLinks, 4, func(int) {
-		batch := client.Batch{Import: true, Links: make([]client.BatchLink, client.MaxBatchLinks)}
+		batch := client.Batch{Links: make([]client.BatchLink, client.MaxBatchLinks)}
 		for i := range batch.Links {
 			batch.Links[i].Destination = "https://example.com/orders/" + rand.Text() + "/tracking?utm_source=sms&utm_medium=text"
-			batch.Links[i].ExpiresAt = time.Unix(1_600_000_000+mathrand.Int64N(1e8), 0).UTC().Format(time.RFC3339)
+			batch.Links[i].ExpiresAt = in(10 * time.Second)
 		}
 		results, err := n.Admin().Batch(b.Context(), batch)
 		if i := slices.IndexFunc(results, func(r client.BatchResult) bool { return r.Status != http.StatusCreated }); err != nil || i >= 0 {

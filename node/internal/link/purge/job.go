@@ -11,13 +11,23 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-const jobFormat = 1
+const (
+	jobFormat   = 1
+	maxKeyDraws = 256
+)
 
 var errCorruptJob = errors.New("corrupt purge job")
 
 // newJobKey returns a key under the first link's ID. The rest is random, so that two jobs never share a register.
-func newJobKey(first link.Link) string {
-	return store.PurgeJobs.Key(string(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, first.ID), rand.Uint64())))
+// It prefers a key whose primary is this node, which knows while a slow job is still being worked on.
+func (p *Purger) newJobKey(first link.Link) (key string) {
+	for range maxKeyDraws {
+		key = store.PurgeJobs.Key(string(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, first.ID), rand.Uint64())))
+		if p.store.Owns(key) {
+			break
+		}
+	}
+	return key
 }
 
 // encodeJob returns a job's record: its format, and then each link's key, version and record.

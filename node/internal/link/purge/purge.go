@@ -49,6 +49,7 @@ type Purger struct {
 	steps []Step
 
 	purged     atomic.Uint64
+	running    sync.Map // the keys of the jobs that purgeAll is at
 	correcting sync.Mutex // guards correction, and is held while the members are asked
 	correction correction
 }
@@ -66,14 +67,19 @@ func (p *Purger) Purged() uint64 { return p.purged.Load() }
 
 // Record stores a job for a link. From then on it is purged, unless its version has changed.
 func (p *Purger) Record(ctx context.Context, l link.Link) error {
-	_, err := p.record(ctx, []link.Link{l})
+	_, err := p.store.Create(ctx, p.newJobKey(l), encodeJob([]link.Link{l}))
 	return err
 }
 
-func (p *Purger) record(ctx context.Context, links []link.Link) (key string, _ error) {
-	key = newJobKey(links[0])
-	_, err := p.store.Create(ctx, key, encodeJob(links))
-	return key, err
+// purgeAll stores a job for links, and finishes it.
+func (p *Purger) purgeAll(ctx context.Context, links []link.Link) error {
+	job := p.newJobKey(links[0])
+	p.running.Store(job, nil)
+	defer p.running.Delete(job)
+	if _, err := p.store.Create(ctx, job, encodeJob(links)); err != nil {
+		return err
+	}
+	return p.finish(ctx, []string{job}, links)
 }
 
 // Purge purges a link now. Its job stays, so the steps run once more and erase what was being written meanwhile.

@@ -82,7 +82,8 @@ func (r *rig) finishAll() (left int, _ error) {
 
 func TestAJobPurgesOnlyTheLinksThatHaveNotChanged(t *testing.T) {
 	r := newRig(t)
-	_, err := r.record(t.Context(), []link.Link{r.putLink("due", 1), r.putLink("edited", 2), r.putLink("retaken", 3), r.putLink("damaged", 4)})
+	links := []link.Link{r.putLink("due", 1), r.putLink("edited", 2), r.putLink("retaken", 3), r.putLink("damaged", 4)}
+	_, err := r.store.Create(t.Context(), r.newJobKey(links[0]), encodeJob(links))
 	r.must(err)
 	r.putLink("edited", 2)
 	r.putLink("retaken", 5)

@@ -19,7 +19,7 @@ const (
 	sweepEvery = 2 * time.Second
 	// longestPause is where the wait after failures stops doubling.
 	longestPause = time.Minute
-	// A job is left to the node that stored it for leaveJobFor, in which the link's last clicks arrive too.
+	// A job waits for leaveJobFor: for the request that stored it, and for the link's last clicks.
 	leaveJobFor = 10 * time.Second
 	// maxWatchedJobs bounds the jobs that one pass notes or finishes.
 	maxWatchedJobs = 10_000
@@ -157,11 +157,7 @@ func (s *Sweeper) purgeDue(ctx context.Context, entries []kv.Entry, now time.Tim
 	if len(due) == 0 {
 		return nil
 	}
-	job, err := s.Purger.record(ctx, due)
-	if err != nil {
-		return err
-	}
-	return s.Purger.finish(ctx, []string{job}, due)
+	return s.Purger.purgeAll(ctx, due)
 }
 
 func isDue(l link.Link, now time.Time, keep duration.Limit) bool {
@@ -185,7 +181,7 @@ func (s *Sweeper) finishJobs(ctx context.Context) (failures error) {
 		var links [][]link.Link
 		for _, entry := range page.Entries {
 			since, seen := before[entry.Key]
-			if !seen {
+			if _, running := s.Purger.running.Load(entry.Key); running || !seen {
 				since = time.Now()
 			}
 			if s.jobsSeen[entry.Key] = since; time.Since(since) < leaveJobFor {
