@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -52,6 +53,21 @@ func TestARecordOfAHigherLevelIsNeverRedirectedOrRewritten(t *testing.T) {
 	empty := testcluster.Start(t, 1).Nodes[0]
 	if err := restore(t, empty, saveBackup(t, n)); err == nil || !strings.Contains(err.Error(), "a later release wrote") {
 		t.Errorf("its restore gave %v", err)
+	}
+}
+
+func TestAPlainLinkIsStoredAndIndexedAsAtLevel1(t *testing.T) {
+	t.Parallel()
+	n := testcluster.Start(t, 1).Nodes[0]
+	key, err := n.Admin().CreateKey(t.Context(), "team")
+	must(t, err)
+	for _, token := range []string{"", admin, key.Token} {
+		l := stored(t, n, n.Create(token, client.Create{Destination: "https://example.com/"}).Slug)
+		before, _ := link.Schema{}.Index(l.Key(), l.Encode())
+		after, _ := link.Schema{}.IndexAt(kv.MaxLevel, l.Key(), l.Encode())
+		if l.Level() != 1 || !slices.Equal(before, after) {
+			t.Errorf("%+v has level %d, and the terms %q in place of %q", l, l.Level(), after, before)
+		}
 	}
 }
 

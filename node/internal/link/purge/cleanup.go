@@ -27,14 +27,15 @@ type cleaner struct {
 	Cleanup
 	sweeper *Sweeper
 
+	ranBefore bool
 	restore   Restore   // the latest that was seen
 	seenSince time.Time // by a majority's clocks
 }
 
 func (c *cleaner) pass(ctx context.Context) error {
 	cluster, key := c.sweeper.Purger.store, store.Cleanups.Key(c.Name)
-	if !cluster.Owns(key) {
-		return nil
+	if err := c.noteEarlierRun(ctx, key); err != nil || !cluster.Owns(key) {
+		return err
 	}
 	restore, err := c.sweeper.LastRestore(ctx)
 	if err != nil || restore.Unfinished {
@@ -60,15 +61,33 @@ func (c *cleaner) pass(ctx context.Context) error {
 	return err
 }
 
+// noteEarlierRun keeps on this node's own disk that the marker was there. A forced
+// removal may lose the marker, and with it links that a restore is about to bring back.
+func (c *cleaner) noteEarlierRun(ctx context.Context, key string) error {
+	if c.ranBefore {
+		return nil
+	}
+	cluster := c.sweeper.Purger.store
+	noted, err := cluster.LoadLocal(key)
+	if c.ranBefore = len(noted) > 0; err != nil || c.ranBefore {
+		return err
+	}
+	marker, err := cluster.Read(ctx, key)
+	if err != nil || marker.Version == 0 {
+		return err
+	}
+	return cluster.SaveLocal(key, marker.Data)
+}
+
 func (c *cleaner) waitsAfter(ctx context.Context, restore Restore) (bool, error) {
-	if restore.Version == 0 || c.AfterRestore == 0 {
+	if restore.Version == 0 && !c.ranBefore || c.AfterRestore == 0 {
 		return false, nil
 	}
 	now, err := c.sweeper.Purger.store.AgreedTime(ctx)
 	if err != nil {
 		return false, err
 	}
-	if restore != c.restore {
+	if restore != c.restore || c.seenSince.IsZero() {
 		c.restore, c.seenSince = restore, c.sweeper.Purger.Now(ctx)
 	}
 	return now.Sub(c.seenSince) < c.AfterRestore, nil

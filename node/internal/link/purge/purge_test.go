@@ -112,3 +112,22 @@ func TestAJobStaysUntilItsStepsHaveSucceeded(t *testing.T) {
 		t.Errorf("%d jobs are left, with %v, and %v were erased", left, err, r.erased)
 	}
 }
+
+func TestACleanupWhoseMarkerWasLostWaitsAsAfterARestore(t *testing.T) {
+	r, runs := newRig(t), 0
+	pass := func() {
+		c := cleaner{
+			Cleanup: Cleanup{Name: "test", AfterRestore: time.Hour, Run: func(context.Context, func() error) error { runs++; return nil }},
+			sweeper: &Sweeper{Purger: r.Purger, LastRestore: func(context.Context) (Restore, error) { return Restore{}, nil }},
+		}
+		r.must(c.pass(t.Context()))
+	}
+	pass()
+	pass()
+	// A marker cannot be dropped, so one that names another restore stands for none.
+	_, err := r.store.Update(t.Context(), store.Cleanups.Key("test"), func(kv.Value) ([]byte, error) { return []byte{9}, nil })
+	r.must(err)
+	if pass(); runs != 1 {
+		t.Errorf("the cleanup ran %d times", runs)
+	}
+}
