@@ -127,7 +127,7 @@ func traces(walk func(kv.Visitor) error, ids ...uint64) (found error) {
 		}
 		name, isLink := link.NameOf(key)
 		l, _ := link.Decode(name, kv.Value{Data: data})
-		if bytes.Contains(record, []byte(secret)) || !(isLink && l.Purged) && slices.ContainsFunc(ids, hasID) {
+		if bytes.Contains(record, []byte(secret)) || (!isLink || !l.Purged) && slices.ContainsFunc(ids, hasID) {
 			found = errors.Join(found, fmt.Errorf("%q holds %.200q", key, data))
 		}
 	}

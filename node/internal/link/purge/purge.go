@@ -49,7 +49,7 @@ type Purger struct {
 	steps []Step
 
 	purged     atomic.Uint64
-	running    sync.Map // the keys of the jobs that purgeAll is at
+	running    sync.Map   // the keys of the jobs that purgeAll is at
 	correcting sync.Mutex // guards correction, and is held while the members are asked
 	correction correction
 }
