@@ -10,6 +10,7 @@ import (
 )
 
 func TestAJoinerWithTooSmallADiskDoesNotKeepAHealthyOneOut(t *testing.T) {
+	slow(t)
 	running(t, "abc", 200, func(s *script) {
 		defer s.slowTransfer(func(string, string) bool { return false })()
 		s.add("d")
@@ -56,6 +57,7 @@ func TestShortSilencesDoNotKeepADeadJoinerInTheRoster(t *testing.T) {
 }
 
 func TestARemovalIsNotFinishedWithoutALiveMajorityOfMembers(t *testing.T) {
+	slow(t)
 	scripted(t, "abcef", "", func(s *script) {
 		members := s.members("abcef")
 		for i, zone := range []string{"x", "x", "y", "z", "z"} {

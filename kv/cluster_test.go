@@ -96,6 +96,7 @@ func mustRead(t *testing.T, store *Store, key, want string) {
 }
 
 func TestClustersOfEverySizeFoundAndServe(t *testing.T) {
+	slow(t)
 	for _, size := range []int{1, 3, 5} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			t.Parallel()
@@ -181,6 +182,7 @@ func TestALoneNodeGrowsAndReformsAtNewAddresses(t *testing.T) {
 }
 
 func TestAMemberFindsItsPeersWithoutJoin(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	stores, configs := foundOverSockets(t, 3)
 	eventually(t, "addresses stored", func() bool {
@@ -210,6 +212,7 @@ func TestTheSecretChangesNodeByNode(t *testing.T) {
 }
 
 func TestStrangersAreRefusedWithTheCause(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	stores, configs := foundOverSockets(t, 1)
 	secret, addr := configs[0].Secrets[0], stores[0].GossipAddr()
@@ -232,6 +235,7 @@ func TestStrangersAreRefusedWithTheCause(t *testing.T) {
 }
 
 func TestALoneNodeStopsWhenItsSeedTurnsOutLaterToBeOfAnotherCluster(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	stores, configs := foundOverSockets(t, 1)
 	seed, err := net.Listen("tcp", "127.0.0.1:0")

@@ -86,6 +86,7 @@ func TestScanPagesFiltersAndHidesWhatAStaleNodeLists(t *testing.T) {
 }
 
 func TestAQuietNodeFlushesItsFullLogsInTimeButNotAtOnce(t *testing.T) {
+	slow(t)
 	running(t, "abc", 0, func(s *script) {
 		for i := range 10 { // a log's worth, and too little for Pebble to flush by itself
 			s.create("a", fmt.Sprint("key", i), string(bytes.Repeat([]byte{'x'}, 40_000)))
@@ -138,6 +139,7 @@ func TestWalkAndTransferGoPageByPage(t *testing.T) {
 }
 
 func TestSalvageReadsASurvivorAndSaysWhatMayBeMissing(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	stores, configs := foundOverSockets(t, 3)
 	if _, err := stores[0].Create(t.Context(), "key", []byte("link")); err != nil {

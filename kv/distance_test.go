@@ -17,9 +17,9 @@ import (
 var wideNodes = flag.Int("nodes", 15, "how many nodes the tests of a wide cluster run; the long run has 48")
 
 // apart founds a cluster of nodes in three zones: a, and then n1, n2 and so on.
-func apart(t *testing.T, nodes int, roundTrip time.Duration, configure func(*Config), run func(*script)) {
+func apart(t *testing.T, nodes int, roundTrip time.Duration, run func(*script)) {
 	inWorld(t, 1, func(w *world) {
-		w.expect, w.partitions, w.zones, w.roundTrip, w.configure = nodes, 16*nodes, 3, roundTrip, configure
+		w.expect, w.partitions, w.zones, w.roundTrip = nodes, 16*nodes, 3, roundTrip
 		s := &script{world: w, ctx: context.Background()}
 		w.add("a")
 		for i := 1; i < nodes; i++ {
@@ -60,7 +60,7 @@ func slow(t *testing.T) {
 
 func TestAWideClusterEndsEachChangeSoonAfterItsCopy(t *testing.T) {
 	slow(t)
-	apart(t, *wideNodes, 150*time.Millisecond, nil, func(s *script) {
+	apart(t, *wideNodes, 150*time.Millisecond, func(s *script) {
 		a := s.node("a")
 		ends := func(change string, members int) {
 			s.await("the change has begun", time.Minute, func() bool { return a.disk.View().Roster.Joint() })
@@ -113,7 +113,7 @@ func (s *script) click(keys int) (stop func()) {
 
 func TestRepairOfAWideClusterTellsDelayFromLoss(t *testing.T) {
 	slow(t)
-	apart(t, *wideNodes, 150*time.Millisecond, nil, func(s *script) {
+	apart(t, *wideNodes, 150*time.Millisecond, func(s *script) {
 		var pulls atomic.Int64
 		var deaf atomic.Pointer[string]
 		deaf.Store(new(string))
@@ -148,7 +148,7 @@ func TestRepairOfAWideClusterTellsDelayFromLoss(t *testing.T) {
 }
 
 func TestRivalsFarApartAllGetTheirEditsIn(t *testing.T) {
-	apart(t, 3, 300*time.Millisecond, nil, func(s *script) {
+	apart(t, 3, 300*time.Millisecond, func(s *script) {
 		for round := range 10 {
 			var rivals sync.WaitGroup
 			for _, l := range s.staying() {
@@ -167,7 +167,7 @@ func TestRivalsFarApartAllGetTheirEditsIn(t *testing.T) {
 func anything(Value) bool { return true }
 
 func TestALookupWaitsForAMajorityThatIsFarAway(t *testing.T) {
-	apart(t, 3, 300*time.Millisecond, nil, func(s *script) {
+	apart(t, 3, 300*time.Millisecond, func(s *script) {
 		s.create("a", "key", "old")
 		time.Sleep(time.Second)
 		s.route(func(from, to string, request *wire.Request) fate {
@@ -221,7 +221,7 @@ func TestRuleEachPartitionIsUpToDateByItself(t *testing.T) {
 
 func TestAShortPartitionNeverCostsARunningNodeItsOtherCopies(t *testing.T) {
 	slow(t)
-	apart(t, 15, 150*time.Millisecond, nil, func(s *script) {
+	apart(t, 15, 150*time.Millisecond, func(s *script) {
 		a := s.node("a")
 		view, key := a.disk.View(), ""
 		for i := 0; !view.Holds(view.Table.Partition(key)) || key == "" || slices.Contains(view.Replicas(key).All, s.node("n1").disk.ID()); i++ {
@@ -275,6 +275,7 @@ func TestAScanDoesNotWaitForAFrozenNodeAndMayBePartial(t *testing.T) {
 }
 
 func TestATransferKeepsToItsRate(t *testing.T) {
+	slow(t)
 	running(t, "a", 0, func(s *script) {
 		const keys, size = 64, 32 << 10
 		for i := range keys {

@@ -15,10 +15,10 @@ import (
 )
 
 // raised is a scripted cluster at level 2.
-func raised(t *testing.T, founders, spares string, run func(*script)) {
-	scripted(t, founders, spares, func(s *script) {
-		s.reconfigure(founders+spares, atLevel(2))
-		s.adopt(s.roster.AtLevel(2), founders+spares)
+func raised(t *testing.T, founders string, run func(*script)) {
+	scripted(t, founders, "", func(s *script) {
+		s.reconfigure(founders, atLevel(2))
+		s.adopt(s.roster.AtLevel(2), founders)
 		run(s)
 	})
 }
@@ -34,7 +34,7 @@ func (s *script) force(gone, survivors string) Loss {
 }
 
 func TestRuleNodesThatWereWrittenOffCannotOutvoteASurvivor(t *testing.T) {
-	raised(t, "abc", "", func(s *script) {
+	raised(t, "abc", func(s *script) {
 		s.create("a", "key", "link")
 		before := s.roster
 		s.force("bc", "a")
@@ -63,7 +63,7 @@ func TestRuleNodesThatWereWrittenOffCannotOutvoteASurvivor(t *testing.T) {
 }
 
 func TestRuleACommitOfAnEarlierEpochIsIgnored(t *testing.T) {
-	raised(t, "abc", "", func(s *script) {
+	raised(t, "abc", func(s *script) {
 		before := s.roster.Number
 		s.force("bc", "a")
 		state := register.State{Committed: register.Value{}.Next(7, []byte("theirs"))}
@@ -74,7 +74,7 @@ func TestRuleACommitOfAnEarlierEpochIsIgnored(t *testing.T) {
 }
 
 func TestRuleAPledgeHoldsAgainstThoseWrittenOffUntilASurvivorMovesOn(t *testing.T) {
-	raised(t, "abcde", "", func(s *script) {
+	raised(t, "abcde", func(s *script) {
 		forced, err := s.roster.Force(ring.IDs(s.members("cde")), 1)
 		s.must(err)
 		s.must(s.node("a").disk.Pledge(s.roster.Number, forced))
@@ -95,7 +95,7 @@ func TestRuleAPledgeHoldsAgainstThoseWrittenOffUntilASurvivorMovesOn(t *testing.
 }
 
 func TestRuleEveryCopyThatIsLeftCounts(t *testing.T) {
-	raised(t, "abcde", "", func(s *script) {
+	raised(t, "abcde", func(s *script) {
 		roster := s.roster.AtLevel(2)
 		roster.Copies = 5
 		s.adopt(roster, "abcde")
@@ -116,7 +116,7 @@ func TestRuleEveryCopyThatIsLeftCounts(t *testing.T) {
 }
 
 func TestRuleAWriteAfterAForcedRemovalOutranksThoseThatWereLost(t *testing.T) {
-	raised(t, "abc", "", func(s *script) {
+	raised(t, "abc", func(s *script) {
 		s.create("a", "key", "old")
 		s.only("bc")
 		s.must(s.append("b", "+lost"))
@@ -130,7 +130,7 @@ func TestRuleAWriteAfterAForcedRemovalOutranksThoseThatWereLost(t *testing.T) {
 }
 
 func TestRuleTwoSidesThatForcedEachOtherOutStayApart(t *testing.T) {
-	raised(t, "abcd", "", func(s *script) {
+	raised(t, "abcd", func(s *script) {
 		s.create("a", "key", "link")
 		s.force("cd", "ab")
 		s.only("cd")

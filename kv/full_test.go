@@ -85,6 +85,7 @@ func TestAFullClusterCommitsALinkWhoseCommitWasLost(t *testing.T) {
 }
 
 func TestAJoinerWithTooSmallADiskIsTriedEverMoreRarely(t *testing.T) {
+	slow(t)
 	running(t, "a", 200, func(s *script) {
 		stop := s.slowTransfer(func(string, string) bool { return false })
 		s.add("d")
@@ -114,6 +115,7 @@ func TestAJoinerWithTooSmallADiskIsTriedEverMoreRarely(t *testing.T) {
 }
 
 func TestAPeerThatStaysBehindIsReadOnceForEachOfItsStarts(t *testing.T) {
+	slow(t)
 	running(t, "abc", 300, func(s *script) {
 		s.fill("c")
 		for i := range 100 {

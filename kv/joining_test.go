@@ -95,6 +95,7 @@ func TestAJoinerThatRestartsAndFailsItsCheckIsAborted(t *testing.T) {
 
 // The rule must hold if either side keeps it, since the other may run the first release.
 func TestAMemberIsReplacedOnlyAfterItsTimeAndThenFails(t *testing.T) {
+	slow(t)
 	const after = 30 * time.Second
 	for name, waits := range map[string]struct{ members, twin time.Duration }{"members": {after, 0}, "twin": {0, after}} {
 		t.Run(name, func(t *testing.T) {
@@ -132,6 +133,7 @@ func TestAMemberIsReplacedOnlyAfterItsTimeAndThenFails(t *testing.T) {
 }
 
 func TestAnOutageOfTheMajorityDoesNotCountTowardsAReplacement(t *testing.T) {
+	slow(t)
 	running(t, "abc", 0, func(s *script) {
 		s.reconfigure("abc", func(c *Config) { c.ReplaceAfter = 30 * time.Second })
 		s.add("c")
@@ -146,6 +148,7 @@ func TestAnOutageOfTheMajorityDoesNotCountTowardsAReplacement(t *testing.T) {
 }
 
 func TestARemovedNodeIsHarmlessHoweverOftenItStarts(t *testing.T) {
+	slow(t)
 	running(t, "abcd", 20, func(s *script) {
 		s.must(s.node("a").Remove(s.ctx, "d"))
 		for start := range 5 {
@@ -251,6 +254,7 @@ func TestStatusTellsWhoLacksDataAndWhatTakesNoWrites(t *testing.T) {
 }
 
 func TestNamesThatWillNotLastAreWarnedOf(t *testing.T) {
+	slow(t)
 	for name, passing := range map[string]bool{
 		"3f4e5d6c7b8a:7946": true, strings.Repeat("3f", 32) + ":7946": true, "slugring-7d9c8b6f54-x2kqp:7946": true, "laptop:0a1b2c3d": true,
 		"node1:7946": false, "ip-10-0-1-10:7946": false, "slugring-0:7946": false, "web-production-links:7946": false, "deadbeef:7946": false,

@@ -87,6 +87,7 @@ func TestFoundingWaitsForEveryJoinAddress(t *testing.T) {
 }
 
 func TestJoinersComeInOneChangeAndOnlyTheirShareMoves(t *testing.T) {
+	slow(t)
 	running(t, "abc", 500, func(s *script) {
 		s.add("d")
 		s.add("e")
@@ -105,6 +106,7 @@ func TestJoinersComeInOneChangeAndOnlyTheirShareMoves(t *testing.T) {
 }
 
 func TestATransferResumesAfterACrashOfEitherSide(t *testing.T) {
+	slow(t)
 	running(t, "abc", 500, func(s *script) {
 		pulls := 0
 		s.route(func(from, _ string, request *wire.Request) fate {
@@ -155,6 +157,7 @@ func TestAChangeIsAbortedWhenItsJoinerDies(t *testing.T) {
 }
 
 func TestRemoveDrainsWritesOffAndRefuses(t *testing.T) {
+	slow(t)
 	running(t, "abcde", 100, func(s *script) {
 		a := s.node("a")
 		if err := a.Remove(s.ctx, "z"); !errors.Is(err, ErrNoSuchMember) {
@@ -214,6 +217,7 @@ func TestALeaverStaysUntilTheOthersKnow(t *testing.T) {
 }
 
 func TestIdleRepairCostsTheSameWhateverIsStored(t *testing.T) {
+	slow(t)
 	var costs []uint64
 	for _, keys := range []int{10, 1000} {
 		running(t, "abc", keys, func(s *script) {
@@ -309,6 +313,7 @@ func (s *script) slowTransfer(isLost func(from, to string) bool) (stop func()) {
 }
 
 func TestAMemberThatWasCutOffDoesNotAbortAHealthyJoin(t *testing.T) {
+	slow(t)
 	for _, length := range []time.Duration{24 * time.Second, 25 * time.Second, 26500 * time.Millisecond} {
 		running(t, "abc", 50, func(s *script) {
 			var cut atomic.Bool
@@ -327,6 +332,7 @@ func TestAMemberThatWasCutOffDoesNotAbortAHealthyJoin(t *testing.T) {
 }
 
 func TestATransferThatRereadsOneReplicaCountsAsStalled(t *testing.T) {
+	slow(t)
 	running(t, "abc", 200, func(s *script) {
 		// d can call only a. The promises that a misses make its records differ from d's for good.
 		s.route(func(from, to string, request *wire.Request) fate {

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"slices"
@@ -45,7 +46,7 @@ func TestNineNodesInThreeRegions(t *testing.T) {
 	}
 	awaitUpToDate(t, admins)
 
-	// measure wants the median of some requests to take that many round trips between regions.
+	// measure wants the median of some requests to take that many round trips between regions, unless that is negative.
 	const count = 180
 	measure := func(what string, crossings int, request func(i int)) {
 		took := make([]time.Duration, count)
@@ -60,8 +61,8 @@ func TestNineNodesInThreeRegions(t *testing.T) {
 			t.Errorf("%s takes %d round trips; want %d", what, got, crossings)
 		}
 	}
-	create := func(node int, slug string) client.Link {
-		link, err := admins[node].Create(t.Context(), client.Create{Slug: slug, Destination: "https://example.com/" + rand.Text()})
+	create := func(node int, slug string) (link client.Link) { // with no Idempotency-Key, which Client.Create adds
+		err := admins[node].Call(t.Context(), http.MethodPost, "/api/v1/links", client.Create{Slug: slug, Destination: "https://example.com/" + rand.Text()}, &link)
 		if err != nil {
 			t.Errorf("node %d: %v", node, err)
 		}
@@ -70,7 +71,12 @@ func TestNineNodesInThreeRegions(t *testing.T) {
 	generated, custom := make([]client.Link, count), make([]client.Link, count)
 	measure("a create with a generated slug", 1, func(i int) { generated[i] = create(i%9, "") })
 	measure("a create with a custom slug", -1, func(i int) { custom[i] = create(i%9, fmt.Sprint("custom-", i)) })
-	awaitCopies(t, admins[0], 2*count)
+	measure("a generated create with an Idempotency-Key", -1, func(i int) {
+		if _, err := admins[i%9].Create(t.Context(), client.Create{Destination: "https://example.com/" + rand.Text()}); err != nil {
+			t.Error(err)
+		}
+	})
+	awaitCopies(t, admins[0], 3*count)
 	measure("a first redirect, in another region", 0, func(i int) { wantRedirect(t, regionURL((i+1)%9), generated[i]) })
 	measure("a cached redirect", 0, func(i int) { wantRedirect(t, regionURL((i+1)%9), generated[i]) })
 	measure("an unknown slug", 1, func(i int) { _, _, _ = visit(regionURL(i%9), fmt.Sprint("unknown", i)) }) // only its time counts here
@@ -84,7 +90,7 @@ func TestNineNodesInThreeRegions(t *testing.T) {
 	admins = append(admins, startInRegion(t, 9, secret))
 	awaitUpToDate(t, admins)
 	t.Logf("a tenth node joined in %v", time.Since(began).Round(100*time.Millisecond))
-	awaitCopies(t, admins[9], 2*count)
+	awaitCopies(t, admins[9], 3*count)
 
 	// Reads go on from the instant of the loss until gossip has noticed it, and the copies' trust has had time to end.
 	lastRegionLost.Store(true)
