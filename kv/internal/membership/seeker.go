@@ -116,7 +116,10 @@ func (s *Seeker) Run(ctx context.Context, tried chan<- struct{}) error {
 			continue
 		case result := <-s.results:
 			delete(s.dialling, result.addr)
-			if err := s.noteAnswer(ctx, result); err != nil {
+			if ctx.Err() != nil {
+				continue // the dial failed because this node is stopping
+			}
+			if err := s.noteAnswer(result); err != nil {
 				return err
 			}
 		case <-tick.C:
@@ -164,8 +167,8 @@ func (s *Seeker) alive(id ring.ID) bool {
 }
 
 // noteAnswer logs a seed's failure when it is new. It returns it if a node that was alone is told to join another cluster.
-func (s *Seeker) noteAnswer(ctx context.Context, result dialled) error {
-	if stopping := ctx.Err() != nil; stopping || !slices.Contains(s.seeds, result.addr) {
+func (s *Seeker) noteAnswer(result dialled) error {
+	if !slices.Contains(s.seeds, result.addr) {
 		return nil
 	}
 	s.mu.Lock()
