@@ -24,10 +24,10 @@ const (
 	target   = "https://example.com/target"
 )
 
-func oneNode(t testing.TB, flags ...string) *node {
+func oneNode(t testing.TB) *node {
 	t.Helper()
 	testcluster.Slow(t)
-	return testcluster.Start(t, 1, flags...).Nodes[0]
+	return testcluster.Start(t, 1).Nodes[0]
 }
 
 // call sends "METHOD PATH" under /api/v1, with a session or a token.
