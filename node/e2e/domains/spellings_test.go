@@ -222,22 +222,35 @@ func TestLinksOfLevelOneAreFoundInAnyCase(t *testing.T) {
 	for _, result := range generated {
 		hidden = append(hidden, result.Link.Slug)
 	}
+	backup := call(t, n, http.MethodGet, "/api/v1/backup", "", http.StatusOK).Body
+	check := func(n *node, state string, found ...string) {
+		t.Helper()
+		testcluster.Eventually(t, func() error {
+			scan, err := n.Server().Store().Read(t.Context(), store.CaseScan.Prefix)
+			if err == nil && !(strings.Contains(string(scan.Data), `"done":true`) && strings.Contains(string(scan.Data), state)) {
+				err = fmt.Errorf("the scan is at %s", scan.Data)
+			}
+			return err
+		})
+		for _, slug := range found {
+			expectLeads(t, n, plain, "/"+strings.ToLower(slug), target+slug)
+		}
+		for _, slug := range hidden {
+			if lower := strings.ToLower(slug); lower != slug {
+				visit(n, plain, "/"+lower).Expect(t, http.StatusNotFound)
+			}
+		}
+	}
+	restored := oneNode(t)
 	n.Stop()
 	n.Flags = append(n.Flags, "--hold-level=2")
 	n.Start()
-	testcluster.Eventually(t, func() error {
-		state, err := n.Server().Store().Read(t.Context(), store.CaseScan.Prefix)
-		if err == nil && !strings.Contains(string(state.Data), `"done":true`) {
-			err = fmt.Errorf("the scan is at %s", state.Data)
-		}
-		return err
-	})
-	for _, slug := range custom {
-		expectLeads(t, n, plain, "/"+strings.ToLower(slug), target+slug)
-	}
-	for _, slug := range hidden {
-		if lower := strings.ToLower(slug); lower != slug {
-			visit(n, plain, "/"+lower).Expect(t, http.StatusNotFound)
-		}
-	}
+	check(n, `"restore":0`, custom...)
+
+	// The other cluster has another key, so it cannot tell Katalog from a generated slug.
+	check(restored, `"restore":0`)
+	call(t, restored, http.MethodPut, "/api/v1/restore/a", "", http.StatusOK)
+	call(t, restored, http.MethodPost, "/api/v1/restore/a/records", backup, http.StatusOK)
+	call(t, restored, http.MethodPost, "/api/v1/restore/a/finish", "", http.StatusOK)
+	check(restored, `"restore":2`, "SummerFest", "QRCode", "Q3-Report", "FAQ")
 }

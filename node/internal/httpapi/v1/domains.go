@@ -71,12 +71,14 @@ func viewFile(file *domain.File) client.DomainFile {
 }
 
 func (h Domains) list(r *route.Request) error {
-	domains, err := h.Registry.List(r.Context())
-	if err != nil {
-		return err
+	// Anyone may ask, as the home page does, so only an admin's call goes to the other nodes.
+	if r.Caller.IsAdmin() {
+		if err := h.Registry.Confirm(r.Context()); err != nil {
+			return err
+		}
 	}
 	answer := client.Domains{Domains: []client.Domain{}}
-	for _, d := range domains {
+	for _, d := range h.Registry.List() {
 		if r.Caller.IsAdmin() {
 			answer.Domains = append(answer.Domains, h.view(d))
 			continue

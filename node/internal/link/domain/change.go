@@ -225,8 +225,8 @@ func (r *Registry) Change(ctx context.Context, given string, change func(*Option
 
 // Delete removes a domain that has no live link and no alias, and its files.
 func (r *Registry) Delete(ctx context.Context, given string) error {
-	if _, err := r.records.List(ctx); err != nil { // so that every alias and file is known
-		return store.BeforeWrite(err)
+	if err := r.Confirm(ctx); err != nil { // so that every alias and file is known
+		return err
 	}
 	d, err := r.Get(ctx, given)
 	switch {

@@ -206,14 +206,17 @@ func (r *Registry) held(host string) (*Domain, error) {
 	return nil, unknown(host)
 }
 
-// List returns the registered hosts in order, as a majority knows them.
-func (r *Registry) List(ctx context.Context) (domains []*Domain, err error) {
-	entries, err := r.records.List(ctx)
+// Confirm makes what this node holds as new as a majority's copies.
+func (r *Registry) Confirm(ctx context.Context) error {
+	_, err := r.records.List(ctx)
+	return store.BeforeWrite(err)
+}
+
+// List returns the registered hosts in order, from this node's memory.
+func (r *Registry) List() (domains []*Domain) {
 	x := r.index.Get()
-	for _, entry := range entries {
-		if x.sites[entry.Name] != nil {
-			domains = append(domains, x.domains[entry.Name])
-		}
+	for _, host := range slices.Sorted(maps.Keys(x.sites)) {
+		domains = append(domains, x.domains[host])
 	}
-	return domains, store.BeforeWrite(err)
+	return domains
 }
