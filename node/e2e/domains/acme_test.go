@@ -20,7 +20,7 @@ import (
 )
 
 // startSecure starts nodes that serve HTTPS, and waits until they are ready.
-func startSecure(t *testing.T, c *testcluster.Cluster) {
+func startSecure(c *testcluster.Cluster) {
 	for _, n := range c.Nodes {
 		n.UseTLS()
 		n.Launch()
@@ -70,7 +70,7 @@ func TestThreeNodesShareACertificate(t *testing.T) {
 		plainPorts[n] = testcluster.FreeAddr(t)
 		n.Flags = append(n.Flags, "--http-listen="+plainPorts[n])
 	}
-	startSecure(t, c)
+	startSecure(c)
 	var primary *node
 	testcluster.Eventually(t, func() error {
 		primaries := slices.DeleteFunc(slices.Clone(c.Nodes), func(n *node) bool { return !n.Server().Store().Owns(store.Certificates.Key("brand.test")) })
@@ -90,8 +90,8 @@ func TestThreeNodesShareACertificate(t *testing.T) {
 		if _, err := a.served(n, "stranger.test"); err == nil {
 			t.Errorf("%s has a certificate for a host that is not registered", n.Name)
 		}
-		if got := plainGet(t, plainPorts[n], "brand.test", "/sale", ""); got.Header.Get("Location") != target {
-			t.Errorf("port 80 answers a short link with %s", got.Status)
+		if got := plainGet(t, plainPorts[n], "brand.test", "/sale", ""); got.Location() != target {
+			t.Errorf("port 80 answers a short link with %d", got.Status)
 		}
 	}
 	if issued := a.issued(t); issued != 1 || a.port80.passed.Load() == 0 {
@@ -104,12 +104,12 @@ func TestThreeNodesShareACertificate(t *testing.T) {
 		address := plainPorts[primary]
 		for path, want := range map[string]int{"/readyz": 200, "/app/links": 302, "/.well-known/acme-challenge/guess": 404} {
 			got := plainGet(t, address, address, path, "")
-			if got.StatusCode != want || want == 302 && got.Header.Get("Location") != primary.URL+path {
-				t.Errorf("%s: got %s %s", path, got.Status, got.Header.Get("Location"))
+			if got.Status != want || want == 302 && got.Location() != primary.URL+path {
+				t.Errorf("%s: got %d %s", path, got.Status, got.Location())
 			}
 		}
-		if got := plainGet(t, address, address, "/api/v1/links", admin); got.StatusCode != http.StatusForbidden {
-			t.Errorf("a call with a token got %s", got.Status)
+		if got := plainGet(t, address, address, "/api/v1/links", admin); got.Status != http.StatusForbidden {
+			t.Errorf("a call with a token got %d", got.Status)
 		}
 	})
 
@@ -141,7 +141,7 @@ func TestACertificateWithOnlyPort443(t *testing.T) {
 	a := startAuthority(t)
 	c := testcluster.New(t, 1, append(a.flags, "--base-url=https://s.test")...)
 	n := c.Nodes[0]
-	startSecure(t, c)
+	startSecure(c)
 
 	// Nothing leads to the node yet, as when DNS has not been changed.
 	testcluster.Eventually(t, func() error {

@@ -149,7 +149,7 @@ func (r *relay) pass(from net.Conn) {
 }
 
 // plainGet asks a node's plain port.
-func plainGet(t *testing.T, address, host, path, token string) *http.Response {
+func plainGet(t *testing.T, address, host, path, token string) answer {
 	t.Helper()
 	asked, err := http.NewRequest(http.MethodGet, "http://"+address+path, nil)
 	must(t, err)
@@ -159,5 +159,5 @@ func plainGet(t *testing.T, address, host, path, token string) *http.Response {
 	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(asked)
 	must(t, err)
 	must(t, response.Body.Close())
-	return response
+	return answer{Status: response.StatusCode, Header: response.Header}
 }

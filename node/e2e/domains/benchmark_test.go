@@ -74,7 +74,10 @@ func timeRatio(b *testing.B, first, second func()) float64 {
 // BenchmarkAThousandDomains compares a cached redirect on one of 1,000 domains with one on the default domain, of that node and of one with no domains.
 func BenchmarkAThousandDomains(b *testing.B) {
 	n, bare := oneNode(b), oneNode(b)
-	testcluster.Parallel(1000, 16, func(i int) { register(b, n, client.NewDomain{Host: fmt.Sprintf("brand%d.example", i)}) })
+	operator := n.Admin() // one client, since a node with over 512 connections gives the rest no buffers of their own
+	for i := range 1000 {
+		must(b, errorOf(operator.AddDomain(b.Context(), client.NewDomain{Host: fmt.Sprintf("brand%d.example", i)})))
+	}
 	n.Create(admin, client.Create{Domain: "brand500.example", Slug: "sale", Destination: target})
 	for name, base := range map[string]*node{"same node": n, "node with no domains": bare} {
 		base.Create(admin, client.Create{Slug: "sale", Destination: target})

@@ -69,14 +69,14 @@ func expectLeads(t testing.TB, n *node, host, path, destination string) {
 	}
 }
 
-func expectRefusal(t testing.TB, err error, status int, want code.Code) *client.Problem {
+func expectRefusal(t testing.TB, err error, status int, want code.Code) client.Problem {
 	t.Helper()
 	why, ok := errors.AsType[*client.Problem](err)
 	if !ok || why.Status != status || why.Code != want {
 		t.Errorf("got %#v, want %d %s", err, status, want)
-		return &client.Problem{}
+		return client.Problem{}
 	}
-	return why
+	return *why
 }
 
 // errorOf drops a call's result.

@@ -227,7 +227,7 @@ func TestLinksOfLevelOneAreFoundInAnyCase(t *testing.T) {
 		t.Helper()
 		testcluster.Eventually(t, func() error {
 			scan, err := n.Server().Store().Read(t.Context(), store.CaseScan.Prefix)
-			if err == nil && !(strings.Contains(string(scan.Data), `"done":true`) && strings.Contains(string(scan.Data), state)) {
+			if err == nil && (!strings.Contains(string(scan.Data), `"done":true`) || !strings.Contains(string(scan.Data), state)) {
 				err = fmt.Errorf("the scan is at %s", scan.Data)
 			}
 			return err
