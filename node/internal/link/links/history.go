@@ -28,7 +28,7 @@ func (s *Service) Restorable(ctx context.Context, caller auth.Caller, name link.
 // liveOrTrashed tells a stranger only that a link was deleted, and not whether it is still in the trash.
 func (s *Service) liveOrTrashed(ctx context.Context, caller auth.Caller, action auth.Action, name link.Name) (link.Link, error) {
 	l, err := s.Get(ctx, name)
-	if err != nil && !(refusal.HasCode(err, code.LinkDeleted) && l.ReadableBy(caller)) {
+	if ownDeleted := refusal.HasCode(err, code.LinkDeleted) && l.ReadableBy(caller); err != nil && !ownDeleted {
 		return link.Link{}, err
 	}
 	if err := caller.Require(action, l.Target()); err != nil {

@@ -58,7 +58,7 @@ func (s *Service) reread(ctx context.Context, l link.Link) (link.Link, error) {
 
 // checkStillChangeable refuses a change to current, which may have been deleted, restored or moved since it was seen.
 func checkStillChangeable(caller auth.Caller, seen, current link.Link, allowed Precondition) error {
-	if current.ID != seen.ID || current.Deleted && !(seen.Deleted && current.Trashed()) {
+	if stillInTrash := seen.Deleted && current.Trashed(); current.ID != seen.ID || current.Deleted && !stillInTrash {
 		return Deleted()
 	}
 	if err := caller.Require(auth.ChangeLink, current.Target()); err != nil {

@@ -53,15 +53,15 @@ func (r rig) must(err error) {
 	}
 }
 
-func (r rig) add(caller auth.Caller, slug, team string, tags ...string) Created {
+func (r rig) add(caller auth.Caller, slug, team string) Created {
 	r.t.Helper()
-	created, err := r.Create(r.t.Context(), caller, draftOf(slug, team, tags...))
+	created, err := r.Create(r.t.Context(), caller, draftOf(slug, team))
 	r.must(err)
 	return created
 }
 
-func draftOf(slug, team string, tags ...string) Draft {
-	return Draft{Name: link.Name{Slug: slug}, Options: link.Options{Destination: "https://example.com/" + slug, Team: team, Tags: tags}}
+func draftOf(slug, team string) Draft {
+	return Draft{Name: link.Name{Slug: slug}, Options: link.Options{Destination: "https://example.com/" + slug, Team: team}}
 }
 
 func user(name string, role client.Role, teams ...string) auth.Caller {

@@ -69,7 +69,7 @@ func (s *Service) requireTeam(ctx context.Context, caller auth.Caller, team stri
 func (s *Service) moved(ctx context.Context, caller auth.Caller, l link.Link) (link.Link, error) {
 	// Neither a manage token nor a maker who has left the team gets the link back when it leaves the team.
 	l.ManageHash = auth.ManageHash{}
-	if l.Team == "" && !(caller.IsAdmin() && l.Owner.IsKey()) {
+	if backToItsKey := caller.IsAdmin() && l.Owner.IsKey(); l.Team == "" && !backToItsKey {
 		l.Owner = caller.Principal
 	}
 	l.Edit.Action = link.Moved
