@@ -19,6 +19,8 @@ const (
 	seekEmpty   = 250 * time.Millisecond
 	seekMissing = time.Second
 	seekWhole   = 15 * time.Second
+	// routineDials is how many of the seeds that answered last time are dialled every seekWhole.
+	routineDials = 3
 )
 
 // Seeker keeps gossip connected. memberlist gives up on a dead node, so after a
@@ -39,13 +41,14 @@ type Seeker struct {
 	met     ring.ID          // a cluster that some peer has belonged to
 
 	// Only Run's goroutine uses these.
-	book      addressBook
-	dialling  map[string]bool // each address has one dial at a time, so a silent one holds up no other
-	results   chan dialled
-	peerCount int
-	seedsDue  time.Time // when to dial the seeds that answered last time
-	warned    string    // of other clusters, as last logged
-	warnedAt  time.Time
+	book        addressBook
+	dialling    map[string]bool // each address has one dial at a time, so a silent one holds up no other
+	results     chan dialled
+	peerCount   int
+	seedsDue    time.Time // when to dial the seeds that answered last time
+	lastRoutine int       // the place in seeds of the last that was dialled for that reason
+	warned      string    // of other clusters, as last logged
+	warnedAt    time.Time
 }
 
 type dialled struct {
@@ -145,20 +148,33 @@ func (s *Seeker) seek(ctx context.Context, view *disk.View) {
 	s.book.update(view.Roster, s.Peer, now)
 	s.publishStanding()
 	missing := slices.ContainsFunc(view.Roster.Everyone(), func(member ring.Member) bool { return !s.alive(member.ID) })
-	allSeeds := view.Empty() || missing || len(peers) != s.peerCount || now.After(s.seedsDue)
-	if s.peerCount = len(peers); allSeeds {
+	allSeeds, routine := view.Empty() || missing || len(peers) != s.peerCount, []string(nil)
+	if s.peerCount = len(peers); allSeeds || now.After(s.seedsDue) {
+		routine = s.nextRoutineSeeds()
 		s.seedsDue = now.Add(seekWhole)
 	}
 	s.mu.Lock()
 	answers := maps.Clone(s.answers)
 	s.mu.Unlock()
-	seeds := slices.DeleteFunc(slices.Clone(s.seeds), func(seed string) bool { return !allSeeds && answers[seed] == nil })
+	seeds := slices.DeleteFunc(slices.Clone(s.seeds), func(seed string) bool {
+		return !allSeeds && answers[seed] == nil && !slices.Contains(routine, seed)
+	})
 	for _, addr := range slices.Concat(seeds, s.book.silent(peers), s.outranked()) {
 		if !s.dialling[addr] {
 			s.dialling[addr] = true
 			go func() { s.results <- dialled{addr, s.Join(ctx, addr)} }()
 		}
 	}
+}
+
+// nextRoutineSeeds takes a few seeds in rotation. Each dial exchanges the whole list of members, so
+// dialling them all would make an idle node's traffic grow with the square of a cluster that --join names in full.
+func (s *Seeker) nextRoutineSeeds() (seeds []string) {
+	for range min(len(s.seeds), routineDials) {
+		s.lastRoutine = (s.lastRoutine + 1) % len(s.seeds)
+		seeds = append(seeds, s.seeds[s.lastRoutine])
+	}
+	return seeds
 }
 
 func (s *Seeker) alive(id ring.ID) bool {
