@@ -233,6 +233,20 @@ func TestVisitsTablesAndUnknownSlugs(t *testing.T) {
 			node.Do(testcluster.Request{Path: "/api/v1/" + path, Token: admin}).Expect(t, http.StatusBadRequest, cause)
 		}
 	})
+	t.Run("a domain has its own clicks and unknown slugs", func(t *testing.T) {
+		node.Do(testcluster.Request{Method: http.MethodPost, Path: "/api/v1/domains", Token: admin, Body: `{"host":"brand.example"}`}).Expect(t, http.StatusCreated)
+		node.Create(admin, client.Create{Domain: "brand.example", Slug: "hats", Destination: "https://example.com/brand", ForwardPath: true})
+		visitAs(node, "/typo", 1, "Host", "brand.example")
+		visitAs(node, "/hats/red", 5, "Host", "brand.example")
+		got := awaitOverview(t, node, client.OverviewQuery{Domain: "Brand.example"}, 5)
+		expect(t, "the domain", []any{got.LinkCount, got.Links[0].Domain, got.Destinations}, "[1 brand.example [{https://example.com/brand 5}]]")
+		awaitOverview(t, node, client.OverviewQuery{Domain: "default"}, 21)
+		page, err := api.OnDomain("brand.example").Visits(t.Context(), "hats", client.VisitQuery{})
+		expect(t, "its visits", []any{len(page.Visits), err}, "[5 <nil>]")
+		unknown, err := api.UnknownSlugs(t.Context(), client.StatsQuery{})
+		expect(t, "unknown slugs", []any{unknown.Slugs, err}, "[[{ shoez 3} { =cmd:x 2} {brand.example typo 1}] <nil>]")
+		must(t, api.OnDomain("brand.example").Delete(t.Context(), "hats"))
+	})
 	t.Run("a team sees its own", func(t *testing.T) {
 		tokens := map[string]string{}
 		for _, team := range []string{"shop", "staff"} {

@@ -114,6 +114,9 @@ func TestLevelOneStoresWhatTheFirstReleaseReadsAndItAddsUpWithLevelTwo(t *testin
 }
 
 func TestVisitorsAreCountedOnceAcrossNodesAndDays(t *testing.T) {
+	if testing.Short() {
+		t.Skip("records 350,000 visits")
+	}
 	r, random := newRig(t, vfs.NewMem()), rand.New(rand.NewPCG(3, 4))
 	nodes := []*Counter{r.Counter, r.open(r.store), r.open(r.store)}
 	for number, people := range []int{1, 30, maxListed, maxListed + 1, 10_000, 100_000} {

@@ -146,7 +146,7 @@ func (s *surveys) due(resting bool) (due []*subject) {
 	return due
 }
 
-// Run takes surveys until ctx ends. It rests twice as long as it has worked, so redirects keep most of a core.
+// Run takes surveys until ctx ends. It rests as long as it has worked, and kv paces a walk besides.
 func (s *Service) Run(ctx context.Context) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
@@ -160,7 +160,7 @@ func (s *Service) Run(ctx context.Context) {
 		}
 		if due := s.surveys.due(time.Now().Before(restUntil)); len(due) > 0 {
 			took := s.refresh(ctx, due)
-			restUntil = time.Now().Add(2 * took)
+			restUntil = time.Now().Add(took)
 		}
 	}
 }
