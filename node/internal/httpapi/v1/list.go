@@ -19,19 +19,16 @@ import (
 const defaultPageLinks = 50
 
 // linksIn reads the parameters that choose links for a list or a report.
-func linksIn(r *route.Request) (links.Query, error) {
+func linksIn(r *route.Request) links.Query {
 	query := links.Query{Text: r.Query("q"), Team: r.Query("team"), Owner: auth.Principal(r.Query("owner")), Domain: domainFilter(r), Host: r.Host()}
 	for _, tag := range r.HTTP.QueryArgs().PeekMulti("tag") {
 		query.Tags = append(query.Tags, string(tag))
 	}
-	return query, nil
+	return query
 }
 
-func (h linkRoutes) list(r *route.Request) error {
-	query, err := linksIn(r)
-	if err != nil {
-		return err
-	}
+func (h linkRoutes) list(r *route.Request) (err error) {
+	query := linksIn(r)
 	query.Cursor = r.Query("cursor")
 	if query.Limit, err = limitIn(r, defaultPageLinks, links.MaxPageLinks); err != nil {
 		return err

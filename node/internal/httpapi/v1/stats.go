@@ -76,11 +76,7 @@ func (h statsRoutes) overview(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	chosen, err := linksIn(r)
-	if err != nil {
-		return err
-	}
-	summary, err := h.reports.SumAll(r.Context(), r.Caller, chosen, report.Question{Range: asked.within(), Filter: asked.filter, Top: limit})
+	summary, err := h.reports.SumAll(r.Context(), r.Caller, linksIn(r), report.Question{Range: asked.within(), Filter: asked.filter, Top: limit})
 	if err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func TestEveryRowIsAVisitThatHappened(t *testing.T) {
 				}
 			}
 			nodes[random.IntN(2)].Record(visit)
-			happened[fmt.Sprint(visit.At, visit.Bot, visit.Traits)]++
+			happened[fmt.Sprint(visit.At, visit.Bot, string(visit.Traits))]++
 		}
 	}
 	for _, node := range nodes {
@@ -62,7 +62,7 @@ func TestEveryRowIsAVisitThatHappened(t *testing.T) {
 	r.stages(link, func(stage string) {
 		rows, newest := map[string]uint64{}, r.clock
 		for run := range r.read(link).Runs(Range{}, nil) {
-			if rows[fmt.Sprint(run.At, run.Bot, run.Traits)] += run.Visits; run.At.After(newest) || run.Combined == run.Bot {
+			if rows[fmt.Sprint(run.At, run.Bot, string(run.Traits))] += run.Visits; run.At.After(newest) || run.Combined == run.Bot {
 				t.Fatalf("%s: %+v follows %v", stage, run, newest)
 			}
 			newest = run.At
