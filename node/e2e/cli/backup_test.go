@@ -18,6 +18,7 @@ import (
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
 	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/transfer/backup"
 )
 
 // creators makes links on every node until it is stopped, and notes those that were acknowledged.
@@ -230,7 +231,11 @@ func TestAClusterInUseTakesOnlyAMerge(t *testing.T) {
 	if links := admin.links(); len(links) != 1 {
 		t.Fatalf("the refused restore left %v", links)
 	}
-	admin.run("restore", file, "--merge").expect(0, `link "s2"`, "2 records added", "1 kept")
+	// A backup may hold the audit entry of its own taking.
+	source, err := backup.Open(t.Context(), []string{file})
+	must(t, err)
+	defer source.Close()
+	admin.run("restore", file, "--merge").expect(0, `link "s2"`, fmt.Sprintf("%d records added", 2+source.Contents.Audit), "1 kept")
 	if links := admin.links(); len(links) != 3 || links["s2"].Destination != "https://example.com/newer" || links["s2"].Clicks != 0 || links["s1"].Clicks != 1 {
 		t.Errorf("after the merge: %+v", links)
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/schollz/progressbar/v3"
 
@@ -68,6 +69,9 @@ func warnOfUnreadable(c *console, contents backup.Contents) {
 }
 
 func describeContents(contents backup.Contents) string {
-	return fmt.Sprintf("%s, %s, %s and %s", counted(contents.Links, "link"), counted(contents.Deleted, "deleted link"),
-		counted(contents.Statistics, "statistics record"), counted(contents.Others, "other record"))
+	parts := []string{counted(contents.Links, "link"), counted(contents.Deleted, "deleted link"), counted(contents.Statistics, "statistics record")}
+	if contents.Audit > 0 {
+		parts = append(parts, counted(contents.Audit, "audit record"))
+	}
+	return strings.Join(parts, ", ") + " and " + counted(contents.Others, "other record")
 }
