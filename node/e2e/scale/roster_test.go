@@ -13,11 +13,12 @@ func TestGrowingAndShrinkingUnderLoad(t *testing.T) {
 	users := startLoad(t, first)
 	users.await(3000)
 
+	const recordsPerLink = 2 // the link, and the idempotency key that the client sends
 	// step makes a change, and holds the records that moved against the copies that had to.
 	step := func(name string, copiesPerLink float64, change func() []*testcluster.Node) {
 		before := received(t, first)
 		users.aim(change()...)
-		ideal := copiesPerLink * float64(len(users.made()))
+		ideal := copiesPerLink * recordsPerLink * float64(len(users.made()))
 		moved := 0.0
 		for node, records := range received(t, first) {
 			moved += float64(records - before[node])

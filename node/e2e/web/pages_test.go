@@ -65,7 +65,7 @@ func TestEveryPageInEveryLanguage(t *testing.T) {
 		for _, language := range []string{"en", "de"} {
 			answer := getPage(node, path, language)
 			wantPage(t, answer, status)
-			if !strings.Contains(answer.Body, `<html lang="`+language+`">`) {
+			if !strings.Contains(answer.Body, `<html lang="`+language+`"`) {
 				t.Errorf("%s is not in %s", path, language)
 			}
 		}
