@@ -25,7 +25,7 @@ func (s scene) clusterFindings(t *testing.T) {
 		{"code": "of_a_later_release", "text": "Something new.", "advice": "Do this."}]}`)
 	b.see(".health.bad h2", "Writes are failing")
 	b.see(".findings li:not(:first-child)",
-		"n3 (10.0.0.3:7946) is down, and can be neither replaced nor removed now. Start it again with its data.",
+		"n3 (10.0.0.3:7946) is down, and can be neither replaced nor safely removed now. Start it again with its data.",
 		"n2 is still copying what it missed (links lacking: about 15,000). Do not stop another node yet.",
 		"Something new. Do this.")
 	b.see(".node .badge", "This node", "Disk low", "Catching up", "Down")

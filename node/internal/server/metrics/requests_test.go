@@ -21,7 +21,7 @@ func scrape(store kv.Metrics, requests *Requests) string {
 	answer := httptest.NewRecorder()
 	Handler(&Sources{
 		Store: func() kv.Metrics { return store }, Cache: func() resolve.Stats { return resolve.Stats{} },
-		Clicks: &clicks.Counter{}, Requests: requests,
+		Clicks: &clicks.Counter{}, Requests: requests, Purged: func() uint64 { return 0 },
 		Alerts: &viral.Watcher{}, Webhooks: func() map[string]client.WebhookStatus { return nil },
 		Connections: func() socket.Usage { return socket.Usage{} }, Pools: func(func(string, float64, uint64)) {},
 	}).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
