@@ -235,7 +235,7 @@ func TestAClusterInUseTakesOnlyAMerge(t *testing.T) {
 	source, err := backup.Open(t.Context(), []string{file})
 	must(t, err)
 	defer source.Close()
-	admin.run("restore", file, "--merge").expect(0, `link "s2"`, fmt.Sprintf("%d records added", 2+source.Contents.Audit), "1 kept")
+	admin.run("restore", file, "--merge").expect(0, `link "s2"`, fmt.Sprintf("%d records added", 2+source.Audit), "1 kept")
 	if links := admin.links(); len(links) != 3 || links["s2"].Destination != "https://example.com/newer" || links["s2"].Clicks != 0 || links["s1"].Clicks != 1 {
 		t.Errorf("after the merge: %+v", links)
 	}

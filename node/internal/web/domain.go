@@ -50,7 +50,7 @@ func (s *Site) Intercept(request *fasthttp.RequestCtx) (taken bool) {
 	case !site.Registered:
 		return false
 	case route.Refused(request):
-	case !(reads || request.IsPost()) || !s.visit(request, site):
+	case !reads && !request.IsPost() || !s.visit(request, site):
 		request.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD")
 		_ = route.WriteProblem(request, problem.New(http.StatusMethodNotAllowed, code.MethodNotAllowed, "this path takes only GET, HEAD"))
 	}
