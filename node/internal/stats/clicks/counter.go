@@ -32,6 +32,7 @@ type Counter struct {
 
 	lastRestore LastRestore
 	forgetting  chan forgetting
+	rewriting   [summaryKeys]sync.Mutex
 
 	// These belong to Run.
 	outbox      *outbox
@@ -51,6 +52,7 @@ func Open(store *kv.Store, lastRestore LastRestore, clock func() time.Time, logg
 		forgetting: make(chan forgetting),
 	}
 	store.Handle(forgetQuestion, c.answerForget)
+	store.Handle(rewriteQuestion, c.answerRewrite)
 	if err := c.load(); err != nil {
 		return nil, fmt.Errorf("read the clicks kept at the last stop: %w", err)
 	}

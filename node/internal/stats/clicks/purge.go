@@ -22,6 +22,15 @@ const (
 
 type linkSet map[uint64]bool
 
+// decodeLinks reads IDs of 8 big-endian bytes each.
+func decodeLinks(ids []byte) linkSet {
+	links := linkSet{}
+	for ; len(ids) >= 8; ids = ids[8:] {
+		links[binary.BigEndian.Uint64(ids)] = true
+	}
+	return links
+}
+
 // forgetting asks flushLoop to forget some links.
 type forgetting struct {
 	links linkSet
@@ -42,11 +51,11 @@ func (c *Counter) Erase(ctx context.Context, purged []link.Link) error {
 
 // erase leaves a mark for each link, which discards the visits that come later. The recent links may be in packs.
 func (c *Counter) erase(ctx context.Context, ids, recent []uint64) error {
-	links, packed := linkSet{}, map[group]bool{}
+	packed := map[group]bool{}
 	var keys []string
 	var question []byte
 	for _, id := range ids {
-		links[id], keys, question = true, append(keys, linkKey(id)), binary.BigEndian.AppendUint64(question, id)
+		keys, question = append(keys, linkKey(id)), binary.BigEndian.AppendUint64(question, id)
 	}
 	for _, id := range recent {
 		packed[groupOf(id)] = true
@@ -59,14 +68,11 @@ func (c *Counter) erase(ctx context.Context, ids, recent []uint64) error {
 	err := purge.Each(ctx, slices.Collect(maps.Keys(packed)), func(ctx context.Context, g group) error {
 		return c.unpack(ctx, g, c.Now().Add(packsLast)) // the running quarter's too
 	})
-	return errors.Join(err, eraseFromSummaries(ctx, c.store, links))
+	return errors.Join(err, c.eraseFromSummaries(ctx, question))
 }
 
 func (c *Counter) answerForget(ctx context.Context, question []byte) ([]byte, error) {
-	asked := forgetting{linkSet{}, make(chan struct{})}
-	for ; len(question) >= 8; question = question[8:] {
-		asked.links[binary.BigEndian.Uint64(question)] = true
-	}
+	asked := forgetting{decodeLinks(question), make(chan struct{})}
 	ctx, cancel := context.WithTimeout(ctx, forgetTimeout)
 	defer cancel()
 	select {
@@ -128,44 +134,4 @@ func (o *outbox) closePacksOf(links linkSet) (unsent bool) {
 		}
 	}
 	return unsent
-}
-
-// eraseFromSummaries stores again, without the links, each summary that names one.
-func eraseFromSummaries(ctx context.Context, store *kv.Store, links linkSet) error {
-	keys := make([]string, summaryKeys)
-	for hour := range keys {
-		keys[hour] = summaryKey(quarter(hour))
-	}
-	return purge.Each(ctx, keys, func(ctx context.Context, key string) error {
-		stored, err := store.Tallies(ctx, key)
-		if err != nil {
-			return err
-		}
-		var changed []kv.Tally
-		for _, tally := range stored {
-			if rest, found := summaryWithout(tally.Detail, links); found {
-				// The total only decides which copy wins.
-				tally.Total, tally.Detail = tally.Total+1, rest
-				changed = append(changed, tally)
-			}
-		}
-		if failed, _ := addTallies(ctx, store, changed); len(failed) > 0 {
-			return kv.ErrUnavailable
-		}
-		return nil
-	})
-}
-
-func summaryWithout(detail []byte, links linkSet) (rest []byte, found bool) {
-	in := readDetail(detail)
-	rest = append(rest, detail[:len(detail)-len(in.Rest)]...)
-	for in.More() {
-		entry := in.Rest
-		if id, _, _ := in.Uint64(), in.Sized(), in.Uvarint(); links[id] {
-			found = true
-		} else {
-			rest = append(rest, entry[:len(entry)-len(in.Rest)]...)
-		}
-	}
-	return rest, found && !in.Damaged
 }
