@@ -21,6 +21,9 @@ func TestMain(m *testing.M) {
 
 // The run includes nginx and etcd where they are installed.
 func TestATinyRunMeasuresRealProcesses(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	dir := t.TempDir()
 	args := strings.Fields("zipf,unknown create kill counting reports --nodes=1,3 --links=200 --rounds=1 --duration=200ms --warmup=20ms --connections=6 --rate=500")
 	var out strings.Builder
