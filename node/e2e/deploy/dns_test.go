@@ -48,6 +48,12 @@ func (s *nameServer) set(name string, running bool) {
 	s.running[name+"."] = running
 }
 
+func (s *nameServer) has(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running[name+"."]
+}
+
 func (s *nameServer) answer(id uint16, question dnsmessage.Question) *dnsmessage.Message {
 	s.mu.Lock()
 	defer s.mu.Unlock()

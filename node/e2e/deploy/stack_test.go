@@ -133,7 +133,12 @@ func (s *stack) startBalancer() {
 	config := regexp.MustCompile(`\S*:80(79|80)\b`).ReplaceAllStringFunc(read(t, balancer.Volumes[0].Source), func(hostPort string) string {
 		host, _, _ := strings.Cut(hostPort, ":")
 		if strings.HasPrefix(host, "node") {
-			return strings.Replace(s.addr(hostPort), "127.0.0.1", host, 1)
+			server := strings.Replace(s.addr(hostPort), "127.0.0.1", host, 1)
+			if s.dns.has(host) {
+				// In a container libc finds the running nodes before the first check, which would otherwise mark them down.
+				server += " init-addr 127.0.0.1"
+			}
+			return server
 		}
 		return s.move("balancer", hostPort)
 	})
