@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/slugring/slugring/kv"
@@ -32,11 +33,25 @@ type update[T any] struct {
 // Update commits what change makes of the document, and has the members save it.
 // It returns ErrNotSpread if only the first succeeded. It needs Run to be running.
 //
-// change may run several times, and must leave the document as it was if it returns an error.
+// change may run several times, but never after Update has returned, and must leave the document as it was if it returns an error.
 // After a round whose outcome is unknown it runs on a document that may have its
 // effect already, and must then succeed without repeating that.
 func (m *Mirror[T]) Update(ctx context.Context, change func(document *T) error) error {
-	u := &update[T]{change: change, done: make(chan error, 1)}
+	var running sync.Mutex // guards returned, and is held while change runs
+	returned := false
+	defer func() {
+		running.Lock()
+		defer running.Unlock()
+		returned = true
+	}()
+	u := &update[T]{done: make(chan error, 1), change: func(document *T) error {
+		running.Lock()
+		defer running.Unlock()
+		if returned {
+			return context.Canceled
+		}
+		return change(document)
+	}}
 	select {
 	case m.updates <- u:
 	case <-m.stopped:
