@@ -31,7 +31,10 @@ func (g *Guard) admit(r *Request) (err error) {
 	if r.route.Access == Public {
 		return nil
 	}
-	authorization := r.HTTP.Request.Header.Peek(fasthttp.HeaderAuthorization)
+	authorization, err := r.authorization()
+	if err != nil {
+		return err
+	}
 	authenticate := g.Tokens.Authenticate
 	if r.route.BeforeJoin {
 		authenticate = g.Tokens.AuthenticateObserver

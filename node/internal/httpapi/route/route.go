@@ -59,6 +59,11 @@ type Route struct {
 	// ErrorPage, if set, may replace a problem document with a page. The status and Retry-After are set already.
 	ErrorPage func(*fasthttp.RequestCtx, *client.Problem)
 
+	// Dialect is set on a route of another service's API.
+	Dialect *Dialect
+	// OnEveryHost routes, whose Dialect has Claims, are served on registered domains too.
+	OnEveryHost bool
+
 	// MaxBody and Timeout raise the limits on the body's size, and on the time to
 	// read it and to write the answer, for a caller with a token, under /api/.
 	MaxBody int

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/httpapi/problem"
 	"github.com/slugring/slugring/node/internal/refusal"
@@ -57,7 +58,7 @@ func NewTable(guard *Guard, visitors Visitors, log *slog.Logger) *Table {
 }
 
 // Add adds routes, and the YAML that describes them: a partial OpenAPI document, with
-// paths and perhaps components. The first segment of each path must be input.Reserved.
+// paths and perhaps components. The first segment of each path must be input.Reserved, unless its Dialect has Claims.
 func (t *Table) Add(openAPI string, routes ...Route) {
 	t.fragments = append(t.fragments, openAPI)
 	for _, route := range routes {
@@ -85,11 +86,14 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) (route *Route) {
 		request.Request.ReleaseBody(DefaultMaxBody)
 	}()
 
-	if t.visitors.Intercept(request) {
+	root, _, _ := bytes.Cut(bytes.TrimPrefix(request.Path(), []byte("/")), []byte("/"))
+	candidates, onEveryHost := t.byRoot[string(root)], false
+	if candidates != nil {
+		candidates, onEveryHost = claim(request, candidates)
+	}
+	if !onEveryHost && t.visitors.Intercept(request) {
 		return route
 	}
-	root, _, _ := bytes.Cut(bytes.TrimPrefix(request.Path(), []byte("/")), []byte("/"))
-	candidates := t.byRoot[string(root)]
 	if candidates == nil && len(root) > 0 && (request.IsGet() || request.IsHead() || request.IsPost() && !Refused(request)) && t.visitors.Visit(request) {
 		return route
 	}
@@ -101,6 +105,10 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) (route *Route) {
 	}
 	r := &Request{HTTP: request, table: t, route: route, segments: segments}
 	defer r.finish()
+	if dialect := r.dialect(candidates); dialect != nil {
+		t.serveDialect(r, dialect, candidates)
+		return route
+	}
 	var err error
 	if route.Index == unmatchedIndex {
 		err = unmatched(request, candidates, segments)
@@ -139,11 +147,16 @@ func (t *Table) handle(request *Request) error {
 	return err
 }
 
-func (t *Table) fail(request *fasthttp.RequestCtx, route *Route, err error) {
+func (t *Table) writeProblem(request *fasthttp.RequestCtx, route *Route, err error) *client.Problem {
 	why := WriteProblem(request, err)
 	if why.Status == http.StatusInternalServerError {
 		t.log.Error("a request failed", "method", route.Method, "route", route.Path, "error", err)
 	}
+	return why
+}
+
+func (t *Table) fail(request *fasthttp.RequestCtx, route *Route, err error) {
+	why := t.writeProblem(request, route, err)
 	if route.ErrorPage != nil {
 		route.ErrorPage(request, why)
 	}

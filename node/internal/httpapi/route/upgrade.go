@@ -24,7 +24,7 @@ func (g *Guard) upgrade(r *Request) error {
 		}
 		origin = "https://" + strings.TrimSuffix(net.JoinHostPort(strings.Trim(host, "[]"), g.HTTPSPort), ":443")
 	}
-	if !r.HTTP.IsGet() && !r.HTTP.IsHead() || len(r.HTTP.Request.Header.Peek(fasthttp.HeaderAuthorization)) > 0 {
+	if !r.HTTP.IsGet() && !r.HTTP.IsHead() || r.route.Dialect != nil || len(r.HTTP.Request.Header.Peek(fasthttp.HeaderAuthorization)) > 0 {
 		return refusal.New(refusal.Forbidden, "this port serves only short links; use %s", origin)
 	}
 	r.HTTP.SetStatusCode(http.StatusFound)
