@@ -211,7 +211,7 @@ func (d *disaster) verify(members []*life) {
 			d.t.Fatalf("a survivor held %q for %s, which ended as %q", held.data, held.key, final[held.key])
 		}
 	}
-	d.await("replicas converge again", 30*time.Second, func() bool { return converged(members) })
+	d.awaitConvergence(members)
 	d.verifyCopies(members, final)
 	for _, m := range d.machines {
 		if view := d.lifeOf(m).disk.View(); last.Roster.WritesOff(view.Self.ID) {

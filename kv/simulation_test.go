@@ -337,8 +337,25 @@ func (s *simulation) heal() (members []*life) {
 			return !view.Admitted() || l.IndexLevel() < 2 || view.Roster.Joint() || len(view.Roster.Members) != len(members) || view.Roster.Number != members[0].disk.View().Roster.Number
 		})
 	})
-	s.await("replicas converge", 30*time.Second, func() bool { return converged(members) })
+	s.awaitConvergence(members)
 	return members
+}
+
+// awaitConvergence shows every copy of the simulation's keys if they still differ after 30 seconds.
+func (s *simulation) awaitConvergence(members []*life) {
+	s.t.Helper()
+	defer func() {
+		for i := int64(0); s.t.Failed() && i < s.keys.Load()+2; i++ {
+			for _, l := range members {
+				if view, key := l.disk.View(), fmt.Sprint("k", i); view.Holds(view.Table.Partition(key)) {
+					state, _ := l.disk.Register(view, key)
+					partition := view.Table.Partition(key)
+					s.t.Logf("%s on %s: %+v in partition %d: %+v", key, l.machine.name, state, partition, l.disk.Summary(partition))
+				}
+			}
+		}
+	}()
+	s.await("replicas converge", 30*time.Second, func() bool { return converged(members) })
 }
 
 func converged(members []*life) bool {
@@ -384,7 +401,7 @@ func (s *simulation) verify(members []*life) {
 	acknowledged := s.history.check(t, final)
 	s.total.acknowledged += acknowledged
 	s.total.unknown += len(s.history.operations) - acknowledged
-	s.await("replicas converge again", 30*time.Second, func() bool { return converged(members) })
+	s.awaitConvergence(members)
 	for _, l := range members {
 		for partition := range s.partitions {
 			_, deletions := l.disk.Floor(partition)
