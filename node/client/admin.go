@@ -80,6 +80,10 @@ type Key struct {
 	Team      string     `json:"team,omitempty"`
 	Role      Role       `json:"role,omitempty"`
 	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
+	// Adopted means that the token came from another service.
+	Adopted bool `json:"adopted,omitempty"`
+	// TimedSignatures means that YOURLS's timed signatures count. For that the cluster and its backups hold the token itself.
+	TimedSignatures bool `json:"timedSignatures,omitempty"`
 }
 
 // NewKey is the body that makes an API key.
@@ -89,6 +93,10 @@ type NewKey struct {
 	Role Role   `json:"role,omitempty"` // in Team; the default is Editor
 	// ExpiresAt is a time, or a duration from now such as 90d.
 	ExpiresAt TimeText `json:"expiresAt,omitempty"`
+	// Secret is a token that clients already hold, for an admin to adopt. The answer does not repeat it.
+	Secret string `json:"secret,omitempty"`
+	// TimedSignatures is as Key's. The default is true only for a Secret of up to 32 characters, as YOURLS's are.
+	TimedSignatures *bool `json:"timedSignatures,omitempty"`
 }
 
 // KeyRenewal is the body, which is optional, that rotates an API key.

@@ -133,6 +133,17 @@ func (o office) keys(t *testing.T) {
 	mend()
 	b.confirm()
 	works(second, http.StatusUnauthorized)
+
+	b.click("#keys-adopt-heading")
+	b.fill(`#ask-dialog [name="name"]`, "blog")
+	b.fill(`#ask-dialog [name="secret"]`, "1002a612")
+	b.press(kb.Enter)
+	b.waitVisible(`#ask-dialog [data-error="secret"]`)
+	b.checkLayout("key-adopt")
+	b.fill(`#ask-dialog [name="secret"]`, " 1002a612b4 ")
+	b.confirm()
+	b.see("tbody .badge", "Active", "Adopted", "Stored in plain text", "Revoked")
+	works("1002a612b4", http.StatusOK)
 	b.checkLayout("keys")
 
 	other, _ := o.withToken(t, o.newKey(t, "plain"), "/app/keys")

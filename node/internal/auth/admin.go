@@ -57,6 +57,9 @@ func OpenAdminToken(store *kv.Store, token string) (*AdminToken, error) {
 // SetFounding names the token that the cluster was founded with. Call it before Announce.
 func (a *AdminToken) SetFounding(hash Hash) { a.founding.Store(&hash) }
 
+// Is reports whether token is the one that this node accepts.
+func (a *AdminToken) Is(token string) bool { return a.lastKnown().equal(HashToken(token)) }
+
 // IsGiven reports whether this node has a token of its own.
 func (a *AdminToken) IsGiven() bool { return a.given != nil }
 

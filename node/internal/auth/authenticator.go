@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"strings"
 
 	"github.com/slugring/slugring/node/client/code"
@@ -23,8 +24,8 @@ func NewAuthenticator(admin *AdminToken, keys *Keys) *Authenticator {
 
 // Authenticate refuses a token that it does not know, even where none is needed:
 // a mistyped key must not make an anonymous link. It answers 503 while this node
-// cannot tell whether the token was revoked or replaced.
-func (a *Authenticator) Authenticate(ctx context.Context, authorization []byte) (Caller, error) {
+// cannot tell whether the token was revoked or replaced. from is the client, whose guesses at short tokens are limited.
+func (a *Authenticator) Authenticate(ctx context.Context, authorization []byte, from netip.Addr) (Caller, error) {
 	if len(authorization) == 0 {
 		return Caller{}, nil
 	}
@@ -41,24 +42,24 @@ func (a *Authenticator) Authenticate(ctx context.Context, authorization []byte) 
 	case strings.HasPrefix(token, managePrefix):
 		return Caller{manageHash: ManageHash(hash)}, nil
 	case strings.HasPrefix(token, keyPrefix):
-		return a.keys.authenticate(ctx, token)
+		return a.keys.authenticate(ctx, nameIn(token), token)
 	}
 	if admin, err = a.admin.confirmed(ctx); err != nil {
 		return Caller{}, CannotCheck(err)
 	}
 	if !admin.equal(hash) {
-		return Caller{}, unknownToken()
+		return a.keys.authenticateAdopted(ctx, token, from)
 	}
 	return Caller{Principal: Admin}, nil
 }
 
 // AuthenticateObserver is Authenticate for the routes that only show a node's state. An operator
 // needs those most in an outage, so it takes the last admin token that this node knows.
-func (a *Authenticator) AuthenticateObserver(ctx context.Context, authorization []byte) (Caller, error) {
+func (a *Authenticator) AuthenticateObserver(ctx context.Context, authorization []byte, from netip.Addr) (Caller, error) {
 	if token, err := bearerToken(authorization); err == nil && a.admin.lastKnown().equal(HashToken(token)) {
 		return Caller{Principal: Admin}, nil
 	}
-	return a.Authenticate(ctx, authorization)
+	return a.Authenticate(ctx, authorization, from)
 }
 
 func bearerToken(authorization []byte) (string, error) {

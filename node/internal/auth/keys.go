@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,8 @@ type Keys struct {
 	cluster     *kv.Store
 	clock       *clock.Clock
 	undelivered undelivered
+	index       *collection.Derived[tokenIndex]
+	guesses     tokenGuessLimit
 }
 
 // KeyTerms is what a key is limited to. Any term needs level 2.
@@ -38,6 +41,15 @@ type KeyTerms struct {
 	Team      string     `json:"team,omitempty"`
 	Role      Role       `json:"role,omitempty"` // in Team
 	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
+	// TimedSignatures has the token itself stored, without which YOURLS's timed signatures cannot be checked.
+	TimedSignatures bool `json:"timedSignatures,omitempty"`
+}
+
+func (t KeyTerms) equal(other KeyTerms) bool {
+	if t.ExpiresAt != nil && other.ExpiresAt != nil && t.ExpiresAt.Equal(*other.ExpiresAt) {
+		other.ExpiresAt = t.ExpiresAt
+	}
+	return t == other
 }
 
 type storedKey struct {
@@ -45,10 +57,25 @@ type storedKey struct {
 	CreatedAt time.Time  `json:"createdAt"`
 	RevokedAt *time.Time `json:"revokedAt,omitempty"`
 	KeyTerms
+	PlainToken string `json:"plainToken,omitempty"` // only with TimedSignatures, and until the key is revoked
+	Adopted    bool   `json:"adopted,omitempty"`    // the token is another service's, so it does not hold the key's name
+	Short      bool   `json:"short,omitempty"`      // as isShort
 }
 
+func (s *storedKey) setToken(token string, now time.Time) {
+	*s = storedKey{Hash: HashToken(token), CreatedAt: now, KeyTerms: s.KeyTerms}
+	if s.TimedSignatures {
+		s.PlainToken = token
+	}
+}
+
+func (s *storedKey) revoke(now time.Time) { s.RevokedAt, s.PlainToken = cmp.Or(s.RevokedAt, &now), "" }
+
 func (s *storedKey) view(name string) client.Key {
-	return client.Key{Name: name, CreatedAt: s.CreatedAt, RevokedAt: s.RevokedAt, Team: s.Team, Role: s.Role, ExpiresAt: s.ExpiresAt}
+	return client.Key{
+		Name: name, CreatedAt: s.CreatedAt, RevokedAt: s.RevokedAt, Team: s.Team, Role: s.Role, ExpiresAt: s.ExpiresAt,
+		Adopted: s.Adopted, TimedSignatures: s.TimedSignatures,
+	}
 }
 
 func (s *storedKey) fits(hash Hash) bool { return s != nil && s.Hash.equal(hash) }
@@ -60,7 +87,13 @@ func (s *storedKey) expired(now time.Time) bool {
 // OpenKeys returns the keys as this node last saw them.
 func OpenKeys(cluster *kv.Store, registry *collection.Registry, clock *clock.Clock) (*Keys, error) {
 	keys, err := collection.OpenMoving[storedKey](registry, store.KeyRing, store.Keys, maxKeys)
-	return &Keys{keys, cluster, clock, undelivered{names: map[string]string{}}}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Keys{
+		Moving: keys, cluster: cluster, clock: clock, undelivered: undelivered{names: map[string]string{}},
+		index: collection.DeriveMoved(keys, indexTokens), guesses: tokenGuessLimit{newBuckets[netip.Addr](maxLimitedClients)},
+	}, nil
 }
 
 // Create makes a key and returns it with its token. The caller has checked that its team exists.
@@ -73,8 +106,7 @@ func (k *Keys) Create(ctx context.Context, caller Caller, name string, terms Key
 	}
 	key, err := k.issue(ctx, name, func(stored *storedKey, exists bool) error {
 		if exists && !k.undelivered.has(stored.Hash) {
-			return refusal.InField("name", refusal.New(refusal.Conflict,
-				"the key %q exists or was revoked; choose another name, or rotate it to get a new token for the same links", name))
+			return nameTaken(name)
 		}
 		if k.InOneRegister() && k.Len() >= maxKeysAtLevel1 {
 			return refusal.New(refusal.Conflict, "a cluster at level 1 has at most %d keys; rotate a revoked one", maxKeysAtLevel1)
@@ -91,6 +123,11 @@ func (k *Keys) Create(ctx context.Context, caller Caller, name string, terms Key
 	return client.Key{}, err
 }
 
+func nameTaken(name string) error {
+	return refusal.InField("name", refusal.New(refusal.Conflict,
+		"the key %q exists or was revoked; choose another name, or rotate it to get a new token for the same links", name))
+}
+
 // checkNew refuses a bad name or terms, and gives a team's key its default role.
 func (k *Keys) checkNew(name string, terms *KeyTerms) error {
 	switch {
@@ -100,10 +137,12 @@ func (k *Keys) checkNew(name string, terms *KeyTerms) error {
 		return nil
 	case terms.Team == "" && terms.Role != "":
 		return refusal.InField("role", refusal.BadInput("a role is held in a team; name the key's team too"))
+	case terms.TimedSignatures && len(k.index.Get().signers) >= maxSigners:
+		return refusal.InField("timedSignatures", refusal.New(refusal.Conflict, "at most %d keys take timed signatures; revoke one, or make this key without them", maxSigners))
 	case terms.Team != "":
 		terms.Role = cmp.Or(terms.Role, client.Editor)
 	}
-	return store.RequireLevel(k.cluster, store.Keys.Level, "a key with a team or an expiry")
+	return store.RequireLevel(k.cluster, store.Keys.Level, "a key with a team, an expiry or timed signatures")
 }
 
 func notInKeyName(r rune) bool {
@@ -146,7 +185,7 @@ func (k *Keys) issue(ctx context.Context, name string, prepare func(stored *stor
 			if err := prepare(stored, exists); err != nil {
 				return err
 			}
-			stored.Hash, stored.CreatedAt, stored.RevokedAt = hash, k.thisSecond(), nil
+			stored.setToken(token, k.thisSecond())
 		}
 		issued = *stored
 		return nil
@@ -159,7 +198,7 @@ func (k *Keys) issue(ctx context.Context, name string, prepare func(stored *stor
 // Revoke stops a key's token. Its links go on redirecting.
 func (k *Keys) Revoke(ctx context.Context, caller Caller, name string) error {
 	return k.Update(ctx, name, func(stored *storedKey, exists bool) error {
-		stored.RevokedAt = cmp.Or(stored.RevokedAt, new(k.thisSecond()))
+		stored.revoke(k.thisSecond())
 		return requireManaged(caller, name, stored, exists)
 	})
 }
@@ -195,13 +234,17 @@ func (k *Keys) RevokeTeam(ctx context.Context, team string) error {
 		names = append(names, entry.Name)
 	}
 	return k.UpdateAll(ctx, names, func(name string, stored *storedKey, exists bool) error {
-		stored.RevokedAt = cmp.Or(stored.RevokedAt, new(k.thisSecond()))
+		stored.revoke(k.thisSecond())
 		return requireManaged(Caller{Principal: Admin}, name, stored, exists)
 	})
 }
 
-func (k *Keys) authenticate(ctx context.Context, token string) (Caller, error) {
-	name := strings.TrimPrefix(token[:strings.LastIndexByte(token, '_')], keyPrefix)
+// nameIn returns the name in a token that has keyPrefix.
+func nameIn(token string) string {
+	return strings.TrimPrefix(token[:strings.LastIndexByte(token, '_')], keyPrefix)
+}
+
+func (k *Keys) authenticate(ctx context.Context, name, token string) (Caller, error) {
 	hash := HashToken(token)
 	stored, err := k.Current(ctx, name)
 	if err == nil && !stored.fits(hash) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"slices"
 	"sync"
 	"testing"
@@ -40,7 +41,8 @@ func TestAKeyWhoseCallerLeftIsDeleted(t *testing.T) {
 	}
 }
 
-func leaveKeysBehind(t *testing.T, store *kv.Store) {
+func openKeys(t *testing.T, store *kv.Store) (*collection.Registry, *Keys) {
+	t.Helper()
 	registry, err := collection.OpenRegistry(store, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
@@ -49,6 +51,11 @@ func leaveKeysBehind(t *testing.T, store *kv.Store) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return registry, keys
+}
+
+func leaveKeysBehind(t *testing.T, store *kv.Store) {
+	registry, keys := openKeys(t, store)
 	run(t, func(ctx context.Context, _ *slog.Logger) { registry.Run(ctx) })
 	run(t, func(ctx context.Context, _ *slog.Logger) { keys.Run(ctx) })
 	admin := Caller{Principal: Admin}
@@ -81,7 +88,9 @@ func leaveKeysBehind(t *testing.T, store *kv.Store) {
 }
 
 func TestAPrivateTokenThatAFirstReleaseNodeReplacedReturns(t *testing.T) {
-	admin, err := OpenAdminToken(openStore(t, 1), PublishedAdminToken)
+	store := openStore(t, 1)
+	_, keys := openKeys(t, store)
+	admin, err := OpenAdminToken(store, PublishedAdminToken)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +103,7 @@ func TestAPrivateTokenThatAFirstReleaseNodeReplacedReturns(t *testing.T) {
 		t.Fatal(err)
 	}
 	for token, want := range map[string]bool{"private": true, PublishedAdminToken: false} {
-		if caller, err := NewAuthenticator(admin, nil).Authenticate(t.Context(), []byte("Bearer "+token)); caller.IsAdmin() != want {
+		if caller, err := NewAuthenticator(admin, keys).Authenticate(t.Context(), []byte("Bearer "+token), netip.Addr{}); caller.IsAdmin() != want {
 			t.Errorf("%s is the admin: %v (%v), want %v", token, caller.IsAdmin(), err, want)
 		}
 	}

@@ -25,14 +25,18 @@ func (l *Limiter) Take(client netip.Addr, now time.Time) (wait time.Duration) {
 	if l.perMinute == 0 {
 		return 0
 	}
-	if client.Is6() {
-		// One subscriber has a whole /64.
-		client = netip.PrefixFrom(client, 64).Masked().Addr()
-	}
-	bucket, _ := l.buckets.ComputeIfAbsent(client, func() (*rate.Limiter, bool) {
+	bucket, _ := l.buckets.ComputeIfAbsent(subscriber(client), func() (*rate.Limiter, bool) {
 		return rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute), false
 	})
 	return take(bucket, now)
+}
+
+// subscriber returns the address that a limit counts by. One subscriber has a whole /64.
+func subscriber(client netip.Addr) netip.Addr {
+	if client.Is6() {
+		return netip.PrefixFrom(client, 64).Masked().Addr()
+	}
+	return client
 }
 
 func take(bucket *rate.Limiter, now time.Time) (wait time.Duration) {

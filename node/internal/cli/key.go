@@ -3,9 +3,14 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/slugring/slugring/node/client"
 )
@@ -22,7 +27,8 @@ func (*keyCommands) Help() string {
 the admin token, or for a team's keys a key that manages the team. Examples:
 
     slugring key create marketing --token-file slugring-data/admin-token
-    slugring key create dashboard --team marketing --role viewer --expires 90d`
+    slugring key create dashboard --team marketing --role viewer --expires 90d
+    slugring key create blog --secret-file yourls-signature.txt`
 }
 
 // keyName is a name that can stand in a path, where dots alone would lead to another route.
@@ -42,15 +48,50 @@ type keyCreateCommand struct {
 	Team      string          `env:"-" placeholder:"NAME" help:"Make it act as a member of this team."`
 	Role      client.Role     `env:"-" help:"In the team: viewer, editor (default) or manager."`
 	ExpiresAt client.TimeText `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops: a time, or a duration such as 90d."`
+
+	SecretFile      string `env:"-" placeholder:"FILE" help:"Adopt the token in this file, which clients of Shlink, YOURLS or Kutt already hold. - is standard input."`
+	TimedSignatures *bool  `env:"-" negatable:"" help:"Take YOURLS's timed signatures, for which the token is stored in plain text (default: only for an adopted token of up to 32 characters)."`
 	Connection
 }
 
-func (k *keyCreateCommand) Run(c *console) error {
-	key, err := k.client().IssueKey(c.ctx, client.NewKey{Name: string(k.Name), Team: k.Team, Role: k.Role, ExpiresAt: k.ExpiresAt})
+func (k *keyCreateCommand) Run(c *console) (err error) {
+	wanted := client.NewKey{Name: string(k.Name), Team: k.Team, Role: k.Role, ExpiresAt: k.ExpiresAt, TimedSignatures: k.TimedSignatures}
+	if k.SecretFile != "" {
+		if wanted.Secret, err = c.readSecret(k.SecretFile); err != nil {
+			return fmt.Errorf("--secret-file: %w", err)
+		}
+	}
+	key, err := k.client().IssueKey(c.ctx, wanted)
 	if err != nil {
 		return err
 	}
 	return c.printToken(key, k.JSON)
+}
+
+// readSecret returns the text of a file, or for - of standard input.
+func (c *console) readSecret(path string) (string, error) {
+	const maxBytes = 4096
+	source := c.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		source = file
+	}
+	// Windows PowerShell's > writes UTF-16.
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	secret := strings.TrimSpace(string(text))
+	switch {
+	case err != nil:
+		return "", err
+	case len(text) > maxBytes:
+		return "", fmt.Errorf("%s is over %d bytes; it must hold only the token", path, maxBytes)
+	case secret == "":
+		return "", fmt.Errorf("%s is empty", path)
+	}
+	return secret, nil
 }
 
 type keyRotateCommand struct {
@@ -75,6 +116,13 @@ func (k *keyRotateCommand) Run(c *console) (err error) {
 func (c *console) printToken(key client.Key, asJSON bool) error {
 	if asJSON {
 		return c.printJSON(key)
+	}
+	if key.TimedSignatures {
+		fmt.Fprintln(c.stderr, "This key takes YOURLS's timed signatures, so every node and backup holds its token in plain text until it is revoked.")
+	}
+	if key.Adopted {
+		_, err := fmt.Fprintf(c.stdout, "The key %s has adopted the token.\n", key.Name)
+		return err
 	}
 	fmt.Fprintf(c.stderr, "The token of the key %s is shown only this once:\n", key.Name)
 	_, err := fmt.Fprintln(c.stdout, key.Token)
@@ -104,6 +152,12 @@ func (k *keyListCommand) Run(c *console) error {
 			state = "expired " + key.ExpiresAt.Format(time.RFC3339)
 		case key.ExpiresAt != nil:
 			state = "active until " + key.ExpiresAt.Format(time.RFC3339)
+		}
+		if key.Adopted {
+			state += ", adopted"
+		}
+		if key.TimedSignatures && key.RevokedAt == nil {
+			state += ", stored in plain text"
 		}
 		row := []string{key.Name, key.CreatedAt.Format(time.RFC3339), state, key.Team, string(key.Role)}
 		rows = append(rows, row[:len(rows[0])])

@@ -66,21 +66,33 @@ func (s *Service) checkPassword(ctx context.Context, email, password string, fro
 
 // SignIn starts a session. Its refusal does not tell whether the user exists, or is disabled.
 func (s *Service) SignIn(ctx context.Context, credentials client.Credentials, from Browser) (SignIn, error) {
-	email, err := ParseEmail(credentials.Email)
+	email, u, err := s.checkCredentials(ctx, credentials, from)
 	if err != nil {
 		return SignIn{}, err
 	}
-	if err := s.requireLevel("signing in"); err != nil {
-		return SignIn{}, err
-	}
-	u, err := s.checkPassword(ctx, email, credentials.Password, from)
-	switch {
-	case err != nil:
-		return SignIn{}, err
-	case u == nil:
-		return SignIn{}, refusal.New(refusal.Unauthenticated, "the e-mail address or the password is wrong").WithCode(code.SignInFailed)
-	}
 	return s.startSession(ctx, email, u, from)
+}
+
+// AuthenticatePassword is SignIn for one request, with no session.
+func (s *Service) AuthenticatePassword(ctx context.Context, credentials client.Credentials, from Browser) (auth.Caller, error) {
+	email, u, err := s.checkCredentials(ctx, credentials, from)
+	if err != nil {
+		return auth.Caller{}, err
+	}
+	return s.caller(email, u), nil
+}
+
+func (s *Service) checkCredentials(ctx context.Context, credentials client.Credentials, from Browser) (email string, u *user, err error) {
+	if email, err = ParseEmail(credentials.Email); err != nil {
+		return "", nil, err
+	}
+	if err := s.requireLevel("signing in"); err != nil {
+		return "", nil, err
+	}
+	if u, err = s.checkPassword(ctx, email, credentials.Password, from); err == nil && u == nil {
+		err = refusal.New(refusal.Unauthenticated, "the e-mail address or the password is wrong").WithCode(code.SignInFailed)
+	}
+	return email, u, err
 }
 
 // KnownEmail returns the stored spelling of a user's address, or "" if this node knows no such user.

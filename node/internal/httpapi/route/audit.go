@@ -16,8 +16,7 @@ func (r *Request) Audited(target, detail string) { r.auditTarget, r.auditDetail 
 
 // AuditEntry returns the entry of an action by the request's caller.
 func (r *Request) AuditEntry(action, target, detail string) client.AuditEntry {
-	address, _ := r.table.guard.Proxies.Client(r.HTTP)
-	return client.AuditEntry{By: string(r.Caller.Principal), Action: action, Target: target, Detail: detail, Address: address.String()}
+	return client.AuditEntry{By: string(r.Caller.Principal), Action: action, Target: target, Detail: detail, Address: r.Address().String()}
 }
 
 // storedSpelling returns a parameter of the path. Addresses and teams' names are taken in any case.

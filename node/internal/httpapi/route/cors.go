@@ -43,6 +43,6 @@ func (g *Guard) provedToken(r *Request, authorization []byte) bool {
 	if r.Caller.HasToken() || r.OwnsLink || r.route.Access == Owner {
 		return true
 	}
-	caller, err := g.Tokens.Authenticate(r.Context(), authorization)
+	caller, err := g.Tokens.Authenticate(r.Context(), authorization, r.Address())
 	return err == nil && caller.HasToken()
 }

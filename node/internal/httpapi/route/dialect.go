@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/valyala/fasthttp"
 )
 
@@ -12,6 +13,8 @@ import (
 type Dialect struct {
 	// Token returns the caller's token from wherever that service takes it, or "". A Public route does not call it.
 	Token func(*Request) (string, error)
+	// Caller, if set, stands in for Token, where a request may prove who sent it without holding a token.
+	Caller func(*Request) (auth.Caller, error)
 	// Fail replaces the problem document of any refusal. The status and Retry-After are set already.
 	Fail func(*Request, *client.Problem)
 	// Share, if set, adds CORS headers to every answer, and OPTIONS then gets 204.

@@ -31,6 +31,13 @@ func (g *Guard) admit(r *Request) (err error) {
 	if r.route.Access == Public {
 		return nil
 	}
+	if dialect := r.route.Dialect; dialect != nil && dialect.Caller != nil {
+		r.Caller, err = dialect.Caller(r)
+		if err != nil {
+			return store.BeforeWrite(err)
+		}
+		return g.allow(r, false)
+	}
 	authorization, err := r.authorization()
 	if err != nil {
 		return err
@@ -39,13 +46,18 @@ func (g *Guard) admit(r *Request) (err error) {
 	if r.route.BeforeJoin {
 		authenticate = g.Tokens.AuthenticateObserver
 	}
-	if r.Caller, err = authenticate(r.Context(), authorization); err != nil {
+	if r.Caller, err = authenticate(r.Context(), authorization, r.Address()); err != nil {
 		return store.BeforeWrite(err)
 	}
 	if err := g.addSession(r, len(authorization) > 0); err != nil {
 		return store.BeforeWrite(err)
 	}
-	unknown := len(authorization) == 0 && !r.Caller.HasToken()
+	return g.allow(r, len(authorization) > 0)
+}
+
+// allow applies the route's Access to the request's Caller.
+func (g *Guard) allow(r *Request, sentToken bool) error {
+	unknown := !sentToken && !r.Caller.HasToken()
 	refuse := func(needs string, wrongToken code.Code) *refusal.Error {
 		if unknown {
 			return refusal.New(refusal.Unauthenticated, `this needs %s; send it as "Authorization: Bearer TOKEN"`, needs).WithCode(code.TokenNeeded)

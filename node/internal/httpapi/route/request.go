@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,6 +78,12 @@ func (r *Request) BaseURL() string { return r.table.guard.Prefix(r.HTTP) }
 
 // Host returns the host by which the caller reached this service.
 func (r *Request) Host() string { return string(r.table.guard.Proxies.Host(r.HTTP)) }
+
+// Address returns the address of whoever made the request.
+func (r *Request) Address() netip.Addr {
+	address, _ := r.table.guard.Proxies.Client(r.HTTP)
+	return address
+}
 
 // JSON answers with a document. It returns nil, for a handler to return.
 func (r *Request) JSON(status int, document any) error {

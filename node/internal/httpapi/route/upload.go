@@ -47,7 +47,7 @@ func (r *Request) admitUpload(authorization []byte) (allowed bool, err error) {
 	const chunked = -1
 	length := r.HTTP.Request.Header.ContentLength()
 	large := length == chunked || length > DefaultMaxBody
-	if r.Caller, err = r.table.guard.Tokens.Authenticate(r.Context(), authorization); err == nil {
+	if r.Caller, err = r.table.guard.Tokens.Authenticate(r.Context(), authorization, r.Address()); err == nil {
 		err = r.table.guard.addSession(r, len(authorization) > 0)
 	}
 	if err != nil {

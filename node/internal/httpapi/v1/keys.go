@@ -3,6 +3,7 @@ package v1
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/slugring/slugring/node/client"
@@ -15,15 +16,19 @@ import (
 	"github.com/slugring/slugring/node/internal/refusal"
 )
 
+// yourlsTokenBytes is the length of YOURLS's longest signatures. Shlink's and Kutt's tokens are longer.
+const yourlsTokenBytes = 32
+
 type keyRoutes struct {
+	admin    *auth.AdminToken
 	keys     *auth.Keys
 	accounts *account.Service
 	clock    *clock.Clock
 }
 
 // AddKeys adds the routes of API keys, which AddAdmin describes. A team's manager has them for its keys.
-func AddKeys(table *route.Table, keys *auth.Keys, accounts *account.Service, clock *clock.Clock) {
-	h := keyRoutes{keys, accounts, clock}
+func AddKeys(table *route.Table, admin *auth.AdminToken, keys *auth.Keys, accounts *account.Service, clock *clock.Clock) {
+	h := keyRoutes{admin, keys, accounts, clock}
 	table.Add("",
 		route.Route{Method: http.MethodGet, Path: "/api/v1/keys", Access: route.Manager, Handle: h.list, Pool: route.Queries},
 		route.Route{Method: http.MethodPost, Path: "/api/v1/keys", Access: route.Manager, Handle: h.create, Audit: "key.create"},
@@ -62,14 +67,32 @@ func (h keyRoutes) create(r *route.Request) (err error) {
 	if terms.ExpiresAt, err = h.expiry(body.ExpiresAt); err != nil {
 		return err
 	}
-	if r.Audited(body.Name, ""); terms != (auth.KeyTerms{}) {
-		r.Audited(body.Name, compactJSON(terms))
+	adopts, secret := body.Secret != "", strings.TrimSpace(body.Secret)
+	if terms.TimedSignatures = adopts && len(secret) <= yourlsTokenBytes; body.TimedSignatures != nil {
+		terms.TimedSignatures = *body.TimedSignatures
 	}
-	key, err := h.keys.Create(r.Context(), r.Caller, body.Name, terms)
+	if r.Audited(body.Name, ""); adopts || terms != (auth.KeyTerms{}) {
+		r.Audited(body.Name, compactJSON(auditedKey{terms, adopts}))
+	}
+	var key client.Key
+	switch {
+	case !adopts:
+		key, err = h.keys.Create(r.Context(), r.Caller, body.Name, terms)
+	case r.Caller.IsAdmin() && h.admin.Is(secret):
+		err = refusal.InField("secret", refusal.New(refusal.Conflict, "this is the admin token, which no key can have"))
+	default:
+		key, err = h.keys.Adopt(r.Context(), r.Caller, body.Name, terms, secret)
+	}
 	if err != nil {
 		return err
 	}
 	return r.JSON(http.StatusCreated, key)
+}
+
+// auditedKey is all that the audit list says of a new key.
+type auditedKey struct {
+	auth.KeyTerms
+	Adopted bool `json:"adopted,omitempty"`
 }
 
 // expiry reads a time, or a duration from now. nil is never.

@@ -1,6 +1,7 @@
 package collection
 
 import (
+	"context"
 	"iter"
 	"sync"
 	"sync/atomic"
@@ -8,6 +9,7 @@ import (
 
 // Derived is an index that is built from a collection's records.
 type Derived[I any] struct {
+	registry *Registry
 	changes  *atomic.Uint64
 	build    func() I
 	building sync.Mutex
@@ -21,7 +23,20 @@ type built[I any] struct {
 
 // Derive returns an index that is built again on the first Get after a change, so that a burst of changes costs one build.
 func Derive[T, I any](c *Collection[T], build func(all iter.Seq2[string, *T]) I) *Derived[I] {
-	return &Derived[I]{changes: &c.changes, build: func() I { return build(c.All()) }}
+	return &Derived[I]{registry: c.registry, changes: &c.changes, build: func() I { return build(c.All()) }}
+}
+
+// DeriveMoved is Derive for the records that are in the collection, as all are that were written at level 2.
+func DeriveMoved[T, I any](m *Moving[T], build func(all iter.Seq2[string, *T]) I) *Derived[I] {
+	return Derive(m.to, build)
+}
+
+// Current is Get with every write that was acknowledged more than Lease ago, as Collection.Current.
+func (d *Derived[I]) Current(ctx context.Context) (_ I, err error) {
+	if !d.registry.leased() {
+		err = d.registry.confirm(ctx)
+	}
+	return d.Get(), err
 }
 
 // Get returns an index with every change that the collection showed before the call.

@@ -113,6 +113,12 @@ paths:
                 team: {type: string, description: "The key acts as a member of this team, and its links are the team's."}
                 role: {type: string, enum: [viewer, editor, manager], description: In the team. The default is editor.}
                 expiresAt: {type: string, description: "A time, or a duration from now such as 90d."}
+                secret: {type: string, description: "A token that clients already hold, for an admin to adopt: 10 to 256 printable ASCII characters. The answer does not repeat it."}
+                timedSignatures:
+                  type: boolean
+                  description: >-
+                    Take YOURLS's timed signatures. The cluster and its backups then hold the token itself.
+                    The default is true only for a secret of up to 32 characters.
       responses:
         "201": {$ref: "#/components/responses/IssuedKey"}
         default: {$ref: "#/components/responses/Problem"}
@@ -214,6 +220,8 @@ components:
         team: {type: string}
         role: {$ref: "#/components/schemas/Role"}
         expiresAt: {type: string, format: date-time}
+        adopted: {type: boolean, description: The token came from another service.}
+        timedSignatures: {type: boolean, description: "YOURLS's timed signatures count, so the token itself is stored."}
     Cluster:
       type: object
       required: [id, roster, stable, replicas, partitions, unavailablePartitions, unwritablePartitions, level, nodes, health]

@@ -2,8 +2,8 @@ import { withQuery } from "./address.js";
 import { call } from "./api.js";
 import { ask, showSecret } from "./ask.js";
 import { askToHandOver } from "./bulk.js";
-import { $ } from "./dom.js";
-import { input, required, select } from "./fields.js";
+import { $, h } from "./dom.js";
+import { checkbox, input, required, select } from "./fields.js";
 import { localTime, readExpiry } from "./form.js";
 import { button, listPanel } from "./panel.js";
 import { hasLevel2, isAdmin, mayManage, roles } from "./roles.js";
@@ -15,23 +15,35 @@ const path = "/api/v1/keys";
 const pathOf = ({ name }) => `${path}/${encodeURIComponent(name)}`;
 const hasExpired = ({ expiresAt }) => Boolean(expiresAt) && new Date(expiresAt) <= Date.now();
 const expiryField = (value) => input("expiresAt", "keys.expiresAt", { type: "datetime-local", max: "9999-12-31T23:59", value });
-const showToken = ({ name, token }) => showSecret("keys.token", name, token);
+const showToken = ({ name, token }) => token && showSecret("keys.token", name, token);
+const yourlsTokenLength = 32;
 
-function askToCreate() {
+/** Asks for a new key. One that adopts takes a token that clients already hold. */
+function askToCreate(adopts) {
   const teams = [...(isAdmin() ? [["", t("team.none")]] : []), ...teamNames().filter(mayManage).map((name) => [name])];
-  const dialog = ask("keys.create", {
+  const dialog = ask(adopts ? "keys.adopt" : "keys.create", {
     fields: [
       input("name", "keys.name", { maxlength: 64 }),
+      adopts && input("secret", "keys.secret"),
       select("team", "field.team", teams, chosenTeam()),
       select("role", "field.role", roles.map((role) => [role, t(`role.${role}.long`)]), "editor"),
       hasLevel2 && expiryField(),
+      hasLevel2 && checkbox("timedSignatures", "keys.timedSignatures"),
     ],
-    send: ({ name, team, role, expiresAt }) => call("POST", path, {
-      body: { name: required(name), ...(team.value && { team: team.value, role: role.value }), expiresAt: (expiresAt && readExpiry(expiresAt)) ?? undefined },
+    send: ({ name, secret, team, role, expiresAt, timedSignatures }) => call("POST", path, {
+      body: {
+        name: required(name), secret: secret && required(secret), ...(team.value && { team: team.value, role: role.value }),
+        expiresAt: (expiresAt && readExpiry(expiresAt)) ?? undefined, timedSignatures: timedSignatures?.checked,
+      },
     }),
     done: showToken,
   });
-  const { team, role } = $("form", dialog).elements;
+  const { team, role, secret, timedSignatures } = $("form", dialog).elements;
+  if (adopts) {
+    // The box follows the API's default until the user sets it.
+    secret.oninput = () => (timedSignatures.checked = Boolean(secret.value.trim()) && secret.value.trim().length <= yourlsTokenLength);
+    timedSignatures.onchange = () => (secret.oninput = null);
+  }
   team.parentElement.hidden = !teams.some(([name]) => name);
   team.onchange = () => (role.parentElement.hidden = !team.value);
   team.onchange();
@@ -55,6 +67,9 @@ function stateOf(key) {
   return key.expiresAt ? badge(t("link.expires", { when: date(key.expiresAt) }), "warning") : badge(t("keys.active"), "good");
 }
 
+const badgesOf = (key) => h("span", {}, stateOf(key), " ", key.adopted && badge(t("keys.adopted")), " ",
+  key.timedSignatures && !key.revokedAt && badge(t("keys.plain"), "warning"));
+
 async function load() {
   const team = chosenTeam();
   const { keys } = await call("GET", withQuery(path, { team: team !== noTeam && team }));
@@ -67,10 +82,13 @@ listPanel("keys", {
   load,
   textOf: ({ name, team = "" }) => `${name} ${team}`,
   columns: ["keys.name", "field.team", "list.state", "list.created"],
-  cells: (key) => [key.name, key.team && `${key.team} · ${t(`role.${key.role}`)}`, stateOf(key), day(key.createdAt), [
+  cells: (key) => [key.name, key.team && `${key.team} · ${t(`role.${key.role}`)}`, badgesOf(key), day(key.createdAt), [
     !key.team && teamNames().length > 0 && rowButton("bulk.handOver", key.name, () => askToHandOver(key.name, `key:${key.name}`)),
     rowButton("keys.rotate", key.name, () => askToRotate(key)),
     !key.revokedAt && rowButton("keys.revoke", key.name, () => askToRevoke(key)),
   ]],
-  actions: () => [button("keys.create.heading", askToCreate, "primary", "plus")],
+  actions: () => [
+    isAdmin() && hasLevel2 && button("keys.adopt.heading", () => askToCreate(true)),
+    button("keys.create.heading", () => askToCreate(false), "primary", "plus"),
+  ],
 });
