@@ -258,6 +258,9 @@ func (s *scene) routes() (names []string) {
 }
 
 func (s *scene) request(route, token string) request {
+	if strings.Contains(route, " /rest/") {
+		return s.inShlinksAPI(route, token)
+	}
 	method, path, _ := strings.Cut(route, " ")
 	r := request{Method: method, Path: s.fill(path + samples[route].query), Token: token, Body: s.fill(samples[route].body)}
 	switch {
@@ -274,7 +277,7 @@ func (s *scene) request(route, token string) request {
 // send sends a request, and renews the scene if that may have changed it.
 func (s *scene) send(r request) answer {
 	got := s.Do(r)
-	if got.Status/100 == 2 && r.Method != http.MethodGet && r.Method != http.MethodHead && strings.HasPrefix(r.Path, "/api/v1/") {
+	if got.Status/100 == 2 && r.Method != http.MethodGet && r.Method != http.MethodHead && (strings.HasPrefix(r.Path, "/api/v1/") || strings.HasPrefix(r.Path, "/rest/")) {
 		s.renew()
 	}
 	return got

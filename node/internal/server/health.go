@@ -17,18 +17,26 @@ func (n *Node) addHealthRoutes() {
 		return r.Send(http.StatusOK, "text/plain; charset=utf-8", []byte("ok\n"))
 	}
 	ready := func(r *route.Request) error {
-		if n.draining.Load() {
-			return refusal.New(refusal.Unavailable, "this node is stopping")
+		if err := n.readiness(); err != nil {
+			return err
 		}
-		select {
-		case <-n.ready:
-			return ok(r)
-		default:
-			return store.NotJoined()
-		}
+		return ok(r)
 	}
 	n.routes.Add(healthOpenAPI,
 		route.Route{Method: http.MethodGet, Path: "/healthz", Access: route.Public, BeforeJoin: true, HealthCheck: true, Handle: ok},
 		route.Route{Method: http.MethodGet, Path: "/readyz", Access: route.Public, BeforeJoin: true, HealthCheck: true, Handle: ready},
 	)
+}
+
+// readiness returns why the node should get no traffic, or nil.
+func (n *Node) readiness() error {
+	if n.draining.Load() {
+		return refusal.New(refusal.Unavailable, "this node is stopping")
+	}
+	select {
+	case <-n.ready:
+		return nil
+	default:
+		return store.NotJoined()
+	}
 }

@@ -65,10 +65,13 @@ func (r *Request) Identify() error {
 func (r *Request) Param(name string) string {
 	at := slices.Index(r.route.segments, "{"+name+"}")
 	if r.route.segments[at] == restParameter {
-		return strings.Join(r.segments[at:], "/")
+		return strings.Join(r.segments[at:at+1+len(r.segments)-len(r.route.segments)], "/")
 	}
 	return r.segments[at]
 }
+
+// HasParam reports whether the route's path has {name}.
+func (r *Request) HasParam(name string) bool { return slices.Contains(r.route.segments, "{"+name+"}") }
 
 // Query returns a decoded parameter of the query, or "".
 func (r *Request) Query(name string) string { return string(r.HTTP.QueryArgs().Peek(name)) }

@@ -49,7 +49,7 @@ const DefaultMaxBody = 128 << 10
 type Route struct {
 	Method string
 	// Path is spelt as in OpenAPI: /api/v1/links/{slug}/stats. A parameter is one whole segment.
-	// A last parameter that is called {path} takes all the segments that are left.
+	// A parameter that is called {path} takes all the segments that the others leave. No parameter may follow it.
 	Path   string
 	Access Access
 	// Handle answers, or returns an error for problem.From.
@@ -87,8 +87,8 @@ type Route struct {
 
 // matches reports whether the route's path has these segments.
 func (r *Route) matches(segments []string) bool {
-	if last := len(r.segments) - 1; r.segments[last] == restParameter && len(segments) > last {
-		segments = segments[:last+1]
+	if at, extra := slices.Index(r.segments, restParameter), len(segments)-len(r.segments); at >= 0 && extra > 0 {
+		segments = slices.Concat(segments[:at+1], segments[at+1+extra:])
 	}
 	return slices.EqualFunc(r.segments, segments, func(pattern, segment string) bool {
 		return pattern == segment || isParameter(pattern) && segment != ""

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -66,8 +67,17 @@ func hasSegments(slug string) bool {
 	return strings.Count(slug, "/") < MaxSegments
 }
 
+// The paths of Shlink's API below rest, which is itself a legal slug.
+var (
+	shlinkHealth = regexp.MustCompile(`^(v[123]/)?health$`)
+	shlinkRoutes = regexp.MustCompile(`^v[123]/(short-urls|tags|domains|visits|mercure-info)(/|$)`)
+)
+
 func reservedOn(domain, slug string) bool {
-	root, _, _ := strings.Cut(slug, "/")
+	root, below, _ := strings.Cut(slug, "/")
+	if root == "rest" && (shlinkHealth.MatchString(below) || domain == "" && shlinkRoutes.MatchString(below)) {
+		return true
+	}
 	if domain == "" {
 		return Reserved(root)
 	}

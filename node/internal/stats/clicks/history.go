@@ -42,8 +42,14 @@ type audience struct {
 // historyOf reads a link's tallies, which are in order of bucket. On an error it returns the rest.
 func historyOf(tallies []kv.Tally) (h History, err error) {
 	var decoded counts
+	var reset kv.Tally // the latest mark so far
 	for _, tally := range tallies {
 		switch {
+		case tally.Origin == resetOrigin && tally.Bucket == importedBucket:
+			h.imported -= min(h.imported, tally.Total)
+		case tally.Origin == resetOrigin:
+			h, reset = History{}, tally
+		case cancels(reset, tally):
 		case tally.Bucket == importedBucket:
 			h.imported = tally.Total
 		case tally.Origin == 0:
@@ -110,3 +116,6 @@ func (h *History) mergeCells() {
 
 // AllClicks includes the imported ones.
 func (h *History) AllClicks() uint64 { return h.imported + h.points.between(0, endOfTime).clicks }
+
+// AllBots returns the visits of bots.
+func (h *History) AllBots() uint64 { return h.points.between(0, endOfTime).bots }

@@ -65,8 +65,7 @@ func (m *misses) send(ctx context.Context, store *kv.Store, now quarter) {
 		current.quarter, current.origin = now, newOrigin()
 	}
 	if current.origin != 0 && current.quarter != now {
-		m.ended = append(m.ended[max(0, len(m.ended)-quartersPerDay):], *current)
-		*current = missed{}
+		m.end()
 	}
 	var tallies []kv.Tally
 	for i := range m.ended {
@@ -86,6 +85,11 @@ func (m *misses) send(ctx context.Context, store *kv.Store, now quarter) {
 		defer m.mu.Unlock()
 		current.delivered, m.ended = visits, nil
 	}
+}
+
+// end needs mu.
+func (m *misses) end() {
+	m.ended, m.current = append(m.ended[max(0, len(m.ended)-quartersPerDay):], m.current), missed{}
 }
 
 func (m *missed) tally() kv.Tally {

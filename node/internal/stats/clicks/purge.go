@@ -91,6 +91,9 @@ func (c *Counter) answerForget(ctx context.Context, question []byte) ([]byte, er
 // closed: a pack is sent whole, so a visit to any link in it would bring them back.
 func (c *Counter) forget(ctx context.Context, links linkSet) {
 	c.drain()
+	if links[Misses] {
+		c.misses.restart(ctx, c.store, quarterOf(c.Now()))
+	}
 	c.trends.forget(links)
 	for _, summary := range c.summaries {
 		summary.forget(links)

@@ -22,6 +22,7 @@ type survey struct {
 	rollup    *clicks.Rollup
 	leaders   *clicks.Leaders // until it is finished
 	ranking   ranking
+	tags      tagTotals
 }
 
 func newSurvey(selection links.Selection, filter Filter, now time.Time) *survey {
@@ -30,14 +31,17 @@ func newSurvey(selection links.Selection, filter Filter, now time.Time) *survey 
 
 func (s *survey) addLink(l *link.Link) {
 	s.links, s.oldest = s.links+1, earliest(s.oldest, l.CreatedAt)
+	s.tags.addLink(l)
 }
 
 func (s *survey) addHistory(id uint64, name string, past *clicks.History) {
 	s.leaders.Add(clicks.Ranked{Link: id, Slug: name, Count: s.rollup.Add(id, name, past)})
+	s.tags.addHistory(id, past)
 }
 
 func (s *survey) finish() error {
 	s.ranking, s.leaders = newRanking(s.leaders), nil
+	s.tags.finish()
 	return s.rollup.Finish()
 }
 
@@ -52,8 +56,10 @@ func (s *Service) take(ctx context.Context, surveys []*survey) error {
 			found, all, err = s.gather(ctx, survey.selection.Caller, survey.selection.Query, s.limits.Summed)
 		}
 		if all {
-			err = clicks.ReadEach(ctx, s.store, idsOf(found), func(i int, past *clicks.History) {
+			for i := range found {
 				survey.addLink(&found[i])
+			}
+			err = clicks.ReadEach(ctx, s.store, idsOf(found), func(i int, past *clicks.History) {
 				survey.addHistory(found[i].ID, compactName(&found[i]), past)
 			})
 		} else {
