@@ -68,7 +68,7 @@ type Config struct {
 	// TimeOfDay is what this node contributes to AgreedTime and Clocks. nil is the system's clock.
 	TimeOfDay func() time.Time
 
-	Schema Schema // nil indexes nothing; it may be a LeveledSchema, a DroppingSchema and a QuietSchema too
+	Schema Schema // nil indexes nothing; it may be a LeveledSchema, a DroppingSchema, a QuietSchema and a ReducingSchema too
 	// Changed is told of a value that Update committed, on every member, and of
 	// any later version that a replica learns another way, or any version of a droppable key.
 	// It may be told twice, late or out of order, and must not block.

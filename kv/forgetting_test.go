@@ -219,7 +219,7 @@ func TestRuleAnAnswerFromBeforeADropIsNotMixedWithOneFromAfter(t *testing.T) {
 			return value.Version > 0, err
 		},
 		"walk": func(s *script) (found bool, err error) {
-			err = s.node("c").caller.Walk(s.ctx, s.node("c").disk.View().Table.Partition("tmp")+1, false, Visitor{Entry: func(Entry) error { found = true; return nil }}.item)
+			err = s.node("c").caller.Walk(s.ctx, s.node("c").disk.View().Table.Partition("tmp")+1, nil, false, Visitor{Entry: func(Entry) error { found = true; return nil }}.item)
 			return found, err
 		},
 	} {

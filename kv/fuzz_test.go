@@ -29,6 +29,9 @@ func FuzzPeerCall(f *testing.F) {
 		{Call: &wire.Request_Status{Status: &wire.Empty{}}},
 		{Call: &wire.Request_RaiseFormat{RaiseFormat: 9}},
 		{Call: &wire.Request_Question{Question: &wire.Question{Kind: "kind"}}},
+		{Call: &wire.Request_Witness{Witness: &wire.Witness{Partitions: []uint32{1, 0, 7}, RegistersOnly: true}}},
+		{Call: &wire.Request_Reduce{Reduce: &wire.Reduce{Partitions: []uint32{1, 7}}}},
+		{Call: &wire.Request_TalliesOf{TalliesOf: &wire.Keys{Keys: [][]byte{[]byte("key"), nil}}}},
 		acceptCall("tmp", 3, "@1"),
 		{Call: &wire.Request_Forget{Forget: acceptCall("tmp", 3, "@1").GetAccept()}},
 	} {

@@ -35,6 +35,8 @@ type Query struct {
 	Limit  int    // 1 to 1,000
 	Before string // unless empty, the scan ends before this term+key
 	Level  int    // the level that brought the terms; 0 means 1
+	// Examine, unless 0, lowers the bound on the entries that each node looks at for the page.
+	Examine int
 	// AllowPartial lets Scan answer from the copies in reach when some partitions lack a majority.
 	AllowPartial bool
 }
@@ -45,7 +47,7 @@ func (s *Store) checkQuery(query Query) (*wire.Scan, error) {
 	}
 	return &wire.Scan{
 		Prefix: []byte(query.Prefix), After: []byte(query.After), Before: []byte(query.Before),
-		Filter: query.Filter, Limit: uint32(query.Limit), Level: uint32(max(0, query.Level)),
+		Filter: query.Filter, Limit: uint32(query.Limit), Level: uint32(max(0, query.Level)), Examine: uint32(max(0, query.Examine)),
 	}, s.needLevel(query.Level)
 }
 

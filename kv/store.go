@@ -115,6 +115,9 @@ func openDisk(config Config) (*Store, error) {
 	if schema, ok := config.Schema.(QuietSchema); ok {
 		options.Quiet = schema.Quiet
 	}
+	if schema, ok := config.Schema.(ReducingSchema); ok {
+		options.Reducer = func(question []byte) (disk.Reducer, error) { return schema.Reducer(question) }
+	}
 	store, err := disk.Open(options)
 	if err != nil {
 		return nil, err

@@ -68,6 +68,24 @@ func (s *Store) Tallies(ctx context.Context, key string) ([]Tally, error) {
 	return exportTallies(slices.DeleteFunc(stored, tally.Tally.IsPurge)), err
 }
 
+// TalliesOf is Tallies for each of many keys, with one call to each node for hundreds of them.
+func (s *Store) TalliesOf(ctx context.Context, keys []string) ([][]Tally, error) {
+	for _, key := range keys {
+		if err := checkSize(key, nil); err != nil {
+			return nil, err
+		}
+	}
+	stored, err := s.caller.TalliesOf(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	tallies := make([][]Tally, len(keys))
+	for i := range stored {
+		tallies[i] = exportTallies(slices.DeleteFunc(stored[i], tally.Tally.IsPurge))
+	}
+	return tallies, nil
+}
+
 // PurgeTallies removes the keys' tallies for good, from level 2 on. Each key keeps a mark of a few
 // bytes, so that later tallies are acknowledged and discarded. After an error it may be called again.
 func (s *Store) PurgeTallies(ctx context.Context, keys []string) error {

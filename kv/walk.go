@@ -32,6 +32,17 @@ func (v Visitor) item(item disk.Item) error {
 	return nil
 }
 
+// prefix spares the replicas the kind of record that the visitor passes over.
+func (v Visitor) prefix() []byte {
+	switch {
+	case v.Entry == nil:
+		return disk.AllTallies()
+	case v.Tally == nil:
+		return disk.AllRegisters()
+	}
+	return nil
+}
+
 // Walk visits, once each and in bounded memory, every register and tally that was
 // acknowledged before it began. It fails if a partition lacks a majority. Only ctx bounds its time.
 func (s *Store) Walk(ctx context.Context, visit Visitor) error {
@@ -49,7 +60,7 @@ func (s *Store) walk(ctx context.Context, visit Visitor, allowPartial bool) erro
 	if view.Empty() {
 		return ErrUnavailable
 	}
-	return s.caller.Walk(ctx, view.Charter.Partitions, allowPartial, visit.item)
+	return s.caller.Walk(ctx, view.Charter.Partitions, visit.prefix(), allowPartial, visit.item)
 }
 
 // Salvaged says how much of a cluster the salvaged directories covered.

@@ -57,6 +57,8 @@ type Options struct {
 	Expiry    func(key string, data []byte) time.Time
 	// Quiet names the keys whose changes nobody is told of. It may be nil.
 	Quiet func(key string) bool
+	// Reducer starts an answer to a question about many values. It may be nil.
+	Reducer func(question []byte) (Reducer, error)
 	// Edited is told of each committed value past version 1, or of a droppable key, once readers can see it. It must not block.
 	Edited func(key string, value register.Value)
 	// Reopen returns the bucket that a compacted tally is to end at. It may be nil, and must not block.

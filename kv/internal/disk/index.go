@@ -84,7 +84,7 @@ func (d *Disk) Scan(view *View, query *wire.Scan, wanted func(partition int) boo
 			page.Records = append(page.Records, &wire.Record{Key: position, Value: record})
 			size += len(record)
 		}
-		if examined++; examined == maxExamined || len(page.Records) >= int(query.Limit) || size > pageBytes {
+		if examined++; examined == maxExamined || examined == int(query.Examine) || len(page.Records) >= int(query.Limit) || size > pageBytes {
 			page.Next = position
 		}
 		return page.Next == nil, err

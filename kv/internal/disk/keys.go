@@ -61,6 +61,9 @@ func successor(prefix []byte) []byte {
 	return end
 }
 
+// AllRegisters returns the prefix of the record keys of every register.
+func AllRegisters() []byte { return []byte{registerSpace} }
+
 // AllTallies returns the prefix of the record keys of every tally.
 func AllTallies() []byte { return []byte{tallySpace} }
 

@@ -91,8 +91,8 @@ func mergePage(pages []*wire.Page) (items []disk.Item, next []byte, err error) {
 
 // Walk visits the partitions in order, as a quorum holds each. Every register that it passes
 // on is committed, unless full disks refuse the round. It reads a few ahead, or the network's delay would set its pace.
-// With allowPartial, a partition that has no quorum at the start is taken as its live copies hold it.
-func (c *Caller) Walk(ctx context.Context, partitions int, allowPartial bool, visit func(disk.Item) error) error {
+// A prefix keeps to one kind of record. With allowPartial, a partition that has no quorum at the start is taken as its live copies hold it.
+func (c *Caller) Walk(ctx context.Context, partitions int, prefix []byte, allowPartial bool, visit func(disk.Item) error) error {
 	var up map[ring.ID]*wire.Status
 	if view := c.disk.View(); allowPartial {
 		up = c.Statuses(ctx, view, ring.IDs(view.Roster.Everyone()))
@@ -112,7 +112,14 @@ func (c *Caller) Walk(ctx context.Context, partitions int, allowPartial bool, vi
 			readings[ahead] = r
 			readers.Go(func() {
 				defer close(r.items)
-				r.err = c.walkPartition(ctx, ahead, up, r.items)
+				r.err = c.walkPartition(ctx, ahead, prefix, up, func(item disk.Item) error {
+					select {
+					case r.items <- item:
+						return nil
+					case <-ctx.Done():
+						return ctx.Err()
+					}
+				})
 			})
 		}
 		for item := range readings[partition].items {
@@ -129,13 +136,13 @@ func (c *Caller) Walk(ctx context.Context, partitions int, allowPartial bool, vi
 }
 
 // walkPartition takes the nodes that are up if the walk may be partial, and otherwise nil.
-func (c *Caller) walkPartition(ctx context.Context, partition int, up map[ring.ID]*wire.Status, items chan<- disk.Item) error {
-	fetch := c.pages(ctx, partition, nil, retryLimit{total: 3 * BulkTimeout, failures: 8}, BulkTimeout)
+func (c *Caller) walkPartition(ctx context.Context, partition int, prefix []byte, up map[ring.ID]*wire.Status, visit func(disk.Item) error) error {
+	fetch := c.pages(ctx, partition, prefix, retryLimit{total: 3 * BulkTimeout, failures: 8}, BulkTimeout)
 	view := c.disk.View()
 	replicas := view.Table.Partitions[partition]
 	short := up != nil && !replicas.Quorum(func(id ring.ID) bool { return up[id] != nil })
 	if short {
-		fetch = c.pagesOf(ctx, view, slices.DeleteFunc(slices.Clone(replicas.All), func(id ring.ID) bool { return up[id] == nil }), partition, nil)
+		fetch = c.pagesOf(ctx, view, slices.DeleteFunc(slices.Clone(replicas.All), func(id ring.ID) bool { return up[id] == nil }), partition, prefix)
 	}
 	return MergePages(fetch, func(item disk.Item) error {
 		if !short && (item.Register.Open() || item.BelowFloor && c.disk.Droppable(c.disk.View(), item.Key)) {
@@ -146,12 +153,7 @@ func (c *Caller) walkPartition(ctx context.Context, partition int, up map[ring.I
 				return err
 			}
 		}
-		select {
-		case items <- item:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		return visit(item)
 	})
 }
 

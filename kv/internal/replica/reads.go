@@ -36,6 +36,14 @@ func (r *Replica) read(request *wire.Request) *wire.Reply {
 		reply.Status = r.status(view)
 	case *wire.Request_Survey:
 		reply.Copies, err = r.survey(view, call.Survey.GetPartitions())
+	case *wire.Request_Witness:
+		reply.Boot = view.Self.Boot
+		reply.Witnessed, err = r.witness(view, call.Witness)
+	case *wire.Request_Reduce:
+		reply.Boot = view.Self.Boot
+		reply.Answer, err = r.reduce(view, call.Reduce)
+	case *wire.Request_TalliesOf:
+		reply.Pages, err = r.talliesOf(view, call.TalliesOf.GetKeys())
 	case *wire.Request_Ask:
 		reply.Answer = r.Answer(call.Ask)
 	default:
@@ -71,7 +79,7 @@ func (r *Replica) page(view *disk.View, pull *wire.Pull) (page *wire.Page, err e
 	if pull == nil || !view.Holds(int(pull.Partition)) {
 		return nil, errNotReplica
 	}
-	if len(pull.Prefix) > 0 { // one key's records, which a user waits for
+	if len(pull.Prefix) > 1 { // one key's records, which a user waits for
 		return r.Disk.Page(pull)
 	}
 	err = r.Pacer.Do(r.ctx, func() error { page, err = r.Disk.Page(pull); return err })

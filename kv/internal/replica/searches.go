@@ -11,7 +11,7 @@ import (
 // searchWait is within a caller's time-out, so that no search runs for a caller that has given up.
 const searchWait = time.Second
 
-// searchSlots keeps filtered scans to half of the processors. Every member may send them, and each reads thousands of records.
+// searchSlots keeps filtered scans and reductions to half of the processors. Every member may send them, and each reads thousands of records.
 type searchSlots chan struct{}
 
 func newSearchSlots() searchSlots { return make(searchSlots, max(1, runtime.GOMAXPROCS(0)/2)) }

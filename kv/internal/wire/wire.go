@@ -23,7 +23,7 @@ func (r *Request) OneWay() bool { return r.GetCommit() != nil }
 
 // Bulk reports whether a request or its reply may be large, and should not hold up the small ones.
 func (r *Request) Bulk() bool {
-	return r.GetPull() != nil || r.GetAddTallies() != nil
+	return r.GetPull() != nil || r.GetAddTallies() != nil || r.GetReduce() != nil || r.GetTalliesOf() != nil
 }
 
 // Timed reports whether a request is rare, and so quickly served that its time measures the network.

@@ -215,6 +215,9 @@ type Request struct {
 	//	*Request_Forget
 	//	*Request_Pledge
 	//	*Request_Survey
+	//	*Request_Witness
+	//	*Request_Reduce
+	//	*Request_TalliesOf
 	Call          isRequest_Call `protobuf_oneof:"call"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -440,6 +443,33 @@ func (x *Request) GetSurvey() *Survey {
 	return nil
 }
 
+func (x *Request) GetWitness() *Witness {
+	if x != nil {
+		if x, ok := x.Call.(*Request_Witness); ok {
+			return x.Witness
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetReduce() *Reduce {
+	if x != nil {
+		if x, ok := x.Call.(*Request_Reduce); ok {
+			return x.Reduce
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetTalliesOf() *Keys {
+	if x != nil {
+		if x, ok := x.Call.(*Request_TalliesOf); ok {
+			return x.TalliesOf
+		}
+	}
+	return nil
+}
+
 type isRequest_Call interface {
 	isRequest_Call()
 }
@@ -516,6 +546,18 @@ type Request_Survey struct {
 	Survey *Survey `protobuf:"bytes,21,opt,name=survey,proto3,oneof"`
 }
 
+type Request_Witness struct {
+	Witness *Witness `protobuf:"bytes,30,opt,name=witness,proto3,oneof"`
+}
+
+type Request_Reduce struct {
+	Reduce *Reduce `protobuf:"bytes,31,opt,name=reduce,proto3,oneof"`
+}
+
+type Request_TalliesOf struct {
+	TalliesOf *Keys `protobuf:"bytes,32,opt,name=tallies_of,json=talliesOf,proto3,oneof"`
+}
+
 func (*Request_Prepare) isRequest_Call() {}
 
 func (*Request_Accept) isRequest_Call() {}
@@ -552,6 +594,12 @@ func (*Request_Pledge) isRequest_Call() {}
 
 func (*Request_Survey) isRequest_Call() {}
 
+func (*Request_Witness) isRequest_Call() {}
+
+func (*Request_Reduce) isRequest_Call() {}
+
+func (*Request_TalliesOf) isRequest_Call() {}
+
 type Reply struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Code           Reply_Code             `protobuf:"varint,1,opt,name=code,proto3,enum=slugring.wire.Reply_Code" json:"code,omitempty"`
@@ -569,8 +617,10 @@ type Reply struct {
 	Late           []uint32               `protobuf:"varint,13,rep,packed,name=late,proto3" json:"late,omitempty"` // add_tallies: the places of the records that a compacted tally refused
 	// prepare, read: the partition's floor, if the key is droppable. A read leaves it out beside a committed value.
 	FloorVersion  uint64     `protobuf:"varint,14,opt,name=floor_version,json=floorVersion,proto3" json:"floor_version,omitempty"`
-	Changes       []*Changes `protobuf:"bytes,15,rep,name=changes,proto3" json:"changes,omitempty"` // with digests: of the partitions that the call named
-	Copies        []*Copy    `protobuf:"bytes,16,rep,name=copies,proto3" json:"copies,omitempty"`   // survey: of each partition that the call named
+	Changes       []*Changes `protobuf:"bytes,15,rep,name=changes,proto3" json:"changes,omitempty"`     // with digests: of the partitions that the call named
+	Copies        []*Copy    `protobuf:"bytes,16,rep,name=copies,proto3" json:"copies,omitempty"`       // survey: of each partition that the call named
+	Witnessed     []*Digest  `protobuf:"bytes,30,rep,name=witnessed,proto3" json:"witnessed,omitempty"` // witness: of those partitions that the node is an old replica of
+	Pages         []*Page    `protobuf:"bytes,31,rep,name=pages,proto3" json:"pages,omitempty"`         // tallies_of: for as many of the keys as fit
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -713,6 +763,20 @@ func (x *Reply) GetChanges() []*Changes {
 func (x *Reply) GetCopies() []*Copy {
 	if x != nil {
 		return x.Copies
+	}
+	return nil
+}
+
+func (x *Reply) GetWitnessed() []*Digest {
+	if x != nil {
+		return x.Witnessed
+	}
+	return nil
+}
+
+func (x *Reply) GetPages() []*Page {
+	if x != nil {
+		return x.Pages
 	}
 	return nil
 }
@@ -1345,6 +1409,232 @@ func (x *Copy) GetAgeMilli() uint64 {
 	return 0
 }
 
+// Witness asks for digests that tell which copies of some partitions have every acknowledged write.
+type Witness struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Partitions    []uint32               `protobuf:"varint,1,rep,packed,name=partitions,proto3" json:"partitions,omitempty"`
+	RegistersOnly bool                   `protobuf:"varint,2,opt,name=registers_only,json=registersOnly,proto3" json:"registers_only,omitempty"` // leave tallies out, for which the node must read the partitions
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Witness) Reset() {
+	*x = Witness{}
+	mi := &file_wire_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Witness) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Witness) ProtoMessage() {}
+
+func (x *Witness) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Witness.ProtoReflect.Descriptor instead.
+func (*Witness) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Witness) GetPartitions() []uint32 {
+	if x != nil {
+		return x.Partitions
+	}
+	return nil
+}
+
+func (x *Witness) GetRegistersOnly() bool {
+	if x != nil {
+		return x.RegistersOnly
+	}
+	return false
+}
+
+type Digest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Partition     uint32                 `protobuf:"varint,1,opt,name=partition,proto3" json:"partition,omitempty"`
+	Sum           uint64                 `protobuf:"fixed64,2,opt,name=sum,proto3" json:"sum,omitempty"`
+	Open          bool                   `protobuf:"varint,3,opt,name=open,proto3" json:"open,omitempty"` // some value is accepted and not known to be committed
+	Count         uint64                 `protobuf:"varint,4,opt,name=count,proto3" json:"count,omitempty"`
+	Records       uint64                 `protobuf:"varint,5,opt,name=records,proto3" json:"records,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Digest) Reset() {
+	*x = Digest{}
+	mi := &file_wire_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Digest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Digest) ProtoMessage() {}
+
+func (x *Digest) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Digest.ProtoReflect.Descriptor instead.
+func (*Digest) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Digest) GetPartition() uint32 {
+	if x != nil {
+		return x.Partition
+	}
+	return 0
+}
+
+func (x *Digest) GetSum() uint64 {
+	if x != nil {
+		return x.Sum
+	}
+	return 0
+}
+
+func (x *Digest) GetOpen() bool {
+	if x != nil {
+		return x.Open
+	}
+	return false
+}
+
+func (x *Digest) GetCount() uint64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *Digest) GetRecords() uint64 {
+	if x != nil {
+		return x.Records
+	}
+	return 0
+}
+
+// Reduce asks for the schema's result over the committed values of some partitions, in rising order.
+type Reduce struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Partitions    []uint32               `protobuf:"varint,1,rep,packed,name=partitions,proto3" json:"partitions,omitempty"`
+	Question      []byte                 `protobuf:"bytes,2,opt,name=question,proto3" json:"question,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reduce) Reset() {
+	*x = Reduce{}
+	mi := &file_wire_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reduce) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reduce) ProtoMessage() {}
+
+func (x *Reduce) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reduce.ProtoReflect.Descriptor instead.
+func (*Reduce) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Reduce) GetPartitions() []uint32 {
+	if x != nil {
+		return x.Partitions
+	}
+	return nil
+}
+
+func (x *Reduce) GetQuestion() []byte {
+	if x != nil {
+		return x.Question
+	}
+	return nil
+}
+
+type Keys struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Keys          [][]byte               `protobuf:"bytes,1,rep,name=keys,proto3" json:"keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Keys) Reset() {
+	*x = Keys{}
+	mi := &file_wire_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Keys) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Keys) ProtoMessage() {}
+
+func (x *Keys) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Keys.ProtoReflect.Descriptor instead.
+func (*Keys) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Keys) GetKeys() [][]byte {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
 // Edits names the partitions in which a committed value was replaced. A node numbers its edits anew at each start.
 type Edits struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1357,7 +1647,7 @@ type Edits struct {
 
 func (x *Edits) Reset() {
 	*x = Edits{}
-	mi := &file_wire_proto_msgTypes[15]
+	mi := &file_wire_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1369,7 +1659,7 @@ func (x *Edits) String() string {
 func (*Edits) ProtoMessage() {}
 
 func (x *Edits) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[15]
+	mi := &file_wire_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1382,7 +1672,7 @@ func (x *Edits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Edits.ProtoReflect.Descriptor instead.
 func (*Edits) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{15}
+	return file_wire_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Edits) GetBoot() uint64 {
@@ -1412,15 +1702,16 @@ type Scan struct {
 	After         []byte                 `protobuf:"bytes,2,opt,name=after,proto3" json:"after,omitempty"`
 	Filter        []byte                 `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
 	Limit         uint32                 `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
-	Level         uint32                 `protobuf:"varint,5,opt,name=level,proto3" json:"level,omitempty"`  // whose terms the index must have in full
-	Before        []byte                 `protobuf:"bytes,6,opt,name=before,proto3" json:"before,omitempty"` // where to stop; the first release goes on
+	Level         uint32                 `protobuf:"varint,5,opt,name=level,proto3" json:"level,omitempty"`     // whose terms the index must have in full
+	Before        []byte                 `protobuf:"bytes,6,opt,name=before,proto3" json:"before,omitempty"`    // where to stop; the first release goes on
+	Examine       uint32                 `protobuf:"varint,7,opt,name=examine,proto3" json:"examine,omitempty"` // the most entries to look at, unless it is 0
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Scan) Reset() {
 	*x = Scan{}
-	mi := &file_wire_proto_msgTypes[16]
+	mi := &file_wire_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1432,7 +1723,7 @@ func (x *Scan) String() string {
 func (*Scan) ProtoMessage() {}
 
 func (x *Scan) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[16]
+	mi := &file_wire_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1445,7 +1736,7 @@ func (x *Scan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scan.ProtoReflect.Descriptor instead.
 func (*Scan) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{16}
+	return file_wire_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Scan) GetPrefix() []byte {
@@ -1490,6 +1781,13 @@ func (x *Scan) GetBefore() []byte {
 	return nil
 }
 
+func (x *Scan) GetExamine() uint32 {
+	if x != nil {
+		return x.Examine
+	}
+	return 0
+}
+
 type Status struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Count     uint64                 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
@@ -1516,7 +1814,7 @@ type Status struct {
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_wire_proto_msgTypes[17]
+	mi := &file_wire_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1528,7 +1826,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[17]
+	mi := &file_wire_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1541,7 +1839,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{17}
+	return file_wire_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Status) GetCount() uint64 {
@@ -1667,7 +1965,7 @@ type Stranger struct {
 
 func (x *Stranger) Reset() {
 	*x = Stranger{}
-	mi := &file_wire_proto_msgTypes[18]
+	mi := &file_wire_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1679,7 +1977,7 @@ func (x *Stranger) String() string {
 func (*Stranger) ProtoMessage() {}
 
 func (x *Stranger) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[18]
+	mi := &file_wire_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1692,7 +1990,7 @@ func (x *Stranger) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stranger.ProtoReflect.Descriptor instead.
 func (*Stranger) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{18}
+	return file_wire_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Stranger) GetCluster() uint64 {
@@ -1723,7 +2021,7 @@ type Hello struct {
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_wire_proto_msgTypes[19]
+	mi := &file_wire_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1735,7 +2033,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[19]
+	mi := &file_wire_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1748,7 +2046,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{19}
+	return file_wire_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Hello) GetCharter() []byte {
@@ -1796,7 +2094,7 @@ type Vote struct {
 
 func (x *Vote) Reset() {
 	*x = Vote{}
-	mi := &file_wire_proto_msgTypes[20]
+	mi := &file_wire_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1808,7 +2106,7 @@ func (x *Vote) String() string {
 func (*Vote) ProtoMessage() {}
 
 func (x *Vote) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[20]
+	mi := &file_wire_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1821,7 +2119,7 @@ func (x *Vote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Vote.ProtoReflect.Descriptor instead.
 func (*Vote) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{20}
+	return file_wire_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Vote) GetProposer() uint64 {
@@ -1849,7 +2147,7 @@ const file_wire_proto_rawDesc = "" +
 	"\brequests\x18\x02 \x03(\v2\x16.slugring.wire.RequestR\brequests\"S\n" +
 	"\aReplies\x12\x18\n" +
 	"\anumbers\x18\x01 \x03(\x04R\anumbers\x12.\n" +
-	"\areplies\x18\x02 \x03(\v2\x14.slugring.wire.ReplyR\areplies\"\x95\a\n" +
+	"\areplies\x18\x02 \x03(\v2\x14.slugring.wire.ReplyR\areplies\"\xb0\b\n" +
 	"\aRequest\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\x06R\acluster\x12\x16\n" +
 	"\x06roster\x18\x02 \x01(\x04R\x06roster\x12'\n" +
@@ -1874,8 +2172,12 @@ const file_wire_proto_rawDesc = "" +
 	"\bquestion\x18\x12 \x01(\v2\x17.slugring.wire.QuestionH\x00R\bquestion\x121\n" +
 	"\x06forget\x18\x13 \x01(\v2\x17.slugring.wire.RegisterH\x00R\x06forget\x12\x18\n" +
 	"\x06pledge\x18\x14 \x01(\fH\x00R\x06pledge\x12/\n" +
-	"\x06survey\x18\x15 \x01(\v2\x15.slugring.wire.SurveyH\x00R\x06surveyB\x06\n" +
-	"\x04call\"\x9b\x05\n" +
+	"\x06survey\x18\x15 \x01(\v2\x15.slugring.wire.SurveyH\x00R\x06survey\x122\n" +
+	"\awitness\x18\x1e \x01(\v2\x16.slugring.wire.WitnessH\x00R\awitness\x12/\n" +
+	"\x06reduce\x18\x1f \x01(\v2\x15.slugring.wire.ReduceH\x00R\x06reduce\x124\n" +
+	"\n" +
+	"tallies_of\x18  \x01(\v2\x13.slugring.wire.KeysH\x00R\ttalliesOfB\x06\n" +
+	"\x04call\"\xfb\x05\n" +
 	"\x05Reply\x12-\n" +
 	"\x04code\x18\x01 \x01(\x0e2\x19.slugring.wire.Reply.CodeR\x04code\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\fR\x05state\x12\x1b\n" +
@@ -1893,7 +2195,9 @@ const file_wire_proto_rawDesc = "" +
 	"\x04late\x18\r \x03(\rR\x04late\x12#\n" +
 	"\rfloor_version\x18\x0e \x01(\x04R\ffloorVersion\x120\n" +
 	"\achanges\x18\x0f \x03(\v2\x16.slugring.wire.ChangesR\achanges\x12+\n" +
-	"\x06copies\x18\x10 \x03(\v2\x13.slugring.wire.CopyR\x06copies\"a\n" +
+	"\x06copies\x18\x10 \x03(\v2\x13.slugring.wire.CopyR\x06copies\x123\n" +
+	"\twitnessed\x18\x1e \x03(\v2\x15.slugring.wire.DigestR\twitnessed\x12)\n" +
+	"\x05pages\x18\x1f \x03(\v2\x13.slugring.wire.PageR\x05pages\"a\n" +
 	"\x04Code\x12\x06\n" +
 	"\x02OK\x10\x00\x12\n" +
 	"\n" +
@@ -1950,20 +2254,39 @@ const file_wire_proto_rawDesc = "" +
 	"\x05count\x18\x01 \x01(\x04R\x05count\x12 \n" +
 	"\tage_milli\x18\x02 \x01(\x04H\x00R\bageMilli\x88\x01\x01B\f\n" +
 	"\n" +
-	"_age_milli\"O\n" +
+	"_age_milli\"P\n" +
+	"\aWitness\x12\x1e\n" +
+	"\n" +
+	"partitions\x18\x01 \x03(\rR\n" +
+	"partitions\x12%\n" +
+	"\x0eregisters_only\x18\x02 \x01(\bR\rregistersOnly\"|\n" +
+	"\x06Digest\x12\x1c\n" +
+	"\tpartition\x18\x01 \x01(\rR\tpartition\x12\x10\n" +
+	"\x03sum\x18\x02 \x01(\x06R\x03sum\x12\x12\n" +
+	"\x04open\x18\x03 \x01(\bR\x04open\x12\x14\n" +
+	"\x05count\x18\x04 \x01(\x04R\x05count\x12\x18\n" +
+	"\arecords\x18\x05 \x01(\x04R\arecords\"D\n" +
+	"\x06Reduce\x12\x1e\n" +
+	"\n" +
+	"partitions\x18\x01 \x03(\rR\n" +
+	"partitions\x12\x1a\n" +
+	"\bquestion\x18\x02 \x01(\fR\bquestion\"\x1a\n" +
+	"\x04Keys\x12\x12\n" +
+	"\x04keys\x18\x01 \x03(\fR\x04keys\"O\n" +
 	"\x05Edits\x12\x12\n" +
 	"\x04boot\x18\x01 \x01(\x04R\x04boot\x12\x12\n" +
 	"\x04last\x18\x02 \x01(\x04R\x04last\x12\x1e\n" +
 	"\n" +
 	"partitions\x18\x03 \x03(\rR\n" +
-	"partitions\"\x90\x01\n" +
+	"partitions\"\xaa\x01\n" +
 	"\x04Scan\x12\x16\n" +
 	"\x06prefix\x18\x01 \x01(\fR\x06prefix\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\fR\x05after\x12\x16\n" +
 	"\x06filter\x18\x03 \x01(\fR\x06filter\x12\x14\n" +
 	"\x05limit\x18\x04 \x01(\rR\x05limit\x12\x14\n" +
 	"\x05level\x18\x05 \x01(\rR\x05level\x12\x16\n" +
-	"\x06before\x18\x06 \x01(\fR\x06before\"\xf5\x03\n" +
+	"\x06before\x18\x06 \x01(\fR\x06before\x12\x18\n" +
+	"\aexamine\x18\a \x01(\rR\aexamine\"\xf5\x03\n" +
 	"\x06Status\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x04R\x05count\x12\x1d\n" +
 	"\n" +
@@ -2015,7 +2338,7 @@ func file_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_wire_proto_goTypes = []any{
 	(Reply_Code)(0),  // 0: slugring.wire.Reply.Code
 	(*Requests)(nil), // 1: slugring.wire.Requests
@@ -2033,13 +2356,17 @@ var file_wire_proto_goTypes = []any{
 	(*Changes)(nil),  // 13: slugring.wire.Changes
 	(*Survey)(nil),   // 14: slugring.wire.Survey
 	(*Copy)(nil),     // 15: slugring.wire.Copy
-	(*Edits)(nil),    // 16: slugring.wire.Edits
-	(*Scan)(nil),     // 17: slugring.wire.Scan
-	(*Status)(nil),   // 18: slugring.wire.Status
-	(*Stranger)(nil), // 19: slugring.wire.Stranger
-	(*Hello)(nil),    // 20: slugring.wire.Hello
-	(*Vote)(nil),     // 21: slugring.wire.Vote
-	nil,              // 22: slugring.wire.Hello.FounderFlagsEntry
+	(*Witness)(nil),  // 16: slugring.wire.Witness
+	(*Digest)(nil),   // 17: slugring.wire.Digest
+	(*Reduce)(nil),   // 18: slugring.wire.Reduce
+	(*Keys)(nil),     // 19: slugring.wire.Keys
+	(*Edits)(nil),    // 20: slugring.wire.Edits
+	(*Scan)(nil),     // 21: slugring.wire.Scan
+	(*Status)(nil),   // 22: slugring.wire.Status
+	(*Stranger)(nil), // 23: slugring.wire.Stranger
+	(*Hello)(nil),    // 24: slugring.wire.Hello
+	(*Vote)(nil),     // 25: slugring.wire.Vote
+	nil,              // 26: slugring.wire.Hello.FounderFlagsEntry
 }
 var file_wire_proto_depIdxs = []int32{
 	3,  // 0: slugring.wire.Requests.requests:type_name -> slugring.wire.Request
@@ -2051,29 +2378,34 @@ var file_wire_proto_depIdxs = []int32{
 	9,  // 6: slugring.wire.Request.add_tallies:type_name -> slugring.wire.Records
 	10, // 7: slugring.wire.Request.pull:type_name -> slugring.wire.Pull
 	12, // 8: slugring.wire.Request.compare:type_name -> slugring.wire.Compare
-	17, // 9: slugring.wire.Request.scan:type_name -> slugring.wire.Scan
+	21, // 9: slugring.wire.Request.scan:type_name -> slugring.wire.Scan
 	5,  // 10: slugring.wire.Request.status:type_name -> slugring.wire.Empty
 	5,  // 11: slugring.wire.Request.hello:type_name -> slugring.wire.Empty
-	21, // 12: slugring.wire.Request.vote:type_name -> slugring.wire.Vote
+	25, // 12: slugring.wire.Request.vote:type_name -> slugring.wire.Vote
 	6,  // 13: slugring.wire.Request.question:type_name -> slugring.wire.Question
 	7,  // 14: slugring.wire.Request.forget:type_name -> slugring.wire.Register
 	14, // 15: slugring.wire.Request.survey:type_name -> slugring.wire.Survey
-	0,  // 16: slugring.wire.Reply.code:type_name -> slugring.wire.Reply.Code
-	11, // 17: slugring.wire.Reply.page:type_name -> slugring.wire.Page
-	18, // 18: slugring.wire.Reply.status:type_name -> slugring.wire.Status
-	20, // 19: slugring.wire.Reply.hello:type_name -> slugring.wire.Hello
-	16, // 20: slugring.wire.Reply.edits:type_name -> slugring.wire.Edits
-	13, // 21: slugring.wire.Reply.changes:type_name -> slugring.wire.Changes
-	15, // 22: slugring.wire.Reply.copies:type_name -> slugring.wire.Copy
-	8,  // 23: slugring.wire.Records.records:type_name -> slugring.wire.Record
-	8,  // 24: slugring.wire.Page.records:type_name -> slugring.wire.Record
-	19, // 25: slugring.wire.Status.strangers:type_name -> slugring.wire.Stranger
-	22, // 26: slugring.wire.Hello.founder_flags:type_name -> slugring.wire.Hello.FounderFlagsEntry
-	27, // [27:27] is the sub-list for method output_type
-	27, // [27:27] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	16, // 16: slugring.wire.Request.witness:type_name -> slugring.wire.Witness
+	18, // 17: slugring.wire.Request.reduce:type_name -> slugring.wire.Reduce
+	19, // 18: slugring.wire.Request.tallies_of:type_name -> slugring.wire.Keys
+	0,  // 19: slugring.wire.Reply.code:type_name -> slugring.wire.Reply.Code
+	11, // 20: slugring.wire.Reply.page:type_name -> slugring.wire.Page
+	22, // 21: slugring.wire.Reply.status:type_name -> slugring.wire.Status
+	24, // 22: slugring.wire.Reply.hello:type_name -> slugring.wire.Hello
+	20, // 23: slugring.wire.Reply.edits:type_name -> slugring.wire.Edits
+	13, // 24: slugring.wire.Reply.changes:type_name -> slugring.wire.Changes
+	15, // 25: slugring.wire.Reply.copies:type_name -> slugring.wire.Copy
+	17, // 26: slugring.wire.Reply.witnessed:type_name -> slugring.wire.Digest
+	11, // 27: slugring.wire.Reply.pages:type_name -> slugring.wire.Page
+	8,  // 28: slugring.wire.Records.records:type_name -> slugring.wire.Record
+	8,  // 29: slugring.wire.Page.records:type_name -> slugring.wire.Record
+	23, // 30: slugring.wire.Status.strangers:type_name -> slugring.wire.Stranger
+	26, // 31: slugring.wire.Hello.founder_flags:type_name -> slugring.wire.Hello.FounderFlagsEntry
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_wire_proto_init() }
@@ -2100,6 +2432,9 @@ func file_wire_proto_init() {
 		(*Request_Forget)(nil),
 		(*Request_Pledge)(nil),
 		(*Request_Survey)(nil),
+		(*Request_Witness)(nil),
+		(*Request_Reduce)(nil),
+		(*Request_TalliesOf)(nil),
 	}
 	file_wire_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
@@ -2108,7 +2443,7 @@ func file_wire_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wire_proto_rawDesc), len(file_wire_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   22,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
