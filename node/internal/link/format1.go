@@ -126,11 +126,13 @@ func (r *reader) uint64() uint64 { return binary.BigEndian.Uint64(r.take(8)) }
 
 func (r *reader) time() time.Time { return time.UnixMicro(int64(r.uint64())).UTC() }
 
-func (r *reader) string() string {
-	text, n := protowire.ConsumeString(r.rest)
+func (r *reader) string() string { return string(r.sized()) }
+
+func (r *reader) sized() []byte {
+	text, n := protowire.ConsumeBytes(r.rest)
 	if n < 0 {
 		*r = reader{failed: true}
-		return ""
+		return nil
 	}
 	r.rest = r.rest[n:]
 	return text

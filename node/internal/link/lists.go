@@ -46,9 +46,24 @@ func (s Scope) TrashPrefix() string { return store.TermTrash + s.Prefix("") }
 // TagKey returns what the index knows a tag by. Tags with the same key are one tag.
 func TagKey(tag string) string { return fold(tag) }
 
+// has reports whether the scope is one of the link's.
+func (s Scope) has(l *Link) bool {
+	switch {
+	case s.Domain != "":
+		return l.Domain == s.Domain
+	case s.Team != "":
+		return l.Team == s.Team
+	}
+	return s.Owner == auth.Anonymous || l.Owner == s.Owner && l.listedByOwner()
+}
+
+func (l *Link) listedByOwner() bool {
+	return l.Owner != auth.Anonymous && l.Owner != auth.Admin && (l.Team == "" || l.Owner.IsKey())
+}
+
 func (l *Link) scopes() []Scope {
 	scopes := append(make([]Scope, 0, 3), Scope{})
-	if l.Owner != auth.Anonymous && l.Owner != auth.Admin && (l.Team == "" || l.Owner.IsKey()) {
+	if l.listedByOwner() {
 		scopes = append(scopes, Scope{Owner: l.Owner})
 	}
 	if l.Team != "" {
@@ -80,5 +95,9 @@ func (l *Link) ListTerms() (terms []string) {
 }
 
 func newestFirst(at time.Time) string {
-	return string(binary.BigEndian.AppendUint64(nil, math.MaxInt64-uint64(at.UnixMicro())))
+	return string(appendNewestFirst(nil, at))
+}
+
+func appendNewestFirst(position []byte, at time.Time) []byte {
+	return binary.BigEndian.AppendUint64(position, math.MaxInt64-uint64(at.UnixMicro()))
 }

@@ -1,6 +1,8 @@
 package link
 
 import (
+	"strings"
+
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/store"
 	"golang.org/x/text/cases"
@@ -43,8 +45,8 @@ func decodeLive(key string, data []byte) (Link, bool) {
 
 // fold is part of the stored index terms, so its results must never change.
 func fold(text string) string {
-	if text == "" {
-		return ""
+	if isASCII(text) {
+		return strings.ToLower(text)
 	}
 	return cases.Fold().String(norm.NFC.String(text))
 }

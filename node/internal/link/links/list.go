@@ -3,8 +3,10 @@ package links
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/client/code"
@@ -31,7 +33,14 @@ const (
 type Query struct {
 	Text string
 	Tags []string // a link must have them all
-	Host string   // as Draft.Host, to recognise a short link in Text
+	// A link must have one of AnyTags and none of WithoutTags, and lack one of WithoutAllTags. An empty list asks nothing.
+	AnyTags, WithoutTags, WithoutAllTags []string
+	// CreatedFrom and CreatedTo are both included. UnexpiredAt leaves out links that have expired by then. Zero asks nothing.
+	CreatedFrom, CreatedTo, UnexpiredAt time.Time
+	Limited                             bool     // keeps to links that have a limit of visits
+	ExceptIDs                           []uint64 // sorted, and 40,000 at most
+
+	Host string // as Draft.Host, to recognise a short link in Text
 	// Team keeps to one team's links, or with NoTeam to those that have none.
 	Team    string
 	Owner   auth.Principal
@@ -43,7 +52,7 @@ type Query struct {
 	AllowPartial bool
 }
 
-// Page is links, newest first. A search may give a short or empty page that has a Next.
+// Page is links, newest first. It may be short or empty and still have a Next, but a search's seldom is.
 type Page struct {
 	Links []link.Link
 	Next  string // empty at the end
@@ -66,36 +75,74 @@ func (s *Service) List(ctx context.Context, caller auth.Caller, query Query) (Pa
 		return s.listVisited(ctx, caller, query, site, path)
 	}
 	query.Text = s.withBareSlugs(query.Text, query.Host)
-	for i := range scans {
-		scans[i].Filter, scans[i].AllowPartial = query.filter(), query.AllowPartial
-	}
 	// A cursor is a position in the first list, as the first release has it.
 	cursor, err := base64.RawURLEncoding.DecodeString(query.Cursor)
 	after, ofThisList := strings.CutPrefix(string(cursor), scans[0].Prefix)
 	if err != nil || len(cursor) > 0 && (len(cursor) > kv.MaxKeyBytes || !ofThisList) {
 		return Page{}, invalidCursor()
 	}
-	var page Page
-	merged := newMerger(s.store, scans, after)
-	for fills := 0; fills < maxScans+min(len(scans)-1, maxRefills) && len(page.Links) < query.Limit && !merged.ended(); fills++ {
-		if err := merged.fill(ctx, query.Limit-len(page.Links)); err != nil {
+	read, err := s.readIndex(ctx, caller, query, scans, after)
+	if err != nil {
+		return Page{}, err
+	}
+	if read.sparse {
+		if err := s.readAll(ctx, caller, query, &read); err != nil && !(query.AllowPartial && errors.Is(err, kv.ErrUnavailable)) {
 			return Page{}, err
 		}
-		page.Partial = page.Partial || merged.partial()
-		for len(page.Links) < query.Limit {
+	}
+	page := Page{Links: read.links, Partial: read.partial}
+	if !read.ended {
+		page.Next = base64.RawURLEncoding.EncodeToString([]byte(scans[0].Prefix + read.position))
+	}
+	return page, nil
+}
+
+// reading is a page in the making.
+type reading struct {
+	links    []link.Link
+	position string
+	ended    bool
+	partial  bool
+	sparse   bool // so few links fit that a pass over all is the quicker way on
+}
+
+// readIndex fills a page from the index, or as much of it as a bounded number of scans does.
+func (s *Service) readIndex(ctx context.Context, caller auth.Caller, query Query, scans []kv.Query, after string) (read reading, _ error) {
+	filter := query.filter()
+	var trial indexTrial
+	for i := range scans {
+		scans[i].Filter, scans[i].AllowPartial = filter, query.AllowPartial
+	}
+	if query.isSelective(filter) {
+		trial = s.newIndexTrial()
+		for i := range scans {
+			scans[i].Examine = trial.examine(query.Limit)
+		}
+	}
+	merged := newMerger(s.store, scans, after)
+	maxFills := max(maxScans+min(len(scans)-1, maxRefills), trial.scans)
+	for fills := 1; fills <= maxFills && len(read.links) < query.Limit && !merged.ended(); fills++ {
+		had := len(read.links)
+		if err := merged.fill(ctx, min(query.Limit-had, MaxPageLinks)); err != nil {
+			return read, err
+		}
+		read.partial = read.partial || merged.partial()
+		for len(read.links) < query.Limit {
 			found, ok := merged.next()
 			if !ok {
 				break
 			}
 			if query.admits(caller, found.Link) {
-				page.Links = append(page.Links, found.Link)
+				read.links = append(read.links, found.Link)
 			}
 		}
+		if !read.partial && trial.isLost(fills, len(read.links)-had, query.Limit-len(read.links)) {
+			break
+		}
 	}
-	if !merged.ended() {
-		page.Next = base64.RawURLEncoding.EncodeToString([]byte(scans[0].Prefix + merged.position))
-	}
-	return page, nil
+	read.position, read.ended = merged.position, merged.ended()
+	read.sparse = trial.scans > 0 && !read.ended && !read.partial && len(read.links) < query.Limit
+	return read, nil
 }
 
 // scans returns a scan of each list of the index that has links for the query. No link is in two of them.
@@ -174,17 +221,37 @@ func (q Query) check() (Query, error) {
 	if q.Owner != "" && q.Owner != auth.Admin && !q.Owner.IsKey() && q.Owner.Email() == "" {
 		return q, refusal.BadInput("owner is %s; use admin, key:NAME or user:EMAIL", refusal.Quoted(string(q.Owner)))
 	}
-	var err error
-	q.Tags, err = input.Tags(q.Tags)
-	return q, err
+	for _, tags := range []*[]string{&q.Tags, &q.AnyTags, &q.WithoutTags, &q.WithoutAllTags} {
+		var err error
+		if *tags, err = input.Tags(*tags); err != nil {
+			return q, err
+		}
+	}
+	if len(q.Tags) == 0 && len(q.AnyTags) == 1 { // the index has a list for it
+		q.Tags, q.AnyTags = q.AnyTags, nil
+	}
+	return q, nil
 }
 
 // admits is the last word on what a list shows, so a fault in the index cannot show another team's link.
 func (q Query) admits(caller auth.Caller, l link.Link) bool {
-	lacks := func(tag string) bool { return !l.HasTag(tag) }
-	return l.ReadableBy(caller) && l.Deleted == q.Deleted && l.Trashed() == q.Deleted &&
-		(q.Team == "" || l.Team == storedTeam(q.Team)) && (q.Owner == "" || l.Owner == q.Owner) &&
-		(q.Domain == nil || l.Domain == *q.Domain) && !slices.ContainsFunc(q.Tags, lacks)
+	criteria := q.criteria()
+	return l.ReadableBy(caller) && criteria.Admit(&l)
+}
+
+func (q Query) criteria() link.Criteria {
+	return link.Criteria{
+		Deleted: q.Deleted, OfTeam: q.Team != "", Team: storedTeam(q.Team), Owner: q.Owner, Domain: q.Domain,
+		Tags: q.Tags, AnyTags: q.AnyTags, WithoutTags: q.WithoutTags, WithoutAllTags: q.WithoutAllTags,
+		CreatedFrom: link.MicrosOf(q.CreatedFrom), CreatedTo: link.MicrosOf(q.CreatedTo), UnexpiredAt: link.MicrosOf(q.UnexpiredAt),
+		Limited: q.Limited, ExceptIDs: q.ExceptIDs,
+	}
+}
+
+// isSelective reports whether the query may pass over many entries of its lists.
+func (q Query) isSelective(filter []byte) bool {
+	return len(filter) > 0 || q.Team == NoTeam || q.Owner != "" || q.Domain != nil || len(q.AnyTags)+len(q.WithoutTags)+len(q.WithoutAllTags) > 0 ||
+		!q.CreatedFrom.IsZero() || !q.CreatedTo.IsZero() || !q.UnexpiredAt.IsZero() || q.Limited || len(q.ExceptIDs) > 0
 }
 
 // splitTags returns the tag to find in the index, if any, and the others. The trash has no lists by tag.

@@ -2,6 +2,7 @@ package links
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
@@ -32,10 +33,13 @@ func (s *Service) Select(caller auth.Caller, query Query) (Selection, error) {
 		domain = *query.Domain
 	}
 	key := fmt.Sprintf("%q %q %q %q %q %q %t", scopes, query.Team, query.Owner, domain, query.Tags, query.Text, query.Deleted)
+	// A time that follows the clock must not make each request a new selection.
+	key += fmt.Sprintf(" %q %q %q %d %d %d %t %d", query.AnyTags, query.WithoutTags, query.WithoutAllTags,
+		query.CreatedFrom.UnixMicro(), query.CreatedTo.UnixMicro(), query.UnexpiredAt.Truncate(time.Minute).Unix(), query.Limited, query.ExceptIDs)
 	return Selection{caller, query, key, link.Filter(s.withBareSlugs(query.Text, query.Host))}, nil
 }
 
 // Has reports whether a link is in the selection.
 func (s Selection) Has(l link.Link) bool {
-	return s.Query.admits(s.Caller, l) && (len(s.filter) == 0 || link.Schema{}.Matches(s.filter, l.Key(), l.Encode()))
+	return s.Query.admits(s.Caller, l) && (len(s.filter) == 0 || l.Matches(s.filter))
 }
