@@ -11,8 +11,12 @@ import (
 	"github.com/slugring/slugring/kv"
 )
 
-// concurrentReads is enough for the store to batch its peer calls.
-const concurrentReads = 64
+const (
+	// concurrentReads is enough for the store to batch its peer calls.
+	concurrentReads = 64
+	// These bound the packs that ReadEach holds at once.
+	linksPerBatch, concurrentBatches = 128, 2
+)
 
 // Read returns a link's history, as a majority of its replicas know it.
 func Read(ctx context.Context, store *kv.Store, link uint64) (past History, err error) {
@@ -22,34 +26,57 @@ func Read(ctx context.Context, store *kv.Store, link uint64) (past History, err 
 
 // ReadEach is Read for many links. It gives visit each link's index and history, in no order and one at a time.
 func ReadEach(ctx context.Context, store *kv.Store, links []uint64, visit func(i int, past *History)) error {
-	byGroup := map[group][]int{}
-	for i, link := range links {
-		byGroup[groupOf(link)] = append(byGroup[groupOf(link)], i)
+	byID := make([]int, len(links)) // so that a group's links are neighbours
+	for i := range byID {
+		byID[i] = i
 	}
+	slices.SortFunc(byID, func(a, b int) int { return cmp.Compare(links[a], links[b]) })
 	var visiting sync.Mutex
 	reads, ctx := errgroup.WithContext(ctx)
-	reads.SetLimit(concurrentReads)
-	for g, members := range byGroup {
+	reads.SetLimit(concurrentBatches)
+	for batch := range slices.Chunk(byID, linksPerBatch) {
 		reads.Go(func() error {
-			// The packs are read first. One that is blank by then was copied before, so
-			// the second read has it; in the other order it could slip between the two.
-			packs, err := store.Tallies(ctx, g.key())
-			if err != nil {
-				return err
-			}
-			for _, i := range members {
-				past, err := readAfterPacks(ctx, store, links[i], packs)
-				if err != nil {
-					return err
-				}
+			return readBatch(ctx, store, links, batch, func(i int, past *History) {
 				visiting.Lock()
-				visit(i, &past)
-				visiting.Unlock()
-			}
-			return ctx.Err()
+				defer visiting.Unlock()
+				visit(i, past)
+			})
 		})
 	}
 	return reads.Wait()
+}
+
+// readBatch reads the links at some indexes, which are in the order of the links.
+func readBatch(ctx context.Context, store *kv.Store, links []uint64, batch []int, visit func(i int, past *History)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	groupKeys, linkKeys := make([]string, len(batch)), make([]string, len(batch))
+	for n, i := range batch {
+		groupKeys[n], linkKeys[n] = groupOf(links[i]).key(), linkKey(links[i])
+	}
+	groupKeys = slices.Compact(groupKeys)
+	// The packs are read first. One that is blank by then was copied before, so
+	// the second read has it; in the other order it could slip between the two.
+	packs, err := store.TalliesOf(ctx, groupKeys)
+	if err != nil {
+		return err
+	}
+	own, err := store.TalliesOf(ctx, linkKeys)
+	if err != nil {
+		return err
+	}
+	for n, i := range batch {
+		if n > 0 && groupOf(links[i]) != groupOf(links[batch[n-1]]) {
+			packs = packs[1:]
+		}
+		past, err := historyWithPacks(own[n], packs[0], links[i])
+		if err != nil {
+			return err
+		}
+		visit(i, &past)
+	}
+	return nil
 }
 
 func readAfterPacks(ctx context.Context, store *kv.Store, link uint64, packs []kv.Tally) (History, error) {
@@ -57,6 +84,10 @@ func readAfterPacks(ctx context.Context, store *kv.Store, link uint64, packs []k
 	if err != nil {
 		return History{}, err
 	}
+	return historyWithPacks(tallies, packs, link)
+}
+
+func historyWithPacks(tallies, packs []kv.Tally, link uint64) (_ History, err error) {
 	if tallies, err = withPacks(tallies, packs, link); err != nil {
 		return History{}, err
 	}
