@@ -11,6 +11,7 @@ type difference struct {
 	partition int
 	digest    uint64 // the peer's
 	boot      uint64 // the peer's too: a crash before the pull may take away some of what the digest covered
+	deletions uint64 // this node's: after one, the peer's copy may hold a tombstone that this one lacks again
 }
 
 // absorbed remembers the copies that this node has pulled whole under the newest roster.

@@ -67,7 +67,11 @@ func (r *Repairer) compare(ctx context.Context, view *disk.View, peer ring.ID, s
 	}
 	copies = map[int]disk.PeerCopy{}
 	for i, partition := range partitions {
-		if theirs := (difference{partition, reply.Digests[i], reply.Boot}); theirs.digest != own[i] && !r.absorbed.has(view.Roster.Number, peer, theirs) {
+		if reply.Digests[i] == own[i] {
+			continue
+		}
+		_, deletions := r.Disk.Floor(partition)
+		if theirs := (difference{partition, reply.Digests[i], reply.Boot, deletions}); !r.absorbed.has(view.Roster.Number, peer, theirs) {
 			differing, copies[partition] = append(differing, theirs), disk.PeerCopy{Digest: theirs.digest, Deltas: deltas[partition]}
 		}
 	}
