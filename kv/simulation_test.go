@@ -15,6 +15,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
+	"github.com/slugring/slugring/kv/internal/wire"
 	"github.com/slugring/slugring/ring"
 )
 
@@ -27,6 +28,7 @@ const (
 	faultsPerRun   = 24
 	simulatedUsers = 4
 	mostMachines   = 7
+	latestMessage  = 7 * time.Second // longer than the world delays one
 )
 
 // coverage counts what the faults led to, so that a simulation that has gone quiet fails.
@@ -324,6 +326,7 @@ func (s *simulation) heal() (members []*life) {
 		}
 		s.locked(func() { m.life.skew = max(0, m.life.skew) }) // slow clocks would only put expiry off
 	}
+	time.Sleep(latestMessage)
 	s.await("one stable roster at level 2", 5*time.Minute, func() bool {
 		s.observe()
 		members = nil
@@ -334,7 +337,10 @@ func (s *simulation) heal() (members []*life) {
 		}
 		return !slices.ContainsFunc(members, func(l *life) bool {
 			view := l.disk.View()
-			return !view.Admitted() || l.IndexLevel() < 2 || view.Roster.Joint() || len(view.Roster.Members) != len(members) || view.Roster.Number != members[0].disk.View().Roster.Number
+			// A proposal or a forced removal that was given up is still finished, even if the nodes that it names are back.
+			proposed, _ := l.disk.Register(view, wire.RosterKey)
+			changing := view.Roster.Joint() || view.Self.Pledge != nil || proposed.Latest().Version > 0
+			return !view.Admitted() || l.IndexLevel() < 2 || changing || len(view.Roster.Members) != len(members) || view.Roster.Number != members[0].disk.View().Roster.Number
 		})
 	})
 	s.awaitConvergence(members)
@@ -379,7 +385,7 @@ func converged(members []*life) bool {
 
 // finalValues ends every round, and reads each key.
 func (s *simulation) finalValues(reader *life) map[string]string {
-	time.Sleep(7 * time.Second) // the latest message lands, and may open a round
+	time.Sleep(latestMessage) // it may open a round
 	final := map[string]string{}
 	for i := range s.keys.Load() + 2 {
 		key := fmt.Sprint("k", i)
