@@ -161,6 +161,22 @@ func TestAForcedRemovalRefusesWhatItCannotFence(t *testing.T) {
 	})
 }
 
+// Force is used only where a plain removal is refused, so one that can never finish must not pass for under way.
+func TestRuleARemovalWhoseLeaverHasDiedIsRefusedAndCanBeForced(t *testing.T) {
+	raised(t, "ab", func(s *script) {
+		s.create("a", "key", "link")
+		s.adopt(s.joint("", "b"), "ab")
+		s.must(s.node("a").Remove(s.ctx, "b"))
+		s.only("a")
+		if err := s.node("a").Remove(s.ctx, "b"); !errors.Is(err, ErrUnsafe) {
+			s.t.Fatalf("with b gone, the removal is answered with %v", err)
+		}
+		s.force("b", "a")
+		s.must(s.node("a").Remove(s.ctx, "b"))
+		s.wantRead("a", "key", "link")
+	})
+}
+
 func TestAForcedRemovalSaysWhatMayBeLostAndRestoresEveryCopy(t *testing.T) {
 	const keys = 200
 	running(t, "abcdef", keys, func(s *script) {
@@ -213,6 +229,27 @@ func TestAForcedRemovalSaysWhatMayBeLostAndRestoresEveryCopy(t *testing.T) {
 		if err := <-s.node("e").Ended(); !errors.Is(err, ErrWrittenOff) {
 			s.t.Errorf("e ends with %v", err)
 		}
+	})
+}
+
+func TestAForcedRemovalThatWasGivenUpStillWritesOffNodesThatAreBack(t *testing.T) {
+	running(t, "abcd", 20, func(s *script) {
+		s.reconfigure("abcd", atLevel(2))
+		s.awaitLevel("abcd", 2)
+		s.powerOff(s.machine("c"))
+		s.powerOff(s.machine("d"))
+		s.fateOf(lost, func(_, _ string, request *wire.Request) bool { return request.GetPledge() != nil })
+		if _, err := s.node("a").ForceRemove(s.ctx, []string{"c", "d"}); !errors.Is(err, ErrUnavailable) {
+			s.t.Fatal(err)
+		}
+		s.powerOn(s.machine("c"))
+		s.powerOn(s.machine("d"))
+		time.Sleep(5 * time.Second)
+		s.only("abcd")
+		s.await("c and d are written off", 30*time.Second, func() bool {
+			return s.node("c").disk.View().Self.WrittenOff && s.node("d").disk.View().Self.WrittenOff
+		})
+		s.wantKeys("a", 20)
 	})
 }
 

@@ -43,7 +43,15 @@ func (a *Agent) Change(ctx context.Context, change Change) error {
 		members, copies := change.apply(view)
 		switch {
 		case slices.Equal(members, view.Roster.Members) && copies == view.Copies():
-			return nil
+			if decided || !view.Roster.Joint() || view.Roster.Forced() || len(change.Remove) == 0 {
+				return nil
+			}
+			// The removal is under way, but may have lost its majority since.
+			answered := a.Caller.Statuses(ctx, view, ring.IDs(view.Roster.Everyone()))
+			if decided = a.Disk.View() != view; !decided {
+				return checkFeasible(view, view.Roster, answered)
+			}
+			continue
 		case view.Roster.Joint():
 			return fmt.Errorf("%w: another change of the roster is running; try again when `slugring cluster status` shows it stable", ErrUnsafe)
 		case len(members) == 0 && len(view.Roster.Members) == 1:
