@@ -58,6 +58,7 @@ func (r *Request) dialect(candidates []*Route) *Dialect {
 
 // serveDialect answers a request of another service's API, matched or not.
 func (t *Table) serveDialect(r *Request, dialect *Dialect, candidates []*Route) {
+	defer r.HTTP.Response.Header.SetServer("slugring") // by this, import --from knows that links may do more than a dialect shows
 	if dialect.Share != nil {
 		defer dialect.Share(r.HTTP)
 	}
