@@ -91,6 +91,21 @@ func (h *history) run(store *Store, in input, claim bool, stillUp func() bool) {
 	h.operations = append(h.operations, porcupine.Operation{Input: in, Call: start, Output: out, Return: h.ticks.Add(1)})
 }
 
+// reduce counts a reduction as a read of each of the latest keys.
+func (h *history) reduce(t *testing.T, store *Store, newest int, stillUp func() bool) {
+	start := h.ticks.Add(1)
+	listed, err := reduceAll(t, store)
+	if err != nil || !stillUp() {
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for i := max(0, newest-3); i <= newest+1; i++ {
+		key := fmt.Sprint("k", i)
+		h.operations = append(h.operations, porcupine.Operation{Input: input{verb: read, key: key}, Call: start, Output: output{data: listed[key]}, Return: h.ticks.Add(1)})
+	}
+}
+
 func (h *history) lookup(store *Store, key string) {
 	start := h.ticks.Add(1)
 	value, ok, sole := store.Local(key)

@@ -172,6 +172,8 @@ func (s *simulation) use(ctx context.Context, user int) {
 			}
 		case choice < 4:
 			s.history.lookup(l.Store, fmt.Sprint("k", s.intN(newest+1)))
+		case choice < 5 && s.intN(3) == 0:
+			s.history.reduce(s.t, l.Store, newest, stillUp)
 		case choice < 6:
 			s.history.run(l.Store, input{verb: read, key: fmt.Sprint("k", s.intN(newest+1))}, false, stillUp)
 		default:
