@@ -25,7 +25,7 @@ func TestATinyRunMeasuresRealProcesses(t *testing.T) {
 		t.Skip("too slow for -short")
 	}
 	dir := t.TempDir()
-	args := strings.Fields("zipf,unknown create kill counting reports --nodes=1,3 --links=200 --rounds=1 --duration=200ms --warmup=20ms --connections=6 --rate=500")
+	args := strings.Fields("zipf,unknown create kill counting reports search export --nodes=1,3 --links=200 --rounds=1 --duration=200ms --warmup=20ms --connections=6 --rate=500")
 	var out strings.Builder
 	if err := run(t.Context(), append(args, "--out", dir), &out, t.Output()); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
@@ -47,7 +47,7 @@ func TestATinyRunMeasuresRealProcesses(t *testing.T) {
 			t.Errorf("%s: %+v", name, m)
 		}
 	}
-	for _, want := range []string{"rate, 1 node / empty handler", "≥ 0.90×", "growth of the store", "wrong answers", "with a webhook", "dashboard for a tag"} {
+	for _, want := range []string{"rate, 1 node / empty handler", "≥ 0.90×", "growth of the store", "wrong answers", "with a webhook", "dashboard for a tag", "search / SQLite", "export / backup"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %q in:\n%s", want, &out)
 		}

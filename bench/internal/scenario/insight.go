@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/slugring/slugring/bench/internal/cpus"
 	"github.com/slugring/slugring/bench/internal/load"
 	"github.com/slugring/slugring/bench/internal/report"
 	"github.com/slugring/slugring/bench/internal/servers"
@@ -79,16 +80,7 @@ func reports(ctx context.Context, r *Runner) error {
 	if err := tag(ctx, cluster.System, tagged); err != nil {
 		return err
 	}
-	r.Lab.Progress("%s: a visit to every link, and as many again by Zipf", cluster.Name)
-	for _, workload := range []load.Workload{load.Sweep(cluster.Links), load.Zipf(cluster.Links)} {
-		plan := r.contender(cluster.System, zipf, layout).plan(sweepTimeout)
-		plan.Workload, plan.Requests, plan.Rate = workload, count, 0
-		if _, err := load.Run(ctx, plan); err != nil {
-			return err
-		}
-	}
-	// A node that has become idle sends its counts within two seconds.
-	if err := servers.Sleep(ctx, 3*time.Second); err != nil {
+	if err := r.visitAll(ctx, cluster, layout); err != nil {
 		return err
 	}
 
@@ -118,6 +110,20 @@ func reports(ctx context.Context, r *Runner) error {
 	)
 	r.add(report.Figure{Name: atLinks("peak memory", count), Value: float64(peakMemory()) / mebibyte, Unit: "MiB"})
 	return err
+}
+
+// visitAll gives every link a click, and returns once the clicks are stored.
+func (r *Runner) visitAll(ctx context.Context, cluster *servers.Cluster, layout cpus.Layout) error {
+	r.Lab.Progress("%s: a visit to every link, and as many again by Zipf", cluster.Name)
+	for _, workload := range []load.Workload{load.Sweep(cluster.Links), load.Zipf(cluster.Links)} {
+		plan := r.contender(cluster.System, zipf, layout).plan(sweepTimeout)
+		plan.Workload, plan.Requests, plan.Rate = workload, cluster.Links.Len(), 0
+		if _, err := load.Run(ctx, plan); err != nil {
+			return err
+		}
+	}
+	// A node that has become idle sends its counts within two seconds.
+	return servers.Sleep(ctx, 3*time.Second)
 }
 
 // tag tags the first links of a system.

@@ -42,6 +42,8 @@ func All() []Scenario {
 		Scenario{Name: "overload", Summary: "memory and redirects' latency under floods of costly or stalled requests", Long: true, run: overload},
 		Scenario{Name: "counting", Summary: "Zipf redirects with the counts of level 1, of level 2, and with a webhook for every click", Long: true, run: counting},
 		Scenario{Name: "reports", Summary: "the dashboard and the list by clicks, at 1M links that have all been clicked", Long: true, run: reports},
+		Scenario{Name: "search", Summary: "the oldest of 300,000 links is found by part of a word, beside an SQLite LIKE scan", Long: true, run: search},
+		Scenario{Name: "export", Summary: "an export of 300,000 links with their click totals, beside a backup", Long: true, run: export},
 		Scenario{Name: "wrk", Summary: "one viral link under wrk, and wrk against this load generator", Long: true, run: wrk},
 		Scenario{Name: "soak", Summary: "five nodes under mixed load and faults, 30 minutes by default", Long: true, run: soakRun},
 	)

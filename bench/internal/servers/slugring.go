@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/url"
@@ -209,10 +210,16 @@ func (c *Cluster) Remove(ctx context.Context, node *Process) error {
 func (c *Cluster) Backup(ctx context.Context) error {
 	path := filepath.Join(c.scratch, "backup")
 	defer os.Remove(path)
-	backup := exec.CommandContext(ctx, c.lab.Binary, "backup", path, "--url="+c.Client().URL.String())
-	backup.Env = append(cleanEnvironment(), "SLUGRING_TOKEN="+c.Token)
-	if output, err := backup.CombinedOutput(); err != nil {
-		return fmt.Errorf("slugring backup: %w\n%s", err, output)
+	return c.Command(ctx, io.Discard, "backup", path)
+}
+
+// Command runs a command of slugring as the cluster's admin.
+func (c *Cluster) Command(ctx context.Context, stdout io.Writer, args ...string) error {
+	var stderr strings.Builder
+	command := exec.CommandContext(ctx, c.lab.Binary, append(args, "--url="+c.Client().URL.String())...)
+	command.Env, command.Stdout, command.Stderr = append(cleanEnvironment(), "SLUGRING_TOKEN="+c.Token), stdout, &stderr
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("slugring %s: %w\n%s", args[0], err, &stderr)
 	}
 	return nil
 }
