@@ -1,4 +1,4 @@
-// Package deploy_test runs the deployment files of node/deploy, the compose file and the
+// Package deploy_test runs the deployment files of node/deploy, the Helm chart, the compose file and the
 // Terraform templates as processes on loopback. .ci/deploy installs the programs that it needs.
 package deploy_test
 
@@ -72,6 +72,13 @@ func tail(log string) string { return log[max(0, len(log)-3000):] }
 // start runs a command until the test ends, and shows the end of its output if the test fails.
 func start(t *testing.T, command *exec.Cmd) *exec.Cmd {
 	t.Helper()
+	launch(t, command, func() { _ = command.Wait() })
+	return command
+}
+
+// launch is start for a caller that has its own way to wait for the command.
+func launch(t *testing.T, command *exec.Cmd, wait func()) {
+	t.Helper()
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	if err != nil {
 		t.Fatal(err)
@@ -83,10 +90,9 @@ func start(t *testing.T, command *exec.Cmd) *exec.Cmd {
 	}
 	t.Cleanup(func() {
 		_ = command.Process.Kill() // it may have been stopped already
-		_ = command.Wait()
+		wait()
 		if t.Failed() {
 			t.Logf("the end of the output of %v:\n%s", command.Args, tail(read(t, log.Name())))
 		}
 	})
-	return command
 }
