@@ -16,6 +16,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/alecthomas/kong"
+	"github.com/slugring/slugring/node/internal/cli/completion"
 	"github.com/slugring/slugring/node/internal/server/heap"
 )
 
@@ -34,6 +35,8 @@ type commands struct {
 	Dev     devCommand     `cmd:"" group:"Run" help:"Run a cluster on this machine, to try it."`
 	Health  healthCommand  `cmd:"" group:"Run" help:"Exit with 0 if the node on this machine is ready."`
 	Version versionCommand `cmd:"" group:"Run" help:"Print this build's version."`
+
+	Completion completionCommand `cmd:"" group:"Run" help:"Print a shell's completion script."`
 
 	Shorten  shortenCommand  `cmd:"" group:"Links" help:"Create a link."`
 	List     listCommand     `cmd:"" group:"Links" help:"List and search your links, newest first."`
@@ -104,6 +107,10 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		kong.Writers(stdout, stderr), kong.Exit(func(status int) { panic(exit(status)) }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 	)
+	if len(args) > 1 && args[0] == completion.Request {
+		fmt.Fprint(stdout, completion.Answer(ctx, parser.Model.Node, args[1:]))
+		return 0
+	}
 	command, err := parser.Parse(respell(args))
 	if err != nil {
 		fmt.Fprintf(stderr, "slugring: %v\nRun `%s --help` for usage.\n", err, commandPath(err))
