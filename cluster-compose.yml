@@ -31,6 +31,8 @@ x-node: &node
 
 # A directory of the host, for the files that settings name. The default is an empty volume.
 x-files: &files ${SLUGRING_FILES:-files}:/etc/slugring:ro
+# A directory of the host that all nodes share, for SLUGRING_BACKUP_TO=/backups. The default is a volume.
+x-backups: &backups ${SLUGRING_BACKUPS:-backups}:/backups
 
 x-environment: &environment
   SLUGRING_DATA_DIR: /data
@@ -50,13 +52,8 @@ x-environment: &environment
   SLUGRING_BOOTSTRAP_EXPECT: ${SLUGRING_BOOTSTRAP_EXPECT:-3}
   SLUGRING_METRICS_LISTEN: ${SLUGRING_METRICS_LISTEN:-:7948}
   # The load balancer is in the subnet, and passes on forwarding headers only from SLUGRING_TRUSTED_PROXIES.
-  SLUGRING_TRANSFER_RATE:
   SLUGRING_TRUSTED_PROXIES: ${SLUGRING_SUBNET:-10.83.76.0/24},${SLUGRING_TRUSTED_PROXIES:-}
   # Until there is a proxy in front, every caller comes from this machine, and would share one limit.
-  SLUGRING_OIDC_CLIENT_ID:
-  SLUGRING_OIDC_CLIENT_SECRET:
-  SLUGRING_OIDC_CLIENT_SECRET_FILE:
-  SLUGRING_OIDC_ISSUER:
   SLUGRING_RATE_LIMIT: ${SLUGRING_RATE_LIMIT:-0}
   # Long enough for the load balancer to see /readyz fail before the port closes.
   SLUGRING_SHUTDOWN_DELAY: ${SLUGRING_SHUTDOWN_DELAY:-2s}
@@ -85,6 +82,10 @@ x-environment: &environment
   SLUGRING_LOG_LEVEL:
   SLUGRING_MAX_CONNECTIONS:
   SLUGRING_MIN_FREE_DISK:
+  SLUGRING_OIDC_CLIENT_ID:
+  SLUGRING_OIDC_CLIENT_SECRET:
+  SLUGRING_OIDC_CLIENT_SECRET_FILE:
+  SLUGRING_OIDC_ISSUER:
   SLUGRING_PARTITIONS:
   SLUGRING_READ_TIMEOUT:
   SLUGRING_REPLACE_AFTER:
@@ -92,6 +93,7 @@ x-environment: &environment
   SLUGRING_SLUG_LENGTH:
   SLUGRING_TLS_CERT:
   SLUGRING_TLS_KEY:
+  SLUGRING_TRANSFER_RATE:
   SLUGRING_VIRAL_QUIET:
   SLUGRING_VIRAL_RATE:
   SLUGRING_VIRAL_SECRET:
@@ -99,33 +101,44 @@ x-environment: &environment
   SLUGRING_VIRAL_WEBHOOK:
   SLUGRING_ZONE:
 
+  # For SLUGRING_BACKUP_TO=s3://BUCKET/PREFIX, likewise.
+  AWS_ACCESS_KEY_ID:
+  AWS_CA_BUNDLE:
+  AWS_DEFAULT_REGION:
+  AWS_EC2_METADATA_DISABLED:
+  AWS_ENDPOINT_URL:
+  AWS_ENDPOINT_URL_S3:
+  AWS_REGION:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
+
 services:
   node1:
     <<: *node
     environment: {<<: *environment, SLUGRING_NAME: node1}
-    volumes: ["node1:/data", *files]
+    volumes: ["node1:/data", *files, *backups]
     ports: ["127.0.0.1:8081:8080"]
   node2:
     <<: *node
     environment: {<<: *environment, SLUGRING_NAME: node2}
-    volumes: ["node2:/data", *files]
+    volumes: ["node2:/data", *files, *backups]
     ports: ["127.0.0.1:8082:8080"]
   node3:
     <<: *node
     environment: {<<: *environment, SLUGRING_NAME: node3}
-    volumes: ["node3:/data", *files]
+    volumes: ["node3:/data", *files, *backups]
     ports: ["127.0.0.1:8083:8080"]
   node4:
     <<: *node
     profiles: [more]
     environment: {<<: *environment, SLUGRING_NAME: node4}
-    volumes: ["node4:/data", *files]
+    volumes: ["node4:/data", *files, *backups]
     ports: ["127.0.0.1:8084:8080"]
   node5:
     <<: *node
     profiles: [more]
     environment: {<<: *environment, SLUGRING_NAME: node5}
-    volumes: ["node5:/data", *files]
+    volumes: ["node5:/data", *files, *backups]
     ports: ["127.0.0.1:8085:8080"]
 
   balancer:
@@ -164,3 +177,4 @@ volumes:
   node4:
   node5:
   files:
+  backups:

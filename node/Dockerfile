@@ -13,13 +13,14 @@ RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache
     CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     go build -buildvcs=false -trimpath -o /out/slugring \
     -ldflags "-s -w -X github.com/slugring/slugring/node/internal/server/version.release=$VERSION" ./node/cmd/slugring
-RUN mkdir -p /out/data /out/tmp
+RUN mkdir -p /out/data /out/backups /out/tmp
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/slugring /usr/local/bin/slugring
 # A new volume takes its owner from the directory that it is mounted on.
 COPY --from=build --chown=65532:65532 /out/data /data
+COPY --from=build --chown=65532:65532 /out/backups /backups
 COPY --from=build --chown=65532:65532 /out/tmp /tmp
 USER 65532:65532
 ENV SLUGRING_DATA_DIR=/data SLUGRING_LISTEN=:8080

@@ -1,5 +1,6 @@
 locals {
   https    = var.certificate_arn != null
+  acme     = var.acme_email != null
   base_url = coalesce(var.base_url, "http://${aws_lb.this.dns_name}")
 
   check = { interval = 5, threshold = 2 }
@@ -9,11 +10,13 @@ locals {
 
 resource "aws_lb" "this" {
   name                       = "slugring-${var.name}"
-  load_balancer_type         = "application"
+  load_balancer_type         = local.acme ? "network" : "application"
   subnets                    = aws_subnet.balancer[*].id
   security_groups            = [aws_security_group.balancer.id]
-  drop_invalid_header_fields = true
-  enable_deletion_protection = var.keep_data
+  drop_invalid_header_fields = local.acme ? null : true
+  # Each zone's address leads to every node, so it works on while that zone's node restarts.
+  enable_cross_zone_load_balancing = local.acme ? true : null
+  enable_deletion_protection       = var.keep_data
 
   depends_on = [aws_route.internet]
 }
@@ -22,11 +25,14 @@ resource "aws_lb_target_group" "nodes" {
   name                 = "slugring-${var.name}"
   vpc_id               = aws_vpc.this.id
   target_type          = "ip"
-  protocol             = "HTTP"
+  protocol             = local.acme ? "TCP" : "HTTP"
+  preserve_client_ip   = local.acme ? true : null
   port                 = local.ports.http
   deregistration_delay = 30
 
   health_check {
+    protocol            = "HTTP"
+    port                = local.acme ? local.ports.plain : "traffic-port"
     path                = "/readyz"
     matcher             = "200"
     interval            = local.check.interval
@@ -44,10 +50,11 @@ resource "aws_lb_target_group_attachment" "node" {
   depends_on = [aws_subnet.nodes]
 }
 
+# The listener that every configuration has. With ACME it carries TLS to the nodes.
 resource "aws_lb_listener" "http" {
   load_balancer_arn = aws_lb.this.arn
-  protocol          = "HTTP"
-  port              = 80
+  protocol          = local.acme ? "TCP" : "HTTP"
+  port              = local.acme ? 443 : 80
 
   default_action {
     type             = local.https ? "redirect" : "forward"

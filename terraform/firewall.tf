@@ -4,7 +4,9 @@ locals {
     gossip-udp = { protocol = "udp", port = local.ports.gossip }
     peer       = { protocol = "tcp", port = local.ports.peer }
   }
-  user_ports = local.https ? [80, 443] : [80]
+  user_ports = local.https || local.acme ? [80, 443] : [80]
+  # The plain port is the one below the HTTP port.
+  lowest_node_port = local.acme ? local.ports.plain : local.ports.http
 }
 
 resource "aws_security_group" "nodes" {
@@ -32,7 +34,7 @@ resource "aws_vpc_security_group_egress_rule" "balancer" {
   security_group_id            = aws_security_group.balancer.id
   referenced_security_group_id = aws_security_group.nodes.id
   ip_protocol                  = "tcp"
-  from_port                    = local.ports.http
+  from_port                    = local.lowest_node_port
   to_port                      = local.ports.http
 }
 
@@ -40,7 +42,7 @@ resource "aws_vpc_security_group_ingress_rule" "http" {
   security_group_id            = aws_security_group.nodes.id
   referenced_security_group_id = aws_security_group.balancer.id
   ip_protocol                  = "tcp"
-  from_port                    = local.ports.http
+  from_port                    = local.lowest_node_port
   to_port                      = local.ports.http
 }
 
@@ -72,7 +74,7 @@ resource "aws_vpc_security_group_ingress_rule" "metrics" {
 }
 
 resource "aws_vpc_security_group_egress_rule" "https" {
-  description       = "S3, Systems Manager, CloudWatch and packages"
+  description       = "S3, Systems Manager, CloudWatch, packages, ACME, single sign-on and webhooks"
   security_group_id = aws_security_group.nodes.id
   cidr_ipv4         = "0.0.0.0/0"
   ip_protocol       = "tcp"

@@ -55,3 +55,28 @@ resource "aws_iam_role_policy" "node" {
     ]
   })
 }
+
+locals {
+  backup_path = var.backup_to == null ? "" : trimsuffix(trimprefix(var.backup_to, "s3://"), "/")
+}
+
+resource "aws_iam_role_policy" "backups" {
+  count = var.backup_to == null ? 0 : 1
+  role  = aws_iam_role.node.name
+
+  policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [
+      {
+        Effect   = "Allow"
+        Action   = ["s3:ListBucket", "s3:ListBucketMultipartUploads"]
+        Resource = ["arn:${data.aws_partition.this.partition}:s3:::${split("/", local.backup_path)[0]}"]
+      },
+      {
+        Effect   = "Allow"
+        Action   = ["s3:PutObject", "s3:GetObject", "s3:DeleteObject", "s3:AbortMultipartUpload"]
+        Resource = ["arn:${data.aws_partition.this.partition}:s3:::${local.backup_path}/*"]
+      },
+    ]
+  })
+}

@@ -1,5 +1,5 @@
 locals {
-  ports = { http = 8080, gossip = 7946, peer = 7947, metrics = 7948 }
+  ports = { http = 8080, plain = 8079, gossip = 7946, peer = 7947, metrics = 7948 }
 
   # The load balancer picks its own addresses, so it is kept out of the subnets where nodes have fixed ones.
   node_cidrs     = [for zone in range(3) : cidrsubnet(var.vpc_cidr, 8, zone)]

@@ -3,7 +3,7 @@
 
 # Read without decrypting, so that no secret reaches the state or a plan.
 data "aws_ssm_parameter" "secret" {
-  for_each        = toset(["cluster-secret", "admin-token"])
+  for_each        = setunion(["cluster-secret", "admin-token"], var.secrets)
   name            = "/slugring/${var.name}/${each.key}"
   with_decryption = false
 
@@ -16,6 +16,11 @@ data "aws_ssm_parameter" "secret" {
 }
 
 locals {
+  secret_flags = { for name in var.secrets : (name == "acme-ca" ? name : "${name}-file") => "/etc/slugring/${name}" }
+  backup_flags = var.backup_to == null ? {} : { backup-to = var.backup_to, backup-every = var.backup_every, backup-keep = tostring(var.backup_keep) }
+  # A Network Load Balancer passes connections on unread, so nobody's forwarding headers are to be believed.
+  front_flags = local.acme ? { acme-email = var.acme_email, http-listen = ":${local.ports.plain}" } : { trusted-proxies = join(",", local.balancer_cidrs) }
+
   flags = merge({
     listen              = ":${local.ports.http}"
     gossip-listen       = ":${local.ports.gossip}"
@@ -28,19 +33,18 @@ locals {
     admin-token-file    = "/etc/slugring/admin-token"
     base-url            = local.base_url
     anonymous           = var.anonymous
-    trusted-proxies     = join(",", local.balancer_cidrs)
     shutdown-delay      = "${local.shutdown_delay_seconds}s"
     log-format          = "json"
-  }, var.settings)
+  }, local.secret_flags, local.backup_flags, local.front_flags, var.settings)
 
   install_script = templatefile("${path.module}/templates/install.sh", {
     region        = var.region
     binary_url    = "s3://${aws_s3_object.binary.bucket}/${aws_s3_object.binary.key}"
     binary_sha256 = filesha256(var.binary)
-    environment   = { for flag, value in local.flags : "SLUGRING_${upper(replace(flag, "-", "_"))}" => value }
+    environment   = merge({ AWS_REGION = var.region }, { for flag, value in local.flags : "SLUGRING_${upper(replace(flag, "-", "_"))}" => value })
     secrets       = { for file, parameter in data.aws_ssm_parameter.secret : file => "${parameter.name}:${parameter.version}" }
     unit          = trimspace(file("${path.module}/../node/deploy/slugring.service"))
-    listen        = local.flags.listen
+    health_flags  = "--listen ${local.flags.listen}${local.acme ? " --acme-email ${var.acme_email}" : ""}"
     target_group  = aws_lb_target_group.nodes.arn
   })
 
@@ -98,5 +102,5 @@ resource "aws_ssm_association" "rollout" {
     })
   }
 
-  depends_on = [aws_volume_attachment.data, aws_lb_target_group_attachment.node, aws_lb_listener.http, aws_lb_listener.https]
+  depends_on = [aws_volume_attachment.data, aws_lb_target_group_attachment.node, aws_lb_listener.http, aws_lb_listener.https, aws_lb_listener.plain]
 }

@@ -91,6 +91,17 @@ variable "certificate_arn" {
   }
 }
 
+variable "acme_email" {
+  description = "Nodes get a certificate for each registered domain, behind a Network Load Balancer. Choose before the first apply."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.acme_email == null || (can(regex("^[\\w.+-]+@[\\w.-]+$", var.acme_email)) && var.certificate_arn == null && can(regex("^https://", var.base_url)))
+    error_message = "acme_email must be an address. It needs an https:// base_url, and no certificate_arn."
+  }
+}
+
 variable "base_url" {
   description = "Prefix of short links, such as https://sho.rt. The default is the load balancer's own address."
   type        = string
@@ -122,9 +133,53 @@ variable "settings" {
     condition = length(setintersection(keys(var.settings), [
       "cluster-secret", "cluster-secret-file", "admin-token", "admin-token-file", "name", "zone", "advertise", "join",
       "bootstrap-expect", "data-dir", "listen", "gossip-listen", "peer-listen", "metrics-listen", "tls-cert", "tls-key",
-      "anonymous", "base-url",
+      "anonymous", "base-url", "oidc-client-secret", "acme-email", "http-listen", "backup-to",
     ])) == 0
-    error_message = "settings cannot hold a secret, a node's identity, its ports or TLS. anonymous and base_url are variables of their own."
+    error_message = "settings cannot hold a secret, a node's identity, its ports or TLS. anonymous, base_url, acme_email and backup_to are variables of their own."
+  }
+}
+
+variable "secrets" {
+  description = "More SecureString parameters under /slugring/<name>/. Each is named after the flag that it sets."
+  type        = set(string)
+  default     = []
+
+  validation {
+    condition     = length(setsubtract(var.secrets, ["oidc-client-secret", "viral-secret", "acme-ca"])) == 0
+    error_message = "secrets may name oidc-client-secret, viral-secret and acme-ca."
+  }
+}
+
+variable "backup_to" {
+  description = "s3://BUCKET/PREFIX, for scheduled backups. The bucket is your own, in this region, so it outlives the cluster."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.backup_to == null || can(regex("^s3://[a-z0-9.-]+(/[\\w.=-]+)*/?$", var.backup_to))
+    error_message = "backup_to must be s3://BUCKET/PREFIX, with letters, digits and . _ = - in the prefix."
+  }
+}
+
+variable "backup_every" {
+  description = "How often a backup is taken, such as 6h or 7d."
+  type        = string
+  default     = "24h"
+
+  validation {
+    condition     = can(regex("^(\\d+[smhd])+$", var.backup_every))
+    error_message = "backup_every must be a duration, such as 6h or 7d."
+  }
+}
+
+variable "backup_keep" {
+  description = "How many backups are kept."
+  type        = number
+  default     = 14
+
+  validation {
+    condition     = var.backup_keep >= 1 && floor(var.backup_keep) == var.backup_keep
+    error_message = "backup_keep must be a whole number, 1 or more."
   }
 }
 

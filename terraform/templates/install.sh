@@ -44,7 +44,7 @@ activate() {
 }
 
 ready() {
-  "$current/slugring" health --listen ${listen} "$@"
+  "$current/slugring" health ${health_flags} "$@"
 }
 
 all_nodes_healthy() {

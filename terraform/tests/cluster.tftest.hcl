@@ -168,6 +168,57 @@ run "an_upgrade_touches_no_instance" {
   }
 }
 
+run "backups_and_single_sign_on" {
+  variables {
+    backup_to   = "s3://mine/slugring/test/"
+    backup_keep = 30
+    secrets     = ["oidc-client-secret"]
+    settings    = { oidc-issuer = "https://id.test", oidc-client-id = "links", hold-level = 1, transfer-rate = "20MiB" }
+  }
+
+  assert {
+    condition = alltrue([for line in [
+      "AWS_REGION='eu-west-1'", "SLUGRING_BACKUP_TO='s3://mine/slugring/test/'", "SLUGRING_BACKUP_EVERY='24h'", "SLUGRING_BACKUP_KEEP='30'",
+      "SLUGRING_OIDC_ISSUER='https://id.test'", "SLUGRING_HOLD_LEVEL='1'", "SLUGRING_TRANSFER_RATE='20MiB'", "SLUGRING_TRUSTED_PROXIES='10.80.100.0/24,",
+      "SLUGRING_OIDC_CLIENT_SECRET_FILE='/etc/slugring/oidc-client-secret'", "--name /slugring/test/oidc-client-secret:1 ",
+    ] : strcontains(aws_s3_object.install.content, line)])
+    error_message = "Each setting must reach the nodes, and each secret as a file."
+  }
+  assert {
+    condition     = flatten(jsondecode(aws_iam_role_policy.backups[0].policy).Statement[*].Resource) == ["arn:aws:s3:::mine", "arn:aws:s3:::mine/slugring/test/*"]
+    error_message = "Nodes must be allowed to list the bucket, and to write under the prefix alone."
+  }
+}
+
+run "automatic_certificates" {
+  variables {
+    acme_email = "ops@sho.test"
+    base_url   = "https://sho.test"
+  }
+
+  assert {
+    condition = (
+      aws_lb.this.load_balancer_type == "network" && aws_lb_target_group.nodes.preserve_client_ip == "true" &&
+      [for listener in [aws_lb_listener.http, aws_lb_listener.plain[0]] : "${listener.protocol}/${listener.port}"] == ["TCP/443", "TCP/80"]
+    )
+    error_message = "Connections on both ports must reach the nodes unread, and from the visitor's address."
+  }
+  assert {
+    condition = alltrue([for rule in [aws_vpc_security_group_egress_rule.balancer, aws_vpc_security_group_ingress_rule.http] :
+      rule.from_port == aws_lb_target_group.plain[0].port && rule.to_port == aws_lb_target_group.nodes.port && rule.to_port == rule.from_port + 1
+    ])
+    error_message = "The load balancer must reach those two ports, and no other."
+  }
+  assert {
+    condition = (
+      strcontains(aws_s3_object.install.content, "SLUGRING_HTTP_LISTEN=':${aws_lb_target_group.nodes.health_check[0].port}'") &&
+      strcontains(aws_s3_object.install.content, "health --listen :8080 --acme-email ops@sho.test ") &&
+      !strcontains(aws_s3_object.install.content, "TRUSTED_PROXIES")
+    )
+    error_message = "Each health check must speak its port's protocol, and no proxy may be trusted."
+  }
+}
+
 run "mistakes_are_refused" {
   command = plan
 
@@ -177,7 +228,11 @@ run "mistakes_are_refused" {
     binary          = "not-built"
     certificate_arn = "arn:aws:acm:eu-west-1:111122223333:certificate/1"
     settings        = { admin-token = "in-the-open" }
+    secrets         = ["misspelt"]
+    backup_to       = "/var/backups"
+    backup_every    = "daily"
+    backup_keep     = 0
   }
 
-  expect_failures = [var.node_count, var.zones, var.binary, var.certificate_arn, var.settings]
+  expect_failures = [var.node_count, var.zones, var.binary, var.certificate_arn, var.settings, var.secrets, var.backup_to, var.backup_every, var.backup_keep]
 }

@@ -22,6 +22,9 @@ func TestEverySettingReachesTheNodes(t *testing.T) {
 			settings = append(settings, flag.Envs[0]+"=my-"+flag.Name)
 		}
 	}
+	for _, name := range []string{"ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN", "REGION", "ENDPOINT_URL", "CA_BUNDLE"} {
+		settings = append(settings, "AWS_"+name+"=mine")
+	}
 	for place, project := range map[string]project{
 		".env":      readCompose(t, strings.Join(settings, "\n")),
 		"the shell": readCompose(t, "", settings...),
