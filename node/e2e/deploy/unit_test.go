@@ -13,7 +13,7 @@ func TestTheUnitIsValid(t *testing.T) {
 	t.Parallel()
 	analyze := testcluster.Need(t, "systemd-analyze")
 	unit := t.TempDir() + "/slugring.service"
-	if err := os.WriteFile(unit, []byte(replace(t, read(t, "slugring.service"), "/usr/local/bin/slugring", testcluster.Binary(t))), 0o644); err != nil {
+	if err := os.WriteFile(unit, []byte(replace(t, read(t, "slugring.service"), "ExecStart=slugring", "ExecStart="+testcluster.Binary(t))), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	// It only warns of a misspelt setting.
