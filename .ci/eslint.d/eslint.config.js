@@ -13,7 +13,10 @@ const firstRelease = [
 
 export default [
   { ignores: firstRelease.map((name) => `${app}/${name}.js`) },
+  { ignores: [".ci/shlink.d/dist"] },
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "smart"], "no-shadow": "error", "no-var": "error", "prefer-const": "error" } },
   { files: [`${app}/**`], languageOptions: { globals: globals.browser } },
+  { files: [".ci/shlink.d/page.js"], languageOptions: { globals: globals.browser } },
+  { files: [".ci/shlink.d/sdk.js"], languageOptions: { globals: globals.node } },
 ];

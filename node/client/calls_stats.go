@@ -80,6 +80,23 @@ func (c *Client) UnknownSlugs(ctx context.Context, query StatsQuery) (unknown Un
 	return unknown, err
 }
 
+// DeletedVisits says how many visits were deleted, those of bots too.
+type DeletedVisits struct {
+	Deleted uint64 `json:"deleted"`
+}
+
+// DeleteVisits deletes a link's visits so far, and its imported clicks.
+func (c *Client) DeleteVisits(ctx context.Context, slug string) (result DeletedVisits, err error) {
+	err = c.Call(ctx, http.MethodDelete, LinkPath(slug)+"/visits", nil, &result)
+	return result, err
+}
+
+// DeleteUnknownSlugs deletes the visits so far that found no link.
+func (c *Client) DeleteUnknownSlugs(ctx context.Context) (result DeletedVisits, err error) {
+	err = c.Call(ctx, http.MethodDelete, "/api/v1/unknown-slugs", nil, &result)
+	return result, err
+}
+
 // Top reads the most clicked links of a window, "hour" or "day".
 func (c *Client) Top(ctx context.Context, window string, limit int) (top Top, err error) {
 	return c.TopOfTeam(ctx, "", window, limit)

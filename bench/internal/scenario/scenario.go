@@ -44,6 +44,7 @@ func All() []Scenario {
 		Scenario{Name: "reports", Summary: "the dashboard and the list by clicks, at 1M links that have all been clicked", Long: true, run: reports},
 		Scenario{Name: "search", Summary: "the oldest of 300,000 links is found by part of a word, beside an SQLite LIKE scan", Long: true, run: search},
 		Scenario{Name: "export", Summary: "an export of 300,000 links with their click totals, beside a backup", Long: true, run: export},
+		Scenario{Name: "shlink", Summary: "pages of Shlink's list of links, with their exact total, at 1M links", Long: true, run: shlinkPages},
 		Scenario{Name: "wrk", Summary: "one viral link under wrk, and wrk against this load generator", Long: true, run: wrk},
 		Scenario{Name: "soak", Summary: "five nodes under mixed load and faults, 30 minutes by default", Long: true, run: soakRun},
 	)

@@ -42,6 +42,7 @@ func TestInChromium(t *testing.T) {
 	t.Run("another site", w.anotherSite)
 	t.Run("API reference", w.apiReference)
 	t.Run("transfer", w.transfer)
+	t.Run("Shlink's web component", w.shlinksComponent)
 	// Last, since it stops a node.
 	t.Run("cluster", w.clusterPage)
 }

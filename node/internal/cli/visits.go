@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/slugring/slugring/node/client"
@@ -17,6 +18,7 @@ type visitsCommand struct {
 	NoBots bool   `env:"-" help:"Leave out the visits of bots."`
 	Limit  int    `env:"-" default:"50" help:"The most visits to show."`
 	Cursor string `env:"-" help:"Go on from where an earlier list stopped."`
+	Delete bool   `env:"-" help:"Delete all of the link's visits so far, for good."`
 	Spreadsheet
 }
 
@@ -28,6 +30,13 @@ func (*visitsCommand) Help() string {
 }
 
 func (v *visitsCommand) Run(c *console) error {
+	if v.Delete {
+		if v.NoBots || v.Cursor != "" || len(v.Where) > 0 || v.From+v.To != "" {
+			return errDeletesAll
+		}
+		deleted, err := v.client().DeleteVisits(c.ctx, v.slug)
+		return printDeleted(c, v.JSON, deleted, err)
+	}
 	list, err := v.gather(c)
 	if err != nil {
 		return err
@@ -58,6 +67,18 @@ func (v *visitsCommand) Run(c *console) error {
 	return c.printTable(rows)
 }
 
+var errDeletesAll = errors.New("--delete deletes all visits, and takes no dates or filters")
+
+func printDeleted(c *console, asJSON bool, result client.DeletedVisits, err error) error {
+	if err != nil {
+		return err
+	} else if asJSON {
+		return c.printJSON(result)
+	}
+	fmt.Fprintf(c.stderr, "Visits deleted: %s\n", grouped(result.Deleted))
+	return nil
+}
+
 func (v *visitsCommand) gather(c *console) (list client.VisitPage, _ error) {
 	if v.Limit < 1 || v.Limit > maxVisitsListed {
 		return list, fmt.Errorf("--limit is %d; use 1 to %d", v.Limit, maxVisitsListed)
@@ -76,6 +97,7 @@ func (v *visitsCommand) gather(c *console) (list client.VisitPage, _ error) {
 
 type unknownSlugsCommand struct {
 	DateRange
+	Delete bool `env:"-" help:"Delete all such visits so far, for good."`
 	Spreadsheet
 	Connection
 }
@@ -85,6 +107,13 @@ func (*unknownSlugsCommand) Help() string {
 }
 
 func (u *unknownSlugsCommand) Run(c *console) error {
+	if u.Delete {
+		if u.From+u.To != "" {
+			return errDeletesAll
+		}
+		deleted, err := u.client().DeleteUnknownSlugs(c.ctx)
+		return printDeleted(c, u.JSON, deleted, err)
+	}
 	unknown, err := u.client().UnknownSlugs(c.ctx, u.query())
 	switch {
 	case err != nil:

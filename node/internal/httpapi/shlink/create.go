@@ -144,7 +144,7 @@ func (s Service) find(r *route.Request, c creation) (_ link.Link, found bool, er
 	}
 	text := []rune(wanted.Destination)
 	similar, _, err := s.Reports.Gather(r.Context(), r.Caller, links.Query{Text: string(text[:min(len(text), searchedRunes)]), Tags: wanted.Tags, Domain: &wanted.Domain})
-	for _, l := range slices.Backward(similar) { // the oldest, so that the answer stays the same
+	for _, l := range similar {
 		if fits(l) {
 			return l, true, nil
 		}

@@ -67,7 +67,7 @@ func Add(table *route.Table, s Service) {
 		{Method: get, Path: api + "/visits", Access: route.Token, Pool: route.Reports, Handle: s.overview},
 		{Method: get, Path: api + "/visits/non-orphan", Access: route.Token, Pool: route.Reports, Handle: s.allVisits},
 		{Method: get, Path: api + "/visits/orphan", Access: route.Admin, Pool: route.Queries, Handle: s.orphanVisits},
-		{Method: remove, Path: api + "/visits/orphan", Access: route.Admin, Pool: route.Bulk, Audit: "unknown-slugs.delete", Handle: s.deleteOrphanVisits},
+		{Method: remove, Path: api + "/visits/orphan", Access: route.Admin, Pool: route.Bulk, Audit: "visits.delete-unknown", Handle: s.deleteOrphanVisits},
 	}
 	dialect := newDialect(keyInHeader)
 	for i := range routes {

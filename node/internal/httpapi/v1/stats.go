@@ -40,6 +40,8 @@ func AddStats(table *route.Table, counter *clicks.Counter, reports *report.Servi
 	table.Add(statsOpenAPI,
 		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/stats", Access: route.Owner, Pool: route.Queries, Handle: h.stats},
 		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/visits", Access: route.Owner, Pool: route.Queries, Handle: h.visits},
+		route.Route{Method: http.MethodDelete, Path: "/api/v1/links/{slug}/visits", Access: route.Owner, Pool: route.Bulk, Audit: "visits.delete", Handle: h.deleteVisits},
+		route.Route{Method: http.MethodDelete, Path: "/api/v1/unknown-slugs", Access: route.Admin, Pool: route.Bulk, Audit: "visits.delete-unknown", Handle: h.deleteMisses},
 		route.Route{Method: http.MethodGet, Path: "/api/v1/stats", Access: route.Token, Pool: route.Reports, Handle: h.overview},
 		route.Route{Method: http.MethodGet, Path: "/api/v1/unknown-slugs", Access: route.Admin, Pool: route.Queries, Handle: h.unknownSlugs},
 		route.Route{Method: http.MethodGet, Path: "/api/v1/top", Access: route.Token, Pool: route.Reports, Handle: h.top},
@@ -165,4 +167,23 @@ func sendReport(r *route.Request, document any, table func() [][]string) error {
 		return r.Send(http.StatusOK, "text/csv; charset=utf-8", body.Bytes())
 	}
 	return refusal.InField("format", refusal.BadInput("format is json or csv"))
+}
+
+func (h statsRoutes) deleteVisits(r *route.Request) error {
+	owned, err := h.links.Owned(r.Context(), r.Caller, linkName(r))
+	if err != nil {
+		return err
+	}
+	r.Audited(owned.Shown().Label(), "")
+	return h.reset(r, owned.ID)
+}
+
+func (h statsRoutes) deleteMisses(r *route.Request) error { return h.reset(r, clicks.Misses) }
+
+func (h statsRoutes) reset(r *route.Request, id uint64) error {
+	deleted, err := h.counter.Reset(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	return r.JSON(http.StatusOK, client.DeletedVisits{Deleted: deleted})
 }

@@ -61,6 +61,16 @@ paths:
             application/json: {schema: {$ref: "#/components/schemas/VisitPage"}}
             text/csv: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteVisits
+      summary: Delete a link's visits so far, and its imported clicks
+      security: [{token: []}]
+      responses:
+        "200":
+          description: They are deleted, and later visits count from zero.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeletedVisits"}}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/stats:
     get:
       operationId: getOverview
@@ -110,6 +120,16 @@ paths:
             application/json: {schema: {$ref: "#/components/schemas/UnknownSlugs"}}
             text/csv: {schema: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteUnknownSlugs
+      summary: Delete the visits so far that found no link, for the admin
+      security: [{token: []}]
+      responses:
+        "200":
+          description: They are deleted, and later visits count from zero.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/DeletedVisits"}}
+        default: {$ref: "#/components/responses/Problem"}
   /api/v1/top:
     get:
       operationId: getTopLinks
@@ -140,6 +160,11 @@ components:
     ByDevice: {name: device, in: query, schema: {type: string}, description: "Only clicks with this device."}
     ByDestination: {name: destination, in: query, schema: {type: string}, description: "Only clicks with this destination."}
   schemas:
+    DeletedVisits:
+      type: object
+      required: [deleted]
+      properties:
+        deleted: {type: integer, description: "Clicks and the visits of bots."}
     Stats:
       type: object
       required: [from, to, tz, interval, clicks, bots, totalClicks, importedClicks, visitors, series, referrers, sources, mediums, campaigns, browsers, systems, devices, countries, destinations, estimated]

@@ -7,7 +7,7 @@ import { minute, principal } from "./table.js";
 import { hasText, t } from "./text.js";
 
 // An action's first word is what it concerns.
-const subjects = ["session", "user", "team", "member", "key", "domain", "host", "settings", "webhook", "node", "backup", "restore"];
+const subjects = ["session", "user", "team", "member", "key", "domain", "host", "settings", "webhook", "visits", "node", "backup", "restore"];
 const subject = h("select", { "aria-label": t("audit.what"), onchange: changed },
   h("option", { value: "" }, t("audit.everything")),
   subjects.map((value) => h("option", { value }, t(`audit.subject.${value}`))));
