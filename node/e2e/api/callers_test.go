@@ -86,7 +86,7 @@ func (c caller) refusal(who audience, anonymousCreates bool) int {
 	manages := c.admin || c.role == client.Manager
 	admitted := map[audience]bool{
 		everyone: true, unrefused: !c.invalid, creators: c.holdsKey || anonymousCreates && !c.invalid,
-		keyHolders: c.holdsKey, readers: c.owner || c.viewer, owners: c.owner, admins: c.admin,
+		keyHolders: c.holdsKey, readers: c.owner || c.viewer, owners: c.owner, keyOwners: c.owner && c.holdsKey, admins: c.admin,
 		members: c.admin || c.role != "", managers: manages, keyManagers: manages, anyManagers: manages || c.otherManager,
 		rankers: c.admin || c.role != "" && c.token != "", users: c.session != "" && !c.invalid,
 	}

@@ -120,7 +120,7 @@ func TestOpenAPIListsEveryRouteAndNoOther(t *testing.T) {
 	for _, route := range n.Server().Routes() {
 		name := route.Method + " " + route.Path
 		served[name] = true
-		if document.operation(name) == nil && (!route.Undocumented || strings.HasPrefix(route.Path, "/api")) {
+		if document.operation(name) == nil && (!route.Undocumented || strings.HasPrefix(route.Path, "/api") && route.Dialect == nil) {
 			t.Errorf("the document lacks %s", name)
 		}
 	}

@@ -27,6 +27,7 @@ const (
 	keyHolders                  // an API key, a user or the admin
 	readers                     // owners, and the viewers of the link's team
 	owners                      // of the link, or the editors of its team
+	keyOwners                   // the same, but not with a manage token
 	members                     // of the scene's team
 	managers                    // of the scene's team
 	keyManagers                 // the same, but for another team's manager there is no such key
@@ -264,6 +265,9 @@ func (s *scene) request(route, token string) request {
 	if strings.Contains(route, " /rest/") {
 		return s.inShlinksAPI(route, token)
 	}
+	if r, ok := s.inDialect(route, token); ok {
+		return r
+	}
 	method, path, _ := strings.Cut(route, " ")
 	r := request{Method: method, Path: s.fill(path + samples[route].query), Token: token, Body: s.fill(samples[route].body)}
 	switch {
@@ -280,7 +284,7 @@ func (s *scene) request(route, token string) request {
 // send sends a request, and renews the scene if that may have changed it.
 func (s *scene) send(r request) answer {
 	got := s.Do(r)
-	if got.Status/100 == 2 && r.Method != http.MethodGet && r.Method != http.MethodHead && (strings.HasPrefix(r.Path, "/api/v1/") || strings.HasPrefix(r.Path, "/rest/")) {
+	if got.Status/100 == 2 && r.Method != http.MethodGet && r.Method != http.MethodHead && (strings.HasPrefix(r.Path, "/api/v") || strings.HasPrefix(r.Path, "/rest/")) {
 		s.renew()
 	}
 	return got
@@ -331,7 +335,9 @@ func (s *scene) try(route, callerName string, anonymousCreates bool) {
 		c = caller{} // a cookie counts nowhere else
 	}
 	if refusal := c.refusal(samples[route].audience, anonymousCreates); refusal != 0 {
-		want, before = refusal, s.state()
+		if want, before = refusal, s.state(); strings.HasPrefix(r.Path, yourlsPath) {
+			want = http.StatusForbidden // YOURLS has no 401
+		}
 	} else if c.session != "" && r.Method != http.MethodGet && r.Method != "OTHER" {
 		s.tryFromAnotherSite(r)
 	}

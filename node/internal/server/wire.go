@@ -7,7 +7,6 @@ import (
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/auth/password"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
-	"github.com/slugring/slugring/node/internal/httpapi/shlink"
 	v1 "github.com/slugring/slugring/node/internal/httpapi/v1"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
 	"github.com/slugring/slugring/node/internal/link/domain"
@@ -106,7 +105,7 @@ func (n *Node) addRoutes(visitors *visitor.Describer) error {
 	v1.AddBackup(n.routes, n.store, n.log)
 	v1.AddQR(n.routes, n.links, redirects)
 	v1.AddTrials(n.routes, n.links, redirects)
-	shlink.Add(n.routes, shlink.Service{Links: n.links, Reports: n.reports, Clicks: n.counter, Domains: n.domains, Level: n.store.Level, Ready: n.readiness})
+	n.addDialects()
 	site.Add(n.routes)
 	n.addMonitoring()
 	return nil

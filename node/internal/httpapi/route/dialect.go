@@ -11,6 +11,8 @@ import (
 
 // Dialect is how the routes of another service's API differ from ours. Their Access means the same, and no cookie counts.
 type Dialect struct {
+	// Prefix, such as /api/v2/, is set if the dialect's paths have the first segment of some of ours. All paths under it are the dialect's.
+	Prefix string
 	// Token returns the caller's token from wherever that service takes it, or "". A Public route does not call it.
 	Token func(*Request) (string, error)
 	// Caller, if set, stands in for Token, where a request may prove who sent it without holding a token.
@@ -22,6 +24,16 @@ type Dialect struct {
 	// Claims is for a dialect whose paths do not start with an input.Reserved segment, and so may be a link's.
 	// It reports whether a request is the dialect's and not a visit. routed is whether some route has its path.
 	Claims func(request *fasthttp.RequestCtx, routed bool) bool
+}
+
+// narrow returns the routes of the dialect whose Prefix a path has, or else ofRoot.
+func (t *Table) narrow(path []byte, ofRoot []*Route) []*Route {
+	for _, prefix := range t.prefixes {
+		if len(path) >= len(prefix) && string(path[:len(prefix)]) == prefix {
+			return t.byRoot[prefix]
+		}
+	}
+	return ofRoot
 }
 
 // claim returns the routes that may take a request, of those that start with its first segment. With none it is a visit.

@@ -37,7 +37,8 @@ type Table struct {
 	joined   atomic.Bool
 
 	routes    []*Route
-	byRoot    map[string][]*Route // by the first segment of the path
+	byRoot    map[string][]*Route // by the first segment of the path, or by the Prefix of their Dialect
+	prefixes  []string
 	fragments []string
 }
 
@@ -64,7 +65,13 @@ func (t *Table) Add(openAPI string, routes ...Route) {
 	for _, route := range routes {
 		route.Index, route.Name, route.segments = len(t.routes), route.Method+" "+route.Path, split(route.Path)
 		t.routes = append(t.routes, &route)
-		t.byRoot[route.segments[0]] = append(t.byRoot[route.segments[0]], &route)
+		root := route.segments[0]
+		if route.Dialect != nil && route.Dialect.Prefix != "" {
+			if root = route.Dialect.Prefix; t.byRoot[root] == nil {
+				t.prefixes = append(t.prefixes, root)
+			}
+		}
+		t.byRoot[root] = append(t.byRoot[root], &route)
 	}
 }
 
@@ -89,7 +96,7 @@ func (t *Table) Serve(request *fasthttp.RequestCtx) (route *Route) {
 	root, _, _ := bytes.Cut(bytes.TrimPrefix(request.Path(), []byte("/")), []byte("/"))
 	candidates, onEveryHost := t.byRoot[string(root)], false
 	if candidates != nil {
-		candidates, onEveryHost = claim(request, candidates)
+		candidates, onEveryHost = claim(request, t.narrow(request.Path(), candidates))
 	}
 	if !onEveryHost && t.visitors.Intercept(request) {
 		return route

@@ -1,0 +1,222 @@
+package yourls
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/link/links"
+	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/stats/report"
+)
+
+const (
+	defaultPerPage = 50
+	// maxRankedSkip bounds an order by clicks, which reads every link that it skips.
+	maxRankedSkip = 20_000
+	noSimpleForm  = "Need either XML or JSON format for stats"
+)
+
+var orders = map[string]link.Order{
+	"timestamp": {By: link.ByCreation}, "keyword": {By: link.BySlug}, "url": {By: link.ByDestination}, "title": {By: link.ByTitle},
+}
+
+// selection returns the query of the call's links.
+func (c call) selection() links.Query {
+	query := links.Query{Host: c.Host(), Limit: 1}
+	if !c.Domains.IsEmpty() { // a list with no filter is quicker
+		query.Domain = &c.domain
+	}
+	return query
+}
+
+// row leaves ip empty: slugring does not keep the address that made a link.
+func row(name field, l report.Counted) object {
+	return object{name, {"url", text(l.Destination)}, {"title", text(l.Title)}, {"timestamp", created(l.Link)}, {"ip", text("")}, {"clicks", number(l.Clicks)}}
+}
+
+func (c call) statsRow(l report.Counted) object {
+	return row(field{"shorturl", text(c.shortURL(l.Link))}, l)
+}
+
+func (c call) linkStats() (answer, error) {
+	if !c.has("shorturl") && c.has("filter") { // as npm's yourls asks for stats
+		return c.stats()
+	}
+	if err := c.Reserve(route.Queries); err != nil {
+		return answer{}, err
+	}
+	l, err := c.Links.Readable(c.Context(), c.Caller, c.name(c.get("shorturl")))
+	if err != nil {
+		return answer{}, err
+	}
+	counted, err := c.Reports.Totals(c.Context(), []link.Link{l})
+	if err != nil {
+		return answer{}, err
+	}
+	return success(noSimpleForm, object{{"link", c.statsRow(counted[0])}}), nil
+}
+
+func (c call) totalStats() (answer, error) {
+	if err := c.Reserve(route.Reports); err != nil {
+		return answer{}, err
+	}
+	totals, err := c.totals()
+	return success(noSimpleForm, object{{"db-stats", totals}}), err
+}
+
+func (c call) totals() (object, error) {
+	summary, err := c.Reports.SumAll(c.Context(), c.Caller, c.selection(), report.Question{})
+	if err != nil {
+		return nil, err
+	}
+	count := summary.Links
+	if !summary.AsOf.IsZero() { // a survey's count is old
+		_, count, err = c.Links.Numbered(c.Context(), c.Caller, c.selection(), link.Order{}, 0)
+	}
+	return object{{"total_links", number(count)}, {"total_clicks", number(summary.AllClicks)}}, err
+}
+
+func (c call) stats() (answer, error) {
+	query := c.selection()
+	filter, badFilter := c.choice("filter", "top", "bottom", "last", "rand", "random")
+	skip, badStart := c.count("start", 0, math.MaxInt32)
+	limit, badLimit := c.count("limit", 0, links.MaxPageLinks)
+	err := cmp.Or(badFilter, badStart, badLimit)
+	if err == nil {
+		err = c.Reserve(route.Reports)
+	}
+	if err != nil {
+		return answer{}, err
+	}
+	var page []report.Counted
+	switch query.Limit = limit; {
+	case limit == 0:
+	case filter == "top":
+		page, err = c.mostClicked(query, skip)
+	case filter == "bottom":
+		page, err = c.leastClicked(query, skip)
+	case filter == "last":
+		page, _, err = c.numbered(query, link.Order{}, skip)
+	default:
+		page, err = c.random(query)
+	}
+	if err != nil {
+		return answer{}, err
+	}
+	var body, rows object
+	for i := range page {
+		rows = append(rows, field{"link_" + strconv.Itoa(i+1), c.statsRow(page[i])})
+	}
+	if len(rows) > 0 {
+		body = object{{"links", rows}}
+	}
+	totals, err := c.totals()
+	return success(noSimpleForm, append(body, field{"stats", totals})), err
+}
+
+func (c call) list() (answer, error) {
+	by, badSort := c.choice("sortby", "timestamp", "keyword", "url", "title", "clicks")
+	direction, badOrder := c.choice("sortorder", "asc", "desc")
+	skip, badOffset := c.count("offset", 0, math.MaxInt32)
+	limit, badLimit := c.count("perpage", defaultPerPage, links.MaxPageLinks)
+	if err := cmp.Or(badSort, badOrder, badOffset, badLimit); err != nil {
+		return answer{}, err
+	}
+	query := c.selection()
+	query.Text, query.Limit = c.get("query"), cmp.Or(limit, defaultPerPage)
+	page, total, err := c.sorted(query, by, direction == "asc", skip)
+	if err != nil {
+		return answer{}, err
+	}
+	rows, wanted := make(array, len(page)), c.array("fields")
+	unwanted := func(f field) bool {
+		return len(wanted) > 0 && !slices.Contains(wanted, "*") && !slices.Contains(wanted, f.name)
+	}
+	for i := range page {
+		rows[i] = slices.DeleteFunc(row(field{"keyword", text(page[i].Shown().Slug)}, page[i]), unwanted)
+	}
+	return pluginAnswer(http.StatusOK, "success", field{"result", rows}, field{"total", number(total)}, field{"offset", number(skip)}, field{"perpage", number(query.Limit)}), nil
+}
+
+func (c call) sorted(query links.Query, by string, ascending bool, skip int) (page []report.Counted, total int, err error) {
+	if order, listed := orders[by]; listed {
+		if err := c.Reserve(route.Queries); err != nil {
+			return nil, 0, err
+		}
+		order.Ascending = ascending
+		return c.numbered(query, order, skip)
+	}
+	if err := c.Reserve(route.Reports); err != nil {
+		return nil, 0, err
+	}
+	rank := c.mostClicked
+	if ascending {
+		rank = c.leastClicked
+	}
+	if page, err = rank(query, skip); err != nil {
+		return nil, 0, err
+	}
+	query.Limit = 1
+	_, total, err = c.Links.Numbered(c.Context(), c.Caller, query, link.Order{}, 0)
+	return page, total, err
+}
+
+func (c call) numbered(query links.Query, order link.Order, skip int) ([]report.Counted, int, error) {
+	page, total, err := c.Links.Numbered(c.Context(), c.Caller, query, order, skip)
+	if err != nil {
+		return nil, 0, err
+	}
+	counted, err := c.Reports.Totals(c.Context(), page)
+	return counted, total, err
+}
+
+func (c call) mostClicked(query links.Query, skip int) ([]report.Counted, error) {
+	if skip > maxRankedSkip {
+		return nil, rankedTooFar()
+	}
+	var ranked []report.Counted
+	for wanted := skip + query.Limit; len(ranked) < wanted; {
+		query.Limit = min(wanted-len(ranked), links.MaxPageLinks)
+		page, err := c.Reports.ByClicks(c.Context(), c.Caller, query)
+		if err != nil {
+			return nil, err
+		}
+		if ranked, query.Cursor = append(ranked, page.Links...), page.Next; page.Next == "" {
+			break
+		}
+	}
+	return ranked[min(skip, len(ranked)):], nil
+}
+
+// leastClicked and random choose among the newest links, if there are too many to read.
+func (c call) leastClicked(query links.Query, skip int) ([]report.Counted, error) {
+	found, all, err := c.Reports.Gather(c.Context(), c.Caller, query)
+	if err != nil {
+		return nil, err
+	}
+	if !all && skip+query.Limit > len(found) {
+		return nil, rankedTooFar()
+	}
+	counted, err := c.Reports.Totals(c.Context(), found)
+	slices.SortStableFunc(counted, func(a, b report.Counted) int { return cmp.Compare(a.Clicks, b.Clicks) })
+	return counted[min(skip, len(counted)):min(skip+query.Limit, len(counted))], err
+}
+
+func (c call) random(query links.Query) ([]report.Counted, error) {
+	found, _, err := c.Reports.Gather(c.Context(), c.Caller, query)
+	if err != nil {
+		return nil, err
+	}
+	rand.Shuffle(len(found), func(i, j int) { found[i], found[j] = found[j], found[i] })
+	return c.Reports.Totals(c.Context(), found[:min(query.Limit, len(found))])
+}
+
+func rankedTooFar() error {
+	return refusal.BadInput("an order by clicks ends after %d links; use filter=last or sortby=timestamp to read them all", maxRankedSkip)
+}
