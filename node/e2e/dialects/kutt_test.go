@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/e2e/internal/testcluster"
 )
 
 type kuttLink struct {
@@ -90,6 +91,12 @@ func TestKuttLinks(t *testing.T) {
 		made := create(t, `,"customurl":"counted"`)
 		visit(t, n, "counted", 3)
 		n.Clock.Advance(50 * time.Hour)
+		testcluster.Eventually(t, func() error {
+			if asOf := decoded[struct{ UpdatedAt time.Time }](t, kutt(n, admin, "GET /links/"+made.ID+"/stats", "")).UpdatedAt; time.Until(asOf) < time.Hour {
+				return fmt.Errorf("clicks are still dated %v", asOf)
+			}
+			return nil
+		})
 		type period struct {
 			Views []int
 			Total int

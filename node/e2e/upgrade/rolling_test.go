@@ -12,6 +12,9 @@ import (
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
 )
 
+// dialectRoots start the paths of other services' APIs, and are slugs like any other to the first release.
+var dialectRoots = []string{"rest", "yourls-api.php"}
+
 // upgrade is a cluster under load whose nodes change their release.
 type upgrade struct {
 	*testcluster.Cluster
@@ -91,6 +94,9 @@ func TestTheFirstReleaseIsUpgradedUnderLoad(t *testing.T) {
 func (u *upgrade) fill(n *node) {
 	t, team := u.t, n.Client(u.keys[0])
 	n.Create(u.keys[0], client.Create{Slug: hotSlug, Destination: "https://example.com/hot"})
+	for _, slug := range dialectRoots {
+		n.Create(u.keys[0], client.Create{Slug: slug, Destination: "https://example.com/" + slug})
+	}
 	u.shared = n.Create(u.keys[0], client.Create{Destination: "https://example.com/shared", Reuse: true})
 	edited := n.Create(u.keys[0], client.Create{Destination: "https://example.com/edited/" + secret, Reuse: true})
 	_, err := team.Edit(t.Context(), edited.Slug, client.Edit{Destination: client.Some("https://example.com/public")})
@@ -134,6 +140,9 @@ func (u *upgrade) check() {
 		for i := range u.keys {
 			n.Do(request{Path: "/api/v1/links?limit=1", Token: u.keys[i]}).Expect(t, http.StatusOK)
 			n.Do(request{Path: "/api/v1/links?limit=1", Token: u.revokedKeys[i]}).Expect(t, http.StatusUnauthorized)
+		}
+		for _, slug := range dialectRoots {
+			must(t, n.Leads(slug, "https://example.com/"+slug))
 		}
 		expectSlugClosed(t, n, u.keys[1], "deleted")
 		if found := n.Create(u.keys[0], client.Create{Destination: u.shared.Destination, Reuse: true}); found.Slug != u.shared.Slug {

@@ -43,6 +43,7 @@ func TestInChromium(t *testing.T) {
 	t.Run("API reference", w.apiReference)
 	t.Run("transfer", w.transfer)
 	t.Run("Shlink's web component", w.shlinksComponent)
+	t.Run("bookmarklets", w.bookmarklets)
 	// Last, since it stops a node.
 	t.Run("cluster", w.clusterPage)
 }
