@@ -28,11 +28,12 @@ type flags struct {
 	CPUs        string        `name:"cpus" enum:"auto,split,shared" default:"auto" help:"Whether servers and load generator get processors of their own: ${enum}."`
 	Seed        uint64        `placeholder:"N" help:"Seed of the soak's faults and requests; random by default."`
 
-	Binary     string   `type:"existingfile" placeholder:"FILE" help:"The slugring to run; by default it is built from this checkout."`
-	ServerFlag []string `sep:"none" placeholder:"FLAG" help:"Add a flag to every node, as in --server-flag=--cache-size=1GiB."`
-	Keep       string   `type:"path" placeholder:"DIR" help:"Keep loaded data sets here, and use them again in later runs."`
-	Profile    bool     `help:"Save a CPU profile of each cluster's first node."`
-	Out        string   `default:"bench-results" placeholder:"DIR" help:"Where JSON, charts and profiles go (${default})."`
+	Binary       string   `type:"existingfile" placeholder:"FILE" help:"The slugring to run; by default it is built from this checkout."`
+	FirstRelease string   `type:"existingfile" placeholder:"FILE" help:"The first release's binary; by default it is built from this checkout's history."`
+	ServerFlag   []string `sep:"none" placeholder:"FLAG" help:"Add a flag to every node, as in --server-flag=--cache-size=1GiB."`
+	Keep         string   `type:"path" placeholder:"DIR" help:"Keep loaded data sets here, and use them again in later runs."`
+	Profile      bool     `help:"Save a CPU profile of each cluster's first node."`
+	Out          string   `default:"bench-results" placeholder:"DIR" help:"Where JSON, charts and profiles go (${default})."`
 
 	Target []string `placeholder:"URL" help:"Load these nodes of your own cluster instead. The links that this makes stay in it."`
 	Token  string   `env:"SLUGRING_TOKEN" help:"API key or admin token for --target."`
@@ -104,7 +105,7 @@ func description() string {
 		if s.Long {
 			s.Summary += " (long)"
 		}
-		fmt.Fprintf(&text, "  %-12s %s\n", s.Name, s.Summary)
+		fmt.Fprintf(&text, "  %-16s %s\n", s.Name, s.Summary)
 	}
 	text.WriteString(`
 Examples:

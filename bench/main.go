@@ -80,7 +80,7 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 
 	results := &report.Report{Started: time.Now(), Machine: machine(settings.CPUs), Method: f.method()}
 	runner := scenario.Runner{Settings: settings, Report: results, Lab: &servers.Lab{
-		Scratch: scratch, Kept: cmp.Or(f.Keep, scratch), Binary: f.Binary, Flags: f.ServerFlag,
+		Scratch: scratch, Kept: cmp.Or(f.Keep, scratch), Binary: f.Binary, FirstRelease: f.FirstRelease, Flags: f.ServerFlag,
 		Progress: func(format string, args ...any) {
 			fmt.Fprintf(progress, "%4.0fs  %s\n", time.Since(results.Started).Seconds(), fmt.Sprintf(format, args...))
 		},

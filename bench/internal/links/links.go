@@ -65,6 +65,19 @@ func (t *Table) Slug(i int) []byte {
 	return bytes.TrimRight(t.slugs[i*slugStride:][:slugStride], "\x00")
 }
 
+// Missing returns the links from first up to end whose slugs are not Set.
+func (t *Table) Missing(first, end int) (numbers []int) {
+	for i := first; i < end; i++ {
+		if t.slugs[i*slugStride] == 0 {
+			numbers = append(numbers, i)
+		}
+	}
+	return numbers
+}
+
+// Complete reports whether every slug is Set.
+func (t *Table) Complete() bool { return len(t.Missing(0, t.Len())) == 0 }
+
 // AppendDestination appends link i's destination.
 func (t *Table) AppendDestination(buf []byte, i int) []byte {
 	if t.oneDestination {

@@ -32,14 +32,15 @@ func (s socket) close() { unix.Close(s.fd) }
 // otherwise stall the whole loop.
 type dialer struct {
 	servers   []*url.URL
+	tls       *tls.Config
 	redialled chan socket
 	ctx       context.Context
 	close     context.CancelFunc
 }
 
-func newDialer(servers []*url.URL) *dialer {
+func newDialer(servers []*url.URL, config *tls.Config) *dialer {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &dialer{servers: servers, redialled: make(chan socket), ctx: ctx, close: cancel}
+	return &dialer{servers: servers, tls: config, redialled: make(chan socket), ctx: ctx, close: cancel}
 }
 
 // redial tries the servers after the given one until one answers.
@@ -68,7 +69,7 @@ func (d *dialer) dial(server int) (socket, error) {
 	target := d.servers[server]
 	address := net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), target.Scheme))
 	if target.Scheme == "https" {
-		conn, err := new(tls.Dialer).DialContext(ctx, "tcp", address)
+		conn, err := (&tls.Dialer{Config: d.tls}).DialContext(ctx, "tcp", address)
 		if err != nil {
 			return socket{}, err
 		}

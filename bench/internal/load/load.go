@@ -9,6 +9,7 @@ package load
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net/url"
 	"time"
@@ -22,6 +23,7 @@ type Plan struct {
 	// Servers get the connections round-robin. A connection that breaks moves on
 	// to the next server, as it would behind a load balancer.
 	Servers     []*url.URL
+	TLS         *tls.Config // for https; nil trusts the system's roots
 	Workload    Workload
 	Connections int
 	Duration    time.Duration

@@ -51,7 +51,7 @@ func newLoop(plan Plan, index, count int) (*loop, error) {
 		return nil, err
 	}
 	l := &loop{
-		plan: plan, poller: poller, dialer: newDialer(plan.Servers), result: NewResult(),
+		plan: plan, poller: poller, dialer: newDialer(plan.Servers, plan.TLS), result: NewResult(),
 		conns: map[int]*conn{}, idle: make(chan *conn, plan.Connections), quota: math.MaxInt,
 	}
 	if plan.Rate > 0 {

@@ -38,6 +38,9 @@ type comparison struct {
 	writes        bool // adds links
 	sweep         bool // fills every node's cache first
 	halfPeak      bool // paces arrivals at half of slugring's peak rate
+	unpinned      bool // shares the processors with the generator, as if it needed several
+	https         bool
+	fillsCache    bool // must stay within the memory target
 	storesNothing bool // must not grow the store
 }
 
@@ -55,7 +58,7 @@ func (c comparison) run(ctx context.Context, r *Runner) error {
 	}
 	alone := slices.DeleteFunc(slices.Clone(c.nodes), func(n int) bool { return n > 1 })
 	clustered := slices.DeleteFunc(slices.Clone(c.nodes), func(n int) bool { return n == 1 })
-	return errors.Join(c.runLocal(ctx, r, alone, r.layout(c.writes)), c.runLocal(ctx, r, clustered, r.layout(true)))
+	return errors.Join(c.runLocal(ctx, r, alone, r.layout(c.writes || c.unpinned)), c.runLocal(ctx, r, clustered, r.layout(true)))
 }
 
 func (c comparison) runRemote(ctx context.Context, r *Runner) error {
@@ -73,8 +76,9 @@ func (c comparison) runRemote(ctx context.Context, r *Runner) error {
 func (c comparison) runLocal(ctx context.Context, r *Runner, sizes []int, layout cpus.Layout) error {
 	var contenders []*contender
 	for _, nodes := range sizes {
+		spec := servers.ClusterSpec{Nodes: nodes, Links: c.links, CPUs: layout.Servers, ReadOnly: !c.writes, HTTPS: c.https}
 		for _, name := range c.baselines(r, nodes) {
-			baseline, err := r.Lab.Baseline(ctx, name, c.links, layout.Servers)
+			baseline, err := startBaseline(ctx, r.Lab, name, spec)
 			if errors.Is(err, exec.ErrNotFound) {
 				r.Lab.Progress("%s is not installed, so it is left out", name)
 				continue
@@ -85,7 +89,7 @@ func (c comparison) runLocal(ctx context.Context, r *Runner, sizes []int, layout
 			baseline.Rest(ctx)
 			contenders = append(contenders, r.contender(baseline, c.workload, layout))
 		}
-		cluster, err := r.Lab.Cluster(ctx, servers.ClusterSpec{Nodes: nodes, Links: c.links, CPUs: layout.Servers, ReadOnly: !c.writes})
+		cluster, err := r.Lab.Cluster(ctx, spec)
 		if err != nil {
 			return err
 		}
@@ -101,10 +105,23 @@ func (c comparison) runLocal(ctx context.Context, r *Runner, sizes []int, layout
 	return c.alternate(ctx, r, contenders)
 }
 
+// startBaseline starts what a cluster of that spec is compared with.
+func startBaseline(ctx context.Context, lab *servers.Lab, name string, spec servers.ClusterSpec) (*servers.System, error) {
+	if spec.FirstRelease = name == servers.FirstRelease; !spec.FirstRelease {
+		return lab.Baseline(ctx, name, spec.Links, spec.CPUs)
+	}
+	cluster, err := lab.Cluster(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.System, nil
+}
+
 // baselines returns those that a cluster of that size is compared with.
 func (c comparison) baselines(r *Runner, nodes int) (names []string) {
 	for _, ratio := range c.ratios {
-		if r.Baselines && ratio.subject == servers.ClusterName(nodes) && servers.IsBaseline(ratio.reference) {
+		other := servers.IsBaseline(ratio.reference) || ratio.reference == servers.FirstRelease
+		if r.Baselines && other && ratio.subject == servers.ClusterName(nodes) && !slices.Contains(names, ratio.reference) {
 			names = append(names, ratio.reference)
 		}
 	}
@@ -129,7 +146,7 @@ func (c comparison) alternate(ctx context.Context, r *Runner, contenders []*cont
 	err := c.record(r, contenders)
 	for _, contender := range contenders {
 		if r.ProfileDir != "" && !servers.IsBaseline(contender.Name) {
-			err = errors.Join(err, r.profile(ctx, contender, duration*time.Duration(r.Rounds)))
+			err = errors.Join(err, r.profile(ctx, contender.System, duration*time.Duration(r.Rounds), contender.run))
 		}
 	}
 	return err
@@ -170,6 +187,9 @@ func (c comparison) record(r *Runner, contenders []*contender) (err error) {
 	for _, contender := range contenders {
 		measured[contender.Name] = r.record(contender)
 		err = errors.Join(err, contender.failed())
+		if c.fillsCache && contender.Name == servers.ClusterName(len(contender.Processes)) {
+			err = errors.Join(err, r.addPeakMemory(contender))
+		}
 		if c.storesNothing && len(contender.Processes) > 0 && !servers.IsBaseline(contender.Name) {
 			growth := float64(contender.Disk()-contender.diskBefore) / float64(max(contender.total.Answered, 1))
 			// The allowance is for upkeep; a record per request would take 20 bytes or more.
@@ -195,6 +215,7 @@ type quantity string
 
 const (
 	rate          quantity = "rate"
+	perCPUSecond  quantity = "requests per CPU second"
 	p99           quantity = "p99"
 	cpuPerRequest quantity = "CPU per request"
 )
@@ -203,6 +224,10 @@ func (q quantity) of(round report.Round) float64 {
 	switch q {
 	case rate:
 		return round.Rate
+	case perCPUSecond:
+		if round.CPUMicros > 0 {
+			return 1e6 / round.CPUMicros
+		}
 	case p99:
 		return round.P99Micros
 	}

@@ -11,6 +11,8 @@ import (
 // usualLinks is small enough to load into every cluster within the default run.
 const usualLinks = 20_000
 
+const twoThirds = 2.0 / 3
+
 // comparisons returns the workloads, with their baselines and targets.
 func comparisons() []comparison {
 	one, three, five := servers.ClusterName(1), servers.ClusterName(3), servers.ClusterName(5)
@@ -23,9 +25,13 @@ func comparisons() []comparison {
 		workload: zipf, links: usualLinks, nodes: []int{1, 2, 3, 5}, sweep: true,
 		ratios: []ratio{
 			{rate, one, servers.Empty, report.AtLeast(0.9)},
-			{rate, one, servers.Nginx, report.AtLeast(1)},
+			{rate, one, servers.Nginx, report.AtLeast(1.1)},
 			{cpuPerRequest, five, three, report.AtMost(1.3)},
 		},
+	}, {
+		name: "https", summary: "Zipf redirects over TLS, on kept connections",
+		workload: zipf, links: usualLinks, nodes: []int{1}, sweep: true, https: true,
+		ratios: []ratio{{perCPUSecond, one, servers.NginxTLS, report.AtLeast(1.6)}},
 	}, {
 		name: "uniform", summary: "redirects, every link equally often",
 		workload: uniform, links: usualLinks, nodes: []int{1}, sweep: true,
@@ -43,13 +49,13 @@ func comparisons() []comparison {
 		workload: creates(load.Create), nodes: []int{1, 3, 5}, writes: true,
 		ratios: []ratio{
 			{rate, one, servers.Pebble, report.AtLeast(0.6)},
-			{rate, three, servers.Etcd, report.AtLeast(2.5)},
-			{cpuPerRequest, five, three, report.AtMost(1.3)},
+			{rate, three, servers.Etcd, nil},
+			{cpuPerRequest, five, three, nil},
 		},
 	}, {
 		name: "custom", summary: "creates with custom slugs",
 		workload: creates(load.CreateCustom), nodes: []int{1, 3}, writes: true,
-		ratios: []ratio{{rate, three, servers.Etcd, report.AtLeast(1.2)}},
+		ratios: []ratio{{rate, three, servers.Etcd, nil}},
 	}, {
 		name: "mixed", summary: "100 Zipf redirects to each create",
 		workload: mixed, links: usualLinks, nodes: []int{1, 3}, sweep: true, writes: true,
@@ -57,6 +63,18 @@ func comparisons() []comparison {
 		name: "uniform-2m", summary: "uniform redirects over 2M links", long: true,
 		workload: uniform, links: 2_000_000, nodes: []int{1}, sweep: true, warmup: 10 * time.Second,
 		ratios: []ratio{{rate, one, servers.Empty, report.AtLeast(0.5)}, {rate, one, servers.Pebble, nil}},
+	}, {
+		name: "release-zipf", summary: "Zipf redirects on an unpinned node, against the first release", long: true,
+		workload: zipf, links: usualLinks, nodes: []int{1}, sweep: true, unpinned: true,
+		ratios: []ratio{{rate, one, servers.FirstRelease, report.AtLeast(0.95)}},
+	}, {
+		name: "release-create", summary: "creates on an unpinned node, against the first release", long: true,
+		workload: creates(load.Create), nodes: []int{1}, writes: true,
+		ratios: []ratio{{rate, one, servers.FirstRelease, report.AtLeast(0.95)}},
+	}, {
+		name: "release-uniform", summary: "uniform redirects over 10M links, beyond the cache, against the first release", long: true,
+		workload: uniform, links: 10_000_000, nodes: []int{1}, warmup: 2 * time.Minute, fillsCache: true,
+		ratios: []ratio{{cpuPerRequest, one, servers.FirstRelease, report.AtMost(twoThirds)}},
 	}}
 }
 

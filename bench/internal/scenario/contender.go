@@ -50,7 +50,7 @@ func (r *Runner) contender(system *servers.System, workload workload, layout cpu
 
 func (c *contender) plan(duration time.Duration) load.Plan {
 	return load.Plan{
-		Servers: c.URLs(), Workload: c.workload, Connections: c.connections, Duration: duration,
+		Servers: c.URLs(), TLS: c.TLS, Workload: c.workload, Connections: c.connections, Duration: duration,
 		Rate: c.arrivalRate, Interval: c.interval, Timeout: requestTimeout, Layout: c.layout,
 	}
 }
@@ -132,13 +132,11 @@ func (c *contender) failed() error {
 // record adds the contender's results to the report.
 func (r *Runner) record(c *contender) report.Measurement {
 	m := report.Measurement{
-		Scenario: r.current, Server: c.Name, Links: c.Links.Len(), CPUs: "shared", ArrivalRate: c.arrivalRate,
+		Scenario: r.current, Server: c.Name, Links: c.Links.Len(), CPUs: placement(c.layout), ArrivalRate: c.arrivalRate,
 		Round: summary(c.total, c.cpu), Rounds: c.rounds, PeakMemoryBytes: c.peakMemory, Failures: map[string]int64{},
 		GeneratorCPUMicros: microsEach(c.total.CPU, c.total.Answered), GeneratorBound: c.generatorBound(),
 	}
-	if c.layout.Split {
-		m.CPUs = "split"
-	} else if len(c.Processes) == 0 {
+	if len(c.Processes) == 0 {
 		m.CPUs = "remote"
 	}
 	for failure, count := range c.total.Failures {
@@ -148,18 +146,28 @@ func (r *Runner) record(c *contender) report.Measurement {
 	return m
 }
 
+func placement(layout cpus.Layout) string {
+	if layout.Split {
+		return "split"
+	}
+	return "shared"
+}
+
+// run applies the contender's load, and keeps no result.
+func (c *contender) run(ctx context.Context, duration time.Duration) error {
+	_, err := load.Run(ctx, c.plan(duration))
+	return err
+}
+
 // profile saves the first node's CPU profile. It takes a run of its own, since profiling slows a server.
-func (r *Runner) profile(ctx context.Context, c *contender, duration time.Duration) error {
+func (r *Runner) profile(ctx context.Context, c *servers.System, duration time.Duration, work func(context.Context, time.Duration) error) error {
 	seconds := int(math.Ceil(duration.Seconds()))
 	path := filepath.Join(r.ProfileDir, r.current+"-"+strings.NewReplacer(" ", "-", ",", "").Replace(c.Name)+".pprof")
 	r.Lab.Progress("%s: profiling into %s", c.Name, path)
 	c.Wake()
 	defer c.Rest(ctx)
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		_, err := load.Run(groupCtx, c.plan(time.Duration(seconds)*time.Second))
-		return err
-	})
+	group.Go(func() error { return work(groupCtx, time.Duration(seconds)*time.Second) })
 	group.Go(func() error {
 		profile, err := c.Client().Profile(groupCtx, seconds)
 		if err != nil {

@@ -39,14 +39,7 @@ func size(ctx context.Context, r *Runner) error {
 
 // sizeAt restarts a loaded node, then fills its caches with uniform redirects.
 func sizeAt(ctx context.Context, r *Runner, count int) error {
-	const (
-		memoryAllowance = 200 * mebibyte
-		timeToFill      = 4 * time.Minute // the default cache takes 2M links, and a miss some 60 µs
-	)
-	cache, err := cacheSize(r.Lab.Flags)
-	if err != nil {
-		return err
-	}
+	const timeToFill = 4 * time.Minute // the default cache takes 2M links
 	layout := r.layout(false)
 	node, err := r.Lab.Cluster(ctx, servers.ClusterSpec{Nodes: 1, Links: count, CPUs: layout.Servers, ReadOnly: true})
 	if err != nil {
@@ -67,11 +60,18 @@ func sizeAt(ctx context.Context, r *Runner, count int) error {
 	}
 	r.record(c)
 	r.add(
-		report.Figure{Name: atLinks("peak memory", count), Value: float64(c.peakMemory) / mebibyte, Unit: "MiB", Target: report.AtMost(float64(cache+memoryAllowance) / mebibyte)},
 		report.Figure{Name: atLinks("time to ready", count), Value: ready.Seconds(), Unit: "s", Target: report.AtMost(2)},
 		report.Figure{Name: atLinks("disk per link", count), Value: float64(disk) / float64(count), Unit: "B", Target: report.AtMost(250)},
 	)
-	return c.failed()
+	return errors.Join(r.addPeakMemory(c), c.failed())
+}
+
+// addPeakMemory holds a node whose caches are full to their size and a fixed allowance.
+func (r *Runner) addPeakMemory(c *contender) error {
+	const allowance = 200 * mebibyte
+	cache, err := cacheSize(r.Lab.Flags)
+	r.add(report.Figure{Name: atLinks("peak memory", c.Links.Len()), Value: float64(c.peakMemory) / mebibyte, Unit: "MiB", Target: report.AtMost(float64(cache+allowance) / mebibyte)})
+	return err
 }
 
 // cacheSize returns the --cache-size that the servers run with.

@@ -65,7 +65,7 @@ func (r *Runner) underFlood(ctx context.Context, newFlood func(slug, token strin
 		return fmt.Errorf("%s: %d answers were neither 200 nor a refusal for load", f.Name, outcome.Wrong)
 	}
 	if r.ProfileDir != "" {
-		err = during(func() error { return r.profile(ctx, c, duration) })
+		err = during(func() error { return r.profile(ctx, c.System, duration, c.run) })
 	}
 	return errors.Join(err, c.failed())
 }

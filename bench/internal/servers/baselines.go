@@ -18,15 +18,16 @@ import (
 
 // The baselines, as reports call them.
 const (
-	Empty  = "empty handler"
-	Pebble = "plain Pebble"
-	Nginx  = "nginx"
-	Etcd   = "etcd"
+	Empty    = "empty handler"
+	Pebble   = "plain Pebble"
+	Nginx    = "nginx"
+	NginxTLS = "nginx with TLS"
+	Etcd     = "etcd"
 )
 
 // IsBaseline reports whether a system of that name is something other than slugring.
 func IsBaseline(name string) bool {
-	return name == Empty || name == Pebble || name == Nginx || name == Etcd
+	return name == Empty || name == Pebble || name == Nginx || name == NginxTLS || name == Etcd
 }
 
 // Baseline returns a running baseline that serves count links. Its error is
@@ -45,13 +46,15 @@ func (l *Lab) Baseline(ctx context.Context, name string, count int, set cpus.Set
 		err = errors.Join(baseline.Fill(filepath.Join(dir, "data"), s.Links), l.addGoBaseline(s, baseline.Pebble, set))
 	case Nginx:
 		err = l.addNginx(s, set)
+	case NginxTLS:
+		err = errors.Join(s.secure(), l.addNginx(s, set))
 	case Etcd:
 		err = l.addEtcd(s, set)
 	}
 	if err == nil {
 		err = s.Start(ctx)
 	}
-	if err == nil && name == Nginx {
+	if err == nil && (name == Nginx || name == NginxTLS) {
 		err = s.Processes[0].adoptWorkers(ctx, len(set))
 	}
 	if err != nil {
@@ -68,7 +71,7 @@ func (l *Lab) addProcess(s *System, set cpus.Set, readyPath string) (*Process, e
 		return nil, err
 	}
 	p := &Process{
-		Name: s.Name, URL: httpURL(address[0]), cpus: set, readyPath: readyPath,
+		Name: s.Name, URL: s.urlOf(address[0]), transport: s.transport, cpus: set, readyPath: readyPath,
 		logPath: filepath.Join(s.scratch, fmt.Sprintf("%d.log", len(s.Processes))),
 	}
 	s.Processes = append(s.Processes, p)
@@ -101,7 +104,7 @@ http {
 	map_hash_bucket_size 256;
 	map $uri $destination { include links.map; }
 	server {
-		listen %s reuseport;
+		listen %s reuseport%s;
 		location = / { return 204; }
 		location / {
 			if ($destination = "") { return 404; }
@@ -127,7 +130,11 @@ func (l *Lab) addNginx(s *System, set cpus.Set) error {
 	for i := range s.Links.Len() {
 		fmt.Fprintf(&entries, "/%s %s;\n", s.Links.Slug(i), s.Links.AppendDestination(nil, i))
 	}
-	config := fmt.Appendf(nil, nginxConfig, len(set), 2*s.Links.Len()+1024, p.URL.Host)
+	var secured string
+	if s.TLS != nil {
+		secured = fmt.Sprintf(" ssl; ssl_protocols TLSv1.3; ssl_certificate %s; ssl_certificate_key %s", certificateFile, keyFile)
+	}
+	config := fmt.Appendf(nil, nginxConfig, len(set), 2*s.Links.Len()+1024, p.URL.Host, secured)
 	return errors.Join(
 		os.WriteFile(filepath.Join(s.scratch, "links.map"), entries.Bytes(), 0o600),
 		os.WriteFile(filepath.Join(s.scratch, "nginx.conf"), config, 0o600))

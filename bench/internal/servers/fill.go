@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,38 +22,42 @@ const (
 	batchAttempts   = 10
 )
 
-// fill creates count links with generated slugs, in batches, and makes them the system's Links.
-func (l *Lab) fill(ctx context.Context, system *System, count int) error {
+// Fill creates count links with generated slugs, in batches, and makes them the system's Links.
+func (l *Lab) Fill(ctx context.Context, system *System, count int) error {
 	system.Links = links.New(count)
-	urls, start := system.URLs(), time.Now()
+	return l.createMissing(ctx, system)
+}
+
+// createMissing creates those of the system's Links that have no slug yet.
+func (l *Lab) createMissing(ctx context.Context, system *System) error {
+	urls, count, start := system.URLs(), system.Links.Len(), time.Now()
 	var loaded atomic.Int64
 	progress := rate.Sometimes{Interval: 5 * time.Second}
-	group, ctx := errgroup.WithContext(ctx)
+	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(batchesInFlight)
-	for first := 0; first < count && ctx.Err() == nil; first += batchLinks {
+	for first := 0; first < count && groupCtx.Err() == nil; first += batchLinks {
+		missing := system.Links.Missing(first, min(first+batchLinks, count))
+		if len(missing) == 0 {
+			continue
+		}
 		group.Go(func() error {
-			client := Client{URL: urls[first/batchLinks%len(urls)], Token: system.Token}
-			size := min(batchLinks, count-first)
-			if err := client.createLinks(ctx, system.Links, first, size); err != nil {
+			client := system.clientOf(urls[first/batchLinks%len(urls)])
+			if err := client.createLinks(groupCtx, system.Links, missing); err != nil {
 				return fmt.Errorf("load links: %w", err)
 			}
-			done := loaded.Add(int64(size))
+			done := loaded.Add(int64(len(missing)))
 			progress.Do(func() {
-				l.Progress("%s: loaded %s of %s links, %s a second", system.Name, humanize.Comma(done),
+				l.Progress("%s: loaded %s of %s links, %s a second", system.Name, humanize.Comma(int64(first+len(missing))),
 					humanize.Comma(int64(count)), humanize.Comma(int64(float64(done)/time.Since(start).Seconds())))
 			})
 			return nil
 		})
 	}
-	return group.Wait()
+	return cmp.Or(group.Wait(), ctx.Err())
 }
 
-// createLinks creates size links of the table, and sends again those that met a 503.
-func (c Client) createLinks(ctx context.Context, table *links.Table, first, size int) (err error) {
-	pending := make([]int, size)
-	for i := range pending {
-		pending[i] = first + i
-	}
+// createLinks creates some links of the table, and sends again those that met a 503.
+func (c Client) createLinks(ctx context.Context, table *links.Table, pending []int) (err error) {
 	for range batchAttempts {
 		if pending, err = c.createBatch(ctx, table, pending); !errors.Is(err, errUnavailable) {
 			return err

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +22,8 @@ type Lab struct {
 	Scratch, Kept string
 	// Binary is slugring. If empty, it is built when first needed.
 	Binary string
+	// FirstRelease is that release's binary, which is likewise built.
+	FirstRelease string
 	// Flags are added to every `slugring serve`.
 	Flags []string
 	// Progress is told what takes time.
@@ -78,8 +79,6 @@ func isFree(address string) bool {
 	udp, err := net.ListenPacket("udp", address)
 	return err == nil && udp.Close() == nil
 }
-
-func httpURL(address string) *url.URL { return &url.URL{Scheme: "http", Host: address} }
 
 // Sleep waits for the duration, or returns ctx's error sooner.
 func Sleep(ctx context.Context, duration time.Duration) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -35,6 +36,7 @@ type Process struct {
 	env       []string
 	cpus      cpus.Set
 	logPath   string
+	transport http.RoundTripper
 	readyPath string // answers below 400 once the server is ready
 
 	members []*process.Process // itself, then any workers
@@ -74,7 +76,7 @@ func cleanEnvironment() []string {
 // AwaitReady returns once the process serves requests.
 func (p *Process) AwaitReady(ctx context.Context) error {
 	err := retry(ctx, startLimit, 10*time.Millisecond, func() error {
-		return cmp.Or(p.Err(), Client{URL: p.URL}.probe(ctx, p.readyPath))
+		return cmp.Or(p.Err(), Client{URL: p.URL, Transport: p.transport}.probe(ctx, p.readyPath))
 	})
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errExited) {
 		return fmt.Errorf("%s is not ready %w\n%s", p.Name, err, p.logTail())

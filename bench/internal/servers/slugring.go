@@ -27,12 +27,14 @@ const changeLimit = 10 * time.Minute
 // Cluster is slugring nodes on this machine.
 type Cluster struct {
 	*System
-	lab   *Lab
-	dir   string
-	cpus  cpus.Set
-	flags []string
-	seeds []string // the founders' gossip addresses; none for a node that runs alone
-	named int      // nodes so far, the removed too
+	lab    *Lab
+	binary string
+	env    []string
+	dir    string
+	cpus   cpus.Set
+	flags  []string
+	seeds  []string // the founders' gossip addresses; none for a node that runs alone
+	named  int      // nodes so far, the removed too
 }
 
 // ClusterSpec says which cluster to start.
@@ -43,6 +45,10 @@ type ClusterSpec struct {
 	// set can be loaded once and used again.
 	ReadOnly bool
 	Flags    []string // for its nodes, before the user's
+	Env      []string // for its nodes
+	// FirstRelease runs that release in place of the lab's Binary. Its nodes do not get the user's flags.
+	FirstRelease bool
+	HTTPS        bool
 }
 
 // ClusterName is what reports call a cluster of that size.
@@ -55,23 +61,37 @@ func ClusterName(nodes int) string {
 
 // Cluster returns a running cluster that holds spec.Links links.
 func (l *Lab) Cluster(ctx context.Context, spec ClusterSpec) (_ *Cluster, err error) {
-	c := &Cluster{System: &System{Name: ClusterName(spec.Nodes)}, lab: l, cpus: spec.CPUs, flags: spec.Flags}
+	c := &Cluster{System: &System{Name: ClusterName(spec.Nodes)}, lab: l, cpus: spec.CPUs, env: spec.Env}
 	defer func() {
 		if err != nil {
 			c.Close()
 		}
 	}()
-	if _, err := l.binary(ctx); err != nil {
+	dataSet := fmt.Sprintf("slugring-%d-nodes-%d-links", spec.Nodes, spec.Links)
+	if spec.FirstRelease {
+		c.Name, c.flags, dataSet = FirstRelease, spec.Flags, "first-release-"+dataSet
+		c.binary, err = l.firstRelease(ctx)
+	} else {
+		c.flags = slices.Concat([]string{"--bootstrap-wait=0s"}, spec.Flags, l.Flags)
+		c.binary, err = l.binary(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if c.scratch, err = l.scratchDir("slugring"); err != nil {
 		return nil, err
 	}
+	if spec.HTTPS {
+		if err := c.secure(); err != nil {
+			return nil, err
+		}
+		c.flags = append(c.flags, "--tls-cert="+filepath.Join(c.scratch, certificateFile), "--tls-key="+filepath.Join(c.scratch, keyFile))
+	}
 	c.dir = filepath.Join(c.scratch, "data")
 	if spec.ReadOnly {
-		c.dir = filepath.Join(l.Kept, fmt.Sprintf("slugring-%d-nodes-%d-links", spec.Nodes, spec.Links))
+		c.dir = filepath.Join(l.Kept, dataSet)
 	}
-	loaded, err := c.openDataSet()
+	loaded, err := c.openDataSet(spec.Links)
 	if err != nil {
 		return nil, err
 	}
@@ -81,30 +101,31 @@ func (l *Lab) Cluster(ctx context.Context, spec ClusterSpec) (_ *Cluster, err er
 	if err := c.found(ctx, spec.Nodes); err != nil || loaded {
 		return c, err
 	}
-	if err := l.fill(ctx, c.System, spec.Links); err != nil {
+	// An interrupted load is saved too, so that the next run goes on with it.
+	if err := errors.Join(l.createMissing(ctx, c.System), c.Links.Save(filepath.Join(c.dir, "slugs"))); err != nil {
 		return nil, err
 	}
-	c.awaitQuiet(ctx, time.Duration(spec.Links)*100*time.Microsecond)
+	c.AwaitQuiet(ctx, time.Duration(spec.Links)*100*time.Microsecond)
 	if spec.ReadOnly {
 		// Restarting makes the first use of a data set like every later one.
 		c.Stop()
 		for _, p := range c.Processes {
 			p.cpus = spec.CPUs
 		}
-		err = errors.Join(c.Links.Save(filepath.Join(c.dir, "slugs")), c.restart(ctx))
+		err = c.restart(ctx)
 	}
 	return c, err
 }
 
-// openDataSet reads a data set that was loaded to the end, or makes room for a new one.
-func (c *Cluster) openDataSet() (loaded bool, err error) {
+// openDataSet reads a data set and reports whether it was loaded to the end, or makes room for a new one.
+func (c *Cluster) openDataSet(count int) (loaded bool, err error) {
 	tokenPath := filepath.Join(c.dir, "token")
 	if c.Links, err = links.Open(filepath.Join(c.dir, "slugs")); !errors.Is(err, fs.ErrNotExist) {
 		token, tokenErr := os.ReadFile(tokenPath)
 		c.Token = string(token)
-		return true, errors.Join(err, tokenErr)
+		return c.Links.Complete(), errors.Join(err, tokenErr)
 	}
-	c.Token = rand.Text()
+	c.Links, c.Token = links.New(count), rand.Text()
 	return false, errors.Join(os.RemoveAll(c.dir), os.MkdirAll(c.dir, 0o700), os.WriteFile(tokenPath, []byte(c.Token), 0o600))
 }
 
@@ -146,19 +167,19 @@ func (c *Cluster) addNode(gossip string, clusterFlags ...string) (*Process, erro
 	c.named++
 	name := fmt.Sprintf("node%d", c.named)
 	p := &Process{
-		Name: name, URL: httpURL(addresses[0]), Dir: filepath.Join(c.dir, name), cpus: c.cpus,
+		Name: name, URL: c.urlOf(addresses[0]), transport: c.transport, Dir: filepath.Join(c.dir, name), cpus: c.cpus,
 		logPath: filepath.Join(c.scratch, name+".log"), readyPath: "/readyz",
-		env: []string{"SLUGRING_ADMIN_TOKEN=" + c.Token},
+		env: append([]string{"SLUGRING_ADMIN_TOKEN=" + c.Token}, c.env...),
 	}
-	p.command = []string{c.lab.Binary, "serve", "--name=" + name, "--data-dir=" + p.Dir, "--listen=" + addresses[0]}
+	p.command = []string{c.binary, "serve", "--name=" + name, "--data-dir=" + p.Dir, "--listen=" + addresses[0]}
 	if c.seeds != nil {
 		p.env = append(p.env, "SLUGRING_CLUSTER_SECRET="+c.Token)
 		p.command = slices.Concat(p.command, clusterFlags, []string{
-			"--gossip-listen=" + gossip, "--peer-listen=" + addresses[1], "--advertise=127.0.0.1", "--bootstrap-wait=0s",
+			"--gossip-listen=" + gossip, "--peer-listen=" + addresses[1], "--advertise=127.0.0.1",
 			"--join=" + strings.Join(c.seeds, ","),
 		})
 	}
-	p.command = slices.Concat(p.command, c.flags, c.lab.Flags)
+	p.command = slices.Concat(p.command, c.flags)
 	c.Processes = append(c.Processes, p)
 	return p, nil
 }
@@ -167,7 +188,7 @@ func (c *Cluster) addNode(gossip string, clusterFlags ...string) (*Process, erro
 func (c *Cluster) AwaitWhole(ctx context.Context) error {
 	for _, p := range c.Processes {
 		err := retry(ctx, changeLimit, 100*time.Millisecond, func() error {
-			return cmp.Or(c.Err(), Client{URL: p.URL, Token: c.Token}.whole(ctx, len(c.Processes)))
+			return cmp.Or(c.Err(), c.clientOf(p.URL).whole(ctx, len(c.Processes)))
 		})
 		if err != nil {
 			return err
@@ -216,7 +237,7 @@ func (c *Cluster) Backup(ctx context.Context) error {
 // Command runs a command of slugring as the cluster's admin.
 func (c *Cluster) Command(ctx context.Context, stdout io.Writer, args ...string) error {
 	var stderr strings.Builder
-	command := exec.CommandContext(ctx, c.lab.Binary, append(args, "--url="+c.Client().URL.String())...)
+	command := exec.CommandContext(ctx, c.binary, append(args, "--url="+c.Client().URL.String())...)
 	command.Env, command.Stdout, command.Stderr = append(cleanEnvironment(), "SLUGRING_TOKEN="+c.Token), stdout, &stderr
 	if err := command.Run(); err != nil {
 		return fmt.Errorf("slugring %s: %w\n%s", args[0], err, &stderr)
@@ -227,5 +248,5 @@ func (c *Cluster) Command(ctx context.Context, stdout io.Writer, args ...string)
 // Remote returns a cluster that someone else runs, after adding count links to it.
 func (l *Lab) Remote(ctx context.Context, urls []*url.URL, token string, count int) (*System, error) {
 	system := &System{Name: "target", Token: token, remote: urls}
-	return system, l.fill(ctx, system, count)
+	return system, l.Fill(ctx, system, count)
 }

@@ -2,7 +2,9 @@ package servers
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"net/http"
 	"net/url"
 	"os"
 	"time"
@@ -17,9 +19,12 @@ type System struct {
 	Processes []*Process
 	Links     *links.Table
 	Token     string
+	// TLS is nil unless the system serves HTTPS with a certificate of its own.
+	TLS *tls.Config
 
-	remote  []*url.URL
-	scratch string // removed by Close
+	transport http.RoundTripper // goes with TLS
+	remote    []*url.URL
+	scratch   string // removed by Close
 }
 
 // URLs returns where the system answers.
@@ -35,7 +40,18 @@ func (s *System) URLs() []*url.URL {
 }
 
 // Client returns an admin's client of the first node.
-func (s *System) Client() Client { return Client{URL: s.URLs()[0], Token: s.Token} }
+func (s *System) Client() Client { return s.clientOf(s.URLs()[0]) }
+
+func (s *System) clientOf(node *url.URL) Client {
+	return Client{URL: node, Token: s.Token, Transport: s.transport}
+}
+
+func (s *System) urlOf(address string) *url.URL {
+	if s.TLS != nil {
+		return &url.URL{Scheme: "https", Host: address}
+	}
+	return &url.URL{Scheme: "http", Host: address}
+}
 
 // Start starts every process and waits until all are ready.
 func (s *System) Start(ctx context.Context) error {
@@ -105,8 +121,8 @@ func (s *System) WatchMemory() (stop func() uint64) {
 	}
 }
 
-// awaitQuiet waits, for limit at most, until background work such as compaction has died down.
-func (s *System) awaitQuiet(ctx context.Context, limit time.Duration) {
+// AwaitQuiet waits, for limit at most, until background work such as compaction has died down.
+func (s *System) AwaitQuiet(ctx context.Context, limit time.Duration) {
 	window := min(max(limit/20, 100*time.Millisecond), 2*time.Second)
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); {
 		before := s.CPU()
@@ -123,7 +139,7 @@ func (s *System) Rest(ctx context.Context) {
 	if len(s.Processes) == 1 {
 		s.Processes[0].Pause()
 	} else if len(s.Processes) > 1 {
-		s.awaitQuiet(ctx, 2*time.Second)
+		s.AwaitQuiet(ctx, 2*time.Second)
 	}
 }
 
