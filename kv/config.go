@@ -20,10 +20,13 @@ import (
 
 // Config says where a node keeps its data and how it finds its cluster.
 type Config struct {
-	Dir          string
-	FS           vfs.FS // nil is the real disk
-	CacheBytes   int64  // Pebble's block cache, and a filter of the keys
-	MinFreeBytes uint64 // writes are refused below it
+	Dir        string
+	FS         vfs.FS // nil is the real disk
+	CacheBytes int64  // Pebble's block cache, and a filter of the keys
+	// MemtableBytes is how much Pebble gathers before it writes a table; 0 means 8 MiB. Up to four
+	// memtables are in memory, beside CacheBytes, and each has a log of its size on disk.
+	MemtableBytes uint64
+	MinFreeBytes  uint64 // writes are refused below it
 	// TransferRate is the most bytes a second that this node receives in a change of the roster: 0 for no limit, or MinTransferRate at least.
 	TransferRate uint64
 

@@ -102,7 +102,7 @@ func Open(config Config) (*Store, error) {
 
 func openDisk(config Config) (*Store, error) {
 	options := disk.Options{
-		Dir: config.Dir, FS: config.FS, CacheBytes: config.CacheBytes, MinFreeBytes: config.MinFreeBytes,
+		Dir: config.Dir, FS: config.FS, CacheBytes: config.CacheBytes, MemtableBytes: config.MemtableBytes, MinFreeBytes: config.MinFreeBytes,
 		Level: config.Level, Schema: config.Schema, Edited: config.changed, Logger: config.Logger,
 		Reopen: func(compacted tally.Tally) uint64 { return config.Reopen(Tally(compacted)) },
 	}

@@ -40,6 +40,7 @@ type Peer struct {
 type directory struct {
 	logger *slog.Logger
 	alive  atomic.Pointer[map[ID]Peer] // the latest boot of each
+	sorted atomic.Pointer[[]Peer]      // the same, by id
 
 	mu       sync.Mutex // guards the fields below; never held while calling memberlist
 	self     Peer
@@ -51,6 +52,7 @@ func newDirectory(self Peer, addr netip.AddrPort, logger *slog.Logger) *director
 	self.Addr = addr
 	d := &directory{logger: logger, self: self, boots: map[string]Peer{}, meetings: map[ID]meeting{}}
 	d.alive.Store(&map[ID]Peer{})
+	d.sorted.Store(new([]Peer))
 	return d
 }
 
@@ -62,7 +64,7 @@ func (d *directory) Peer(id ID) (Peer, bool) {
 
 // Peers returns the nodes that look alive, this one too, by id.
 func (d *directory) Peers() []Peer {
-	return slices.SortedFunc(maps.Values(*d.alive.Load()), byID)
+	return slices.Clone(*d.sorted.Load())
 }
 
 func byID(a, b Peer) int { return cmp.Compare(a.ID, b.ID) }
@@ -100,6 +102,7 @@ func (d *directory) record(node *memberlist.Node, alive bool) {
 			latest[peer.ID] = peer
 		}
 	}
+	d.sorted.Store(new(slices.SortedFunc(maps.Values(latest), byID)))
 	// The log follows the node and not the boot: a killed one is declared dead after the next has joined.
 	before, wasAlive := (*d.alive.Swap(&latest))[peer.ID]
 	if after, isAlive := latest[peer.ID]; peer.ID != d.self.ID && (isAlive != wasAlive || after.Boot != before.Boot) {

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/slugring/slugring/kv/internal/register"
@@ -23,7 +22,6 @@ import (
 )
 
 const (
-	memtableBytes = 8 << 20
 	maxQueuedJobs = 1 << 14
 	// The filter takes one part in filterShare of Options.CacheBytes, and the block cache the rest.
 	filterShare = 4
@@ -44,13 +42,14 @@ type Schema interface {
 
 // Options say where and how a store is opened.
 type Options struct {
-	Dir          string
-	FS           vfs.FS
-	CacheBytes   int64
-	MinFreeBytes uint64
-	ReadOnly     bool
-	Level        int // the highest format, and level of a roster, that the build supports; 0 means 1
-	Schema       Schema
+	Dir           string
+	FS            vfs.FS
+	CacheBytes    int64
+	MemtableBytes uint64 // 0 means DefaultMemtableBytes
+	MinFreeBytes  uint64
+	ReadOnly      bool
+	Level         int // the highest format, and level of a roster, that the build supports; 0 means 1
+	Schema        Schema
 	// IndexAt replaces Schema.Index above level 1. Droppable and Expiry come together. All may be nil.
 	IndexAt   func(level int, key string, data []byte) (terms []string, counted bool)
 	Droppable func(key string) bool
@@ -187,25 +186,6 @@ func (d *Disk) release() (err error) {
 		err = errors.Join(err, d.watchdog.Close())
 	}
 	return errors.Join(err, d.logs.close(), d.lock.Close())
-}
-
-func (d *Disk) pebbleOptions() *pebble.Options {
-	options := &pebble.Options{
-		FS:                 d.options.FS,
-		Lock:               d.lock,
-		FormatMajorVersion: pebble.FormatTableFormatV6, // pinned: upgrades are one-way
-		// Pebble takes its memtables out of the block cache: the one in use, and one that it keeps for reuse.
-		CacheSize:                   d.options.CacheBytes - d.options.CacheBytes/filterShare + 2*memtableBytes,
-		MemTableSize:                memtableBytes,
-		MemTableStopWritesThreshold: 3,
-		L0CompactionThreshold:       10, // five sublevels: few reads look through them, and each merge rewrites the level below
-		L0StopWritesThreshold:       24,
-		LBaseMaxBytes:               64 << 20,
-		Logger:                      pebbleLogger{d.options.Logger},
-	}
-	options.TargetFileSizes[0] = 8 << 20
-	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // lower levels inherit it
-	return options
 }
 
 // Close finishes the queued writes and closes the store.

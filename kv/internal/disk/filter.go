@@ -50,6 +50,16 @@ func (f *filter) add(key string) {
 	word.Or(mask)
 }
 
+// skipEmpty spares the partitions that have no records at the start their misses and their scans.
+func (f *filter) skipEmpty(summaries []Summary) {
+	for partition := range f.partitions {
+		if partition >= len(summaries) || summaries[partition].Records == 0 {
+			f.partitions[partition].scanned.Store(true)
+			f.partitions[partition].complete.Store(true)
+		}
+	}
+}
+
 // lacks reports whether a key is sure to have no register.
 func (f *filter) lacks(partition int, key string) bool {
 	if key == wire.RosterKey || !f.partitions[partition].complete.Load() {

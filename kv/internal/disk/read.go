@@ -14,7 +14,17 @@ func (d *Disk) get(key []byte, mayBeAbsent bool) ([]byte, error) {
 		return nil, err
 	}
 	defer d.leave()
-	iterator, err := d.db.NewIter(&pebble.IterOptions{UseL6Filters: mayBeAbsent})
+	if !mayBeAbsent {
+		// Get stops at the first level that has the key, where an iterator seeks in all.
+		value, held, err := d.db.Get(key)
+		if errors.Is(err, pebble.ErrNotFound) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		return bytes.Clone(value), held.Close()
+	}
+	iterator, err := d.db.NewIter(&pebble.IterOptions{UseL6Filters: true})
 	if err != nil {
 		return nil, err
 	}

@@ -156,6 +156,7 @@ func (d *Disk) load() error {
 	if err := errors.Join(d.loadSummaries(), d.loadFloors()); err != nil {
 		return err
 	}
+	d.filter.skipEmpty(d.summaries)
 	progress, err := decodeRebuild(d.get([]byte(rebuildKey), true))
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -166,7 +167,8 @@ func (n *Node) storeConfig(flags parsedFlags) kv.Config {
 	cluster := n.config.Cluster
 	return kv.Config{
 		Dir: n.config.DataDir, FS: n.config.FS, CacheBytes: int64(n.config.blockCacheSize()), MinFreeBytes: uint64(n.config.MinFreeDisk),
-		Name: cluster.Name, Zone: cluster.Zone, Secrets: flags.secrets,
+		MemtableBytes: heap.MemtableSize(runtime.GOMAXPROCS(0), heap.Available(), uint64(n.config.MinFreeDisk)),
+		Name:          cluster.Name, Zone: cluster.Zone, Secrets: flags.secrets,
 		GossipListen: cluster.GossipListen, PeerListen: cluster.PeerListen, Advertise: cluster.Advertise,
 		Join: cluster.Join, BootstrapExpect: cluster.BootstrapExpect,
 		BootstrapWait: cluster.BootstrapWait, JoinOnly: cluster.JoinOnly, ReplaceAfter: cluster.ReplaceAfter,
