@@ -88,7 +88,7 @@ func (cmd *restoreCommand) load(c *console, report *restoreReport) error {
 		report.Present += registers.Present
 		report.Kept += len(registers.Kept)
 		for _, kept := range registers.Kept {
-			bar.printf(c.stderr, "%s: the cluster holds another, which stays", kept)
+			bar.printf(c.stderr, "%s: the cluster holds another or has deleted it, and that stays", kept)
 		}
 		bar.advance(records)
 	}

@@ -22,15 +22,17 @@ var (
 
 	// Collections, which every node keeps in memory.
 	Settings     = register(Kind{Name: "settings", Prefix: "settings/", Level: 2, Backup: Setup, Droppable: true, Listed: true})
-	Webhooks     = register(Kind{Name: "webhook", Prefix: "webhook/", Level: 2, Backup: Setup, Droppable: true, Listed: true})
+	Webhooks     = register(Kind{Name: "webhook", Prefix: "webhook/", Level: 2, Backup: Setup, Droppable: true, Listed: true, StaysDeleted: true})
 	Keys         = register(Kind{Name: "API key", Prefix: "key/", Level: 2, Backup: Content, Droppable: true, Listed: true})
 	BlockedHosts = register(Kind{Name: "blocked host", Prefix: "blocked/", Level: 2, Backup: Content, Droppable: true, Listed: true})
-	Users        = register(Kind{Name: "user", Prefix: "user/", Level: 2, Backup: Content, Droppable: true, Listed: true})
+	Users        = register(Kind{Name: "user", Prefix: "user/", Level: 2, Backup: Content, Droppable: true, Listed: true, StaysDeleted: true})
 	Sessions     = register(Kind{Name: "sessions", Prefix: "session/", Level: 2, Droppable: true, Listed: true})
-	Teams        = register(Kind{Name: "team", Prefix: "team/", Level: 2, Backup: Content, Droppable: true, Listed: true})
+	Teams        = register(Kind{Name: "team", Prefix: "team/", Level: 2, Backup: Content, Droppable: true, Listed: true, StaysDeleted: true})
 	Domains      = register(Kind{Name: "domain or file", Prefix: "domain/", Level: 2, Backup: Content, Droppable: true, Listed: true})
 	Forwarders   = register(Kind{Name: "forwarding mark", Prefix: "forwarder/", Level: 2, Backup: Content, Droppable: true, Listed: true})
 	Certificates = register(Kind{Name: "certificate", Prefix: "certificate/", Level: 2, Droppable: true, Listed: true})
+
+	Deletions = register(Kind{Name: "mark of a deleted record", Prefix: "deleted/", Level: 2, Droppable: true})
 
 	ACMEAccounts = register(Kind{Name: "ACME account", Prefix: "acme/", Level: 2})
 	// CaseScan says how far the links of level 1 have been given aliases in lower case.
@@ -62,6 +64,8 @@ type Kind struct {
 	Listed bool
 	// Quiet records change too often for every member to be told.
 	Quiet bool
+	// StaysDeleted is for a collection whose records grant access: a restore does not bring back one that this cluster has deleted.
+	StaysDeleted bool
 }
 
 // Backup says what a backup and a restore make of a kind.

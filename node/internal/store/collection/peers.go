@@ -59,7 +59,9 @@ func (r *Registry) poll(ctx context.Context) error {
 	r.markComplete()
 	if same == members {
 		// No member has a record that this node has deleted, so none can bring it back.
-		r.copies.forgetTombstones(began.Add(-r.grace))
+		if r.scans.Load() == 0 {
+			r.copies.forgetTombstones(began.Add(-r.grace))
+		}
 		r.agreedAt.Store(&began)
 	}
 	return nil

@@ -51,6 +51,7 @@ type Registry struct {
 	// agreedAt is the start of the last poll in which every member had the same records.
 	agreedAt atomic.Pointer[time.Time]
 	known    chan struct{}
+	scans    atomic.Int32 // that have not finished, and need the tombstones
 }
 
 // OpenRegistry starts from the copies that were last saved, so that a node that restarts without a majority still has them.
@@ -94,6 +95,7 @@ func (r *Registry) Run(ctx context.Context) {
 	}
 	var scanning sync.WaitGroup
 	scanning.Go(func() { r.scanOnce(ctx) })
+	scanning.Go(func() { r.cluster.OnForcedRemoval(ctx, func() { r.scanOnce(ctx) }) })
 	for started, pause := time.Now(), time.Duration(0); sleep(ctx, pause); {
 		pause = r.cluster.PollInterval()
 		if r.confirm(ctx) != nil {
@@ -144,9 +146,11 @@ func (r *Registry) reread(ctx context.Context, key string) error {
 	return err
 }
 
-// scanOnce compares the copies with the registers themselves. That loads a new node, and
-// finds a write that was committed just before every node that had heard of it lost power.
+// scanOnce compares the copies with the registers themselves. That loads a new node, finds a write that was
+// committed just before every node that had heard of it lost power, and writes back what a forced removal has undone.
 func (r *Registry) scanOnce(ctx context.Context) {
+	r.scans.Add(1)
+	defer r.scans.Add(-1)
 	warn := rate.Sometimes{Interval: time.Minute}
 	for pause := retryEvery; ; pause = min(2*pause, r.cluster.PollInterval()) {
 		err := r.confirmed.Check(ctx, "scan", func(context.Context) error { return r.scan(ctx) })
@@ -167,6 +171,12 @@ func (r *Registry) scan(ctx context.Context) error {
 		for entry, err := range r.cluster.ScanAll(ctx, kv.Query{Prefix: kind.ListPrefix(""), Level: level}) {
 			if err != nil {
 				return err
+			}
+			// The copy may only have overtaken the page, which the round in writeBack finds out.
+			if held := r.copies.get(entry.Key); held.outranks(entry.Value) {
+				if err := r.writeBack(ctx, entry.Key, held); err != nil {
+					return err
+				}
 			}
 			r.copies.adopt(entry.Key, copyOf(entry.Value))
 			delete(unseen, entry.Key)

@@ -58,9 +58,12 @@ func (c *Collection[T]) commit(ctx context.Context, name string, change func(rec
 		return kv.Value{}, err
 	}
 	key := c.kind.Key(name)
+	held := c.registry.copies.get(key)
 	value, err := c.registry.cluster.Update(ctx, key, func(current kv.Value) ([]byte, error) {
-		exists := current.Version > 0
-		if !exists {
+		exists, rewound := current.Version > 0, held.outranks(current)
+		if rewound {
+			current.Data, exists = held.data, held.data != nil
+		} else if !exists {
 			current.Data = nil
 		}
 		data, err := rewrite(current.Data, func(record *T) error { return change(record, exists) })
@@ -69,7 +72,7 @@ func (c *Collection[T]) commit(ctx context.Context, name string, change func(rec
 			return nil, err
 		case !exists && c.Len() >= c.maxRecords:
 			return nil, refusal.New(refusal.Conflict, "a cluster holds at most %d records of the kind %q", c.maxRecords, c.kind.Name)
-		case bytes.Equal(data, current.Data):
+		case !rewound && bytes.Equal(data, current.Data):
 			return nil, errUnchanged
 		}
 		return data, nil
@@ -93,6 +96,9 @@ func (c *Collection[T]) Delete(ctx context.Context, name string, confirm func(re
 		confirm = func(*T) error { return nil }
 	}
 	key := c.kind.Key(name)
+	if err := c.markDeleted(ctx, key); err != nil {
+		return err
+	}
 	dropped, found := c.registry.copies.get(key).version, false
 	err := c.registry.cluster.Drop(ctx, key, func(current kv.Value) error {
 		if current.Version == 0 {

@@ -48,13 +48,31 @@ func (m *Mirror[T]) Newest(ctx context.Context) (T, error) {
 // Read returns the document as a majority of its replicas had it at some moment after the call began.
 func (m *Mirror[T]) Read(ctx context.Context) (T, error) {
 	err := m.confirmed.Check(ctx, "read", func(ctx context.Context) error {
+		held := m.value()
 		value, err := m.store.Read(ctx, m.key)
+		if err == nil && value.Version < held.Version {
+			value, err = m.writeBack(ctx, held)
+		}
 		if err != nil {
 			return err
 		}
 		return m.adopt(value)
 	})
 	return m.Get(), err
+}
+
+// writeBack stores a copy that a forced removal has taken from the register, and returns what that holds then.
+func (m *Mirror[T]) writeBack(ctx context.Context, held kv.Value) (kv.Value, error) {
+	value, err := m.store.Update(ctx, m.key, func(current kv.Value) ([]byte, error) {
+		if current.Version >= held.Version {
+			return nil, errOutdated
+		}
+		return held.Data, nil
+	})
+	if errors.Is(err, errOutdated) {
+		err = nil
+	}
+	return value, err
 }
 
 func (m *Mirror[T]) keepConfirmed(ctx context.Context, log *slog.Logger) {

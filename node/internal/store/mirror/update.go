@@ -137,7 +137,7 @@ func (m *Mirror[T]) round(ctx context.Context, batch []*update[T]) error {
 	base := m.value()
 	data, failure := m.apply(base, batch)
 	value, err := m.store.Update(ctx, m.key, func(current kv.Value) ([]byte, error) {
-		if current.Version != base.Version {
+		if current.Version > base.Version { // it is below only if a forced removal has lost the copy's version
 			return nil, errOutdated
 		}
 		return data, failure

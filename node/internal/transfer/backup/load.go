@@ -14,6 +14,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/clicks"
+	"github.com/slugring/slugring/node/internal/store/collection"
 	"github.com/slugring/slugring/node/internal/transfer/archive"
 )
 
@@ -144,8 +145,12 @@ func create(ctx context.Context, store *kv.Store, entry kv.Entry) (kv.Value, err
 	if _, isLink := link.NameOf(entry.Key); isLink {
 		return store.Create(ctx, entry.Key, entry.Data)
 	}
+	deleted, err := collection.WasDeleted(ctx, store, entry)
+	if err != nil {
+		return kv.Value{}, err
+	}
 	return store.Update(ctx, entry.Key, func(current kv.Value) ([]byte, error) {
-		if current.Version > 0 {
+		if current.Version > 0 || deleted {
 			return nil, kv.ErrTaken
 		}
 		return entry.Data, nil
