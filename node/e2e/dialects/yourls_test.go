@@ -88,6 +88,12 @@ func TestYOURLSActions(t *testing.T) {
 		}
 	}
 
+	for i, spelt := range []string{"https://bücher.example/Größe?q=a b#Teil", "example.com/%C3%A4%2F+%25", target + "/" + strings.Repeat("%E2%82%AC", 200)} {
+		keyword := fmt.Sprint("spelt", i)
+		yourls(n, admin, "shorturl", "url", spelt, "keyword", keyword).Expect(t, http.StatusOK)
+		equal(t, yourls(n, admin, "geturl", "url", spelt, "format", "simple").Body, keyword)
+	}
+
 	first := yourls(n, admin, "shorturl", "url", target, "format", "simple").Expect(t, http.StatusOK).Body
 	equal(t, yourls(n, admin, "shorturl", "url", target, "format", "simple").Expect(t, http.StatusBadRequest).Body, first)
 	equal(t, yourls(n, admin, "shorturl", "url", a, "keyword", "twin", "format", "simple").Expect(t, http.StatusBadRequest).Body, "")

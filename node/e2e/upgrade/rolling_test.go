@@ -46,6 +46,10 @@ func TestTheFirstReleaseIsUpgradedUnderLoad(t *testing.T) {
 	u.restart(first, false)
 	u.awaitHoldouts(first, "node2 runs a release of level 1", "node3 runs a release of level 1")
 	u.administer(first, "by-new")
+	for _, key := range []string{`{"name":"adopted","secret":"1002a612b4"}`, `{"name":"signer","timedSignatures":true}`} {
+		first.Do(request{Method: http.MethodPost, Path: "/api/v1/keys", Token: admin, Body: key}).Expect(t, http.StatusConflict, "level")
+	}
+	first.Do(request{Path: "/yourls-api.php?action=stats&limit=1&signature=" + u.keys[0]}).Expect(t, http.StatusOK, "<link_1>")
 	u.restart(second, false)
 	u.administer(third, "by-old")
 

@@ -47,6 +47,12 @@ func indexTokens(all iter.Seq2[string, *storedKey]) tokenIndex {
 	return index
 }
 
+func (k *Keys) signersAreFull() bool { return len(k.index.Get().signers) >= maxSigners }
+
+func tooManySigners() error {
+	return refusal.New(refusal.Conflict, "at most %d keys take timed signatures; revoke one, or make a key without them", maxSigners)
+}
+
 // Adopt makes a key whose token clients already hold. The same call may be repeated.
 // It is for admins, since its refusals tell which tokens are in use.
 func (k *Keys) Adopt(ctx context.Context, caller Caller, name string, terms KeyTerms, token string) (client.Key, error) {

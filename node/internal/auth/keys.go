@@ -137,8 +137,8 @@ func (k *Keys) checkNew(name string, terms *KeyTerms) error {
 		return nil
 	case terms.Team == "" && terms.Role != "":
 		return refusal.InField("role", refusal.BadInput("a role is held in a team; name the key's team too"))
-	case terms.TimedSignatures && len(k.index.Get().signers) >= maxSigners:
-		return refusal.InField("timedSignatures", refusal.New(refusal.Conflict, "at most %d keys take timed signatures; revoke one, or make this key without them", maxSigners))
+	case terms.TimedSignatures && k.signersAreFull():
+		return refusal.InField("timedSignatures", tooManySigners())
 	case terms.Team != "":
 		terms.Role = cmp.Or(terms.Role, client.Editor)
 	}
@@ -159,6 +159,9 @@ func (k *Keys) Rotate(ctx context.Context, caller Caller, name string, expiry cl
 	key, err := k.issue(ctx, name, func(stored *storedKey, exists bool) error {
 		if err := requireManaged(caller, name, stored, exists); err != nil {
 			return err
+		}
+		if stored.TimedSignatures && stored.RevokedAt != nil && k.signersAreFull() {
+			return tooManySigners()
 		}
 		if expiry.Set {
 			stored.ExpiresAt = expiry.Value

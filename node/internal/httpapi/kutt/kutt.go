@@ -35,7 +35,7 @@ type Services struct {
 func Add(table *route.Table, s *Services) {
 	dialect := &route.Dialect{Prefix: prefix, Token: token, Fail: fail, Share: share, Claims: s.claims}
 	for _, r := range []route.Route{
-		{Method: http.MethodGet, Path: "links", Access: route.Token, Pool: route.Queries, Handle: s.list},
+		{Method: http.MethodGet, Path: "links", Access: route.Token, Handle: s.list},
 		{Method: http.MethodPost, Path: "links", Access: route.Token, Handle: s.create},
 		{Method: http.MethodPatch, Path: "links/{id}", Access: route.Token, Handle: s.edit},
 		{Method: http.MethodDelete, Path: "links/{id}", Access: route.Token, Handle: s.delete},
@@ -52,8 +52,8 @@ func Add(table *route.Table, s *Services) {
 
 // claims takes only a client's requests on a registered domain, where api/v2/links may be a slug.
 func (s *Services) claims(request *fasthttp.RequestCtx, _ bool) bool {
-	isVisit := (request.IsGet() || request.IsHead() || request.IsPost()) && sentKey(request) == ""
-	return !isVisit || !s.Domains.Site(s.Proxies.Host(request)).Registered
+	mayVisit := request.IsGet() || request.IsHead() || request.IsPost()
+	return !mayVisit || !s.Domains.Site(s.Proxies.Host(request)).Registered || sentKey(request) != ""
 }
 
 func sentKey(request *fasthttp.RequestCtx) string {

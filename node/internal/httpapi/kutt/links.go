@@ -90,6 +90,13 @@ func (s *Services) list(r *route.Request) error {
 		return err
 	}
 	query := links.Query{Text: r.Query("search"), Host: r.Host(), Limit: min(cmp.Or(limit, defaultPageLinks), maxPageLinks)}
+	pool := route.Queries
+	if query.Text != "" {
+		pool = route.Searches
+	}
+	if err := r.Reserve(pool); err != nil {
+		return err
+	}
 	found, total, err := s.Links.Numbered(r.Context(), r.Caller, query, link.Order{}, skip)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/refusal"
+	"github.com/slugring/slugring/node/internal/store"
 )
 
 func (c call) shortURL(l link.Link) string { return l.Shown().ShortURL(c.BaseURL()) }
@@ -31,7 +32,7 @@ func (c call) shorten() (answer, error) {
 	if made.Reused {
 		counted, err := c.Reports.Totals(c.Context(), []link.Link{made.Link})
 		if err != nil {
-			return answer{}, err
+			return answer{}, store.BeforeWrite(err)
 		}
 		_, bare, _ := strings.Cut(short, "://")
 		status, cause, message = http.StatusBadRequest, "error:url", made.Destination+" already exists in database (short URL: "+bare+")"

@@ -11,15 +11,12 @@ import (
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/links"
-	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/report"
 )
 
 const (
 	defaultPerPage = 50
-	// maxRankedSkip bounds an order by clicks, which reads every link that it skips.
-	maxRankedSkip = 20_000
-	noSimpleForm  = "Need either XML or JSON format for stats"
+	noSimpleForm   = "Need either XML or JSON format for stats"
 )
 
 var orders = map[string]link.Order{
@@ -97,12 +94,10 @@ func (c call) stats() (answer, error) {
 	var page []report.Counted
 	switch query.Limit = limit; {
 	case limit == 0:
-	case filter == "top":
-		page, err = c.mostClicked(query, skip)
-	case filter == "bottom":
-		page, err = c.leastClicked(query, skip)
+	case filter == "top", filter == "bottom":
+		page, _, err = c.sorted(query, "clicks", filter == "bottom", skip)
 	case filter == "last":
-		page, _, err = c.numbered(query, link.Order{}, skip)
+		page, _, err = c.sorted(query, "timestamp", false, skip)
 	default:
 		page, err = c.random(query)
 	}
@@ -128,6 +123,15 @@ func (c call) list() (answer, error) {
 	if err := cmp.Or(badSort, badOrder, badOffset, badLimit); err != nil {
 		return answer{}, err
 	}
+	pool := route.Queries
+	if by == "clicks" {
+		pool = route.Reports
+	} else if c.get("query") != "" {
+		pool = route.Searches
+	}
+	if err := c.Reserve(pool); err != nil {
+		return answer{}, err
+	}
 	query := c.selection()
 	query.Text, query.Limit = c.get("query"), cmp.Or(limit, defaultPerPage)
 	page, total, err := c.sorted(query, by, direction == "asc", skip)
@@ -144,31 +148,15 @@ func (c call) list() (answer, error) {
 	return pluginAnswer(http.StatusOK, "success", field{"result", rows}, field{"total", number(total)}, field{"offset", number(skip)}, field{"perpage", number(query.Limit)}), nil
 }
 
-func (c call) sorted(query links.Query, by string, ascending bool, skip int) (page []report.Counted, total int, err error) {
-	if order, listed := orders[by]; listed {
-		if err := c.Reserve(route.Queries); err != nil {
-			return nil, 0, err
-		}
+// sorted returns a page in the order of one of list's columns, and the total.
+func (c call) sorted(query links.Query, column string, ascending bool, skip int) (_ []report.Counted, total int, err error) {
+	var page []link.Link
+	if order, stored := orders[column]; stored {
 		order.Ascending = ascending
-		return c.numbered(query, order, skip)
+		page, total, err = c.Links.Numbered(c.Context(), c.Caller, query, order, skip)
+	} else {
+		page, total, err = c.Reports.NumberedByClicks(c.Context(), c.Caller, query, report.ClickOrder{Ascending: ascending}, skip, query.Limit)
 	}
-	if err := c.Reserve(route.Reports); err != nil {
-		return nil, 0, err
-	}
-	rank := c.mostClicked
-	if ascending {
-		rank = c.leastClicked
-	}
-	if page, err = rank(query, skip); err != nil {
-		return nil, 0, err
-	}
-	query.Limit = 1
-	_, total, err = c.Links.Numbered(c.Context(), c.Caller, query, link.Order{}, 0)
-	return page, total, err
-}
-
-func (c call) numbered(query links.Query, order link.Order, skip int) ([]report.Counted, int, error) {
-	page, total, err := c.Links.Numbered(c.Context(), c.Caller, query, order, skip)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -176,38 +164,7 @@ func (c call) numbered(query links.Query, order link.Order, skip int) ([]report.
 	return counted, total, err
 }
 
-func (c call) mostClicked(query links.Query, skip int) ([]report.Counted, error) {
-	if skip > maxRankedSkip {
-		return nil, rankedTooFar()
-	}
-	var ranked []report.Counted
-	for wanted := skip + query.Limit; len(ranked) < wanted; {
-		query.Limit = min(wanted-len(ranked), links.MaxPageLinks)
-		page, err := c.Reports.ByClicks(c.Context(), c.Caller, query)
-		if err != nil {
-			return nil, err
-		}
-		if ranked, query.Cursor = append(ranked, page.Links...), page.Next; page.Next == "" {
-			break
-		}
-	}
-	return ranked[min(skip, len(ranked)):], nil
-}
-
-// leastClicked and random choose among the newest links, if there are too many to read.
-func (c call) leastClicked(query links.Query, skip int) ([]report.Counted, error) {
-	found, all, err := c.Reports.Gather(c.Context(), c.Caller, query)
-	if err != nil {
-		return nil, err
-	}
-	if !all && skip+query.Limit > len(found) {
-		return nil, rankedTooFar()
-	}
-	counted, err := c.Reports.Totals(c.Context(), found)
-	slices.SortStableFunc(counted, func(a, b report.Counted) int { return cmp.Compare(a.Clicks, b.Clicks) })
-	return counted[min(skip, len(counted)):min(skip+query.Limit, len(counted))], err
-}
-
+// random chooses among the newest links, if there are too many to read.
 func (c call) random(query links.Query) ([]report.Counted, error) {
 	found, _, err := c.Reports.Gather(c.Context(), c.Caller, query)
 	if err != nil {
@@ -215,8 +172,4 @@ func (c call) random(query links.Query) ([]report.Counted, error) {
 	}
 	rand.Shuffle(len(found), func(i, j int) { found[i], found[j] = found[j], found[i] })
 	return c.Reports.Totals(c.Context(), found[:min(query.Limit, len(found))])
-}
-
-func rankedTooFar() error {
-	return refusal.BadInput("an order by clicks ends after %d links; use filter=last or sortby=timestamp to read them all", maxRankedSkip)
 }
