@@ -47,3 +47,25 @@ func TestTheGeneratorIsBlamedOnlyWhenItAloneIsBusy(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyWaitsForTheLocksOfVisitsAreCounted(t *testing.T) {
+	const profile = `--- mutex:
+cycles/second=2599998000
+sampling period=0
+900 7 @ 0x1 0x2 0x3
+#	0x1	sync.(*Mutex).Unlock+0x1	sync/mutex.go:65
+#	0x2	example.com/clicks.(*journal).add+0x1	journal.go:1
+#	0x3	github.com/valyala/fasthttp.(*Server).serveConn+0x1	server.go:1
+
+800 50 @ 0x4 0x3
+#	0x4	runtime.unlock+0x1	runtime/lock_spinbit.go:1
+#	0x3	github.com/valyala/fasthttp.(*Server).serveConn+0x1	server.go:1
+
+700 300 @ 0x1 0x5
+#	0x1	sync.(*Mutex).Unlock+0x1	sync/mutex.go:65
+#	0x5	github.com/cockroachdb/pebble/v2.(*DB).flush+0x1	db.go:1
+`
+	if got := waitsOfVisits(profile); got != 7 {
+		t.Errorf("%d waits, want 7", got)
+	}
+}

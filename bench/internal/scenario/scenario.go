@@ -35,6 +35,7 @@ func All() []Scenario {
 	return append(all,
 		Scenario{Name: "kill", Summary: "latency and errors over time, with a node killed midway", run: kill},
 		Scenario{Name: "release-batch", Summary: "CPU for each link of a batch on three nodes, against the first release", Long: true, run: batch},
+		Scenario{Name: "contention", Summary: "waits for locks in the visits to one link, with more threads than processors", Long: true, run: contention},
 		Scenario{Name: "size", Summary: "memory, time to ready and disk, at 10M links against 1M", Long: true, run: size},
 		Scenario{Name: "join", Summary: "a fourth node joins a cluster of 1M links", Long: true, run: join},
 		Scenario{Name: "idle", Summary: "CPU and repair traffic at rest, at 1M links against 100,000", Long: true, run: idle},

@@ -130,3 +130,13 @@ func (c Client) Profile(ctx context.Context, seconds int) ([]byte, error) {
 	path := fmt.Sprintf("/debug/pprof/profile?seconds=%d", seconds)
 	return c.call(ctx, callLimit+time.Duration(seconds)*time.Second, http.MethodGet, path, nil)
 }
+
+// MutexProfile has the node record waits for locks in the coming seconds, and returns as text all that it has recorded.
+func (c Client) MutexProfile(ctx context.Context, seconds int) (string, error) {
+	path := fmt.Sprintf("/debug/pprof/mutex?seconds=%d", seconds)
+	if _, err := c.call(ctx, callLimit+time.Duration(seconds)*time.Second, http.MethodGet, path, nil); err != nil {
+		return "", err
+	}
+	text, err := c.call(ctx, callLimit, http.MethodGet, "/debug/pprof/mutex?debug=1", nil)
+	return string(text), err
+}

@@ -54,6 +54,7 @@ func TestMetricsAndProfilesAreTheAdmins(t *testing.T) {
 		"/metrics":                       "go_goroutines",
 		"/debug/pprof/":                  "goroutine",
 		"/debug/pprof/goroutine?debug=1": "goroutine profile",
+		"/debug/pprof/mutex?seconds=1":   gzipMagic,
 		"/debug/pprof/heap":              gzipMagic,
 		"/debug/pprof/profile?seconds=1": gzipMagic,
 		"/debug/pprof/trace?seconds=0.1": "trace",

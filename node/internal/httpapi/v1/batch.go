@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"runtime"
 	"sync"
 
 	"github.com/slugring/slugring/node/client"
@@ -109,12 +110,22 @@ func (j job) runAll(ctx context.Context, all [][]*item) {
 	var running sync.WaitGroup
 	for range min(parallelCreates, len(all), 1+len(all)*parallelBytes/bytes) {
 		running.Go(func() {
+			growStack()
 			for queue := range waiting {
 				j.runInOrder(ctx, queue)
 			}
 		})
 	}
 	running.Wait()
+}
+
+// growStack takes the stack that a create needs in one step, while there is nothing on it. Otherwise
+// the runtime doubles it several times, and walks and copies all its frames each time.
+//
+//go:noinline
+func growStack() {
+	var frame [20 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 func (j job) runInOrder(ctx context.Context, queue []*item) {

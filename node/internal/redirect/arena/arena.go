@@ -8,7 +8,8 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math"
-	"sync"
+
+	"github.com/puzpuzpuz/xsync/v4"
 )
 
 const (
@@ -17,6 +18,8 @@ const (
 	// There is a slot for this many bytes of ring, which is less than a usual entry takes.
 	bytesPerSlot = 64
 	slotBytes    = 8
+	// sampledBuckets is 1 MiB of the index, and puts an estimate of the entries within about 1%.
+	sampledBuckets = 8192
 )
 
 // Arena is safe for concurrent use. Its memory becomes resident as it fills.
@@ -28,7 +31,9 @@ type Arena struct {
 // shard writes entries one after another round a ring. Nothing is ever evicted:
 // an entry is gone once the ring has gone round, or a newer one has taken its slot.
 type shard struct {
-	mu   sync.RWMutex // guards all that follows
+	// mu guards all that follows. Its readers mark a slot of their processor's own, where those of a
+	// sync.RWMutex would all write one word, and the visits to a viral link would queue for it.
+	mu   *xsync.RBMutex
 	ring []byte
 	end  uint64 // the position of the next entry; positions only grow
 	// The index grows as it fills. A few entries spread over all its pages would each miss the TLB.
@@ -49,7 +54,7 @@ func New(size uint64) *Arena {
 	slots := size / uint64(len(a.shards)) / (bytesPerSlot + slotBytes)
 	for i := range a.shards {
 		ring := make([]byte, slots*bytesPerSlot)
-		a.shards[i] = shard{ring: ring, end: uint64(len(ring)) + 1, buckets: make([]bucket, 1)}
+		a.shards[i] = shard{mu: xsync.NewRBMutex(), ring: ring, end: uint64(len(ring)) + 1, buckets: make([]bucket, 1)}
 	}
 	return a
 }
@@ -65,8 +70,7 @@ func (s *shard) bucket(hash uint64) *bucket { return &s.buckets[(hash>>32)*uint6
 // Get appends a key's value to into.
 func (a *Arena) Get(into []byte, key string) (_ []byte, found bool) {
 	s, hash := a.locate(key)
-	s.mu.RLock()
-	defer s.mu.RUnlock()
+	defer s.mu.RUnlock(s.mu.RLock())
 	held, value := s.find(hash, key)
 	return append(into, value...), held != nil
 }
@@ -170,20 +174,23 @@ func (b *bucket) oldest() *slot {
 	return oldest
 }
 
-// Size returns how many entries there are, and how much of the rings has been written. It reads every slot.
+// Size returns how many entries there are, and how much of the rings has been written.
+// In a large index it estimates the entries from a sample.
 func (a *Arena) Size() (entries, bytes uint64) {
 	for i := range a.shards {
 		s := &a.shards[i]
-		s.mu.RLock()
+		reader := s.mu.RLock()
 		bytes += min(s.end-uint64(len(s.ring))-1, uint64(len(s.ring)))
-		for _, bucket := range s.buckets {
+		sample, held := s.buckets[:min(len(s.buckets), sampledBuckets/len(a.shards))], uint64(0)
+		for _, bucket := range sample {
 			for _, entry := range bucket {
 				if s.holds(entry) {
-					entries++
+					held++
 				}
 			}
 		}
-		s.mu.RUnlock()
+		entries += held * uint64(len(s.buckets)) / uint64(len(sample))
+		s.mu.RUnlock(reader)
 	}
 	return entries, bytes
 }

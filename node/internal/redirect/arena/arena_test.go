@@ -142,3 +142,17 @@ func TestAClearedArenaIsEmptyAndFillsAgain(t *testing.T) {
 		t.Errorf("%d entries, and 7 is %q", entries, got)
 	}
 }
+
+func TestTheEntriesOfALargeIndexAreEstimatedClosely(t *testing.T) {
+	const entries = 300_000
+	a := New(64 << 20)
+	for i := range entries {
+		a.Set(strconv.Itoa(i), nil)
+	}
+	if buckets := len(a.shards) * len(a.shards[0].buckets); buckets <= 2*sampledBuckets {
+		t.Fatalf("%d buckets need no estimate", buckets)
+	}
+	if got, _ := a.Size(); got < entries*95/100 || got > entries*105/100 {
+		t.Errorf("%d entries are estimated at %d", entries, got)
+	}
+}

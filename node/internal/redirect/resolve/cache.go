@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/puzpuzpuz/xsync/v4"
 
 	"github.com/slugring/slugring/node/internal/redirect/arena"
 )
@@ -18,7 +19,7 @@ type cache struct {
 	records      *arena.Arena
 	started      time.Time
 	stripes      [1024]stripe
-	hits, misses atomic.Uint64
+	hits, misses *xsync.Counter
 }
 
 // stripe serves the keys that hash to it.
@@ -34,7 +35,7 @@ type stripe struct {
 const maxKeptBytes = 1 << 10
 
 func newCache(maxBytes uint64) *cache {
-	return &cache{started: time.Now(), records: arena.New(maxBytes)}
+	return &cache{started: time.Now(), records: arena.New(maxBytes), hits: xsync.NewCounter(), misses: xsync.NewCounter()}
 }
 
 func (c *cache) clock(now time.Time) second { return second(max(0, now.Sub(c.started)) / time.Second) }
@@ -117,5 +118,5 @@ func (f fill) finish(read *Target, until second, basis basis) {
 
 func (c *cache) stats() Stats {
 	entries, bytes := c.records.Size()
-	return Stats{Hits: c.hits.Load(), Misses: c.misses.Load(), Entries: entries, Bytes: bytes}
+	return Stats{Hits: uint64(c.hits.Value()), Misses: uint64(c.misses.Value()), Entries: entries, Bytes: bytes}
 }

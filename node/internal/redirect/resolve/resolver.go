@@ -61,7 +61,7 @@ func (r *Resolver) Cached(name link.Name, now time.Time, target *Target) bool {
 			r.due <- strings.Clone(key)
 		}
 	}
-	r.cache.hits.Add(1)
+	r.cache.hits.Inc()
 	return true
 }
 
@@ -87,7 +87,7 @@ func (r *Resolver) Resolve(name link.Name, now time.Time, target *Target) (found
 	if r.Cached(name, now, target) {
 		return true, nil
 	}
-	r.cache.misses.Add(1)
+	r.cache.misses.Inc()
 	return r.fetch(name.Key(), now, target)
 }
 

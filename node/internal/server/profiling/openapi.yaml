@@ -5,8 +5,8 @@ paths:
       summary: A Go profile of this node
       security: [{token: []}]
       parameters:
-        - {name: profile, in: path, required: true, schema: {type: string}, description: "profile (CPU), heap, allocs, goroutine or trace."}
-        - {name: seconds, in: query, schema: {type: integer}, description: How long to record; at most 30 for a trace.}
+        - {name: profile, in: path, required: true, schema: {type: string}, description: "profile (CPU), heap, allocs, goroutine, mutex or trace."}
+        - {name: seconds, in: query, schema: {type: integer}, description: How long to record; at most 30 for a trace. A mutex profile records only for this long.}
         - {name: debug, in: query, schema: {type: integer}, description: 1 or 2 for text.}
       responses:
         "200":

@@ -5,7 +5,9 @@ import (
 	_ "embed"
 	"net/http"
 	"net/http/pprof"
+	"runtime"
 	"strconv"
+	"sync"
 
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/refusal"
@@ -41,9 +43,32 @@ func serveProfile(r *route.Request) error {
 			return refusal.BadInput("a trace can last %d seconds at most", maxTraceSeconds)
 		}
 		return serve(r, http.HandlerFunc(pprof.Trace))
+	case "mutex":
+		if r.Query("seconds") != "" {
+			defer sampleMutexes()()
+		}
+		return serve(r, pprof.Handler(profile))
 	default:
 		return serve(r, pprof.Handler(profile))
 	}
+}
+
+// mutexSampling is the process's, since the runtime's setting is.
+var mutexSampling struct {
+	sync.Mutex
+	profiles int
+}
+
+// sampleMutexes has the runtime record every wait for a lock, which costs too much to leave on.
+func sampleMutexes() (stop func()) {
+	count := func(change int) {
+		mutexSampling.Lock()
+		defer mutexSampling.Unlock()
+		mutexSampling.profiles += change
+		runtime.SetMutexProfileFraction(min(mutexSampling.profiles, 1))
+	}
+	count(1)
+	return func() { count(-1) }
 }
 
 func serve(r *route.Request, handler http.Handler) error {

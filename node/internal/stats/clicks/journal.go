@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"iter"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,8 +16,9 @@ import (
 )
 
 const (
-	pageBits   = 6
-	recentRows = 2048
+	pageBits = 6
+	// A page finds this many of its rows again, or its share of recentRowsInAll if there are many stripes.
+	minRecentRows, maxRecentRows, recentRowsInAll = 128, 2048, 8192
 	// Past drainAtBytes the journal asks to be drained early.
 	drainAtBytes    = 8 << 20
 	maxJournalBytes = 32 << 20
@@ -36,13 +38,20 @@ type Visit struct {
 // journal holds the visits since the last drain, as rows of bytes that the
 // garbage collector need not scan. Like visits share a row.
 type journal struct {
-	pages [1 << pageBits]page // by the top bits of a link's ID, so a group lies in one
-	seed  maphash.Seed
-	full  chan struct{}
+	stripes []stripe
+	// lastStripe holds a *int for each processor: the stripe that it last found free.
+	lastStripe sync.Pool
+	recentRows int
+	seed       maphash.Seed
+	full       chan struct{}
 
 	written, drained atomic.Int64 // bytes of rows, ever
 	sighted          atomic.Int64 // bytes that the pages' sightings take
 }
+
+// stripe has a page for the top bits of a link's ID, so that a group lies in one. Processors share the
+// first stripe until they meet, and then move apart, so the visits to one link do not wait for each other.
+type stripe [1 << pageBits]page
 
 type page struct {
 	mu   sync.Mutex // guards the fields below, and is never held for longer than a copy
@@ -51,7 +60,7 @@ type page struct {
 	sightings []sighting
 	// recent finds a row by its key's hash. It may forget one, which
 	// costs only a second row with the same key.
-	recent [recentRows]hint
+	recent []hint
 }
 
 // sighting is a row's offset above one of its visitors.
@@ -72,18 +81,41 @@ func newHint(offset int, hash uint64) hint { return hint(offset)<<hintBits | hin
 func (h hint) offset() int                 { return int(h >> hintBits) }
 
 func newJournal() *journal {
-	return &journal{seed: maphash.MakeSeed(), full: make(chan struct{}, 1)}
+	stripes := runtime.GOMAXPROCS(0) + 1 // the drain holds a page too
+	return &journal{
+		stripes: make([]stripe, stripes), lastStripe: sync.Pool{New: func() any { return new(int) }},
+		recentRows: min(max(recentRowsInAll/stripes, minRecentRows), maxRecentRows),
+		seed:       maphash.MakeSeed(), full: make(chan struct{}, 1),
+	}
+}
+
+// lockPage returns a link's page in the first stripe where it is free, and waits only if it is free in none.
+func (j *journal) lockPage(link uint64) *page {
+	at := j.lastStripe.Get().(*int)
+	defer j.lastStripe.Put(at)
+	number := link >> (64 - pageBits)
+	for range j.stripes {
+		if page := &j.stripes[*at][number]; page.mu.TryLock() {
+			return page
+		}
+		*at = (*at + 1) % len(j.stripes)
+	}
+	page := &j.stripes[*at][number]
+	page.mu.Lock()
+	return page
 }
 
 // add reports false if there was no room.
 func (j *journal) add(visit Visit) bool {
 	key := appendRowKey(make([]byte, 0, 768), visit) // room for the longest slug and traits
 	hash := maphash.Bytes(j.seed, key)
-	page := &j.pages[visit.Link>>(64-pageBits)]
-	recent := &page.recent[hash%recentRows]
 
-	page.mu.Lock()
+	page := j.lockPage(visit.Link)
 	defer page.mu.Unlock()
+	if page.recent == nil {
+		page.recent = make([]hint, j.recentRows)
+	}
+	recent := &page.recent[uint32(hash)%uint32(len(page.recent))]
 	if row := read(page.rows[recent.offset():]); *recent != newHint(recent.offset(), hash) || !row.More() || !row.hasKey(key) {
 		if !j.hasRoom() {
 			return false
@@ -162,12 +194,19 @@ func (r *row) parts() (slug []byte, visits sum, traits []byte) {
 // by quarter and link, and valid only until it returns.
 func (j *journal) drain(use func([]row)) {
 	var rows []row
-	var spare []byte
-	for i := range j.pages {
-		taken, sightings := j.pages[i].swap(spare)
-		j.drained.Add(int64(len(taken)))
-		j.sighted.Add(-int64(cap(sightings)) * sightingBytes)
-		rows = parseRows(rows[:0], taken, sightings)
+	spares := make([][]byte, len(j.stripes))
+	for number := range 1 << pageBits {
+		rows = rows[:0]
+		for i := range j.stripes {
+			taken, sightings := j.stripes[i][number].swap(spares[i])
+			j.drained.Add(int64(len(taken)))
+			j.sighted.Add(-int64(cap(sightings)) * sightingBytes)
+			rows = parseRows(rows, taken, sightings)
+			// The stripe's next page gets this one's buffer, unless traffic has left it far too large.
+			if spares[i] = taken[:0]; cap(taken) > 4*len(taken)+4096 {
+				spares[i] = nil
+			}
+		}
 		slices.SortFunc(rows, func(a, b row) int {
 			if a.quarter != b.quarter {
 				return cmp.Compare(a.quarter, b.quarter)
@@ -175,10 +214,6 @@ func (j *journal) drain(use func([]row)) {
 			return cmp.Compare(a.link, b.link)
 		})
 		use(rows)
-		// The next page gets this one's buffer, unless traffic has left it far too large.
-		if spare = taken[:0]; cap(taken) > 4*len(taken)+4096 {
-			spare = nil
-		}
 	}
 	select {
 	case <-j.full: // asked for while this drain began
@@ -190,7 +225,7 @@ func (p *page) swap(empty []byte) (rows []byte, sightings []sighting) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.rows) > 0 {
-		clear(p.recent[:])
+		clear(p.recent)
 	}
 	rows, p.rows = p.rows, empty
 	sightings, p.sightings = p.sightings, nil
