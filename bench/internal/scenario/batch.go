@@ -25,8 +25,7 @@ func batch(ctx context.Context, r *Runner) error {
 		defer cluster.Close()
 		clusters = append(clusters, cluster)
 	}
-	// A new cluster reads every link that it holds two seconds after its founding, to add lower-case aliases.
-	if err := servers.Sleep(ctx, cmp.Or(r.Warmup, 3*time.Second)); err != nil {
+	if err := servers.Sleep(ctx, cmp.Or(r.Warmup, afterFounding)); err != nil {
 		return err
 	}
 	measured := map[string]report.Measurement{}

@@ -13,6 +13,9 @@ const usualLinks = 20_000
 
 const twoThirds = 2.0 / 3
 
+// afterFounding outlasts the passes over all its records that a cluster makes once, two seconds after it reaches level 2.
+const afterFounding = 4 * time.Second
+
 // comparisons returns the workloads, with their baselines and targets.
 func comparisons() []comparison {
 	one, three, five := servers.ClusterName(1), servers.ClusterName(3), servers.ClusterName(5)
@@ -65,11 +68,11 @@ func comparisons() []comparison {
 		ratios: []ratio{{rate, one, servers.Empty, report.AtLeast(0.5)}, {rate, one, servers.Pebble, nil}},
 	}, {
 		name: "release-zipf", summary: "Zipf redirects on an unpinned node, against the first release", long: true,
-		workload: zipf, links: usualLinks, nodes: []int{1}, sweep: true, unpinned: true,
+		workload: zipf, links: usualLinks, nodes: []int{1}, sweep: true, unpinned: true, warmup: afterFounding,
 		ratios: []ratio{{rate, one, servers.FirstRelease, report.AtLeast(0.95)}},
 	}, {
 		name: "release-create", summary: "creates on an unpinned node, against the first release", long: true,
-		workload: creates(load.Create), nodes: []int{1}, writes: true,
+		workload: creates(load.Create), nodes: []int{1}, writes: true, warmup: afterFounding,
 		ratios: []ratio{{rate, one, servers.FirstRelease, report.AtLeast(0.95)}},
 	}, {
 		name: "release-uniform", summary: "uniform redirects over 10M links, beyond the cache, against the first release", long: true,
