@@ -20,6 +20,8 @@ type Cluster struct {
 	// Holdouts keep the cluster below the highest level of the node that answered.
 	Holdouts []Holdout `json:"holdouts,omitempty"`
 	Nodes    []Node    `json:"nodes"`
+	// Backups is nil unless a node that is up has --backup-to.
+	Backups *Backups `json:"backups,omitempty"`
 	// Health is nil in the answer of a first-release node.
 	Health *Health `json:"health,omitempty"`
 }
@@ -57,6 +59,8 @@ type Node struct {
 type NodeSettings struct {
 	BaseURL    string `json:"baseUrl"`
 	SlugLength int    `json:"slugLength"`
+	// BackupSchedule is its --backup-to, --backup-every and --backup-keep in words, or empty without the first.
+	BackupSchedule string `json:"backupSchedule,omitempty"`
 	// AnonymousPublic means that it takes anonymous creates at an address that other machines can reach.
 	AnonymousPublic        bool `json:"anonymousPublic"`
 	PublishedAdminToken    bool `json:"publishedAdminToken"`

@@ -100,6 +100,22 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} dropped events of the webhook {{ $labels.webhook }}."
 
+      - alert: SlugringBackupOld
+        expr: |
+          time() - max by (job) (slugring_backup_last_success_timestamp_seconds)
+            > 1.5 * max by (job) (slugring_backup_interval_seconds) + 600
+        for: 1h
+        labels: {severity: critical}
+        annotations:
+          summary: "There is no recent scheduled backup. `slugring cluster status` shows the last one, and the last failure."
+
+      - alert: SlugringBackupFailing
+        expr: max by (job) (slugring_backup_failing) == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Scheduled backups fail, or cannot delete old ones. `slugring cluster status` shows why."
+
       - alert: SlugringCertificateExpiring
         expr: slugring_tls_certificate_expiry_timestamp_seconds - time() < 7 * 86400
         for: 1h

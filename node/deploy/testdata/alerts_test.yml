@@ -38,3 +38,21 @@ tests:
       - expr: ALERTS
         eval_time: 90m
         exp_samples: []
+
+  - name: daily backups stop after the second, and one node has not heard of that one
+    interval: 1m
+    input_series:
+      - {series: 'slugring_backup_interval_seconds{job="slugring", instance="a"}', values: 86400x4000}
+      - {series: 'slugring_backup_last_success_timestamp_seconds{job="slugring", instance="a"}', values: 1x1440 86400x2560}
+      - {series: 'slugring_backup_last_success_timestamp_seconds{job="slugring", instance="b"}', values: 0x4000}
+      - {series: 'slugring_backup_failing{job="slugring", instance="a"}', values: 0x100 1x10 0x2770 1x1120}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertname=~"SlugringBackup.*", alertstate="firing"})
+        eval_time: 110m
+        exp_samples: []
+      - expr: count by (alertname) (ALERTS{alertname=~"SlugringBackup.*", alertstate="firing"})
+        eval_time: 49h
+        exp_samples: [{labels: '{alertname="SlugringBackupFailing"}', value: 1}]
+      - expr: count by (alertname) (ALERTS{alertname=~"SlugringBackup.*", alertstate="firing"})
+        eval_time: 62h
+        exp_samples: [{labels: '{alertname="SlugringBackupFailing"}', value: 1}, {labels: '{alertname="SlugringBackupOld"}', value: 1}]

@@ -19,7 +19,7 @@ func TestPrometheusScrapesAClusterAndAlertsOnItsFaults(t *testing.T) {
 	cluster := testcluster.Start(t, 3)
 	for _, node := range cluster.Nodes {
 		node.Stop()
-		node.Flags = append(node.Flags, "--metrics-listen", network.addr(node.Name+":7948"))
+		node.Flags = append(node.Flags, "--metrics-listen", network.addr(node.Name+":7948"), "--backup-to", t.TempDir())
 	}
 	cluster.Restart()
 	first := strings.TrimPrefix(cluster.Nodes[0].URL, "http://")
@@ -66,6 +66,7 @@ func TestPrometheusScrapesAClusterAndAlertsOnItsFaults(t *testing.T) {
 	}
 	expect(`sum(slugring_http_requests_total{route="GET /{slug}", code="302"})`, "2")
 	expect(`sum(slugring_links)`, "3")
+	expect(`count(time() - slugring_backup_last_success_timestamp_seconds < 600)`, "3")
 	expect(`count(ALERTS) or vector(0)`, "0")
 
 	cluster.Nodes[2].Stop()

@@ -31,6 +31,19 @@ func (s scene) clusterFindings(t *testing.T) {
 	b.see(".node .badge", "This node", "Disk low", "Catching up", "Down")
 	b.checkLayout("cluster-findings")
 
+	b.see(".backups p", "No node takes scheduled backups. Start the nodes with --backup-to and a folder or an S3 bucket.")
+
+	show(`{"verdict": "warning", "findings": [{"code": "backup_failing", "nodes": ["n2"]}]}, "backups": {
+		"to": "s3://backups/links", "everySeconds": 86400, "keep": 14, "failing": true,
+		"last": {"file": "s3://backups/links/slugring-4f1c9ab24f1c9ab2-20300130T000004Z.backup", "node": "n1",
+			"beganAt": "2030-01-30T00:00:04Z", "seconds": 2.5, "bytes": 1500000, "links": 20000},
+		"lastFailure": {"node": "n2", "at": "2030-01-31T00:00:07Z", "error": "S3 answered <b>AccessDenied</b>: Access Denied."}}`)
+	b.see(".health.warning h2", "Backups are failing")
+	b.see(".backups .badge.bad", "Failing")
+	b.see(".backups .reason", "S3 answered <b>AccessDenied</b>: Access Denied.")
+	b.see(".backups .pair:nth-child(n+2):nth-child(-n+3) dd", "20,000", "1.5 MB")
+	b.checkLayout("cluster-backups")
+
 	show("null")
 	b.see(".health.warning h2", "No verdict from this node")
 

@@ -8,10 +8,11 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/slugring/slugring/node/internal/transfer/backup"
+	"github.com/slugring/slugring/node/internal/transfer/storage"
 )
 
 type backupCommand struct {
-	File    string `arg:"" help:"The file to write; - is standard output, unless that is a terminal."`
+	File    string `arg:"" help:"The file to write, or s3://BUCKET/KEY; - is standard output, unless that is a terminal."`
 	Partial bool   `env:"-" help:"Go on while some partitions lack a majority. The backup is then marked as partial."`
 	Connection
 }
@@ -43,6 +44,8 @@ func (cmd *backupCommand) Run(c *console) error {
 	if cmd.File == "-" {
 		contents, err = backup.Copy(c.stdout, bar.reading(stream))
 		c = &console{ctx: c.ctx, stdout: c.stderr, stderr: c.stderr}
+	} else if storage.IsS3(cmd.File) {
+		contents, err = backup.Upload(c.ctx, cmd.File, bar.reading(stream))
 	} else {
 		contents, err = backup.Save(cmd.File, bar.reading(stream))
 	}

@@ -108,6 +108,7 @@ func (s *clusterStatusCommand) Run(c *console) error {
 			return err
 		}
 	}
+	c.printBackups(cluster.Backups)
 	c.printHealth(*cluster.Health)
 	return nil
 }

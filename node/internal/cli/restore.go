@@ -12,7 +12,7 @@ import (
 )
 
 type restoreCommand struct {
-	Paths  []string `arg:"" name:"file-or-dirs" help:"A backup file, - for standard input, or the data directories of stopped nodes of one cluster."`
+	Paths  []string `arg:"" name:"file-or-dirs" help:"A backup file, s3://BUCKET/KEY, - for standard input, or the data directories of stopped nodes of one cluster."`
 	DryRun bool     `env:"-" help:"Check the data and say what it holds. Needs no cluster."`
 	Merge  bool     `env:"-" help:"Allow a cluster that is in use. What it holds stays, and only what it lacks is added."`
 	Retrying
@@ -26,6 +26,7 @@ Examples:
 
     slugring restore links.backup --dry-run
     slugring restore links.backup --token-file slugring-data/admin-token
+    slugring restore s3://backups/links/         # names the newest scheduled backups
     gpg -d links.backup.gpg | slugring restore -
     slugring restore /mnt/old-node-1 /mnt/old-node-4`
 }

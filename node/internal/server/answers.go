@@ -10,7 +10,7 @@ import (
 
 // answer replies to another node's kv.Store.Ask. Each service returns nil for a question that is not its own.
 func (n *Node) answer(question []byte) []byte {
-	for _, service := range []func([]byte) []byte{n.admin.Answer, n.keys.Register.Answer, n.blocked.Register.Answer, n.monitor.Answer, n.counter.Answer} {
+	for _, service := range []func([]byte) []byte{n.admin.Answer, n.keys.Register.Answer, n.blocked.Register.Answer, n.monitor.Answer, n.counter.Answer, n.backups.Answer} {
 		if answer := service(question); answer != nil {
 			return answer
 		}
@@ -21,7 +21,7 @@ func (n *Node) answer(question []byte) []byte {
 // newMonitor returns a monitor that reports this node's settings to the others.
 func (n *Node) newMonitor(flags parsedFlags) *health.Monitor {
 	fixed := client.NodeSettings{
-		BaseURL: flags.baseURL, SlugLength: n.config.SlugLength,
+		BaseURL: flags.baseURL, SlugLength: n.config.SlugLength, BackupSchedule: flags.backups.String(),
 		AnonymousPublic:        n.config.Anonymous && health.IsPublic(n.listener.Addr(), flags.baseURL, len(flags.proxies) > 0),
 		PublishedClusterSecret: slices.Contains(flags.secrets, auth.PublishedClusterSecret),
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/dustin/go-humanize"
 	"github.com/slugring/slugring/node/internal/clock"
+	"github.com/slugring/slugring/node/internal/duration"
 	"github.com/slugring/slugring/node/internal/stats/report"
 )
 
@@ -90,6 +91,10 @@ type Settings struct {
 	ACMEDirectory string `group:"HTTPS" name:"acme-directory" default:"https://acme-v02.api.letsencrypt.org/directory" placeholder:"URL" help:"The ACME authority (default: Let's Encrypt)."`
 	ACMECA        string `group:"HTTPS" name:"acme-ca" placeholder:"FILE" help:"PEM roots to trust when calling that authority."`
 	HTTPListen    string `group:"HTTPS" name:"http-listen" placeholder:"ADDR" help:"Also serve short links and ACME challenges in plain HTTP here, or off (default: port 80, with --acme-email and --listen on port 443)."`
+
+	BackupTo    string         `group:"Backups" placeholder:"DIR|s3://BUCKET/PREFIX" help:"Take scheduled backups, and keep them here. S3's credentials, region and endpoint come from the AWS_* variables."`
+	BackupEvery duration.Limit `group:"Backups" default:"24h" placeholder:"DURATION" help:"How often, such as 6h or 7d, counted from midnight UTC (default: ${default})."`
+	BackupKeep  int            `group:"Backups" default:"14" help:"How many of this cluster's scheduled backups to keep."`
 
 	MetricsListen string     `group:"Monitoring" placeholder:"ADDR" help:"Also serve /metrics on this private address, with no token."`
 	LogFormat     string     `group:"Monitoring" default:"text" enum:"text,json" help:"text or json."`

@@ -16,6 +16,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/stats/viral"
 	"github.com/slugring/slugring/node/internal/stats/visitor"
+	"github.com/slugring/slugring/node/internal/transfer/schedule"
 )
 
 const (
@@ -34,6 +35,7 @@ type parsedFlags struct {
 	visitors            *visitor.Describer
 	webhook             *viral.Webhook // nil without --viral-webhook
 	authority           *http.Client   // nil without --acme-email
+	backups             schedule.Plan  // zero without --backup-to
 }
 
 func (c *Config) parse() (flags parsedFlags, err error) {
@@ -63,6 +65,9 @@ func (c *Config) parse() (flags parsedFlags, err error) {
 		return flags, err
 	}
 	if flags.authority, err = c.authorityClient(); err != nil {
+		return flags, err
+	}
+	if flags.backups, err = c.backupPlan(); err != nil {
 		return flags, err
 	}
 	flags.rules, err = input.NewRules(c.AllowScheme, flags.baseURL)

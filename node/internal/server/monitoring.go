@@ -64,6 +64,9 @@ func (n *Node) addMonitoring() {
 		Store: n.store.Metrics, Cache: n.resolver.Stats, Clicks: n.counter, Alerts: n.watcher, Webhooks: n.webhooks.Status, Purged: n.purger.Purged,
 	}
 	sources.CertificateExpires = n.certificateExpiry
+	if n.backups != nil {
+		sources.Backups = n.backups.Status
+	}
 	if log := n.accessLog; log != nil {
 		sources.AccessLogDropped = log.Dropped
 	}

@@ -43,6 +43,7 @@ import (
 	"github.com/slugring/slugring/node/internal/store/collection"
 	"github.com/slugring/slugring/node/internal/store/health"
 	"github.com/slugring/slugring/node/internal/store/settings"
+	"github.com/slugring/slugring/node/internal/transfer/schedule"
 )
 
 // drainTimeout is how long a stop waits for requests in flight.
@@ -87,6 +88,7 @@ type Node struct {
 	// Each of these is nil unless its flag is set.
 	certificate     *certificate.Files
 	acme            *acme.Manager
+	backups         *schedule.Scheduler
 	plainListener   *socket.Listener
 	plainHTTP       *tiers
 	accessLog       *accesslog.Log

@@ -80,6 +80,7 @@ func (n *Node) openServices(flags parsedFlags) (err error) {
 		n.scanCases,
 		func(ctx context.Context) { n.monitor.Run(ctx, n.log) },
 	}
+	n.scheduleBackups(flags.backups)
 	return n.openInsight(flags)
 }
 

@@ -37,6 +37,8 @@ var (
 	ACMEAccounts = register(Kind{Name: "ACME account", Prefix: "acme/", Level: 2})
 	// CaseScan says how far the links of level 1 have been given aliases in lower case.
 	CaseScan = register(Kind{Name: "scan for mixed-case slugs", Prefix: "casescan", Level: 2})
+	// BackupSchedule says which node takes a scheduled backup, and how the last went.
+	BackupSchedule = register(Kind{Name: "backup schedule", Prefix: "backups", Level: 2, Quiet: true})
 
 	AuditEntries = register(Kind{Name: "audit entry", Prefix: "audit/", Level: 2, Backup: Setup, Expiring: true, Listed: true})
 

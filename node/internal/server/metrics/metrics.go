@@ -36,6 +36,7 @@ type Sources struct {
 	// These are nil when their feature is off.
 	CertificateExpires func() time.Time
 	AccessLogDropped   func() uint64
+	Backups            func() client.Backups
 }
 
 // Handler answers scrapes, and checks no token.
@@ -79,6 +80,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	if c.AccessLogDropped != nil {
 		samples = append(samples, counter("access_log_dropped_total", "Lines lost to a slow or full disk.", c.AccessLogDropped()))
+	}
+	if c.Backups != nil {
+		samples = append(samples, backupSamples(c.Backups())...)
 	}
 	samples = append(samples, c.clickSamples()...)
 	samples = append(samples, c.webhookSamples()...)

@@ -13,7 +13,7 @@ import (
 // Judge returns what is wrong with a cluster, each finding with its next step.
 func Judge(cluster client.Cluster) client.Health {
 	found := slices.Concat(admissionFindings(cluster), outageFindings(cluster), nodeFindings(cluster), rosterFindings(cluster),
-		levelFindings(cluster), settingFindings(cluster.Nodes))
+		levelFindings(cluster), backupFindings(cluster.Backups), settingFindings(cluster.Nodes))
 	judged := client.Health{Verdict: client.Healthy, Findings: append([]client.Finding{}, found...)}
 	worstFirst := []client.Severity{client.Critical, client.Warning, client.Notice}
 	slices.SortStableFunc(judged.Findings, func(a, b client.Finding) int {

@@ -28,6 +28,16 @@ func TestJudge(t *testing.T) {
 		says    string
 	}{
 		{"all is well", func(*client.Cluster) {}, client.Healthy, "", ""},
+		{"a backup failed once", func(c *client.Cluster) {
+			c.Backups = &client.Backups{Last: &client.ScheduledBackup{}, LastFailure: &client.BackupFailure{}}
+		}, client.Healthy, "", ""},
+		{"backups fail", func(c *client.Cluster) {
+			c.Backups = &client.Backups{Failing: true, Overdue: true, LastFailure: &client.BackupFailure{Node: "n2", Error: "disk full"}}
+		}, client.Warning, "backup_failing", "failed on n2: disk full."},
+		{"backups have stopped", func(c *client.Cluster) {
+			c.Backups = &client.Backups{Overdue: true, Last: &client.ScheduledBackup{}}
+		}, client.Warning, "backup_overdue", "no scheduled backup since"},
+		{"only one node takes backups", func(c *client.Cluster) { c.Nodes[0].Settings.BackupSchedule = "b every 1d keeping 14" }, client.Healthy, "", ""},
 		{"alone", func(c *client.Cluster) { c.Nodes = c.Nodes[:1] }, client.Healthy, "single_node", "only copy"},
 		{"two left", func(c *client.Cluster) { c.Nodes = c.Nodes[:2] }, client.Warning, "two_nodes", "loss of one stops writes"},
 		{"one copy", func(c *client.Cluster) { c.Replicas = 1 }, client.Healthy, "few_replicas", "--replicas 1"},

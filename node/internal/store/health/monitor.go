@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/slugring/slugring/kv"
@@ -27,13 +28,24 @@ type Monitor struct {
 	Store *kv.Store
 	// Settings returns this node's. It must not block.
 	Settings func() client.NodeSettings
+	// Backups asks the members how the scheduled backups go. It may be nil.
+	Backups func(context.Context) *client.Backups
 }
 
 // Inspect returns the cluster's state and health. It needs no majority, and takes about a second at most.
 func (m *Monitor) Inspect(ctx context.Context) client.Cluster {
-	asked := make(chan map[string]*client.NodeSettings, 1)
-	go func() { asked <- m.askSettings(ctx) }()
-	cluster, settings := describe(m.Store.Status(ctx)), <-asked
+	var (
+		asking   sync.WaitGroup
+		settings map[string]*client.NodeSettings
+		backups  *client.Backups
+	)
+	asking.Go(func() { settings = m.askSettings(ctx) })
+	if m.Backups != nil {
+		asking.Go(func() { backups = m.Backups(ctx) })
+	}
+	cluster := describe(m.Store.Status(ctx))
+	asking.Wait()
+	cluster.Backups = backups
 	for i, node := range cluster.Nodes {
 		if node.Alive { // a member that is being replaced has the name of its successor
 			cluster.Nodes[i].Settings = settings[node.Name]

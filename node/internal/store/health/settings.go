@@ -21,6 +21,9 @@ func differences(nodes []client.Node) []client.Finding {
 			func(s *client.NodeSettings) string { return s.BaseURL }),
 		differing(nodes, "--slug-length", "A generated slug's length depends on the node that makes it.",
 			func(s *client.NodeSettings) string { return strconv.Itoa(s.SlugLength) }),
+		differing(slices.DeleteFunc(slices.Clone(nodes), func(node client.Node) bool { return node.Settings.BackupSchedule == "" }),
+			"--backup-to, --backup-every or --backup-keep", "Each backup follows the flags of the node that takes it.",
+			func(s *client.NodeSettings) string { return s.BackupSchedule }),
 	)
 }
 

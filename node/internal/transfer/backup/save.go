@@ -1,15 +1,13 @@
 package backup
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/slugring/slugring/node/internal/transfer/archive"
+	"github.com/slugring/slugring/node/internal/transfer/storage"
 )
 
 // Copy copies a backup, and fails unless it is whole and sound.
@@ -25,24 +23,33 @@ func Save(path string, from io.Reader) (Contents, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return Contents{}, fmt.Errorf("%s is not a plain file; name a file, or - for standard output", path)
 	}
-	// CreateTemp's mode 0600 suits a file of every private link.
-	partial, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.partial")
+	return putChecked(from, func(content io.Reader) error { return storage.WriteFile(path, content) })
+}
+
+// Upload is Save for s3://BUCKET/KEY.
+func Upload(ctx context.Context, url string, from io.Reader) (Contents, error) {
+	location, name, err := storage.ParseObject(url)
 	if err != nil {
 		return Contents{}, err
 	}
-	contents, err := Copy(partial, from)
-	if err == nil {
-		err = partial.Sync()
+	if name == "" {
+		return Contents{}, fmt.Errorf("%s names no file; write %s/links.backup", url, location)
 	}
-	if err = errors.Join(err, partial.Close()); err == nil {
-		err = os.Rename(partial.Name(), path)
+	return putChecked(from, func(content io.Reader) error { return location.Put(ctx, name, content) })
+}
+
+// putChecked gives put a reader that fails unless the backup is whole and sound.
+func putChecked(from io.Reader, put func(io.Reader) error) (Contents, error) {
+	content, feed := io.Pipe()
+	defer content.Close()
+	copied := make(chan Contents, 1)
+	go func() {
+		contents, err := Copy(feed, from)
+		copied <- contents
+		feed.CloseWithError(err)
+	}()
+	if err := put(content); err != nil {
+		return Contents{}, err
 	}
-	if err != nil {
-		return contents, errors.Join(err, os.Remove(partial.Name()))
-	}
-	dir, err := vfs.Default.OpenDir(filepath.Dir(path))
-	if err != nil {
-		return contents, err
-	}
-	return contents, errors.Join(dir.Sync(), dir.Close())
+	return <-copied, nil
 }

@@ -248,6 +248,39 @@ components:
               name: {type: string}
               reason: {type: string, description: "In English, such as: does not answer"}
         nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        backups:
+          type: object
+          description: The scheduled backups. Absent unless a node that is up has --backup-to.
+          required: [to, everySeconds, keep, failing, overdue]
+          additionalProperties: false
+          properties:
+            to: {type: string, description: A folder or s3://BUCKET/PREFIX.}
+            everySeconds: {type: integer}
+            keep: {type: integer}
+            runningOn: {type: string, description: The node that is taking one now.}
+            failing: {type: boolean, description: The last attempt failed.}
+            overdue: {type: boolean, description: The last backup is older than one and a half intervals and ten minutes.}
+            last:
+              type: object
+              description: The newest that was read back whole.
+              required: [file, node, beganAt, seconds, bytes, links]
+              additionalProperties: false
+              properties:
+                file: {type: string, description: What restore takes.}
+                node: {type: string}
+                beganAt: {type: string, format: date-time}
+                seconds: {type: number}
+                bytes: {type: integer}
+                links: {type: integer}
+            lastFailure:
+              type: object
+              description: It stays after later backups have succeeded.
+              required: [node, at, error]
+              additionalProperties: false
+              properties:
+                node: {type: string}
+                at: {type: string, format: date-time}
+                error: {type: string, description: In English.}
         health:
           type: object
           required: [verdict, findings]
@@ -265,7 +298,7 @@ components:
           description: >-
             Stable; later versions may add more. One of no_majority, writes_refused, other_cluster, not_member, node_down,
             node_down_needed, joiner_down, leaver_down, disk_low, catching_up, roster_changing, two_nodes, single_node,
-            few_replicas, upgrade_unfinished, level_held, level_waits, setting_differs,
+            few_replicas, upgrade_unfinished, level_held, level_waits, backup_failing, backup_overdue, setting_differs,
             published_admin_token, published_cluster_secret, replaced_admin_token and anonymous_creates.
         severity: {type: string, enum: [critical, warning, notice]}
         text: {type: string, description: "What is so, in English."}
@@ -305,6 +338,7 @@ components:
           properties:
             baseUrl: {type: string}
             slugLength: {type: integer}
+            backupSchedule: {type: string, description: "Its --backup-to, --backup-every and --backup-keep in words."}
             anonymousPublic: {type: boolean, description: It takes anonymous creates at an address that other machines can reach.}
             publishedAdminToken: {type: boolean, description: It accepts the admin token of cluster-compose.yml.}
             publishedClusterSecret: {type: boolean, description: It accepts the cluster secret of cluster-compose.yml.}

@@ -1,4 +1,5 @@
 import { call } from "./api.js";
+import { backupsCard } from "./backups.js";
 import { $, h, svg } from "./dom.js";
 import { figures, meter } from "./figures.js";
 import { healthView, judgement, unknownHealth } from "./health.js";
@@ -77,7 +78,8 @@ function draw(cluster, isOld = false) {
           [t("cluster.level"), number(cluster.level ?? 1)],
         ])),
       nodes.length > 0 && ring(nodes)),
-    h("ul", { class: "nodes" }, nodes.map((node, index) => nodeCard(node, index, isOld))));
+    h("ul", { class: "nodes" }, nodes.map((node, index) => nodeCard(node, index, isOld))),
+    nodes.length > 0 && backupsCard(cluster.backups, isOld));
 }
 
 start(() => {
