@@ -78,7 +78,7 @@ var samples = map[string]sample{
 	"GET /api/v1/tags":                  {keyHolders, 200, "", ""},
 	"POST /api/v1/tags/rename":          {keyHolders, 200, "", `{"from":"old","to":"new"}`},
 
-	"DELETE /api/v1/links/{slug}/visits": {owners, 200, "", ""},
+	"DELETE /api/v1/links/{slug}/visits": {keyOwners, 200, "", ""},
 	"DELETE /api/v1/unknown-slugs":       {admins, 200, "", ""},
 
 	"GET /api/v1/links/{slug}/visits": {readers, 200, "", ""},

@@ -22,7 +22,7 @@ func init() {
 		"GET " + one + "/redirect-rules":     {readers, 200, "", ""},
 		"POST " + one + "/redirect-rules":    {owners, 200, "", `{"redirectRules":[]}`},
 		"GET " + one + "/visits":             {readers, 200, "", ""},
-		"DELETE " + one + "/visits":          {owners, 200, "", ""},
+		"DELETE " + one + "/visits":          {keyOwners, 200, "", ""},
 
 		"GET " + api + "/tags":               {keyHolders, 200, "", ""},
 		"GET " + api + "/tags/stats":         {keyHolders, 200, "", ""},

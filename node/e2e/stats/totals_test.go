@@ -216,4 +216,9 @@ func TestTheCommandsOfReports(t *testing.T) {
 			}
 		}
 	}
+	for args, want := range map[string]string{"visits jobs --delete --json": `"deleted": 10`, "unknown-slugs --delete --json": `"deleted": 3`} {
+		if got := command(t, node, strings.Fields(args)...); !strings.Contains(got, want) {
+			t.Errorf("slugring %s lacks %q: %s", args, want, got)
+		}
+	}
 }

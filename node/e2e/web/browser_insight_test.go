@@ -95,9 +95,20 @@ func (o office) dashboard(t *testing.T) {
 		t.Errorf("the file is %q", saved)
 	}
 
+	b.click("#delete-visits")
+	b.checkLayout("visits-delete")
+	b.confirm()
+	b.count("#visits tbody tr", 0)
+	if stats, err := node.Admin().Stats(t.Context(), "boots", client.StatsQuery{}); err != nil || stats.TotalClicks != 0 {
+		t.Errorf("%d clicks are left: %v", stats.TotalClicks, err)
+	}
+
 	b.open(front.URL + "/app/unknown-slugs")
 	b.waitFor(`[...document.querySelectorAll("tbody tr")].some((row) => row.textContent === "/bootz4")`, "true")
 	b.checkLayout("unknown-slugs")
+	b.click("#misses-delete-submit")
+	b.confirm()
+	b.see(".state h2", "Nobody got lost")
 }
 
 func (o office) webhooks(t *testing.T) {

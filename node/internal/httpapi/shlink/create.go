@@ -14,6 +14,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/refusal"
 	"github.com/slugring/slugring/node/internal/stats/report"
+	"github.com/slugring/slugring/node/internal/store"
 	"github.com/valyala/fasthttp"
 )
 
@@ -21,8 +22,8 @@ const (
 	minCodeLength, defaultCodeLength, maxCodeLength = 4, 5, 100
 	// maxDraws bounds the random codes that one create finds taken.
 	maxDraws = 16
-	// searchedRunes is the start of a destination that findIfExists searches for.
-	searchedRunes = 200
+	// findIfExists searches for the start of a destination, and reads the newest links that have it.
+	searchedRunes, searchedPages = 200, 4
 )
 
 // creation is a link as a client asked for it.
@@ -66,7 +67,7 @@ func (s Service) create(r *route.Request) error {
 			return s.sendLink(r, existing)
 		}
 	}
-	created, err := s.store(r, c)
+	created, err := s.save(r, c)
 	if isTaken(err) {
 		taken := newFailure(http.StatusBadRequest, "non-unique-slug", "%v", refusal.Of(err))
 		taken.CustomSlug, taken.Domain = c.Slug, b.text("domain")
@@ -82,7 +83,7 @@ func isTaken(err error) bool {
 	return why != nil && why.Kind == refusal.Conflict && why.Field == "slug"
 }
 
-func (s Service) store(r *route.Request, c creation) (created links.Created, err error) {
+func (s Service) save(r *route.Request, c creation) (created links.Created, err error) {
 	if c.Slug != "" || c.prefix == "" && c.codeLength == 0 {
 		// Reuse makes racing requests agree on one link.
 		c.Reuse = c.findIfExists && c.MaxVisits == 0
@@ -143,13 +144,18 @@ func (s Service) find(r *route.Request, c creation) (_ link.Link, found bool, er
 		return wanted, false, err
 	}
 	text := []rune(wanted.Destination)
-	similar, _, err := s.Reports.Gather(r.Context(), r.Caller, links.Query{Text: string(text[:min(len(text), searchedRunes)]), Tags: wanted.Tags, Domain: &wanted.Domain})
-	for _, l := range similar {
-		if fits(l) {
-			return l, true, nil
+	query := links.Query{Text: string(text[:min(len(text), searchedRunes)]), Tags: wanted.Tags, Domain: &wanted.Domain, Limit: links.MaxPageLinks}
+	for pages := 0; pages < searchedPages && (pages == 0 || query.Cursor != ""); pages++ {
+		similar, err := s.Links.List(r.Context(), r.Caller, query)
+		if err != nil {
+			return wanted, false, store.BeforeWrite(err)
 		}
+		if i := slices.IndexFunc(similar.Links, fits); i >= 0 {
+			return similar.Links[i], true, nil
+		}
+		query.Cursor = similar.Next
 	}
-	return wanted, false, err
+	return wanted, false, nil
 }
 
 // standsFor reports whether a link has the destination that is wanted, and the limits and tags where those are given.

@@ -49,7 +49,7 @@ func Add(table *route.Table, s Service) {
 		{Method: get, Path: shortURL + "/redirect-rules", Access: route.Owner, Handle: s.rules},
 		{Method: post, Path: shortURL + "/redirect-rules", Access: route.Owner, Handle: s.setRules},
 		{Method: get, Path: shortURL + "/visits", Access: route.Owner, Pool: route.Queries, Handle: s.linkVisits},
-		{Method: remove, Path: shortURL + "/visits", Access: route.Owner, Pool: route.Bulk, Audit: "visits.delete", Handle: s.deleteLinkVisits},
+		{Method: remove, Path: shortURL + "/visits", Access: route.Token, Pool: route.Bulk, Audit: "visits.delete", Handle: s.deleteLinkVisits},
 		{Method: get, Path: shortURL, Access: route.Owner, Handle: s.get},
 		{Method: patch, Path: shortURL, Access: route.Owner, Handle: s.edit},
 		{Method: remove, Path: shortURL, Access: route.Owner, Handle: s.delete},

@@ -71,7 +71,7 @@ const (
 
 var (
 	platforms = map[string]string{
-		"Windows": "Windows NT 10.0", "macOS": "Macintosh; Intel Mac OS X", "Linux": "X11; Linux", "ChromeOS": "X11; CrOS x86_64",
+		"Windows": "Windows NT 10.0", "macOS": "Macintosh; Intel Mac OS X", "Linux": "X11; Linux", "ChromeOS": "X11; CrOS x86_64 1.0",
 		"Android": "Linux; Android", "iOS": "iPhone; CPU iPhone OS like Mac OS X", "FreeBSD": "X11; FreeBSD", "OpenBSD": "X11; OpenBSD",
 	}
 	products = map[string]string{

@@ -40,7 +40,7 @@ func AddStats(table *route.Table, counter *clicks.Counter, reports *report.Servi
 	table.Add(statsOpenAPI,
 		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/stats", Access: route.Owner, Pool: route.Queries, Handle: h.stats},
 		route.Route{Method: http.MethodGet, Path: "/api/v1/links/{slug}/visits", Access: route.Owner, Pool: route.Queries, Handle: h.visits},
-		route.Route{Method: http.MethodDelete, Path: "/api/v1/links/{slug}/visits", Access: route.Owner, Pool: route.Bulk, Audit: "visits.delete", Handle: h.deleteVisits},
+		route.Route{Method: http.MethodDelete, Path: "/api/v1/links/{slug}/visits", Access: route.Token, Pool: route.Bulk, Audit: "visits.delete", Handle: h.deleteVisits},
 		route.Route{Method: http.MethodDelete, Path: "/api/v1/unknown-slugs", Access: route.Admin, Pool: route.Bulk, Audit: "visits.delete-unknown", Handle: h.deleteMisses},
 		route.Route{Method: http.MethodGet, Path: "/api/v1/stats", Access: route.Token, Pool: route.Reports, Handle: h.overview},
 		route.Route{Method: http.MethodGet, Path: "/api/v1/unknown-slugs", Access: route.Admin, Pool: route.Queries, Handle: h.unknownSlugs},
@@ -169,6 +169,7 @@ func sendReport(r *route.Request, document any, table func() [][]string) error {
 	return refusal.InField("format", refusal.BadInput("format is json or csv"))
 }
 
+// deleteVisits takes no manage token, which anyone can get: it has every node do work, and adds to the audit list.
 func (h statsRoutes) deleteVisits(r *route.Request) error {
 	owned, err := h.links.Owned(r.Context(), r.Caller, linkName(r))
 	if err != nil {

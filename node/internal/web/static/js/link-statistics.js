@@ -21,7 +21,7 @@ export function showStatistics(link) {
     id: "save-csv", label: t("stats.csv"), name: `clicks-${link.slug}`, token: ownersToken(link), path: linkPath(link, "/stats", { ...query(), format: "csv" }),
   });
   stop = live($("#figures"), refreshMs, async () => steady(await readStatistics(link, query())), (stats) => statisticsView(stats, download()));
-  $("#visits").replaceChildren(visitsSection(link, query(), Boolean($("#visits [data-open]"))));
+  $("#visits").replaceChildren(visitsSection(link, query(), Boolean($("#visits [data-open]")), () => showStatistics(link)));
 }
 
 export function hideStatistics() {

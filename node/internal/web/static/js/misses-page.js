@@ -1,8 +1,9 @@
 import { labelOf, withQuery } from "./address.js";
 import { call } from "./api.js";
+import { ask } from "./ask.js";
 import { $, h } from "./dom.js";
 import { csvButton } from "./download.js";
-import { panel } from "./panel.js";
+import { button, panel } from "./panel.js";
 import { state } from "./states.js";
 import { table } from "./table.js";
 import { number, t } from "./text.js";
@@ -23,9 +24,11 @@ const draw = ({ slugs, visits, bots }) =>
       : state("check", "misses.empty"),
     h("p", { class: "hint" }, t("misses.totals", { visits: number(visits), bots: number(bots) })));
 
+const askToDelete = () => ask("misses.delete", { danger: true, send: () => call("DELETE", "/api/v1/unknown-slugs") });
+
 const reload = panel({
   audience: "admin",
   load: () => call("GET", path()),
   draw,
-  actions: () => [csvButton({ id: "save-csv", label: t("stats.csv"), name: "unknown-slugs", path: path("csv") })],
+  actions: () => [csvButton({ id: "save-csv", label: t("stats.csv"), name: "unknown-slugs", path: path("csv") }), button("misses.delete.submit", askToDelete)],
 });

@@ -1,10 +1,12 @@
 // A link's visits as rows. They are read only once they are asked for.
 
-import { withoutScheme } from "./address.js";
+import { labelOf, withoutScheme } from "./address.js";
 import { call, linkPath, ownersToken } from "./api.js";
+import { ask } from "./ask.js";
 import { h } from "./dom.js";
 import { csvButton } from "./download.js";
 import { nameOf } from "./report-choice.js";
+import { hasLevel2, isFor, mayChange } from "./roles.js";
 import { failure, loading, redraw } from "./states.js";
 import { badge, minute, table } from "./table.js";
 import { number, t } from "./text.js";
@@ -27,8 +29,8 @@ function cells(visit) {
   return [minute(visit.time), ...texts.map((text) => (text ? h("bdi", {}, text) : null))];
 }
 
-/** Returns the section for the visits that query chooses. With open it reads the first page at once. */
-export function visitsSection(link, query, open) {
+/** Returns the section for the visits that query chooses. With open it reads the first page at once. onDeleted should draw it again. */
+export function visitsSection(link, query, open, onDeleted) {
   const token = ownersToken(link);
   const view = h("div", {});
   const visits = [];
@@ -60,7 +62,11 @@ export function visitsSection(link, query, open) {
     id: "save-visits", label: t("stats.csv"), name: `visits-${link.slug}`, token, maxParts,
     path: linkPath(link, "/visits", { ...query, format: "csv", limit: partVisits }), cutShort: t("visits.cutShort", { count: number(partVisits * maxParts) }),
   });
+  const askToDelete = () => ask("visits.delete", { name: labelOf(link), danger: true, send: () => call("DELETE", linkPath(link, "/visits")), done: onDeleted });
+  const remove = hasLevel2 && isFor("known") && mayChange(link)
+    && h("button", { class: "button", type: "button", id: "delete-visits", onclick: askToDelete }, t("visits.delete.submit"));
   return h("section", { class: "card stack visits", "aria-labelledby": "visits-heading" },
-    h("div", { class: "report-head" }, h("div", {}, h("h3", { id: "visits-heading" }, t("visits.title")), h("p", { class: "hint" }, t("visits.lead"))), download),
+    h("div", { class: "report-head" }, h("div", {}, h("h3", { id: "visits-heading" }, t("visits.title")), h("p", { class: "hint" }, t("visits.lead"))),
+      h("div", { class: "buttons" }, download, remove)),
     view);
 }
