@@ -11,11 +11,29 @@ type ImportReport struct {
 	Complete bool            `json:"complete"` // the whole file was handled
 	Added    int             `json:"added"`
 	NewSlugs int             `json:"newSlugs"` // of those added, how many had none in the file
+	Updated  int             `json:"updated"`
 	Present  int             `json:"present"`
 	LeftOut  int             `json:"leftOut"`
 	Problems []ImportProblem `json:"problems"`
-	Noted    int             `json:"noted"` // of those added or present, how many have notes
+	Noted    int             `json:"noted"`   // of those added or present, how many have notes
+	Altered  int             `json:"altered"` // of those, how many do not behave as their rows say
 	Notes    []ImportNote    `json:"notes"`
+}
+
+// ServiceImport is what an import from a running service reports.
+type ServiceImport struct {
+	ImportReport
+	Domains []string `json:"domains"` // that it registered
+	// Source is what the service has, and Here how much of that the cluster has.
+	Source ImportCounts `json:"source"`
+	Here   ImportCounts `json:"here"`
+}
+
+// ImportCounts is one side of an import's comparison.
+type ImportCounts struct {
+	Links       uint64 `json:"links"`
+	Clicks      uint64 `json:"clicks"`
+	DatedVisits uint64 `json:"datedVisits"` // with bots
 }
 
 // ImportNote has no line if it is about the whole file.

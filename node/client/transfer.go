@@ -19,6 +19,8 @@ type Batch struct {
 	Links []BatchLink `json:"links"`
 	// Import allows CreatedAt, Clicks and an expiry in the past, and makes sending a link again harmless.
 	Import bool `json:"import,omitempty"`
+	// Update, with Import, gives a link that is there already the values of the one that is sent.
+	Update bool `json:"update,omitempty"`
 	// DryRun answers as the real run would, and writes nothing.
 	DryRun bool `json:"dryRun,omitempty"`
 	// IdempotencyKey is as Create's. An import or a dry run needs none, and gets no random one.
@@ -33,6 +35,8 @@ type BatchLink struct {
 	// VisitsLeft is by default MaxVisits less Clicks.
 	VisitsLeft   *uint64 `json:"visitsLeft,omitempty"`
 	PasswordHash string  `json:"passwordHash,omitempty"` // from an export
+	// Keep names the fields that an update leaves as they are. Any other that is left out is reset.
+	Keep []string `json:"keep,omitempty"`
 }
 
 // BatchResults has a result for each link of a Batch, in the same order.
@@ -52,6 +56,8 @@ type BatchResult struct {
 	// Differs names the fields of an imported link that were not applied, because
 	// the link was there already with other values.
 	Differs []string `json:"differs,omitempty"`
+	// Changed names the fields that an update changed.
+	Changed []string `json:"changed,omitempty"`
 }
 
 // ExportedLink is all that an import needs to make a link again. The first release's fields are sent, empty or not.

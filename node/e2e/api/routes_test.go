@@ -68,6 +68,7 @@ var samples = map[string]sample{
 	"POST /api/v1/links/{slug}/try":   {readers, 200, "", `{"system":"ios"}`},
 	"POST /api/v1/batch":              {keyHolders, 200, "", `{"links":[` + createBody + `,{"destination":"` + target + `","slug":"{slug}"}]}`},
 	"POST /api/v1/import":             {keyHolders, 200, "", target},
+	"POST /api/v1/import/visits":      {keyHolders, 200, "", `{"links":[{"slug":"{slug}"}]}`},
 	"GET /api/v1/export":              {keyHolders, 200, "", ""},
 
 	"GET /api/v1/links/{slug}/history":  {readers, 200, "", ""},

@@ -58,7 +58,7 @@ func TestLinksOfOtherServicesBehaveAsTheyDid(t *testing.T) {
 		}},
 		{"polr.csv", 1, map[string]string{"wiki": "302 /wiki 5"}, []string{`"spam": it was disabled`, `"wages": it was secret`}},
 		{"chhoto.json", 0, map[string]string{"poll": "410  1", "home": "302 /home 7"}, nil},
-		{"golink.jsonl", 1, map[string]string{"oncall": "302 /oncall?q=1 0"}, []string{`"ticket": its destination is a template`, `["LastEdit" "Owner"]`}},
+		{"golink.jsonl", 1, map[string]string{"oncall": "302 /oncall?q=1 0", "ticket": "302 /t/?q=1 0"}, []string{`"me": its destination is a template`, "{{.User}}", `["LastEdit" "Owner"]`}},
 		{"yourls-api.json", 0, map[string]string{"faq": "302 /faq 21", "9": "302 /nine 0"}, []string{`lie under "/u/"`, "holds 2 of the 5 links"}},
 		{"phpmyadmin.json", 0, map[string]string{"press": "302 /press 1"}, []string{`the table "yourls_log" has no column of destinations`}},
 	} {

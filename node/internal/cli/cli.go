@@ -70,7 +70,7 @@ type commands struct {
 	Domain   domainCommands  `cmd:"" group:"Admin" help:"Register domains, and say what they serve."`
 	Settings settingsCommand `cmd:"" group:"Admin" help:"Show or change the settings that all nodes share."`
 
-	Import  importCommand  `cmd:"" group:"Data" help:"Bring in links from a file or another shortener's export."`
+	Import  importCommand  `cmd:"" group:"Data" help:"Bring in links from a file or another shortener."`
 	Export  exportCommand  `cmd:"" group:"Data" help:"Write every link to standard output."`
 	Backup  backupCommand  `cmd:"" group:"Data" help:"Save the whole cluster to one file, while it serves."`
 	Restore restoreCommand `cmd:"" group:"Data" help:"Load a backup, or surviving data directories, into a new cluster."`

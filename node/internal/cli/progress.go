@@ -16,8 +16,9 @@ import (
 
 // progress is a bar on a terminal, and nothing elsewhere.
 type progress struct {
-	mu  sync.Mutex // an import reads and prints on different goroutines, and the bar's Clear takes no lock
-	bar *progressbar.ProgressBar
+	mu    sync.Mutex // an import reads and prints on different goroutines, and the bar's Clear takes no lock
+	bar   *progressbar.ProgressBar
+	shown bool
 }
 
 // newProgress counts up to total, which is -1 if it is not known.
@@ -26,7 +27,7 @@ func (c *console) newProgress(what string, total int64, options ...progressbar.O
 	if file, ok := c.stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		out = file
 	}
-	return &progress{bar: progressbar.NewOptions64(cmp.Or(total, -1), append(options,
+	return &progress{shown: out != io.Discard, bar: progressbar.NewOptions64(cmp.Or(total, -1), append(options,
 		progressbar.OptionSetWriter(out), progressbar.OptionSetDescription(what), progressbar.OptionShowCount(),
 		progressbar.OptionSetWidth(24), progressbar.OptionThrottle(100*time.Millisecond),
 		progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0),
@@ -64,4 +65,13 @@ func (p *progress) erase() {
 // counted spells a number of things, such as "1,204 links".
 func counted(count int, thing string) string {
 	return humanize.Comma(int64(count)) + " " + english.PluralWord(count, thing, "")
+}
+
+// describe changes what the bar says and where it stands.
+func (p *progress) describe(what string, done, total int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.bar.Describe(what)
+	p.bar.ChangeMax64(max(total, 1))
+	_ = p.bar.Set64(min(done, max(total, 1)-1)) // a full bar is not drawn again
 }

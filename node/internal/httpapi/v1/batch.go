@@ -27,21 +27,22 @@ const (
 
 // item is one link of a batch, and what became of it.
 type item struct {
-	given client.BatchLink
-	draft links.Draft
-	link  link.Link
-	found bool // the link was there already
-	err   error
+	given   client.BatchLink
+	draft   links.Draft
+	link    link.Link
+	found   bool     // the link was there already
+	changed []string // by an update
+	err     error
 }
 
 // job is one batch as it runs.
 type job struct {
 	transferRoutes
-	caller            auth.Caller
-	host              string
-	once              links.Idempotency
-	importing, dryRun bool
-	create            func(context.Context, auth.Caller, links.Draft) (links.Created, error)
+	caller                      auth.Caller
+	host                        string
+	once                        links.Idempotency
+	importing, updating, dryRun bool
+	create                      func(context.Context, auth.Caller, links.Draft) (links.Created, error)
 }
 
 func (h transferRoutes) batch(r *route.Request) error {
@@ -58,7 +59,9 @@ func (h transferRoutes) batch(r *route.Request) error {
 }
 
 func (j job) runBatch(ctx context.Context, baseURL string, options client.Batch, items []item) ([]client.BatchResult, error) {
-	j.importing, j.dryRun = options.Import, options.DryRun
+	if j.importing, j.updating, j.dryRun = options.Import, options.Update, options.DryRun; j.updating && !j.importing {
+		return nil, refusal.InField("update", refusal.BadInput(`update needs "import": true`))
+	}
 	if j.create = j.links.Create; j.dryRun {
 		j.create = j.links.NewDryRun().Create
 	}
@@ -133,7 +136,7 @@ func (j job) runInOrder(ctx context.Context, queue []*item) {
 	for _, it := range queue {
 		// While an earlier create may yet commit, a later one must not overtake it.
 		if it.err = cmp.Or(unknown, ctx.Err()); it.err == nil {
-			it.link, it.found, it.err = j.run(ctx, it.draft)
+			it.err = j.run(ctx, it)
 		}
 		if it.err != nil && problem.From(it.err).Status >= http.StatusInternalServerError {
 			unknown = it.err
@@ -141,13 +144,19 @@ func (j job) runInOrder(ctx context.Context, queue []*item) {
 	}
 }
 
-func (j job) run(ctx context.Context, draft links.Draft) (l link.Link, found bool, err error) {
-	created, err := j.create(ctx, j.caller, draft)
+func (j job) run(ctx context.Context, it *item) error {
+	if j.updating {
+		if done, err := j.update(ctx, it); done {
+			return err
+		}
+	}
+	created, err := j.create(ctx, j.caller, it.draft)
 	if j.importing && (refusal.HasCode(err, code.SlugTaken) || refusal.HasCode(err, code.SlugDeleted)) {
-		err = j.refuseOtherLink(draft, created.Link)
+		err = j.refuseOtherLink(it.draft, created.Link)
 		created.Reused = true
 	}
-	return created.Link, created.Reused, err
+	it.link, it.found = created.Link, created.Reused
+	return err
 }
 
 func slugConflict(cause code.Code, slug, format string, args ...any) error {
@@ -170,7 +179,7 @@ func (j job) result(baseURL string, it *item) client.BatchResult {
 		view.ShortURL = ""
 	}
 	if it.found {
-		return client.BatchResult{Status: http.StatusOK, Link: &view}
+		return client.BatchResult{Status: http.StatusOK, Link: &view, Changed: it.changed}
 	}
 	return client.BatchResult{Status: http.StatusCreated, Link: &view}
 }

@@ -49,6 +49,7 @@ func readLink(text []byte) (client.BatchLink, error) {
 		Clicks       uint64          `json:"clicks"`
 		VisitsLeft   *uint64         `json:"visitsLeft"`
 		PasswordHash string          `json:"passwordHash"`
+		Keep         []string        `json:"keep"`
 	}
 	if err := route.DecodeJSON(text, &received); err != nil {
 		return client.BatchLink{}, err
@@ -56,5 +57,6 @@ func readLink(text []byte) (client.BatchLink, error) {
 	create, err := received.resolve()
 	return client.BatchLink{
 		Create: create, CreatedAt: string(received.CreatedAt), Clicks: received.Clicks, VisitsLeft: received.VisitsLeft, PasswordHash: received.PasswordHash,
+		Keep: received.Keep,
 	}, err
 }

@@ -36,7 +36,7 @@ func (j job) decodeSlugs(items []item) {
 // it has a slug, or else it finds or creates.
 func (j job) draft(given client.BatchLink) (draft links.Draft, err error) {
 	draft, err = Draft(given.Create, j.host)
-	switch {
+	switch err = cmp.Or(err, j.checkKeep(given.Keep)); {
 	case err != nil:
 		return draft, err
 	case !j.importing && (given.CreatedAt != "" || given.Clicks > 0 || given.VisitsLeft != nil || given.PasswordHash != ""):
@@ -89,7 +89,7 @@ func (j job) markDifferences(items []item, results []client.BatchResult) {
 		if it.err != nil {
 			continue
 		}
-		if it.found {
+		if it.found && !j.updating {
 			results[i].Differs = j.differences(it.given, *results[i].Link)
 		}
 		// A link keeps only the highest of the totals that it is given.

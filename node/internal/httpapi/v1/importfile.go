@@ -31,8 +31,10 @@ func (h transferRoutes) importFile(r *route.Request) error {
 	if !slices.Contains([]linkfile.DateOrder{"", linkfile.DayFirst, linkfile.MonthFirst}, order) {
 		return refusal.InField("dateOrder", refusal.BadInput("dateOrder is dmy or mdy"))
 	}
-	if !slices.Contains([]string{"", "true", "false"}, dryRun) {
-		return refusal.InField("dryRun", refusal.BadInput("dryRun is true or false"))
+	for _, flag := range []string{"dryRun", "update"} {
+		if !slices.Contains([]string{"", "true", "false"}, r.Query(flag)) {
+			return refusal.InField(flag, refusal.BadInput("%s is true or false", flag))
+		}
 	}
 	// The importer's goroutines may outlive a cancelled request, whose bytes are then reused.
 	file := bytes.Clone(r.HTTP.PostBody())
@@ -44,6 +46,7 @@ func (h transferRoutes) importFile(r *route.Request) error {
 	run := importer.Importer{
 		Client: &localBatches{job: job{transferRoutes: h, caller: r.Caller, host: r.Host()}, baseURL: r.BaseURL()},
 		Retry:  &client.Retry{Limit: importRetry}, DateOrder: order, DryRun: report.DryRun, Team: r.Query("team"), Domain: r.Query("domain"), Note: report.Note,
+		Update: r.Query("update") == "true",
 		Report: func(outcome importer.Outcome) {
 			report.Add(outcome)
 			if outcome.Link != nil && !outcome.Present && len(answer.Links) < shownLinks {
@@ -99,4 +102,15 @@ func (l *localBatches) Batch(ctx context.Context, batch client.Batch) ([]client.
 		items[i].given = given
 	}
 	return l.job.runBatch(ctx, l.baseURL, batch, items)
+}
+
+// ImportVisits gives a refusal as a node's answer would, since the importer tells them apart by that.
+func (l *localBatches) ImportVisits(ctx context.Context, visits client.VisitImport) ([]client.VisitImportResult, error) {
+	l.running.Lock()
+	defer l.running.Unlock()
+	results, err := l.job.storeVisits(ctx, l.job.caller, visits)
+	if err != nil {
+		return nil, problem.From(err)
+	}
+	return results, nil
 }

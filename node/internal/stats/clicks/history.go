@@ -15,7 +15,7 @@ type History struct {
 	cells     []cell
 	periods   []period // in order of time
 	audiences []audience
-	imported  uint64
+	imported  uint64 // the imported clicks that have no date
 }
 
 // span is the quarters from the first to the last.
@@ -43,15 +43,21 @@ type audience struct {
 func historyOf(tallies []kv.Tally) (h History, err error) {
 	var decoded counts
 	var reset kv.Tally // the latest mark so far
-	for _, tally := range tallies {
+	var dated uint64 // of the imported clicks
+	for i, tally := range tallies {
 		switch {
+		case tally.Bucket == datedBucket && tally.Origin == importedOrigin && !cancelsDated(tallies[i+1:], tally):
+			var fault error
+			dated, fault = h.addDated(tally.Detail)
+			err = errors.Join(err, fault)
+		case tally.Bucket == datedBucket:
 		case tally.Origin == resetOrigin && tally.Bucket == importedBucket:
 			h.imported -= min(h.imported, tally.Total)
 		case tally.Origin == resetOrigin:
 			h, reset = History{}, tally
 		case cancels(reset, tally):
 		case tally.Bucket == importedBucket:
-			h.imported = tally.Total
+			h.imported = tally.Total - min(tally.Total, dated)
 		case tally.Origin == 0:
 			err = errors.Join(err, h.decode(tally.Detail))
 		default:

@@ -12,7 +12,8 @@ import (
 // resetOrigin is that of the marks that Reset leaves. It is even, which no count's is, and so comes first in its bucket.
 //
 // A mark cancels the link's earlier buckets, and the origins of its own that its detail lists. Compaction
-// then erases those with the mark. One in importedBucket cancels as many imported clicks as its total.
+// then erases those with the mark. One in importedBucket cancels as many imported clicks as its total,
+// and one in datedBucket the imported visits, until more than its total are imported.
 const resetOrigin = 2
 
 // Reset deletes the visits that a link, or Misses, has had so far, and returns how many those were. Later ones count as usual.
@@ -54,8 +55,8 @@ func resetMarks(link uint64, tallies []kv.Tally, now quarter) (marks []kv.Tally)
 	for _, tally := range tallies {
 		switch {
 		case tally.Origin == 0, tally.Origin == resetOrigin:
-		case tally.Bucket == importedBucket:
-			marks = append(marks, kv.Tally{Key: mark.Key, Bucket: importedBucket, Origin: resetOrigin, Total: tally.Total, Detail: []byte{combinedFormat}})
+		case tally.Bucket >= datedBucket:
+			marks = append(marks, kv.Tally{Key: mark.Key, Bucket: tally.Bucket, Origin: resetOrigin, Total: tally.Total, Detail: []byte{combinedFormat}})
 		case tally.Bucket == mark.Bucket:
 			mark.Total, mark.Detail = mark.Total+1, binary.BigEndian.AppendUint64(mark.Detail, tally.Origin)
 		}

@@ -1,6 +1,6 @@
 // Package visitor reduces a request to the few facts that statistics keep:
 // whether it came from a bot, and its agent, country, referrer and UTM tags.
-// No address is among them. It also tells a link's rules who is visiting. Of this project it imports only auth and rule.
+// No address is among them. It also tells a link's rules who is visiting. Of this project it imports only auth, rule and client.
 package visitor
 
 import (

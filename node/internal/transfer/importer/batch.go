@@ -2,7 +2,6 @@ package importer
 
 import (
 	"context"
-	"io"
 
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/link"
@@ -47,7 +46,7 @@ func (b *batch) add(row linkfile.Row, totals *domainTotals) (full bool) {
 	return len(b.rows) == client.MaxBatchLinks || len(b.passwords) == client.MaxBatchPasswords || b.bytes >= batchTextBytes
 }
 
-func (im *Importer) readBatches(ctx context.Context, file io.Reader, batches chan<- batch) {
+func (im *Importer) readBatches(ctx context.Context, rows Rows, batches chan<- batch) {
 	next := newBatch()
 	handOver := func() error {
 		select {
@@ -60,9 +59,15 @@ func (im *Importer) readBatches(ctx context.Context, file io.Reader, batches cha
 	}
 	note := func(note string) { next.notes = append(next.notes, note) }
 	totals, domains := newDomainTotals(note), hosts{Importer: im, note: note, domains: map[string]string{}}
-	err := linkfile.Read(file, linkfile.Options{DateOrder: im.DateOrder, Note: note}, func(row linkfile.Row) error {
+	updated := updates{}
+	err := rows(ctx, note, func(row linkfile.Row) error {
 		if err := domains.place(ctx, &row); err != nil {
 			return err
+		}
+		if im.Update {
+			if err := updated.admit(&row, im.Domain != ""); err != nil {
+				return err
+			}
 		}
 		if next.add(row, totals) {
 			return handOver()

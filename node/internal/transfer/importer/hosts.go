@@ -36,7 +36,7 @@ func (h *hosts) place(ctx context.Context, row *linkfile.Row) error {
 			return fmt.Errorf("the file names over %d domains; split it, or choose one with --domain", maxHosts)
 		}
 		var err error
-		if domain, err = h.find(ctx, given); err != nil {
+		if domain, err = h.find(ctx, given, row.MainDomain); err != nil {
 			return err
 		}
 		h.domains[given] = domain
@@ -45,10 +45,13 @@ func (h *hosts) place(ctx context.Context, row *linkfile.Row) error {
 	return nil
 }
 
-func (h *hosts) find(ctx context.Context, given string) (domain string, err error) {
+func (h *hosts) find(ctx context.Context, given string, isMain bool) (domain string, err error) {
 	host, _, invalid := input.Domain(given)
 	if invalid != nil && h.Domain == "" {
 		return "", nil //nolint:nilerr // a file may give a number or a node's address
+	}
+	if h.awaits(host) {
+		return host, nil
 	}
 	// A dry run of one link says whether the host is registered, which domain it is a name of, and whether the node knows domains at all.
 	var results []client.BatchResult
@@ -68,7 +71,7 @@ func (h *hosts) find(ctx context.Context, given string) (domain string, err erro
 	case h.Domain != "":
 		return "", &client.Problem{Status: result.Status, Detail: result.Detail, Code: result.Code, Values: result.Values, Field: "domain"}
 	}
-	if h.noted++; h.noted <= maxNotedHosts && host != client.DefaultDomain {
+	if h.noted++; h.noted <= maxNotedHosts && host != client.DefaultDomain && !isMain {
 		h.note(fmt.Sprintf("the domain %s is not registered, so its links go to the default domain. "+
 			"To keep them on their own, run slugring domain add %[1]s before the import", host))
 	}

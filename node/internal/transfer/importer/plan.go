@@ -33,7 +33,7 @@ func (im *Importer) correctDryRun(ctx context.Context, sent *sentBatch, planned 
 		slug, valid := nameOf(row)
 		// The cluster judged this row against the overruled one, so it is asked about this row alone.
 		if overruled[slug] && row.Problem == nil {
-			sent.outcomes[i] = Outcome{Line: row.Line, Given: row.Link}
+			sent.outcomes[i] = Outcome{Line: row.Line, Given: row.Link, omitted: row.Omitted}
 			if err := im.Retry.Do(ctx, func() error { return im.send(ctx, sent.outcomes[i:i+1]) }); err != nil {
 				sent.outcomes = sent.outcomes[:i]
 				return err

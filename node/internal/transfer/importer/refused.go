@@ -11,11 +11,22 @@ import (
 
 // dropRefused takes from a link the rule, split, fallback, card or aliases that the cluster refused, since the link matters more.
 // It returns a note of that, or nothing if the refusal has another cause. What keeps a link shut is never dropped.
-func dropRefused(link *client.BatchLink, why client.BatchResult) (note string) {
+func (im *Importer) dropRefused(outcome *Outcome, why client.BatchResult) (note string) {
+	link := &outcome.Given
+	tooOld := why.Code == code.LevelTooLow || strings.Contains(why.Detail, "unknown field")
+	// These came with the link's service, and not from a column. The first release imported such links without them.
+	impliedMode := link.QueryMode != "" && slices.Contains(outcome.omitted, "queryMode")
+	impliedPath := link.ForwardPath && slices.Contains(outcome.omitted, "forwardPath") && !strings.Contains(link.Destination, "{path}")
 	var index int
 	_, notOneRule := fmt.Sscanf(why.Field, "rules[%d]", &index)
 	dropped := ""
 	switch shut := link.Password != "" || link.PasswordHash != "" || link.MaxVisits > 0 || link.StartsAt != ""; {
+	case im.Update: // it would take them from the link that is there
+		return ""
+	case tooOld && impliedMode:
+		dropped, link.QueryMode = "its replacing of the destination's parameters by a visitor's is", ""
+	case tooOld && impliedPath:
+		dropped, link.ForwardPath = "its forwarding of paths is", false
 	case why.Code == code.LevelTooLow && !shut && (len(link.Rules)+len(link.Split) > 0 || link.FallbackURL != "" || link.Card != client.Card{}):
 		dropped, link.Rules, link.Split, link.FallbackURL, link.Card = "its rules, split, fallback and card are", nil, nil, "", client.Card{}
 	case why.Code == code.NoCountrySource && slices.ContainsFunc(link.Rules, namesCountry):

@@ -30,7 +30,12 @@ func (r *Report) Add(outcome Outcome) {
 			r.Notes = append(r.Notes, client.ImportNote{Line: outcome.Line, Slug: outcome.Given.Slug, Text: note})
 		}
 	}
+	if outcome.Link != nil && outcome.Altered {
+		r.Altered++
+	}
 	switch {
+	case len(outcome.Changed) > 0:
+		r.Updated++
 	case outcome.Present:
 		r.Present++
 	case outcome.Link != nil:

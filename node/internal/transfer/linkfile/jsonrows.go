@@ -49,7 +49,7 @@ func (j *jsonRows) parse(text []byte) (record, error) {
 		return record{}, errNotUTF8
 	}
 	if bytes.HasPrefix(text, []byte(`"`)) && json.Valid(text) {
-		return record{j.layoutOf([]string{"url"}), []string{cellOf(text)}}, nil
+		return record{layout: j.layoutOf([]string{"url"}), cells: []string{cellOf(text)}}, nil
 	}
 	var members object
 	if err := json.Unmarshal(text, &members); err != nil {
@@ -61,7 +61,7 @@ func (j *jsonRows) parse(text []byte) (record, error) {
 	names, cells := members.flatten()
 	switch columns := j.layoutOf(names); {
 	case columns.has(destination):
-		return record{columns, cells}, nil
+		return record{layout: columns, cells: cells}, nil
 	case len(names) == 0:
 		return record{}, errNoDestination
 	}

@@ -13,6 +13,8 @@ import (
 // fence begins and ends a block of code in Markdown.
 const fence = "```"
 
+const exportTable = "export the table of links as CSV with a header, or as JSON"
+
 var (
 	// sqlDump matches a dump's banner or its first statement, so a title that quotes SQL does not.
 	sqlDump = regexp.MustCompile(`(?i)\A(?:\s+|--.*\n|#.*\n|/\*(?s:.*?)\*/;?)*(?:` + strings.Join([]string{
@@ -21,18 +23,20 @@ var (
 		`(?:create|drop) +(?:table|database|schema) .*;`, `set +\S+ *=.*;`, `(?:set +names|use|lock +tables|pragma) .*;\s*\n`,
 		`(?:begin|start)(?: +transaction)?;`, `copy .* from stdin`,
 	}, "|") + `)`)
+	otherSQL    = regexp.MustCompile(`(?im)^(?:-- *postgresql database dump|pragma |copy .* from stdin)`)
 	serverRules = regexp.MustCompile(`\A(?:\s+|#.*\n)*(?:Redirect(?:Match|Permanent)? +(?:\d+ +|permanent +)?[/^]|Rewrite(?:Engine|Rule|Cond) |rewrite +[/^]|location +[=/~])`)
 	// framedJSON matches JSON below a comment or a Markdown fence.
 	framedJSON = regexp.MustCompile(`\A(?:\s*(?://|#|/\*|` + fence + `).*\n)+\s*(?:\{\s*"|\[\s*[{"])`)
 	markup     = regexp.MustCompile(`\A\s*<(?:[?!]|[A-Za-z][\w:-]*(?:>\s*<| [^>]*=))`)
 )
 
+func isSQL(head []byte) bool { return sqlDump.Match(head[:min(len(head), 8<<10)]) }
+
 // refuseOtherKinds names the files that would be mistaken for a table of faulty rows.
 func refuseOtherKinds(head []byte) error {
 	starts := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) })
 	}
-	const exportTable = "export the table of links as CSV with a header, or as JSON"
 	top := head[:min(len(head), 8<<10)]
 	switch mediaType := http.DetectContentType(head); {
 	case len(bytes.TrimSpace(head)) == 0:
@@ -47,8 +51,8 @@ func refuseOtherKinds(head []byte) error {
 		return errors.New("this is a backup; load it with slugring restore")
 	case starts("SQLite format 3\x00"):
 		return errors.New("this is an SQLite database; " + exportTable + ", as with sqlite3 -header -csv FILE 'select * from TABLE'")
-	case starts("PGDMP"), sqlDump.Match(top):
-		return errors.New("this is an SQL dump, which import does not read; load it into its database, and " + exportTable)
+	case starts("PGDMP"), isSQL(head) && otherSQL.Match(top):
+		return errors.New("this is an SQL dump of another database than MySQL, which import does not read; load it into its database, and " + exportTable)
 	case serverRules.Match(top):
 		return errors.New("these are a web server's redirect rules; write them as a table with the header slug,destination")
 	case framedJSON.Match(top):

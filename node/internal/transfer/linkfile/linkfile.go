@@ -6,6 +6,7 @@ package linkfile
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/internal/transfer/visitlog"
 )
 
 // maxRowBytes bounds the memory that a missing line end or quote can take.
@@ -27,15 +29,32 @@ type Row struct {
 	Problem error
 	// Notes say how the link differs from what it was in its old service.
 	Notes []string
+	// Altered means that one of the Notes is about what a visitor gets.
+	Altered bool
 	// Domain is the one on which the old service had the link, or empty if the file does not say.
 	Domain string
+	// OwnDomain or MainDomain is set where it is known whether Domain was a further one of its service, or the main one.
+	OwnDomain, MainDomain bool
+	// Past is nil unless the link's visits have dates.
+	Past *Past
 	// Omitted has the JSON names of the link's fields that the file has no column for.
 	Omitted []string
 
-	underBasePath bool // the slug may begin with a base path
+	layout         *layout
+	deniesPassword bool // its hasPassword cell says false
+	underBasePath  bool // the slug may begin with a base path
 	// doubtfulPassword is a password cell such as 0 or yes.
 	doubtfulPassword string
 }
+
+// Past is a link's dated visits, which are read only if the cluster lacks some.
+type Past struct {
+	Visits uint64 // at most, with bots
+	Read   func(context.Context) (*visitlog.Log, error)
+}
+
+// ErrNoPast is wrapped by a Past.Read that fails for this link alone, and would do so again.
+var ErrNoPast = errors.New("its visits get no dates")
 
 // TextBytes returns the size of the link's text.
 func (r Row) TextBytes() int {
@@ -80,12 +99,14 @@ func Read(file io.Reader, options Options, visit func(Row) error) error {
 	r := reading{Options: options, noted: map[string]bool{}}
 	passwords := passwordColumn{next: visit, note: r.noteOnce, words: map[string]int{}}
 	r.rows = basePath{visit: passwords.add, note: r.noteOnce}
-	switch jsonKindOf(head) {
-	case jsonLines:
+	switch kind := jsonKindOf(head); {
+	case isSQL(head):
+		err = r.yourlsDump(text)
+	case kind == jsonLines:
 		err = newJSONRows(&r).lines(newLines(text))
-	case jsonDocument:
+	case kind == jsonDocument:
 		err = newJSONRows(&r).document(text, false)
-	case jsonPages:
+	case kind == jsonPages:
 		err = newJSONRows(&r).document(text, true)
 	default:
 		err = r.tableOrList(newLines(text))

@@ -31,7 +31,7 @@ func (r *reading) listed(next line, columns *layout) error {
 			break
 		}
 	}
-	return r.links(next.number, record{columns, []string{unquoted(next.text)}}, notes...)
+	return r.links(next.number, record{layout: columns, cells: []string{unquoted(next.text)}}, notes...)
 }
 
 // unquoted undoes what a spreadsheet does to a lone cell with a comma in it.

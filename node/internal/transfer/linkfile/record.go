@@ -9,6 +9,7 @@ import (
 type record struct {
 	*layout
 	cells []string
+	past  *Past
 }
 
 // get returns the first of a field's cells that is not empty.

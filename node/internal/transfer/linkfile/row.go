@@ -31,12 +31,26 @@ func (r *reading) links(line int, values record, notes ...string) error {
 	r.noteOnce(values.source.caveat)
 	slugs, slugErr := values.slugs()
 	link, err := r.link(values)
-	row := Row{Line: line, Domain: values.domain(), Omitted: values.omitted, underBasePath: values.source.basePath && slugs[0] != ""}
+	row := Row{
+		Line: line, Domain: values.domain(), Omitted: values.omitted, Past: values.past,
+		layout: values.layout, deniesPassword: values.deniesPassword(), underBasePath: values.source.basePath && slugs[0] != "",
+	}
+	row.OwnDomain = values.source.verbatim && row.Domain != "" && row.Domain != client.DefaultDomain
+	var slugNote string
+	if slugs[0], slugNote = values.exportedSlug(slugs[0]); slugNote != "" {
+		notes = append(notes, slugNote)
+	}
+	if row.deniesPassword && values.get(passwordHash) != "" {
+		notes = append(notes, "it has its password, although hasPassword is false; to remove that, clear passwordHash too")
+	}
 	if link.Destination != "" { // a row with no destination, such as one of totals, is reported as that
 		err = cmp.Or(values.closure(), err)
 	}
 	if row.Link = link; err == nil {
 		err = r.readBehaviour(values, &row)
+	}
+	if err == nil {
+		err = values.followSource(&row)
 	}
 	if link = row.Link; link.MaxVisits > 0 && len(slugs) > 1 {
 		err = cmp.Or(err, errSharedLimit)
@@ -50,7 +64,8 @@ func (r *reading) links(line int, values record, notes ...string) error {
 	}
 	var mendings []string
 	link.Title, mendings = mendTitle(link.Title)
-	notes = slices.Concat(notes, row.Notes, values.losses(), mendings)
+	losses := slices.Concat(row.Notes, values.losses())
+	row.Altered, notes = len(losses) > 0, slices.Concat(notes, losses, mendings)
 	for i, slug := range slugs {
 		row.Link, row.Notes = link, slices.Clone(notes)
 		if row.Link.Slug = slug; i > 0 {
@@ -108,11 +123,8 @@ func withoutColours(title string) string {
 // link returns all of a row but its slug.
 func (r *reading) link(values record) (link client.BatchLink, err error) {
 	link.Destination, link.Title, link.Tags = values.get(destination), values.get(title), splitTags(values.get(tags))
-	switch {
-	case link.Destination == "":
+	if link.Destination == "" {
 		return link, errNoDestination
-	case values.source.templates && strings.Contains(link.Destination, "{{"):
-		return link, errors.New("its destination is a template, which would not be filled in")
 	}
 	if link.CreatedAt, err = r.DateOrder.spell(values.get(createdAt)); err != nil {
 		return link, fmt.Errorf("creation date: %w", err)
@@ -134,6 +146,24 @@ func (r *reading) link(values record) (link client.BatchLink, err error) {
 	link.ForwardPath, link.Aliases = isYes(values.get(forwardPath)), splitAliases(values.get(moreSlugs))
 	link.ForwardQuery, err = values.forwardsQueries()
 	return link, err
+}
+
+// followSource sets what a service did with every link's path or query, unless the file has a column for it.
+func (values record) followSource(row *Row) (err error) {
+	link := &row.Link
+	if values.source.templates {
+		var loss string
+		if link.Destination, loss, err = golinkDestination(link.Destination); loss != "" {
+			row.Notes = append(row.Notes, loss)
+		}
+		link.ForwardPath = link.ForwardPath || !values.has(forwardPath)
+	}
+	// The mode matters only to a destination with a query of its own, and other links stay plain.
+	hasQuery := strings.Contains(link.Destination, "?") || slices.ContainsFunc(link.Rules, func(r client.Rule) bool { return strings.Contains(r.Destination, "?") })
+	if values.source.replacesQueries && link.ForwardQuery && hasQuery && !values.has(queryMode) {
+		link.QueryMode = client.QueryReplace
+	}
+	return err
 }
 
 func (values record) forwardsQueries() (bool, error) {

@@ -15,6 +15,8 @@ type shlinkRule struct {
 	Conditions []struct{ Type, MatchKey, MatchValue string }
 }
 
+var errNeverHolds = errors.New("in Shlink a rule with no condition takes no visit")
+
 // rules reads slugring's rules, and Shlink's.
 func (values record) rules() (rules []client.Rule, notes []string) {
 	const lost = "its redirect rules are not imported, so every visitor goes to the main destination: "
@@ -30,7 +32,9 @@ func (values record) rules() (rules []client.Rule, notes []string) {
 		return nil, []string{lost + "they are not a JSON array"}
 	}
 	for i, item := range items {
-		if rule, err := parseRule(item); err != nil {
+		if rule, err := parseRule(item); errors.Is(err, errNeverHolds) {
+			continue
+		} else if err != nil {
 			notes = append(notes, fmt.Sprintf("its rule %d is not imported: %.200v", i+1, err))
 		} else {
 			rules = append(rules, rule)
@@ -51,6 +55,9 @@ func parseRule(text []byte) (client.Rule, error) {
 
 func (s shlinkRule) convert() (client.Rule, error) {
 	rule := client.Rule{Destination: s.LongURL}
+	if len(s.Conditions) == 0 {
+		return rule, errNeverHolds
+	}
 	c, twice := &rule.If, false
 	// Two conditions of one kind must both hold in Shlink, and of a list here only one must.
 	set := func(list *[]string, values ...string) { twice, *list = twice || *list != nil, values }
@@ -58,13 +65,16 @@ func (s shlinkRule) convert() (client.Rule, error) {
 		if c.Query == nil {
 			c.Query = map[string]string{}
 		}
-		c.Query[name] = value
+		_, named := c.Query[name]
+		twice, c.Query[name] = twice || named, value
 	}
 	for _, condition := range s.Conditions {
 		switch kind, value := condition.Type, condition.MatchValue; {
 		case kind == "device" && value == "mobile":
 			set(&c.Device, "mobile", "tablet")
-		case kind == "device" && value == "desktop":
+		case kind == "device" && value == "phone": // this and tablet are from slugring's own dialect
+			set(&c.Device, "mobile")
+		case kind == "device" && (value == "desktop" || value == "tablet"):
 			set(&c.Device, value)
 		case kind == "device":
 			set(&c.System, value)
@@ -76,14 +86,18 @@ func (s shlinkRule) convert() (client.Rule, error) {
 			set(&c.Country, value)
 		case kind == "ip-address":
 			set(&c.Network, networkOf(value))
-		case kind == "query-param", kind == "valueless-query-param":
+		case kind == "query-param" && value == "*":
+			return rule, errors.New("it asks for the value *, which here stands for any value")
+		case kind == "query-param":
 			parameter(condition.MatchKey, value)
+		case kind == "valueless-query-param":
+			parameter(condition.MatchKey, "")
 		case kind == "any-value-query-param":
 			parameter(condition.MatchKey, "*")
 		case kind == "before-date":
-			c.Before = client.TimeText(value)
+			twice, c.Before = twice || c.Before != "", client.TimeText(value)
 		case kind == "after-date":
-			c.After = client.TimeText(value)
+			twice, c.After = twice || c.After != "", client.TimeText(value)
 		default:
 			return rule, fmt.Errorf("there is no condition like %.40q here", kind)
 		}

@@ -17,7 +17,8 @@ type source struct {
 	basePath        bool   // slugs are cut from short links, which may lie under a path such as /go/
 	rootKey         string // stands in place of a slug for the redirect of the bare domain
 	plainPasswords  bool   // whatever stands in the password column is one
-	templates       bool   // a destination may be a Go template
+	templates       bool   // a destination may be a Go template, and links forward paths
+	replacesQueries bool   // a visitor's parameter takes the place of the destination's
 }
 
 // sourceOf recognises a service by its columns, which are given as plain names.
@@ -43,11 +44,11 @@ func knownSources() []source {
 		},
 		{ // Shlink's API
 			signatures:      []string{"shortcode longurl datecreated", "shortcode longurl visitssummary", "shortcode longurl meta"},
-			forwardsQueries: true,
+			forwardsQueries: true, replacesQueries: true,
 		},
 		{ // Shlink's web client
 			signatures:      []string{"shorturl longurl visits", "shortcode longurl visits", "shortcode shorturl longurl"},
-			forwardsQueries: true, basePath: true,
+			forwardsQueries: true, replacesQueries: true, basePath: true,
 			caveat: "Shlink's CSV cannot show start times, expiries, visit limits or redirect rules, so links that had them come in open, " +
 				"and its visits include bots; the JSON of Shlink's API has all of these. Links forward queries, as Shlink's do by default." + overrule,
 		},
@@ -71,7 +72,7 @@ func knownSources() []source {
 		{ // golink
 			signatures:      []string{"short long lastedit"},
 			forwardsQueries: true, templates: true,
-			caveat: "golink passed on the rest of a path, as in go/name/more, and ignored hyphens and letter case in names; here a slug is matched as it is spelt",
+			caveat: "golink ignored hyphens in names, so go/on-call found oncall, and here it does not; give a link an alias for each spelling that is in use",
 		},
 	}
 }

@@ -55,7 +55,7 @@ func (r *reading) tableRow(head header, taken []line, cells []string) error {
 	for i := range cells {
 		cells[i] = unguard(strings.TrimFunc(cells[i], isPadding))
 	}
-	return r.links(first.number, record{head.layout, cells}, notes...)
+	return r.links(first.number, record{layout: head.layout, cells: cells}, notes...)
 }
 
 // namedWidth leaves out the empty names with which a spreadsheet pads a header to its longest row.

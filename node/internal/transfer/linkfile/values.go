@@ -33,7 +33,7 @@ func isNoDate(cell string) bool {
 }
 
 func isEmptyJSON(cell string) bool {
-	return len(cell) >= 2 && (cell[0] == '[' || cell[0] == '{') && strings.TrimSpace(cell[1:len(cell)-1]) == ""
+	return len(cell) >= 2 && slices.Contains([]string{"[]", "{}"}, cell[:1]+cell[len(cell)-1:]) && strings.TrimSpace(cell[1:len(cell)-1]) == ""
 }
 
 func isNo(cell string) bool {

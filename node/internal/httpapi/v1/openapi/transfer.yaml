@@ -30,6 +30,7 @@ paths:
       security: [{token: []}]
       parameters:
         - {name: dryRun, in: query, schema: {type: boolean, default: false}, description: "Reports what would happen, and writes nothing."}
+        - {name: update, in: query, schema: {type: boolean, default: false}, description: "Gives the links that are there already the values of their rows."}
         - {name: domain, in: query, schema: {type: string}, description: "Puts the links on this registered host, or on default, whatever the file says."}
         - {name: dateOrder, in: query, schema: {type: string, enum: [dmy, mdy]}, description: Whether 01/02/2030 has its day or its month first.}
         - {name: team, in: query, schema: {type: string}, description: "Gives every link to this team, or with - to none, whatever the file says."}
@@ -44,6 +45,51 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/ImportedFile"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/v1/import/visits:
+    post:
+      operationId: importVisits
+      summary: Give links the dated visits that they had in another service
+      description: A link's visits are sent all at once. They replace those that were imported before, and are part of its imported total. A link that has as many dated visits already is left as it is. Up to 1,000 links and 30,000 groups.
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [links]
+              properties:
+                links:
+                  type: array
+                  maxItems: 1000
+                  items:
+                    type: object
+                    required: [slug]
+                    properties:
+                      domain: {type: string}
+                      slug: {type: string}
+                      visits: {type: array, items: {$ref: "#/components/schemas/VisitGroup"}, description: "With none, the link's counts are only read."}
+      responses:
+        "200":
+          description: A result for each link, in the same order.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [results]
+                properties:
+                  results:
+                    type: array
+                    items:
+                      type: object
+                      required: [status, clicks, datedVisits]
+                      properties:
+                        status: {type: integer, description: "200, or why the link took no visits."}
+                        clicks: {type: integer, description: Of all time.}
+                        datedVisits: {type: integer, description: "With bots, imported or not."}
+                        detail: {type: string}
+                        code: {type: string}
         default: {$ref: "#/components/responses/Problem"}
   /api/v1/export:
     get:
@@ -73,12 +119,29 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
 components:
   schemas:
+    VisitGroup:
+      type: object
+      required: [time, count]
+      properties:
+        time: {type: string, format: date-time}
+        count: {type: integer, minimum: 1}
+        bot: {type: boolean}
+        detailed: {type: boolean, description: "The other fields are known, so no referrer means a direct visit."}
+        referrer: {type: string}
+        source: {type: string}
+        medium: {type: string}
+        campaign: {type: string}
+        country: {type: string}
+        browser: {type: string}
+        system: {type: string}
+        device: {type: string}
     Batch:
       type: object
       required: [links]
       properties:
         links: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/BatchLink"}}
         import: {type: boolean, description: "Allows createdAt, clicks and an expiry in the past, and makes sending a link again harmless."}
+        update: {type: boolean, description: "With import: a link that is there already takes the values of the one that is sent."}
         dryRun: {type: boolean, description: "Answers as the real run would, and writes nothing. A generated slug is empty."}
     BatchLink:
       type: object
@@ -111,6 +174,7 @@ components:
         queryMode: {$ref: "#/components/schemas/QueryMode"}
         visitsLeft: {type: integer, minimum: 0, description: "Only in an import. By default, maxVisits less clicks."}
         passwordHash: {type: string, description: "Only in an import, and from an export."}
+        keep: {type: array, items: {type: string}, description: "The fields that an update leaves as they are. Any other that is left out is reset."}
     BatchResult:
       type: object
       required: [status]
@@ -121,6 +185,7 @@ components:
         field: {type: string, description: "The field that was refused, if one was."}
         code: {type: string, description: "The stable code of the refusal, as in a problem document."}
         values: {$ref: '#/components/schemas/Problem/properties/values'}
+        changed: {type: array, items: {type: string}, description: The fields that an update changed.}
         differs:
           type: array
           items: {type: string, enum: [title, tags, expiresAt, redirectStatus, forwardQuery, forwardPath, aliases, team, startsAt, maxVisits, hasPassword, fallbackUrl, rules, split, card, queryMode, clicks]}
@@ -134,6 +199,8 @@ components:
         stopped: {$ref: "#/components/schemas/Problem"}
         added: {type: integer}
         newSlugs: {type: integer, description: "Of those added, how many had no slug in the file."}
+        updated: {type: integer, description: Links that an update changed.}
+        altered: {type: integer, description: "Links that do not behave as their rows say. Their notes say how."}
         present: {type: integer, description: Links that were there already.}
         leftOut: {type: integer}
         noted: {type: integer, description: Links that have notes.}
