@@ -21,7 +21,8 @@ archives:
 
 nfpms:
   - formats: [deb, rpm]
-    file_name_template: "{{ .ConventionalFileName }}"
+    # GitHub would rename a release candidate's file that has a tilde, and its checksum would then name no file.
+    file_name_template: '{{ replace .ConventionalFileName "~" "-" }}'
     description: URL shortener that runs as a cluster of identical nodes
     maintainer: '{{ envOrDefault "MAINTAINER" "" }}'
     section: web

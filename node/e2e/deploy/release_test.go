@@ -36,8 +36,8 @@ func TestASnapshotRelease(t *testing.T) {
 	dist, docker := snapshot(t)
 	artifact := func(suffix string) string {
 		paths, _ := filepath.Glob(dist + "/slugring*" + suffix)
-		if len(paths) != 1 || !strings.Contains(read(t, dist+"/checksums.txt"), filepath.Base(paths[0])) {
-			t.Fatalf("want one %s with a checksum, and found %v", suffix, paths)
+		if len(paths) != 1 || strings.Contains(paths[0], "~") || !strings.Contains(read(t, dist+"/checksums.txt"), filepath.Base(paths[0])) {
+			t.Fatalf("want one %s with a checksum and no tilde in its name, and found %v", suffix, paths)
 		}
 		return paths[0]
 	}
