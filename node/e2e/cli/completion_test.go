@@ -45,6 +45,7 @@ func TestCompletionKnowsCommandsFlagsAndTheirValues(t *testing.T) {
 		"serve --anonymous=f":                 "words --anonymous=false",
 		"serve --data-dir ":                   "directories",
 		"serve --tls-cert=":                   "files",
+		"serve --backup-to ":                  "directories",
 		"serve --slug-length ":                "words",
 		"import --date-order ":                "words dmy mdy",
 		"import --dry-run ":                   "files",

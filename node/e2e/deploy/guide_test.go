@@ -1,8 +1,12 @@
 package deploy_test
 
 import (
+	"errors"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/slugring/slugring/node/e2e/internal/testcluster"
 )
 
 const privateToken = "the-owners-token-from-dot-env"
@@ -52,4 +56,16 @@ func TestABackupLeavesOneContainerAndEntersAnother(t *testing.T) {
 	if err := visit(s.addr("node1:8080"), strings.TrimSpace(shortURL), destination, nil); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestScheduledBackupsReachTheHostsDirectory(t *testing.T) {
+	host := t.TempDir()
+	s := newStack(t, oneNode+"SLUGRING_BACKUP_TO=/backups\nSLUGRING_BACKUPS="+host)
+	s.container("node1").start()
+	testcluster.Eventually(t, func() error {
+		if found, _ := filepath.Glob(host + "/*.backup"); len(found) == 0 {
+			return errors.New("the directory has no backup")
+		}
+		return nil
+	})
 }
