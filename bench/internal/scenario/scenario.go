@@ -48,7 +48,7 @@ func All() []Scenario {
 		Scenario{Name: "export", Summary: "an export of 300,000 links with their click totals, beside a backup", Long: true, run: export},
 		Scenario{Name: "shlink", Summary: "pages of Shlink's list of links, with their exact total, at 1M links", Long: true, run: shlinkPages},
 		Scenario{Name: "wrk", Summary: "one viral link under wrk, and wrk against this load generator", Long: true, run: wrk},
-		Scenario{Name: "soak", Summary: "five nodes under mixed load and faults, 30 minutes by default", Long: true, run: soakRun},
+		Scenario{Name: "soak", Summary: "five nodes of the first release, upgraded under load, then faults, 30 minutes by default", Long: true, run: soakRun},
 	)
 }
 

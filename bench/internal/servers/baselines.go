@@ -142,7 +142,7 @@ func (l *Lab) addNginx(s *System, set cpus.Set) error {
 
 // adoptWorkers makes the process's usage include that of its children, once there are so many.
 func (p *Process) adoptWorkers(ctx context.Context, count int) error {
-	return retry(ctx, startLimit, 10*time.Millisecond, func() error {
+	return Retry(ctx, startLimit, 10*time.Millisecond, func() error {
 		workers, err := p.members[0].ChildrenWithContext(ctx)
 		if err != nil || len(workers) < count {
 			return errors.Join(fmt.Errorf("%s has %d of its %d workers", p.Name, len(workers), count), err)

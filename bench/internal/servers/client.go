@@ -2,11 +2,13 @@ package servers
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -18,6 +20,8 @@ import (
 type Client struct {
 	URL   *url.URL
 	Token string
+	// Header is added to each request. Its Host, if any, is the host that the request names.
+	Header http.Header
 	// Transport is nil for the default. Being no http.Client, it follows no redirect.
 	Transport http.RoundTripper
 }
@@ -41,6 +45,8 @@ func (c Client) Do(ctx context.Context, method, path string, body []byte) (Answe
 	if err != nil {
 		return Answer{}, err
 	}
+	maps.Copy(request.Header, c.Header)
+	request.Host = cmp.Or(c.Header.Get("Host"), request.Host)
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}

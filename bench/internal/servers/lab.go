@@ -90,8 +90,8 @@ func Sleep(ctx context.Context, duration time.Duration) error {
 	}
 }
 
-// retry calls try until it succeeds, and returns its last error after limit.
-func retry(ctx context.Context, limit, pause time.Duration, try func() error) error {
+// Retry calls try until it succeeds, and returns its last error after limit.
+func Retry(ctx context.Context, limit, pause time.Duration, try func() error) error {
 	deadline := time.Now().Add(limit)
 	for {
 		err := try()

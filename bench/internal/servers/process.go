@@ -75,7 +75,7 @@ func cleanEnvironment() []string {
 
 // AwaitReady returns once the process serves requests.
 func (p *Process) AwaitReady(ctx context.Context) error {
-	err := retry(ctx, startLimit, 10*time.Millisecond, func() error {
+	err := Retry(ctx, startLimit, 10*time.Millisecond, func() error {
 		return cmp.Or(p.Err(), Client{URL: p.URL, Transport: p.transport}.probe(ctx, p.readyPath))
 	})
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errExited) {

@@ -187,7 +187,7 @@ func (c *Cluster) addNode(gossip string, clusterFlags ...string) (*Process, erro
 // AwaitWhole waits until every node sees all the others, alive, in a stable roster.
 func (c *Cluster) AwaitWhole(ctx context.Context) error {
 	for _, p := range c.Processes {
-		err := retry(ctx, changeLimit, 100*time.Millisecond, func() error {
+		err := Retry(ctx, changeLimit, 100*time.Millisecond, func() error {
 			return cmp.Or(c.Err(), c.clientOf(p.URL).whole(ctx, len(c.Processes)))
 		})
 		if err != nil {

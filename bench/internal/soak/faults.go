@@ -46,6 +46,21 @@ func (f *faults) run(ctx context.Context, end time.Time) error {
 	return nil
 }
 
+// upgrade restarts each node in the new release, in a random order.
+func (f *faults) upgrade(ctx context.Context) error {
+	for _, i := range f.random.Perm(len(f.cluster.Processes)) {
+		node := f.cluster.Processes[i]
+		if err := servers.Sleep(ctx, time.Second+f.lull()/2); err != nil {
+			return err
+		}
+		f.plan.Progress("upgrading %s", node.Name)
+		if err := f.cluster.Upgrade(ctx, node, f.plan.Flags); err != nil {
+			return fmt.Errorf("upgrading %s: %w", node.Name, err)
+		}
+	}
+	return f.cluster.AwaitLevel(ctx, 2)
+}
+
 // lull returns the length of a fault, or of the calm before one: up to 20 s,
 // which is long enough for gossip to declare a node dead.
 func (f *faults) lull() time.Duration {
@@ -82,5 +97,6 @@ func (f *faults) drain(ctx context.Context) error { return f.cluster.Remove(ctx,
 func (f *faults) writeOff(ctx context.Context) error {
 	node := f.victim()
 	node.Kill()
+	f.world.receiver.writeOff(node.URL)
 	return f.cluster.Remove(ctx, node)
 }

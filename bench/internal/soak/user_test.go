@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -33,7 +34,7 @@ func TestTheFinalCheckAcceptsOnlyWhatMayBeTrue(t *testing.T) {
 				w.WriteHeader(test.status)
 			}))
 			defer server.Close()
-			u := &user{world: &world{transport: &http.Transport{}}, ledger: []*entry{&test.link}}
+			u := &user{world: &world{transport: &http.Transport{}}, ledger: []*entry{&test.link}, random: rand.New(rand.NewPCG(1, 1))}
 			u.nodes.Store(&[]*url.URL{{Scheme: "http", Host: server.Listener.Addr().String()}})
 			if err := u.checkAll(t.Context(), time.Now()); err != nil || u.broken != test.broken {
 				t.Errorf("%d broken (%v), want %d; error %v", u.broken, u.firstBreach, test.broken, err)
