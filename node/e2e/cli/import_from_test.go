@@ -216,6 +216,12 @@ func TestImportFromShlink(t *testing.T) {
 	if guide, err := node.Admin().Link(t.Context(), "guide"); err != nil || *guide.VisitsLeft != 4 || guide.Tags[0] != "docs" {
 		t.Errorf("got %+v, %v", guide, err)
 	}
+	admin.run("edit", "guide", "--max-visits=20", "--rules", `[{"if": {"system": ["ios"]}, "destination": "https://example.com/"}]`).expect(0)
+	run().expect(1, "it has 15 visits left here, and by now only 4 there")
+	run("--update").expect(1, "updated 1", `"guide": the update changes its`)
+	if guide := admin.run("export", "--domain=default").expect(0).stdout; strings.Count(guide, "ios") != 1 {
+		t.Errorf("only de/app should have a rule:\n%s", guide)
+	}
 	for _, c := range [][4]string{
 		{"", "/guide?a=2", browser, "https://example.com/s.example/guide?a=2"},
 		{"brand.example", "/guide", browser, "https://example.com/brand.example/guide?a=1"},

@@ -93,6 +93,7 @@ func TestAnEditedExportUpdatesItsLinks(t *testing.T) {
 
 	// What a file does not say, or says badly, changes nothing.
 	update("slug,destination,password,cardTitle\nlocked,"+site+"locked,,T\n").expect(0, "updated 0; 1 there already")
+	update("slug,shortUrl,destination,redirectStatus\nmenu\u0308,https://s.example/men%C3%BC,"+site+",302\n", "--dry-run").expect(0, "0 left out. Nothing was written.")
 	update("slug,destination\noffer,"+site+"x\n").expect(1, `the slug is an alias of "sale"`)
 	update("slug,destination\n7,"+site+"7\n7,"+site+"x\n").expect(1, "line 2 has this slug too")
 	for column, cell := range map[string]string{"rules": "[{", "split": `[{"destination":"nowhere","weight":1}]`, "domain": "typo.example", "passwordHash": ""} {

@@ -196,6 +196,14 @@ func (o office) importAndExport(t *testing.T) {
 	b.click(`#import [type="submit"]`)
 	b.see("#import h3", "The import has finished")
 	o.waitForVisit(t, "moved7", http.StatusFound, "https://example.com/7")
+	b.attach("edited.csv", "slug;url\nmoved7;https://example.com/seven\nmoved8;https://example.com/8\n")
+	b.see(".counts dd", "0", "1", "1")
+	b.click(`#import [name="update"]`)
+	b.see(".counts dd", "0", "1", "1", "0")
+	b.checkLayout("import-update")
+	b.click(`#import [type="submit"]`)
+	o.waitForVisit(t, "moved7", http.StatusFound, "https://example.com/seven")
+	b.see("#import h3", "The import has finished")
 
 	evaluate[chromedp.Void](b, `void (URL.createObjectURL = (blob) => (window.saved = blob, "#"), HTMLAnchorElement.prototype.click = () => {})`)
 	mend := front.inject("GET /api/v1/export", func(w http.ResponseWriter, r *http.Request) {

@@ -43,7 +43,7 @@ type audience struct {
 func historyOf(tallies []kv.Tally) (h History, err error) {
 	var decoded counts
 	var reset kv.Tally // the latest mark so far
-	var dated uint64 // of the imported clicks
+	var dated uint64   // of the imported clicks
 	for i, tally := range tallies {
 		switch {
 		case tally.Bucket == datedBucket && tally.Origin == importedOrigin && !cancelsDated(tallies[i+1:], tally):

@@ -5,6 +5,8 @@ package importer
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -103,7 +105,8 @@ func (im *Importer) RunRows(ctx context.Context, rows Rows) error {
 			return err
 		}
 		if next.last {
-			return cmp.Or(im.finish(ctx, later, run), next.err, run.visits.failure)
+			err := im.finish(ctx, later, run)
+			return cmp.Or(err, errors.Join(next.err, run.visits.failure))
 		}
 		earlier = later
 	}
@@ -152,6 +155,9 @@ func (im *Importer) finish(ctx context.Context, sent *sentBatch, run *progress) 
 	for i, outcome := range sent.outcomes {
 		if outcome.Link != nil {
 			outcome.describe(sent.rows[i])
+			if im.Compare {
+				outcome.compareVisitsLeft()
+			}
 		}
 		if outcome.isKnown() {
 			im.Report(outcome)
@@ -178,6 +184,14 @@ func (o *Outcome) describe(row linkfile.Row) {
 	}
 	o.Notes = append(notes, o.Notes...)
 	o.Altered = o.Altered || row.Altered || slices.ContainsFunc(fields, func(field string) bool { return field != "title" && field != "tags" && field != "team" })
+}
+
+// compareVisitsLeft notes a limited link that was visited in its old service after it was imported.
+func (o *Outcome) compareVisitsLeft() {
+	if there, here := o.Given.VisitsLeft, o.Link.VisitsLeft; o.Present && there != nil && here != nil && *there < *here {
+		o.Altered = true
+		o.Notes = append(o.Notes, fmt.Sprintf("it has %d visits left here, and by now only %d there; lower its limit by %d", *here, *there, *here-*there))
+	}
 }
 
 func (o *Outcome) isKnown() bool { return o.Link != nil || o.Reason != "" }

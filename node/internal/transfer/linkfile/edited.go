@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // exportedSlug returns the slug of a row of slugring's export. A spreadsheet rewrites a slug that looks like
 // a number or a truth value, as 007 to 7, and leaves its short link alone. Any other difference gets a note.
 func (values record) exportedSlug(cell string) (slug, note string) {
 	_, exported := splitShortLink(values.get(shortLink))
-	if !values.source.verbatim || cell == "" || exported == "" || exported == cell || strings.HasSuffix(exported, "/"+cell) {
+	if !values.source.verbatim || cell == "" || exported == "" || exported == norm.NFC.String(cell) || strings.HasSuffix(exported, "/"+cell) {
 		return cell, ""
 	}
 	was, notNumber := strconv.ParseFloat(exported, 64)

@@ -120,6 +120,8 @@ func (s *shlink) link(text json.RawMessage) (l listed, err error) {
 	}
 	if known := given.HasRedirectRules != nil; known && *given.HasRedirectRules || !known && given.DeviceLongURLs == nil {
 		l.complete = func(ctx context.Context) error { return s.addRules(ctx, l.members, path, query) }
+	} else if known {
+		l.members["redirectRules"] = json.RawMessage("[]") // so that an update removes those that it had
 	}
 	if given.VisitsSummary.Total > 0 {
 		l.allDated = true

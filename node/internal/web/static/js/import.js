@@ -3,7 +3,7 @@
 import { labelOf, pageOf, withoutScheme, withQuery } from "./address.js";
 import { call } from "./api.js";
 import { $, h } from "./dom.js";
-import { input, select } from "./fields.js";
+import { checkbox, input, select } from "./fields.js";
 import { onSubmit, refusal } from "./form.js";
 import { section } from "./panel.js";
 import { domainOptions } from "./placement.js";
@@ -37,7 +37,8 @@ function reportView(report) {
   return [
     h("h3", { tabindex: -1 }, t(dryRun ? "import.preview" : report.complete ? "import.done" : "import.partly")),
     report.stopped && notice(`${messageOf(refused(report.stopped))} ${t("import.again")}`),
-    h("dl", { class: "counts" }, count(dryRun ? "import.toAdd" : "import.added", report.added), count("import.present", report.present), count("import.leftOut", report.leftOut)),
+    h("dl", { class: "counts" }, count(dryRun ? "import.toAdd" : "import.added", report.added), report.updated > 0 && count(dryRun ? "import.toUpdate" : "import.updated", report.updated),
+      count("import.present", report.present), count("import.leftOut", report.leftOut)),
     listed("import.problems", report.leftOut, ["import.line", "import.slug", "import.reason"], problems.map((row) => [number(row.line), row.slug, reasonOf(row)]), true),
     listed("import.notes", report.noted, ["import.line", "import.slug", "import.note"], notes.map((row) => [row.line ? number(row.line) : t("import.wholeFile"), row.slug, english(row.text)]), true),
     listed("import.links", report.added, ["import.slug", "field.destination", "field.title", "field.tags"], links.map(linkRow), dryRun),
@@ -54,7 +55,8 @@ export function importSection(domains) {
       input("file", "import.file", { type: "file" }),
       teams.length > 0 && select("team", "field.team", [["", t("import.fileTeam")], ...teams.map((name) => [name])], chosenTeam()),
       domains.length > 0 && select("domain", "field.domain", domainOptions("import.fileDomain", domains)),
-      select("dateOrder", "import.dateOrder", [["", t("import.detect")], ["dmy", t("import.dmy")], ["mdy", t("import.mdy")]])),
+      select("dateOrder", "import.dateOrder", [["", t("import.detect")], ["dmy", t("import.dmy")], ["mdy", t("import.mdy")]]),
+      checkbox("update", "import.update")),
     report, status,
     h("p", { class: "error", "data-error": "", role: "alert" }),
     h("div", { class: "buttons" }, submit));
@@ -66,12 +68,12 @@ export function importSection(domains) {
     submit.textContent = request ? plural("import.submit", count) : t("import.check");
   }
 
-  async function readRequest({ file, team, domain, dateOrder }) {
+  async function readRequest({ file, team, domain, dateOrder, update }) {
     const [chosen] = file.files;
     if (!chosen) throw refusal(file, "import.noFile");
     if (chosen.size > maxBytes) throw refusal(file, "import.tooLarge");
     const bytes = await chosen.arrayBuffer().catch(() => Promise.reject(refusal(file, "import.unread")));
-    return { file: new Blob([bytes]), query: { team: team?.value, domain: domain?.value, dateOrder: dateOrder.value } };
+    return { file: new Blob([bytes]), query: { team: team?.value, domain: domain?.value, dateOrder: dateOrder.value, update: update.checked } };
   }
 
   onSubmit(form, async (fields) => {
@@ -84,7 +86,8 @@ export function importSection(domains) {
     try {
       const answer = await call("POST", withQuery("/api/v1/import", { ...request.query, dryRun }), { file: request.file, timeoutMs, quiet: true, isWrite: !dryRun });
       report.replaceChildren(...reportView(answer));
-      offer(dryRun && answer.complete && answer.added > 0 ? request : null, answer.added);
+      const count = answer.added + answer.updated;
+      offer(dryRun && answer.complete && count > 0 ? request : null, count);
       $("h3", report).focus();
     } finally {
       status.textContent = "";
