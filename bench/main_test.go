@@ -25,7 +25,7 @@ func TestATinyRunMeasuresRealProcesses(t *testing.T) {
 		t.Skip("too slow for -short")
 	}
 	dir := t.TempDir()
-	args := strings.Fields("zipf,unknown create kill counting reports search export --nodes=1,3 --links=200 --rounds=1 --duration=200ms --warmup=20ms --connections=6 --rate=500")
+	args := strings.Fields("zipf,unknown https contention create kill counting reports search export --nodes=1,3 --links=200 --rounds=1 --duration=200ms --warmup=20ms --connections=6 --rate=500")
 	var out strings.Builder
 	if err := run(t.Context(), append(args, "--out", dir), &out, t.Output()); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
@@ -41,7 +41,7 @@ func TestATinyRunMeasuresRealProcesses(t *testing.T) {
 	}
 	for _, name := range []string{
 		"zipf: empty handler", "zipf: 1 node", "zipf: 3 nodes", "unknown: 1 node",
-		"create: plain Pebble", "create: 1 node", "create: 3 nodes", "kill: 3 nodes",
+		"https: 1 node", "contention: 1 node", "create: plain Pebble", "create: 1 node", "create: 3 nodes", "kill: 3 nodes",
 	} {
 		if m := measured[name]; m.Rate <= 0 || m.P50Micros <= 0 || m.P999Micros < m.P50Micros || m.PeakMemoryBytes < 1<<20 {
 			t.Errorf("%s: %+v", name, m)

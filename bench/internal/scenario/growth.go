@@ -167,7 +167,10 @@ func idleMemory(ctx context.Context, r *Runner) error {
 	}
 	defer cluster.Close()
 	peak := cluster.WatchMemory()
-	err = servers.Sleep(ctx, cmp.Or(r.Duration, 10*time.Second))
+	err = servers.Sleep(ctx, cmp.Or(r.Warmup, 2*afterFounding))
+	r.add(report.Figure{Name: "peak memory while founding, " + cluster.Name, Value: float64(peak()) / mebibyte, Unit: "MiB"})
+	peak = cluster.WatchMemory()
+	err = cmp.Or(err, servers.Sleep(ctx, cmp.Or(r.Duration, 10*time.Second)))
 	r.add(report.Figure{Name: "peak memory, " + cluster.Name, Value: float64(peak()) / mebibyte, Unit: "MiB", Target: report.AtMost(60)})
 	return errors.Join(err, cluster.Err())
 }
