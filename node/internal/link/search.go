@@ -3,9 +3,10 @@ package link
 import (
 	"bytes"
 	"encoding/binary"
-	"net/url"
+	"encoding/hex"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -31,7 +32,8 @@ func (l *Link) Matches(filter []byte) bool { return newMatcher(filter).matches(l
 // matcher is a Filter made ready for many links. It allocates nothing for a link in plain ASCII.
 type matcher struct {
 	words [][]byte
-	text  []byte
+
+	text, unescaped []byte
 }
 
 func newMatcher(filter []byte) *matcher {
@@ -56,8 +58,8 @@ func (m *matcher) matches(l *Link) bool {
 	}
 	// A destination is also searched as it was typed, as far as it decodes.
 	if strings.IndexByte(l.Destination, '%') >= 0 {
-		unescaped, _ := url.PathUnescape(l.Destination)
-		m.add(unescaped, ' ')
+		m.unescaped = appendUnescaped(m.unescaped[:0], l.Destination)
+		m.add(borrow(m.unescaped), ' ')
 	}
 	if strings.Contains(l.Destination, "xn--") {
 		host, _ := idna.ToUnicode(input.Host(l.Destination))
@@ -74,9 +76,25 @@ func (m *matcher) matches(l *Link) bool {
 func (m *matcher) add(field string, separator byte) {
 	start := len(m.text)
 	if m.text = append(m.text, field...); !lowerASCII(m.text[start:]) {
-		m.text = append(m.text[:start], searchFold(field)...)
+		m.text = appendSearchFold(m.text[:start], field)
 	}
 	m.text = append(m.text, separator)
+}
+
+// appendUnescaped is url.PathUnescape with no allocation, and leaves a malformed escape as it is.
+func appendUnescaped(text []byte, escaped string) []byte {
+	for {
+		before, rest, found := strings.Cut(escaped, "%")
+		if text = append(text, before...); !found {
+			return text
+		}
+		var decoded [1]byte
+		if n, _ := hex.Decode(decoded[:], []byte(rest[:min(2, len(rest))])); n == 1 {
+			text, escaped = append(text, decoded[0]), rest[2:]
+		} else {
+			text, escaped = append(text, '%'), rest
+		}
+	}
 }
 
 // lowerASCII lowers A to Z in place, eight bytes at a time, and reports whether all of text is ASCII.
@@ -138,6 +156,34 @@ func searchFold(text string) string {
 		}
 		return r
 	}, decomposed)))
+}
+
+// runeFolds holds searchFold of each rune of the Latin, Greek and Cyrillic scripts and of punctuation. Their
+// marks are all dropped, so none composes with a neighbour, and a text of them can be folded rune by rune.
+var runeFolds = sync.OnceValue(func() map[rune]string {
+	folds := map[rune]string{}
+	for _, span := range [][2]rune{{0x80, 0x52f}, {0x1e00, 0x20bf}} {
+		for r := span[0]; r <= span[1]; r++ {
+			folds[r] = searchFold(string(r))
+		}
+	}
+	return folds
+})
+
+// appendSearchFold is searchFold without Unicode normalisation, which is most of its cost, for text that needs none.
+func appendSearchFold(folded []byte, text string) []byte {
+	start, folds := len(folded), runeFolds()
+	for _, r := range text {
+		if r < utf8.RuneSelf || '\u4e00' <= r && r <= '\u9fff' { // Han has no case or marks
+			folded = utf8.AppendRune(folded, r)
+		} else if plain, known := folds[r]; known {
+			folded = append(folded, plain...)
+		} else {
+			return append(folded[:start], searchFold(text)...)
+		}
+	}
+	lowerASCII(folded[start:])
+	return folded
 }
 
 // isAccent reports the marks that people leave out when they type: those of Latin, Greek and Cyrillic

@@ -1,6 +1,8 @@
 package link
 
 import (
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -26,6 +28,30 @@ func TestSearchIgnoresCaseAccentsAndTypography(t *testing.T) {
 	for _, pair := range [][2]string{{"かき", "かぎ"}, {"कम", "काम"}, {"하", "한"}, {"creme brulee", "Crème"}} {
 		if finds(pair[0], pair[1]) {
 			t.Errorf("%q finds %q", pair[0], pair[1])
+		}
+	}
+}
+
+func TestADestinationIsSearchedAsStoredAndAsTyped(t *testing.T) {
+	l := Link{Options: Options{Destination: "https://xn--mnchen-3ya.example/Stra%C3%9Fe?off=50%&q=a%2Bb%2"}}
+	for text, want := range map[string]bool{"münchen": true, "xn--mn": true, "strasse?off=50%&": true, "%c3%9f": true, "a+b%2": true, "a+b+": false} {
+		if l.Matches(Filter(text)) != want {
+			t.Errorf("%q finds it: %t", text, !want)
+		}
+	}
+}
+
+func TestFoldingRuneByRuneIsFoldingTheWhole(t *testing.T) {
+	seed := rand.Uint64()
+	t.Log("seed", seed)
+	random, tabled := rand.New(rand.NewPCG(seed, 0)), slices.Sorted(maps.Keys(runeFolds()))
+	others := []rune("aeiIsSΣ .漢か\u3099\u0301\u0345❤")
+	for _, r := range tabled {
+		for range 20 {
+			text := string([]rune{others[random.IntN(len(others))], r, tabled[random.IntN(len(tabled))], others[random.IntN(len(others))]})
+			if got := string(appendSearchFold([]byte("A"), text)); got != "A"+searchFold(text) {
+				t.Fatalf("%+q folds to %+q, and as a whole to %+q", text, got[1:], searchFold(text))
+			}
 		}
 	}
 }

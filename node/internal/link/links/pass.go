@@ -19,7 +19,7 @@ const (
 	// minTrial and scanEntries are the fewest and the most entries for one scan to examine.
 	minTrial, scanEntries = 256, 4096
 	// maxPassLinks is the most links on one node for which a pass is still quick enough for a page of a search.
-	maxPassLinks = 20_000_000
+	maxPassLinks = 10_000_000
 
 	parallelReads = 64
 )
