@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/transfer/linkfile"
+	"golang.org/x/sync/errgroup"
 )
 
 type exportCommand struct {
@@ -30,14 +32,17 @@ func (cmd *exportCommand) Run(c *console) error {
 		out = linkfile.NewJSONLinesWriter(c.stdout)
 	}
 	node, retry := cmd.client().OnDomain(cmd.Domain), cmd.retry()
+	var writing errgroup.Group // a page is written while the node makes the next
 	for cursor, written := new(""), 0; cursor != nil; {
 		var page client.ExportPage
 		err := retry.Do(c.ctx, func() (err error) {
 			page, err = node.ExportTeam(c.ctx, cmd.Team, *cursor)
 			return err
 		})
-		if err == nil {
-			err = writePage(out, page)
+		if err = cmp.Or(writing.Wait(), err); err == nil {
+			if writing.Go(func() error { return writePage(out, page) }); page.NextCursor == nil {
+				err = writing.Wait()
+			}
 		}
 		if err != nil && written > 0 {
 			err = fmt.Errorf("the export is incomplete, with only %s: %w", counted(written, "link"), err)

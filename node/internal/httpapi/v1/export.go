@@ -4,7 +4,6 @@ import (
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link/links"
-	"github.com/slugring/slugring/node/internal/stats/clicks"
 )
 
 func (h transferRoutes) export(r *route.Request) error {
@@ -16,7 +15,7 @@ func (h transferRoutes) export(r *route.Request) error {
 	for i, l := range page.Links {
 		ids[i] = l.ID
 	}
-	totals, err := clicks.Totals(r.Context(), h.store, ids)
+	totals, err := h.packs.Totals(r.Context(), h.store, ids, r.Query("cursor") == "")
 	if err != nil {
 		return err
 	}

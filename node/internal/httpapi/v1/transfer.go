@@ -10,6 +10,7 @@ import (
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
 	"github.com/slugring/slugring/node/internal/link/links"
+	"github.com/slugring/slugring/node/internal/stats/clicks"
 )
 
 //go:embed openapi/transfer.yaml
@@ -19,11 +20,12 @@ type transferRoutes struct {
 	store *kv.Store
 	links *links.Service
 	log   *slog.Logger
+	packs *clicks.PackCache
 }
 
 // AddTransfer adds the batch, import and export routes.
 func AddTransfer(table *route.Table, store *kv.Store, service *links.Service, log *slog.Logger) {
-	h := transferRoutes{store, service, log}
+	h := transferRoutes{store, service, log, new(clicks.PackCache)}
 	table.Add(transferOpenAPI,
 		route.Route{
 			Method: http.MethodPost, Path: "/api/v1/batch", Access: route.Token, Handle: h.batch,

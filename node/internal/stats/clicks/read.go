@@ -26,6 +26,13 @@ func Read(ctx context.Context, store *kv.Store, link uint64) (past History, err 
 
 // ReadEach is Read for many links. It gives visit each link's index and history, in no order and one at a time.
 func ReadEach(ctx context.Context, store *kv.Store, links []uint64, visit func(i int, past *History)) error {
+	return readEach(ctx, store, store.TalliesOf, links, visit)
+}
+
+// packReader returns the packs under each of some groups' keys.
+type packReader func(ctx context.Context, keys []string) ([][]kv.Tally, error)
+
+func readEach(ctx context.Context, store *kv.Store, packsOf packReader, links []uint64, visit func(i int, past *History)) error {
 	byID := make([]int, len(links)) // so that a group's links are neighbours
 	for i := range byID {
 		byID[i] = i
@@ -36,7 +43,7 @@ func ReadEach(ctx context.Context, store *kv.Store, links []uint64, visit func(i
 	reads.SetLimit(concurrentBatches)
 	for batch := range slices.Chunk(byID, linksPerBatch) {
 		reads.Go(func() error {
-			return readBatch(ctx, store, links, batch, func(i int, past *History) {
+			return readBatch(ctx, store, packsOf, links, batch, func(i int, past *History) {
 				visiting.Lock()
 				defer visiting.Unlock()
 				visit(i, past)
@@ -47,7 +54,7 @@ func ReadEach(ctx context.Context, store *kv.Store, links []uint64, visit func(i
 }
 
 // readBatch reads the links at some indexes, which are in the order of the links.
-func readBatch(ctx context.Context, store *kv.Store, links []uint64, batch []int, visit func(i int, past *History)) error {
+func readBatch(ctx context.Context, store *kv.Store, packsOf packReader, links []uint64, batch []int, visit func(i int, past *History)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -58,7 +65,7 @@ func readBatch(ctx context.Context, store *kv.Store, links []uint64, batch []int
 	groupKeys = slices.Compact(groupKeys)
 	// The packs are read first. One that is blank by then was copied before, so
 	// the second read has it; in the other order it could slip between the two.
-	packs, err := store.TalliesOf(ctx, groupKeys)
+	packs, err := packsOf(ctx, groupKeys)
 	if err != nil {
 		return err
 	}
