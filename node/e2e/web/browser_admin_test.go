@@ -39,6 +39,7 @@ func TestInChromiumForAnOrganisation(t *testing.T) {
 	t.Run("domains", o.domains)
 	t.Run("single sign-on", o.singleSignOn)
 	t.Run("level 1", o.atLevel1)
+	t.Run("roster changes", o.rosterChanges)
 	// Last, so that the pages have something to show.
 	t.Run("every page", o.everyPage)
 }

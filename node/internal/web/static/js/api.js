@@ -37,7 +37,7 @@ export async function exchange(method, path, options = {}) {
   }
   if (response.ok && fileType && blob.type.startsWith(fileType)) return { blob, headers: response.headers };
   const document = parse(await blob.text());
-  if (response.ok && !fileType && (document || response.status === 204)) return { document, headers: response.headers };
+  if (response.ok && !fileType && (document || response.status === 202 || response.status === 204)) return { document, headers: response.headers };
   // A proxy's own 401 says nothing of the token, and its 404 nothing of the link.
   if (response.ok || !document || !response.headers.get("Content-Type")?.includes("problem+json")) throw unanswered(isWrite, response.status);
   if (response.status === 401 && token && document.code !== "session_ended") {

@@ -1,5 +1,6 @@
 import { call } from "./api.js";
 import { backupsCard } from "./backups.js";
+import { rosterButtons } from "./cluster-changes.js";
 import { $, h, svg } from "./dom.js";
 import { figures, meter } from "./figures.js";
 import { healthView, judgement, unknownHealth } from "./health.js";
@@ -79,6 +80,7 @@ function draw(cluster, isOld = false) {
         ])),
       nodes.length > 0 && ring(nodes)),
     h("ul", { class: "nodes" }, nodes.map((node, index) => nodeCard(node, index, isOld))),
+    !isOld && rosterButtons(cluster),
     nodes.length > 0 && backupsCard(cluster.backups, isOld));
 }
 
