@@ -76,6 +76,26 @@ func TestNothingOfOneTeamShowsToAnother(t *testing.T) {
 	}
 }
 
+func TestAKeyIssuesNoTokenThatOutlivesIt(t *testing.T) {
+	t.Parallel()
+	n := oneNode(t)
+	newTeams(t, n, "sales")
+	var agency client.Key
+	call(n, admin, "POST /keys", `{"name":"agency","team":"sales","role":"manager","expiresAt":"30d"}`).Expect(t, http.StatusCreated).Decode(t, &agency)
+	call(n, admin, "POST /keys", `{"name":"lasting","team":"sales"}`).Expect(t, http.StatusCreated)
+	for _, attempt := range [][2]string{
+		{"POST /keys", `{"name":"heir","team":"sales"}`},
+		{"POST /keys", `{"name":"heir","team":"sales","expiresAt":"31d"}`},
+		{"POST /keys/agency/rotate", `{"expiresAt":null}`},
+		{"POST /keys/agency/rotate", `{"expiresAt":"31d"}`},
+		{"POST /keys/lasting/rotate", ""},
+	} {
+		call(n, agency.Token, attempt[0], attempt[1]).Expect(t, http.StatusForbidden, `"field":"expiresAt"`)
+	}
+	call(n, agency.Token, "POST /keys", `{"name":"heir","team":"sales","expiresAt":"29d"}`).Expect(t, http.StatusCreated)
+	call(n, agency.Token, "POST /keys/agency/rotate", "").Expect(t, http.StatusOK)
+}
+
 func TestATeamFromStartToEnd(t *testing.T) {
 	t.Parallel()
 	n := oneNode(t)

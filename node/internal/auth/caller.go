@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A token's prefix says what kind it is, to people and to secret scanners.
@@ -53,6 +54,7 @@ type Caller struct {
 	manageHash ManageHash // of the manage token that it sent, which may be nobody's
 	adminUser  bool
 	roles      map[string]Role // by team; shared, and never changed
+	expiresAt  *time.Time      // of its key, if that has one
 }
 
 // UserCaller returns a user who has signed in.
@@ -60,10 +62,10 @@ func UserCaller(email string, admin bool, roles map[string]Role) Caller {
 	return Caller{Principal: UserPrincipal(email), adminUser: admin, roles: roles}
 }
 
-func keyCaller(name, team string, role Role) Caller {
-	caller := Caller{Principal: KeyPrincipal(name)}
-	if team != "" {
-		caller.roles = map[string]Role{team: role}
+func keyCaller(name string, terms KeyTerms) Caller {
+	caller := Caller{Principal: KeyPrincipal(name), expiresAt: terms.ExpiresAt}
+	if terms.Team != "" {
+		caller.roles = map[string]Role{terms.Team: terms.Role}
 	}
 	return caller
 }

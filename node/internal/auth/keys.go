@@ -104,7 +104,7 @@ func (k *Keys) Create(ctx context.Context, caller Caller, name string, terms Key
 	if err := k.checkNew(name, &terms); err != nil {
 		return client.Key{}, err
 	}
-	key, err := k.issue(ctx, name, func(stored *storedKey, exists bool) error {
+	key, err := k.issue(ctx, caller, name, func(stored *storedKey, exists bool) error {
 		if exists && !k.undelivered.has(stored.Hash) {
 			return nameTaken(name)
 		}
@@ -156,7 +156,7 @@ func (k *Keys) Rotate(ctx context.Context, caller Caller, name string, expiry cl
 			return client.Key{}, err
 		}
 	}
-	key, err := k.issue(ctx, name, func(stored *storedKey, exists bool) error {
+	key, err := k.issue(ctx, caller, name, func(stored *storedKey, exists bool) error {
 		if err := requireManaged(caller, name, stored, exists); err != nil {
 			return err
 		}
@@ -178,7 +178,7 @@ func (k *Keys) Rotate(ctx context.Context, caller Caller, name string, expiry cl
 }
 
 // issue gives a new token to the key that prepare allows. It returns the key even with an error, after which it may exist.
-func (k *Keys) issue(ctx context.Context, name string, prepare func(stored *storedKey, exists bool) error) (client.Key, error) {
+func (k *Keys) issue(ctx context.Context, caller Caller, name string, prepare func(stored *storedKey, exists bool) error) (client.Key, error) {
 	// The name in the token finds the one hash to compare with.
 	token := keyPrefix + name + "_" + rand.Text()
 	hash := HashToken(token)
@@ -187,6 +187,11 @@ func (k *Keys) issue(ctx context.Context, name string, prepare func(stored *stor
 		if !stored.fits(hash) { // or else an earlier round took effect
 			if err := prepare(stored, exists); err != nil {
 				return err
+			}
+			// Or a manager's key could escape its own expiry.
+			if last := caller.expiresAt; last != nil && (stored.ExpiresAt == nil || stored.ExpiresAt.After(*last)) {
+				return refusal.InField("expiresAt", refusal.New(refusal.Forbidden,
+					"your key expires at %s, so it can only issue tokens that expire by then", last.Format(time.RFC3339)))
 			}
 			stored.setToken(token, k.thisSecond())
 		}
@@ -264,7 +269,7 @@ func (k *Keys) authenticate(ctx context.Context, name, token string) (Caller, er
 		return Caller{}, refusal.New(refusal.Unauthenticated, "the API key %q expired at %s", name, stored.ExpiresAt.Format(time.RFC3339)).
 			WithCode(code.TokenExpired)
 	}
-	return keyCaller(name, stored.Team, stored.Role), nil
+	return keyCaller(name, stored.KeyTerms), nil
 }
 
 func (k *Keys) thisSecond() time.Time { return k.clock.Now().Truncate(time.Second) }

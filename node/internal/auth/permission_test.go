@@ -15,7 +15,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 	callers := map[string]Caller{
 		"admin": {Principal: Admin}, "adminUser": UserCaller("root@a.example", true, nil),
 		"anonymous": {}, "token": Caller{}.WithManageToken(token),
-		"key": keyCaller("plain", "", ""), "readKey": keyCaller("read", "red", client.Viewer), "redKey": keyCaller("red", "red", client.Editor),
+		"key": keyCaller("plain", KeyTerms{}), "readKey": keyCaller("read", KeyTerms{Team: "red", Role: client.Viewer}), "redKey": keyCaller("red", KeyTerms{Team: "red", Role: client.Editor}),
 		"viewer": UserCaller("v@a.example", false, in(client.Viewer)), "editor": UserCaller("e@a.example", false, in(client.Editor)),
 		"manager": UserCaller("m@a.example", false, in(client.Manager)), "left": UserCaller("l@a.example", false, map[string]Role{"blue": client.Manager}),
 	}
