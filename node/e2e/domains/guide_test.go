@@ -30,7 +30,7 @@ func TestTheGuideLeadsToABrandedDomainWithSignIn(t *testing.T) {
 
 	help := slugring("serve", "--help")
 	for _, variable := range regexp.MustCompile(`(?m)^SLUGRING_(\w+)=`).FindAllStringSubmatch(string(guide), -1) {
-		if flag := "--" + strings.ToLower(strings.ReplaceAll(variable[1], "_", "-")); !regexp.MustCompile(flag + `[ ,\n]`).MatchString(help) {
+		if flag := "--" + strings.ToLower(strings.ReplaceAll(variable[1], "_", "-")); !regexp.MustCompile(flag + `[= ,\n]`).MatchString(help) {
 			t.Errorf("serve has no flag %s", flag)
 		}
 	}
