@@ -55,21 +55,22 @@ func TestReleasedFormatsStillOpen(t *testing.T) {
 	t.Parallel()
 	if *writeFixture != "" {
 		makeFixture(t, filepath.Join("testdata", *writeFixture))
+		makeOrganisation(t, filepath.Join("testdata", *writeFixture, organisationFolder))
 	}
 	folders, err := filepath.Glob("testdata/format*")
 	if err != nil || len(folders) == 0 {
 		t.Fatalf("found no fixture: %v", err)
 	}
 	for _, folder := range folders {
-		var want contents
-		text, err := os.ReadFile(filepath.Join(folder, fixtureContents))
-		must(t, err)
-		must(t, json.Unmarshal(text, &want))
+		want := loadContents[contents](t, folder)
 		for i, link := range want.Links { // the first release did not report these fields
 			want.Links[i].Blocked = strings.Contains(link.Destination, "spam.example")
 			want.Links[i].Aliases = append([]string{}, link.Aliases...)
 		}
 
+		if filepath.Base(folder) != "format1" {
+			t.Run(filepath.Base(folder)+" organisation", func(t *testing.T) { checkOrganisation(t, filepath.Join(folder, organisationFolder)) })
+		}
 		t.Run(filepath.Base(folder)+" directory", func(t *testing.T) {
 			// With no --admin-token, the one that the directory knows must work.
 			node := testcluster.New(t, 1, fixtureBaseURL, "--admin-token=").Nodes[0]
@@ -165,6 +166,14 @@ func makeFixture(t *testing.T, folder string) {
 	node := testcluster.Start(t, 1, fixtureBaseURL, "--partitions=4096").Nodes[0]
 	made := fillFixture(t, node)
 	made.read(t, node)
+	saveFixture(t, node, folder)
+	node.Start()
+	made.NextSlug = node.Create("", client.Create{Destination: "https://example.com/next"}).Slug
+	saveContents(t, folder, made)
+}
+
+// saveFixture writes a node's backup, stops the node, and writes its directory.
+func saveFixture(t *testing.T, node *testcluster.Node, folder string) {
 	must(t, os.MkdirAll(folder, 0o755))
 	adminOf(t, node).run("backup", filepath.Join(folder, fixtureBackup)).expect(0)
 	node.Stop()
@@ -174,19 +183,27 @@ func makeFixture(t *testing.T, folder string) {
 	must(t, files.AddFS(os.DirFS(node.Dir)))
 	must(t, files.Close())
 	must(t, os.WriteFile(filepath.Join(folder, fixtureDirectory), zipped.Bytes(), 0o644))
+}
 
-	node.Start()
-	made.NextSlug = node.Create("", client.Create{Destination: "https://example.com/next"}).Slug
+func saveContents[C contents | organisation](t *testing.T, folder string, made C) {
 	text, err := json.MarshalIndent(made, "", "  ")
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(folder, fixtureContents), append(text, '\n'), 0o644))
 }
 
-// fillFixture stores a record of every kind.
+func loadContents[C contents | organisation](t *testing.T, folder string) (made C) {
+	text, err := os.ReadFile(filepath.Join(folder, fixtureContents))
+	must(t, err)
+	must(t, json.Unmarshal(text, &made))
+	return made
+}
+
+// fillFixture stores a record of every kind that the first release had.
 func fillFixture(t *testing.T, node *testcluster.Node) (made contents) {
 	admin := adminOf(t, node)
 	key, err := node.Admin().CreateKey(t.Context(), "team")
 	must(t, err)
+	admin.run("settings", "keepDeleted=forever").expect(0)
 	revoked, err := node.Admin().CreateKey(t.Context(), "former")
 	must(t, err)
 	made.KeyToken, made.RevokedToken = key.Token, revoked.Token
