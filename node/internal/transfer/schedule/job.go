@@ -38,14 +38,19 @@ func (j *job) run(ctx context.Context) outcome {
 	}
 	name, taken, err := j.adopt(ctx, stored)
 	if err != nil {
-		if name, taken, err = j.take(ctx, stored); err != nil {
-			return outcome{err: err}
+		name, taken, err = j.take(ctx, stored, false)
+	}
+	// The last link went during the backup, or a replica still counted it. Later pruning would believe the name.
+	if err == nil && taken.Links == 0 && !name.Empty {
+		if err = j.plan.To.Remove(ctx, name.String()); err == nil {
+			stored = slices.DeleteFunc(stored, func(found backup.Stored) bool { return found.Name == name })
+			name, taken, err = j.take(ctx, stored, true)
 		}
 	}
-	if taken.Links == 0 && !name.Empty { // the last link went during the backup
-		return outcome{backup: taken}
+	if err != nil {
+		return outcome{err: err}
 	}
-	for _, old := range surplus(name, stored, j.plan.Keep) {
+	for _, old := range j.plan.surplus(name, stored) {
 		if err = context.Cause(ctx); err == nil {
 			err = j.plan.To.Remove(ctx, old.String())
 		}
@@ -68,7 +73,7 @@ func (j *job) adopt(ctx context.Context, stored []backup.Stored) (backup.Name, *
 	return stored[i].Name, taken, err
 }
 
-func (j *job) take(ctx context.Context, stored []backup.Stored) (name backup.Name, taken *record.Backup, err error) {
+func (j *job) take(ctx context.Context, stored []backup.Stored, knownEmpty bool) (name backup.Name, taken *record.Backup, err error) {
 	if err := context.Cause(ctx); err != nil {
 		return name, nil, err
 	}
@@ -77,7 +82,7 @@ func (j *job) take(ctx context.Context, stored []backup.Stored) (name backup.Nam
 		return name, nil, fmt.Errorf("%d of %d partitions lack a live majority, so a backup would miss links", status.Unavailable, status.Partitions)
 	}
 	name = backup.Name{Cluster: j.cluster, Began: j.now.UTC().Truncate(time.Second)}
-	name.Empty = !slices.ContainsFunc(status.Nodes, func(node kv.NodeStatus) bool { return node.Count > 0 })
+	name.Empty = knownEmpty || !slices.ContainsFunc(status.Nodes, func(node kv.NodeStatus) bool { return node.Count > 0 })
 	// No file is ever replaced: the one that could not be read just now may be sound.
 	for slices.ContainsFunc(stored, func(found backup.Stored) bool { return found.Began.Equal(name.Began) }) {
 		name.Began = name.Began.Add(time.Second)
@@ -154,23 +159,26 @@ func (m *meter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// surplus returns the backups that have keep better ones, the oldest first. A better one is newer, is no newer than the
-// one that was just checked, and has links unless both have none. So a cluster that was emptied keeps its last full backups.
-func surplus(checked backup.Name, newestFirst []backup.Stored, keep int) (old []backup.Name) {
-	newer, newerWithLinks := 1, 1
-	if checked.Empty {
-		newerWithLinks = 0
+// surplus returns the backups that have better ones in Keep intervals, the oldest first. A better one is newer, is no newer than
+// the one that was just checked, and has links unless both have none. So a cluster that was emptied keeps its last full backups.
+// An interval counts once, since its further files are what failed attempts could not delete, and may be damaged.
+func (p Plan) surplus(checked backup.Name, newestFirst []backup.Stored) (old []backup.Name) {
+	newer, newerWithLinks := map[time.Time]bool{}, map[time.Time]bool{}
+	count := func(name backup.Name) {
+		interval := name.Began.UTC().Truncate(p.Every)
+		if newer[interval] = true; !name.Empty {
+			newerWithLinks[interval] = true
+		}
 	}
+	count(checked)
 	for _, found := range newestFirst {
 		if !found.Began.Before(checked.Began) {
 			continue
 		}
-		if newerWithLinks >= keep || found.Empty && newer >= keep {
+		if found.Empty && len(newer) >= p.Keep || !checked.Empty && len(newerWithLinks) >= p.Keep {
 			old = append(old, found.Name)
 		}
-		if newer++; !found.Empty {
-			newerWithLinks++
-		}
+		count(found.Name)
 	}
 	slices.Reverse(old)
 	return old

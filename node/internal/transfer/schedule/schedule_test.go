@@ -13,7 +13,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/transfer/backup"
 	"github.com/slugring/slugring/node/internal/transfer/schedule/record"
 	"github.com/slugring/slugring/node/internal/transfer/storage"
@@ -55,7 +54,7 @@ func TestPruningKeepsTheNewestBackupsWithLinks(t *testing.T) {
 		var all, withLinks []backup.Name
 		for i, empty := range rapid.SliceOf(rapid.Bool()).Draw(t, "empty") {
 			taken := backup.Name{Began: time.Unix(int64(i), 0), Empty: empty}
-			old := surplus(taken, stored, keep)
+			old := Plan{Every: time.Second, Keep: keep}.surplus(taken, stored)
 			stored = slices.DeleteFunc(slices.Insert(stored, 1, backup.Stored{Name: taken}), func(s backup.Stored) bool { return slices.Contains(old, s.Name) })
 			if all = append(all, taken); !empty {
 				withLinks = append(withLinks, taken)
@@ -93,14 +92,8 @@ func (d *deadMount) Put(ctx context.Context, name string, content io.Reader) err
 }
 
 func TestAStoreThatHangsIsGivenUpAndTriedAgainOnceItAnswers(t *testing.T) {
-	log := slog.New(slog.DiscardHandler)
-	store, err := kv.Open(kv.Config{Dir: t.TempDir(), Name: "n", Level: kv.MaxLevel, Partitions: 16, Logger: log})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer store.Close()
 	mount := &deadMount{Folder: storage.Folder(t.TempDir()), release: make(chan struct{})}
-	s := New(store, Plan{To: mount, Every: time.Hour, Keep: 1}, nil, log)
+	s := New(emptyStore(t), Plan{To: mount, Every: time.Hour, Keep: 1}, nil, slog.New(slog.DiscardHandler))
 	s.limits.renew, s.limits.stall, s.limits.unwind = 5*time.Millisecond, 100*time.Millisecond, 10*time.Millisecond
 	poll := func() {
 		t.Helper()
