@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"strings"
@@ -93,7 +94,11 @@ func (f *firstCredentials) RetrieveWithCredContext(call *credentials.CredContext
 	}
 	f.source = nil
 	if profile := env("AWS_PROFILE"); profile != "" {
-		return keys, fmt.Errorf("no credentials for S3 in AWS_PROFILE %q: %w", profile, cmp.Or(err, errors.New("it has no keys")))
+		// The parser's errors quote the line that they are about, which may be a secret.
+		if _, ofFile := errors.AsType[*fs.PathError](err); !ofFile {
+			err = errors.New("it is missing or gives no keys, or its file has a line that is not NAME = VALUE")
+		}
+		return keys, fmt.Errorf("no credentials for S3 in AWS_PROFILE %q: %w", profile, err)
 	}
 	role := &credentials.IAM{}
 	if env("AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI") == "" {
