@@ -129,6 +129,35 @@ func TestRolesLimitCallersAsInV1(t *testing.T) {
 	}
 }
 
+func TestOnlyAnAdminSeesADomainsSettings(t *testing.T) {
+	t.Parallel()
+	n := oneNode(t)
+	_, err := n.Admin().AddDomain(t.Context(), client.NewDomain{Host: "go.test", RootURL: target})
+	must(t, err)
+	for token, shown := range map[string]bool{admin: true, newKey(t, n, client.NewKey{Name: "plain"}): false} {
+		for _, got := range []answer{
+			n.Do(request{Path: "/api/v1/domains", Token: token}), kutt(n, token, "GET /users", ""),
+			n.Do(request{Path: "/rest/v3/domains", Header: map[string]string{"X-Api-Key": token}}),
+		} {
+			got.Expect(t, http.StatusOK, "go.test")
+			equal(t, strings.Contains(got.Body, target), shown)
+		}
+	}
+}
+
+func TestAHeadRequestChangesNothing(t *testing.T) {
+	t.Parallel()
+	n := oneNode(t)
+	n.Create(admin, client.Create{Destination: target, Slug: "kept"})
+	state := func() string { return n.Do(request{Path: "/api/v1/links", Token: admin}).Body }
+	before := state()
+	for _, action := range []string{"shorturl", "update", "change_keyword", "delete"} {
+		query := encode("signature", admin, "action", action, "url", target+"/other", "shorturl", "kept", "oldshorturl", "kept", "newshorturl", "moved")
+		n.Do(request{Method: http.MethodHead, Path: yourlsPath + "?" + query}).Expect(t, http.StatusOK)
+		equal(t, state(), before)
+	}
+}
+
 func TestDialectsReadNoCookieAndLogNoSecret(t *testing.T) {
 	t.Parallel()
 	accessLog := filepath.Join(t.TempDir(), "access.log")

@@ -128,8 +128,12 @@ func (s *Services) user(r *route.Request) error {
 	me := user{Email: strings.TrimPrefix(string(r.Caller.Principal), "key:"), APIKey: sentKey(r.HTTP), Domains: []userDomain{}}
 	for _, d := range s.Domains.List() {
 		if d.AliasOf == "" && r.Caller.May(auth.UseDomain, auth.Target{Team: r.Caller.DefaultTeam(), DomainTeams: d.Teams}) {
-			created := formatTime(d.CreatedAt)
-			me.Domains = append(me.Domains, userDomain{ID: d.Host, Address: d.Host, Homepage: d.RootURL, CreatedAt: created, UpdatedAt: created})
+			var shown domain.Domain // as in v1, only an admin sees more than the host
+			if r.Caller.IsAdmin() {
+				shown = *d
+			}
+			created := formatTime(shown.CreatedAt)
+			me.Domains = append(me.Domains, userDomain{ID: d.Host, Address: d.Host, Homepage: shown.RootURL, CreatedAt: created, UpdatedAt: created})
 		}
 	}
 	return r.JSON(http.StatusOK, me)

@@ -189,9 +189,8 @@ func (s Service) delete(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	// Whoever names an alias may mean to delete only that.
-	if asked, err := s.Links.StoredName(s.linkName(r)); err == nil && asked != owned.Shown() {
-		return refusal.New(refusal.Conflict, "%q is an alias of %q; delete the link by that short code", asked.Slug, owned.Shown().Slug)
+	if err := s.Links.RefuseAlias(s.linkName(r), owned); err != nil {
+		return err
 	}
 	r.HTTP.SetStatusCode(http.StatusNoContent)
 	return s.Links.Delete(r.Context(), r.Caller, owned, links.AnyVersion)

@@ -96,9 +96,6 @@ func (s Service) readFilters(r *route.Request) (links.Query, error) {
 	}
 	query.AnyTags, query.Tags, badTags = readTags(r, "tags")
 	query.WithoutTags, query.WithoutAllTags, badExcluded = readTags(r, "excludeTags")
-	if len(query.AnyTags) == 1 { // which the index can list
-		query.AnyTags, query.Tags = nil, query.AnyTags
-	}
 	return query, cmp.Or(badStart, badEnd, badTags, badExcluded)
 }
 

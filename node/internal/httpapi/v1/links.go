@@ -189,9 +189,8 @@ func (h linkRoutes) delete(r *route.Request) error {
 	if err != nil {
 		return err
 	}
-	// Whoever names an alias may mean to delete only that.
-	if asked, err := h.links.StoredName(linkName(r)); err == nil && asked != owned.Shown() {
-		return refusal.New(refusal.Conflict, "%q is an alias of %q. Delete the link by that slug, or edit its aliases", asked.Slug, owned.Shown().Slug)
+	if err := h.links.RefuseAlias(linkName(r), owned); err != nil {
+		return err
 	}
 	return remove(r.Context(), r.Caller, owned, ifMatch(r))
 }

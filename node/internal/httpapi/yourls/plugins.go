@@ -32,9 +32,8 @@ func (c call) delete() (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	// A client takes a keyword that it has changed for gone, and would not expect it to take the link along.
-	if asked, err := c.Links.StoredName(name); err == nil && asked != owned.Shown() {
-		return answer{}, refusal.New(refusal.Conflict, "%q is an alias of %q; delete the link by that keyword", asked.Slug, owned.Shown().Slug)
+	if err := c.Links.RefuseAlias(name, owned); err != nil {
+		return answer{}, err
 	}
 	return pluginAnswer(http.StatusOK, "success: deleted"), c.Links.Delete(c.Context(), c.Caller, owned, links.AnyVersion)
 }

@@ -86,6 +86,9 @@ func (s *Services) handle(r *route.Request) error {
 	if !known {
 		return refusal.BadInput(`Unknown or missing "action" parameter`)
 	}
+	if action.writes && r.HTTP.IsHead() { // a link checker's request must change nothing
+		return answer{status: http.StatusOK}.send(r, given)
+	}
 	result, err := action.run(call{s, r, given, s.Domains.Site([]byte(r.Host())).Domain})
 	switch {
 	case action.writes && store.OutcomeUnknown(err):

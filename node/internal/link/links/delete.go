@@ -73,3 +73,11 @@ func (s *Service) DeleteUnreadable(ctx context.Context, name link.Name, allowed 
 	})
 	return err
 }
+
+// RefuseAlias is for a link that is to be deleted by the name that was given. Whoever names an alias may mean to delete only that.
+func (s *Service) RefuseAlias(given link.Name, l link.Link) error {
+	if asked, err := s.StoredName(given); err == nil && asked != l.Shown() {
+		return refusal.New(refusal.Conflict, "%q is an alias of %q. Delete the link by that slug, or edit its aliases", asked.Slug, l.Shown().Slug)
+	}
+	return nil
+}
