@@ -27,7 +27,7 @@ func adopt(n *node, credential, name, token, more string) answer {
 func backupText(t *testing.T, n *node) (text string) {
 	t.Helper()
 	_, err := archive.Read(strings.NewReader(call(n, admin, "GET /backup", "").Body), kv.Visitor{
-		Entry: func(entry kv.Entry) error { text += string(entry.Value.Data); return nil },
+		Entry: func(entry kv.Entry) error { text += string(entry.Data); return nil },
 		Tally: func(kv.Tally) error { return nil },
 	})
 	must(t, err)

@@ -2,6 +2,7 @@ package deploy_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -70,7 +71,7 @@ func TestEveryQueryOfTheDashboardFindsDataInPrometheus(t *testing.T) {
 				labels = result[0].Metric
 				return nil
 			}
-			return fmt.Errorf("%s gives %s; a request to the node gave %v", query, body, use())
+			return errors.Join(fmt.Errorf("%s gives %s", query, body), use())
 		})
 		return labels
 	}

@@ -23,7 +23,7 @@ func asksForPixel(request *fasthttp.RequestCtx) bool {
 
 // servePixel counts a click of a live link, and spends none of its visits. The picture is sent whatever
 // the link's state, since a broken one in someone's mail would tell them nothing.
-func (h *Handler) servePixel(request *fasthttp.RequestCtx, site *domain.Site, raw string, target *resolve.Target) error {
+func (h *Handler) servePixel(request *fasthttp.RequestCtx, site *domain.Site, raw string, target *resolve.Target) {
 	path := strings.TrimSuffix(view(request.Path()[1:]), pixelSuffix)
 	found, err := h.find(site, path, strings.TrimSuffix(raw, pixelSuffix), request.Time(), target)
 	switch {
@@ -36,5 +36,4 @@ func (h *Handler) servePixel(request *fasthttp.RequestCtx, site *domain.Site, ra
 	request.SetContentType("image/gif")
 	request.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
 	request.Response.SetBodyRaw(pixel)
-	return nil
 }

@@ -94,7 +94,8 @@ func (h *Handler) Serve(request *fasthttp.RequestCtx, site *domain.Site) error {
 	raw := strings.TrimLeft(view(request.URI().PathOriginal()), "/")
 	found, err := h.find(site, view(request.Path()[1:]), raw, now, target)
 	if errors.Is(err, errNotFound) && asksForPixel(request) {
-		return h.servePixel(request, site, raw, target)
+		h.servePixel(request, site, raw, target)
+		return nil
 	}
 	if errors.Is(err, errNotFound) && request.IsGet() {
 		h.config.Recorder.RecordMiss(request, site.Domain)

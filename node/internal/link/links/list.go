@@ -86,7 +86,7 @@ func (s *Service) List(ctx context.Context, caller auth.Caller, query Query) (Pa
 		return Page{}, err
 	}
 	if read.sparse {
-		if err := s.readAll(ctx, caller, query, &read); err != nil && !(query.AllowPartial && errors.Is(err, kv.ErrUnavailable)) {
+		if err := s.readAll(ctx, caller, query, &read); err != nil && (!query.AllowPartial || !errors.Is(err, kv.ErrUnavailable)) {
 			return Page{}, err
 		}
 	}

@@ -18,9 +18,11 @@ type updates map[uint64]uint32
 
 func (u updates) admit(row *linkfile.Row, domainWasGiven bool) error {
 	name, named := nameOf(*row)
+	if usable := named && row.Problem == nil; !usable {
+		return nil
+	}
 	key := xxhash.Sum64String(name.Domain + "/" + name.Slug)
 	switch first, repeated := u[key]; {
-	case row.Problem != nil || !named:
 	case row.OwnDomain && row.Link.Domain == "" && !domainWasGiven:
 		row.Problem = fmt.Errorf("its domain %.80q is not registered, and the default domain's link with this slug may be another one", row.Domain)
 	case row.Altered:

@@ -125,7 +125,7 @@ func (a *api) try(ctx context.Context, c call, answer any) *failure {
 	ctx, cancel := context.WithTimeout(ctx, a.Timeout)
 	defer cancel()
 	shown := a.base.Redacted() + c.path
-	response, body, err := a.exchange(ctx, c)
+	response, body, err := a.exchange(ctx, c) //nolint:bodyclose // exchange has read and closed it
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
