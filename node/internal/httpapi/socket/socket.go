@@ -38,6 +38,7 @@ type Conn struct {
 	slot, chargeSlot int // its places in table.open and table.charged, or -1
 	charge           int
 
+	read, write      lazyDeadline
 	reading, writing sync.Mutex // each guards its direction of stream
 	stream           io.ReadWriter
 	ahead            *bufio.Reader // guarded by reading
@@ -52,6 +53,7 @@ type Conn struct {
 func newConn(inner net.Conn, owner *table) *Conn {
 	c := &Conn{
 		Conn: inner, table: owner, slot: -1, chargeSlot: -1, stream: streamOf(inner), convoy: newConvoy(),
+		read: lazyDeadline{arm: inner.SetReadDeadline}, write: lazyDeadline{arm: inner.SetWriteDeadline},
 	}
 	c.ahead = bufio.NewReaderSize(c.stream, readAheadBytes)
 	if tcp, ok := inner.RemoteAddr().(*net.TCPAddr); ok {
@@ -77,6 +79,10 @@ func Subscriber(addr netip.Addr) netip.Addr {
 	return addr
 }
 
+func (c *Conn) SetReadDeadline(t time.Time) error  { return c.read.set(t) }
+func (c *Conn) SetWriteDeadline(t time.Time) error { return c.write.set(t) }
+func (c *Conn) SetDeadline(t time.Time) error      { return errors.Join(c.read.set(t), c.write.set(t)) }
+
 func (c *Conn) Close() error {
 	c.table.remove(c)
 	return c.Conn.Close()
@@ -96,22 +102,27 @@ func (c *Conn) Read(buffer []byte) (int, error) {
 	if c.ahead.Buffered() == 0 && (c.in(receiving) || c.received > handshakeBytes) {
 		c.awaitClient(c.table.limit.RequestBytes)
 	}
-	if !c.in(evicted) {
+	for !c.in(evicted) {
 		n, err := c.ahead.Read(buffer)
 		c.received += n
-		if err == nil || !c.in(evicted) {
+		if err == nil || !c.read.firedEarly(err) && !c.in(evicted) {
 			return n, err
 		}
 	}
 	return 0, errEvicted
 }
 
-func (c *Conn) Write(data []byte) (int, error) {
+func (c *Conn) Write(data []byte) (written int, err error) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if c.in(evicted) {
-		_ = c.SetWriteDeadline(time.Now().Add(farewellTimeout)) // the write reports a closed connection
+		_ = c.write.set(time.Now().Add(farewellTimeout)) // the write reports a closed connection
 	}
 	c.convoy.join()
-	return c.stream.Write(data)
+	for {
+		n, err := c.stream.Write(data[written:])
+		if written += n; err == nil || !c.write.firedEarly(err) {
+			return written, err
+		}
+	}
 }
