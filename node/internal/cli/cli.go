@@ -55,7 +55,7 @@ type commands struct {
 	Visits   visitsCommand   `cmd:"" group:"Links" help:"List a link's visits."`
 	Top      topCommand      `cmd:"" group:"Links" help:"Show the most clicked links of the last day or hour."`
 
-	Cluster clusterCommands `cmd:"" group:"Admin" help:"Show the cluster's state, or remove a node."`
+	Cluster clusterCommands `cmd:"" group:"Admin" help:"Show the cluster's state, change its zones or replicas, or remove nodes."`
 	Key     keyCommands     `cmd:"" group:"Admin" help:"Create, list, rotate and revoke API keys."`
 	Block   blockCommands   `cmd:"" group:"Admin" help:"Keep links from leading to some hosts."`
 

@@ -167,7 +167,7 @@ func ifGiven[T any](flag *T) client.Optional[T] {
 
 type deleteCommand struct {
 	LinkArgument
-	Purge bool `help:"Erase the link and its clicks now and for good, even if it is deleted already."`
+	Purge bool `env:"-" help:"Erase the link and its clicks now and for good, even if it is deleted already."`
 }
 
 func (*deleteCommand) Help() string {
