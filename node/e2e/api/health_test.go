@@ -43,11 +43,14 @@ func TestHealthFollowsTheCluster(t *testing.T) {
 		odd.WaitLog(logStart, warning)
 	}
 
-	odd.Flags = flags
-	restartWith(odd, "--min-free-disk=1EiB")
+	// A full node cannot fetch what it has missed. Without this link, only the nodes' own writes would decide whether it has.
+	odd.Stop()
+	asked.Create(testcluster.AdminToken, client.Create{Destination: "https://example.com/missed"})
+	odd.Flags = slices.Concat(flags, []string{"--min-free-disk=1EiB"})
+	odd.Start()
 	lost.Stop()
-	found = awaitHealth(t, asked, client.Critical, "writes_refused", "disk_low", "node_down_needed")
-	if found[2].Address != lost.GossipAddr {
-		t.Errorf("the node that is down has the address %q, want %s", found[2].Address, lost.GossipAddr)
+	found = awaitHealth(t, asked, client.Critical, "writes_refused", "disk_low", "catching_up", "node_down_needed")
+	if found[3].Address != lost.GossipAddr {
+		t.Errorf("the node that is down has the address %q, want %s", found[3].Address, lost.GossipAddr)
 	}
 }
