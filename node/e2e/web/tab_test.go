@@ -95,7 +95,7 @@ func newTab(t *testing.T, browser context.Context) *tab {
 
 func run[T any](b *tab, what string, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(b.ctx, 3*time.Minute) // axe-core takes half a minute over the API reference on a busy machine
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {
