@@ -80,9 +80,12 @@ func (w world) shlinksComponent(t *testing.T) {
 	b.open(page + "/short-code/shlink-made/redirect-rules")
 	shows("no dynamic redirect rules")
 	press("Add rule")
+	// The dialog slides in, and closes only at the end of a transition back. One that is confirmed before it has faded in never does.
+	b.waitFor(`(form => form && getComputedStyle(form).opacity === "1" && form.getAnimations().length === 0)(document.querySelector("dialog[open] form"))`, "true")
 	b.fill(`[placeholder="https://www.example.com"]`, w.site+"/ios")
 	b.click(`[aria-label="Add condition"]`)
 	b.waitFor(`(option => option ? (option.selected = true, option.parentNode.dispatchEvent(new Event("change", {bubbles: true}))) : false)(document.querySelector("option[value=ios]"))`, "true")
+	b.waitFor(`document.querySelector("dialog[open] form").checkValidity()`, "true")
 	press("Confirm")
 	b.count("dialog[open]", 0)
 	press("Save rules")
