@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/refusal"
 )
 
@@ -70,8 +71,7 @@ func newPage[T any](p paging, data []T, total int) page[T] {
 
 // cutPage returns a page of a list that is all in memory.
 func cutPage[T any](p paging, all []T) page[T] {
-	rest := all[min(p.skip(), len(all)):]
-	return newPage(p, rest[:min(p.size, len(rest))], len(all))
+	return newPage(p, links.Cut(all, p.skip(), p.size), len(all))
 }
 
 // readOrder reads orderBy, which is one of the fields and perhaps -ASC or -DESC. With none the field is empty.

@@ -31,7 +31,7 @@ func (s *Service) Numbered(ctx context.Context, caller auth.Caller, query Query,
 	}
 	if site, path, ok := s.ShortLink(query.Text, query.Host); ok && len(strings.Fields(query.Text)) == 1 {
 		visited, err := s.listVisited(ctx, caller, query, site, path)
-		return cut(visited.Links, skip, query.Limit), len(visited.Links), err
+		return Cut(visited.Links, skip, query.Limit), len(visited.Links), err
 	}
 	query.Text = s.withBareSlugs(query.Text, query.Host)
 	everything := caller.IsAdmin() && query.Team == "" && len(query.Tags) == 0 && !query.Deleted && !query.isSelective(query.filter())
@@ -50,7 +50,7 @@ func (s *Service) Numbered(ctx context.Context, caller auth.Caller, query Query,
 		case err != nil:
 			return nil, 0, err
 		case read.ended:
-			return cut(sorted(read.links, order), skip, query.Limit), len(read.links), nil
+			return Cut(sorted(read.links, order), skip, query.Limit), len(read.links), nil
 		case everything && len(read.links) == first.Limit:
 			count, err := s.store.Count(ctx)
 			return read.links[skip:], int(count), err
@@ -69,8 +69,9 @@ func (s *Service) Numbered(ctx context.Context, caller auth.Caller, query Query,
 	return page, total, err
 }
 
-func cut[T any](all []T, skip, limit int) []T {
-	return all[min(skip, len(all)):min(skip+limit, len(all))]
+// Cut returns up to limit items after the first skip, which may be negative.
+func Cut[T any](all []T, skip, limit int) []T {
+	return all[min(max(skip, 0), len(all)):min(max(skip+limit, 0), len(all))]
 }
 
 func sorted(links []link.Link, order link.Order) []link.Link {
@@ -101,7 +102,7 @@ func seek(pass link.Pass, skip, limit int, run func(link.Pass) (*link.Result, er
 		case ahead < 0:
 			pass.After, earlier, ahead, margin = earlier, nil, skip, margin+1
 		case pass.OneIn == 1 && (ahead+limit <= len(rows) || result.Before+len(rows) == result.Total):
-			return cut(rows, ahead, limit), result.Total, nil
+			return Cut(rows, ahead, limit), result.Total, nil
 		default:
 			expected := float64(ahead) / float64(pass.OneIn)
 			spread := margin * math.Sqrt(expected*(1-1/float64(pass.OneIn)))

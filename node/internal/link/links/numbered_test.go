@@ -97,7 +97,7 @@ func TestSearchesAndNumberedPagesAreThoseOfAPlainSort(t *testing.T) {
 				skip := random.IntN(len(want) + 5)
 				query.Limit = 1 + random.IntN(30)
 				page, total, err := r.Numbered(t.Context(), caller, query, order, skip)
-				if wanted := slugsOf(cut(want, skip, query.Limit)); err != nil || total != len(want) || !slices.Equal(slugsOf(page), wanted) {
+				if wanted := slugsOf(Cut(want, skip, query.Limit)); err != nil || total != len(want) || !slices.Equal(slugsOf(page), wanted) {
 					t.Fatalf("%s with %+v in %+v after %d: %v of %d, %v; want %v of %d", caller.Principal, query, order, skip, slugsOf(page), total, err, wanted, len(want))
 				}
 			}
@@ -105,7 +105,7 @@ func TestSearchesAndNumberedPagesAreThoseOfAPlainSort(t *testing.T) {
 			for query.Limit = 1 + len(want)/4; ; {
 				page, err := r.List(t.Context(), caller, query)
 				r.must(err)
-				if got := slugsOf(page.Links); !slices.Equal(got, slugsOf(cut(want, 0, len(got)))) || query.Text != "" && len(got) != min(query.Limit, len(want)) {
+				if got := slugsOf(page.Links); !slices.Equal(got, slugsOf(Cut(want, 0, len(got)))) || query.Text != "" && len(got) != min(query.Limit, len(want)) {
 					t.Fatalf("%s with %+v lists %v; want the first of %v", caller.Principal, query, got, slugsOf(want))
 				}
 				if want, query.Cursor = want[len(page.Links):], page.Next; page.Next == "" {

@@ -60,14 +60,12 @@ func (s *Service) ByTag(ctx context.Context, caller auth.Caller, query links.Que
 	if err != nil {
 		return nil, err
 	}
-	if !s.surveys.knowsOver(s.limits.Summed, selection) {
-		found, all, err := s.gather(ctx, caller, query, s.limits.Summed)
-		if err != nil {
-			return nil, err
-		}
-		if all {
-			return s.sumTags(ctx, slices.DeleteFunc(found, func(l link.Link) bool { return len(l.Tags) == 0 }))
-		}
+	found, few, err := s.gatherIfFew(ctx, caller, query, selection)
+	if err != nil {
+		return nil, err
+	}
+	if few {
+		return s.sumTags(ctx, slices.DeleteFunc(found, func(l link.Link) bool { return len(l.Tags) == 0 }))
 	}
 	taken, err := s.surveys.get(ctx, selection, Filter{})
 	if err != nil {

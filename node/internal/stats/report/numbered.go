@@ -32,7 +32,7 @@ func (s *Service) NumberedByClicks(ctx context.Context, caller auth.Caller, quer
 		}
 		if all {
 			err := s.sortByClicks(ctx, found, order)
-			return cut(found, skip, limit), len(found), err
+			return links.Cut(found, skip, limit), len(found), err
 		}
 	}
 	query.UnexpiredAt = query.UnexpiredAt.Truncate(clicks.Resolution) // or each request would need a survey of its own
@@ -46,11 +46,6 @@ func (s *Service) NumberedByClicks(ctx context.Context, caller auth.Caller, quer
 	}
 	page, err := s.numberedByRanking(ctx, selection, taken.ranking, order.Ascending, skip, limit)
 	return page, total, err
-}
-
-// cut returns up to limit items after the first skip, which may be negative.
-func cut[T any](all []T, skip, limit int) []T {
-	return all[min(max(skip, 0), len(all)):min(max(skip+limit, 0), len(all))]
 }
 
 // sortByClicks keeps the order of links that have equal counts.
@@ -74,7 +69,7 @@ func (s *Service) sortByClicks(ctx context.Context, found []link.Link, order Cli
 // numberedByRanking puts the links that are not ranked, newest first, at the end that has the fewest clicks.
 func (s *Service) numberedByRanking(ctx context.Context, selection links.Selection, ranked ranking, ascending bool, skip, limit int) ([]link.Link, error) {
 	if !ascending {
-		first, err := s.reread(ctx, selection, cut(ranked.order, skip, limit))
+		first, err := s.reread(ctx, selection, links.Cut(ranked.order, skip, limit))
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +81,7 @@ func (s *Service) numberedByRanking(ctx context.Context, selection links.Selecti
 		return nil, err
 	}
 	end := len(ranked.order) - (skip - passed)
-	rest, err := s.reread(ctx, selection, cut(ranked.order, end-limit, limit))
+	rest, err := s.reread(ctx, selection, links.Cut(ranked.order, end-limit, limit))
 	slices.Reverse(rest)
 	return append(first, linksOf(rest)...), err
 }
@@ -104,7 +99,7 @@ func (s *Service) unranked(ctx context.Context, selection links.Selection, ranke
 			return nil, 0, err
 		}
 		rest := slices.DeleteFunc(listed.Links, ranked.has)
-		page, read, query.Cursor = append(page, cut(rest, skip-read, limit)...), read+len(rest), listed.Next
+		page, read, query.Cursor = append(page, links.Cut(rest, skip-read, limit)...), read+len(rest), listed.Next
 	}
 	return page, read, nil
 }

@@ -82,20 +82,26 @@ func linksOf(counted []Counted) []link.Link {
 	return links
 }
 
+// gatherIfFew returns a query's links unless there are over Limits.Summed. It reads none if a survey has shown that.
+func (s *Service) gatherIfFew(ctx context.Context, caller auth.Caller, query links.Query, selection links.Selection) (_ []link.Link, few bool, _ error) {
+	if s.surveys.knowsOver(s.limits.Summed, selection) {
+		return nil, false, nil
+	}
+	return s.gather(ctx, caller, query, s.limits.Summed)
+}
+
 // SumAll adds up the links that a caller's query finds, as they are now: a link that changes its tags or team takes all its clicks along.
 func (s *Service) SumAll(ctx context.Context, caller auth.Caller, query links.Query, asked Question) (*Summary, error) {
 	selection, err := s.links.Select(caller, query)
 	if err != nil {
 		return nil, err
 	}
-	if !s.surveys.knowsOver(s.limits.Summed, selection) {
-		found, all, err := s.gather(ctx, caller, query, s.limits.Summed)
-		if err != nil {
-			return nil, err
-		}
-		if all {
-			return s.Sum(ctx, found, asked)
-		}
+	found, few, err := s.gatherIfFew(ctx, caller, query, selection)
+	if err != nil {
+		return nil, err
+	}
+	if few {
+		return s.Sum(ctx, found, asked)
 	}
 	taken, err := s.surveys.get(ctx, selection, asked.Filter)
 	if err != nil {
