@@ -31,16 +31,35 @@ func command(t *testing.T, node *testcluster.Node, args ...string) string {
 	return stdout.String()
 }
 
+// awaitLinks waits until every node finds the links' new clicks. While a count is on its way to its
+// replicas, one majority may have it and the next may not, so a single read proves too little.
+func awaitLinks(t *testing.T, slugs []string, want uint64, nodes ...*testcluster.Node) {
+	t.Helper()
+	testcluster.Eventually(t, func() error {
+		for _, node := range nodes {
+			if sum := sumOfLinks(t, node, slugs); sum != want {
+				return fmt.Errorf("on %s the links have %d clicks, want %d", node.Name, sum, want)
+			}
+		}
+		return nil
+	})
+}
+
+func sumOfLinks(t *testing.T, node *testcluster.Node, slugs []string) (sum uint64) {
+	t.Helper()
+	for _, slug := range slugs {
+		stats, err := getStats(node, slug, "")
+		must(t, err)
+		sum += stats.Clicks
+	}
+	return sum
+}
+
 // checkTag waits for a tag's clicks on each node, and then compares them with its links' own.
 func checkTag(t *testing.T, slugs []string, want uint64, nodes ...*testcluster.Node) {
 	t.Helper()
 	for _, node := range nodes {
-		overview, sum := awaitOverview(t, node, client.OverviewQuery{Tags: []string{"spring"}}, want), uint64(0)
-		for _, slug := range slugs {
-			stats, err := getStats(node, slug, "")
-			must(t, err)
-			sum += stats.Clicks
-		}
+		overview, sum := awaitOverview(t, node, client.OverviewQuery{Tags: []string{"spring"}}, want), sumOfLinks(t, node, slugs)
 		if sum != want || overview.LinkCount != len(slugs) || fmt.Sprint(overview.Browsers) != fmt.Sprintf("[{Firefox %d}]", want) {
 			t.Fatalf("on %s the links have %d clicks, and their tag %+v", node.Name, sum, overview)
 		}
@@ -63,6 +82,7 @@ func TestATagsTotalIsTheSumOfItsLinksThroughAKillAJoinAndARestore(t *testing.T) 
 			click(t, slug, i, nodes...)
 			want += uint64(i)
 		}
+		awaitLinks(t, slugs, want, nodes...)
 		checkTag(t, slugs, want, nodes...)
 	}
 	visitAll(a, b, c)
@@ -93,6 +113,7 @@ func TestATagsTotalIsTheSumOfItsLinksThroughCompactions(t *testing.T) {
 			click(t, slug, 30, cluster.Nodes...)
 			want += 30
 		}
+		awaitLinks(t, slugs, want, cluster.Nodes...)
 		checkTag(t, slugs, want, first)
 		for _, node := range cluster.Nodes {
 			node.Clock.Advance(48 * time.Hour)
