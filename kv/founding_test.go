@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
+	"net/netip"
 	"strings"
 	"testing"
 	"time"
@@ -49,6 +51,25 @@ func TestOneJoinOnlyNodeForbidsAFoundingAndStillJoins(t *testing.T) {
 		s.awaitMembers("abd")
 		s.powerOn(s.machine("c"))
 		s.awaitMembers("abcd")
+	})
+}
+
+func TestMembersClientAddrsAreKnownBeforeGossipNamesTheirCluster(t *testing.T) {
+	inWorld(t, 1, func(w *world) {
+		addr := netip.MustParseAddrPort("192.0.2.1:8080")
+		w.configure = func(c *Config) { c.ClientAddr = addr }
+		s := &script{world: w, ctx: context.Background()}
+		for _, name := range "abc" {
+			s.add(string(name))
+		}
+		s.awaitMembers("abc")
+		w.locked(func() { w.manual = true })
+		s.add("stranger")
+		s.node("b").Publish(0, 0)
+		want := map[string]netip.AddrPort{"a": addr, "b": addr, "c": addr}
+		if got := s.node("a").ClientAddrs(); !maps.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
 	})
 }
 

@@ -82,8 +82,11 @@ func (s *Store) runClustered(config Config) error {
 // An unspecified host is replaced by the one that the node advertises. It touches no network.
 func (s *Store) ClientAddrs() map[string]netip.AddrPort {
 	view, addrs := s.disk.View(), map[string]netip.AddrPort{}
+	members := view.Roster.Everyone()
 	for _, other := range s.network.Peers() {
-		if other.Cluster == view.Charter.Cluster && other.ClientAddr.IsValid() {
+		// A new member is in the roster before gossip has spread its cluster.
+		_, member := ring.Find(members, other.ID)
+		if (member || other.Cluster == view.Charter.Cluster) && other.ClientAddr.IsValid() {
 			addrs[other.Name] = other.ClientAddr
 		}
 	}

@@ -147,7 +147,7 @@ func (w *world) tryPowerOn(m *machine) error {
 	}
 	l.slowSyncs.Store(true)
 	l.running.Go(l.noteRosters)
-	l.self = ring.Peer{ID: l.disk.ID(), Boot: l.disk.View().Self.Boot, Name: m.name, Zone: m.zone, Expect: config.BootstrapExpect, Level: config.Level}
+	l.self = ring.Peer{ID: l.disk.ID(), Boot: l.disk.View().Self.Boot, Name: m.name, Zone: m.zone, Expect: config.BootstrapExpect, Level: config.Level, ClientAddr: config.ClientAddr}
 	l.assemble(config, config.member(l.disk.View()), l, l, l)
 	w.locked(func() { m.life = l })
 	if !w.manual {
