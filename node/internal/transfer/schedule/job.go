@@ -26,6 +26,9 @@ type job struct {
 	cluster  string
 	now      time.Time
 	progress *atomic.Uint64 // rises while data moves
+	// fresh is set if the state knows every backup that was taken lately. A file of this interval
+	// is then an old one that a wrong clock dated ahead, and does not stand in for a new one.
+	fresh bool
 }
 
 func (j *job) run(ctx context.Context) outcome {
@@ -66,7 +69,7 @@ func (j *job) run(ctx context.Context) outcome {
 // it could tell, or every node has restarted at level 1. So a node that keeps restarting pushes out no old backups.
 func (j *job) adopt(ctx context.Context, stored []backup.Stored) (backup.Name, *record.Backup, error) {
 	i := slices.IndexFunc(stored, func(found backup.Stored) bool { return j.plan.covers(found.Began, j.now) })
-	if i < 0 {
+	if i < 0 || j.fresh {
 		return backup.Name{}, nil, errors.New("this interval has no backup")
 	}
 	taken, err := j.check(ctx, stored[i].Name)

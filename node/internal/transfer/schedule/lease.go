@@ -42,6 +42,7 @@ type outcome struct {
 // attempt takes the lease, unless the state has moved on from sequence, and then a backup.
 func (s *Scheduler) attempt(ctx context.Context, sequence uint64, now time.Time) error {
 	lease, began := &record.Lease{Id: rand.Uint64(), Node: s.node}, time.Now()
+	work := &job{plan: s.plan, store: s.store, log: s.log, cluster: s.cluster, now: now, progress: new(atomic.Uint64)}
 	err := s.ledger.update(ctx, func(state *record.State) error {
 		if state.Sequence != sequence {
 			return errLeaseLost
@@ -49,13 +50,13 @@ func (s *Scheduler) attempt(ctx context.Context, sequence uint64, now time.Time)
 		if state.Lease != nil {
 			fail(state, state.Lease.Node, now, errors.New("the node died or was cut off during the backup"))
 		}
-		state.Lease = lease
+		state.Lease, work.fresh = lease, state.Last != nil && state.Failures == 0
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	result := s.hold(ctx, lease, began, now)
+	result := s.hold(ctx, lease, began, work)
 	if result.backup != nil {
 		result.backup.Node, result.backup.Milliseconds = s.node, time.Since(began).Milliseconds()
 		s.log.Info("a scheduled backup was taken", "file", result.backup.File, "links", result.backup.Links, "bytes", result.backup.Bytes)
@@ -77,12 +78,11 @@ func (s *Scheduler) attempt(ctx context.Context, sequence uint64, now time.Time)
 }
 
 // hold renews the lease while the backup is taken.
-func (s *Scheduler) hold(ctx context.Context, lease *record.Lease, granted, now time.Time) outcome {
+func (s *Scheduler) hold(ctx context.Context, lease *record.Lease, granted time.Time, work *job) outcome {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	expiry := time.AfterFunc(s.limits.hold-time.Since(granted), func() { cancel(errors.New("the node lost touch with the cluster")) })
 	defer expiry.Stop()
-	work := &job{plan: s.plan, store: s.store, log: s.log, cluster: s.cluster, now: now, progress: new(atomic.Uint64)}
 	done := make(chan outcome, 1)
 	go func() { done <- work.run(ctx) }()
 

@@ -118,3 +118,17 @@ func TestAStoreThatHangsIsGivenUpAndTriedAgainOnceItAnswers(t *testing.T) {
 		t.Errorf("the status is %+v, with %+v", status, status.LastFailure)
 	}
 }
+
+func TestABackupThatWasDatedAheadDoesNotStandInWhenItsDayComes(t *testing.T) {
+	s := New(emptyStore(t), Plan{To: storage.Folder(t.TempDir()), Every: day, Keep: 5}, nil, slog.New(slog.DiscardHandler))
+	// The clock is two days ahead, and is then put right.
+	for _, after := range []time.Duration{2*day + time.Second, time.Hour, day + time.Second, 2*day + 5*time.Second} {
+		now := midnight.Add(after)
+		if err := s.attempt(t.Context(), s.ledger.last().Sequence, now); err != nil {
+			t.Fatal(err)
+		}
+		if state := s.ledger.last(); state.Last.GetBegan() != now.Unix() {
+			t.Errorf("at %s the state is %v, want a backup of that time", now, state)
+		}
+	}
+}
