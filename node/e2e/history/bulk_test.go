@@ -151,3 +151,23 @@ func TestTagsAreCountedCompletedAndRenamed(t *testing.T) {
 		expectEqual(t, ok[client.Link](t, call(n, admin, "GET /links/"+slug, "")).Tags, want)
 	}
 }
+
+func TestARouteThatChangesMuchIgnoresNoParameter(t *testing.T) {
+	n := oneNode(t)
+	add(n, admin, "sale", "spring")
+	for route, body := range map[string]string{
+		"POST /bulk?dryRun=true":                    `{"slugs": ["sale"], "delete": true}`,
+		"POST /bulk?domain=brand.example":           `{"slugs": ["sale"], "delete": true}`,
+		"POST /tags/rename?dryRun=true":             `{"from": "spring", "to": "summer"}`,
+		"POST /claim?team=sales":                    `{"links": []}`,
+		"POST /import?dryrun=true":                  target,
+		"POST /import/visits?dryRun=true":           `{"links": []}`,
+		"DELETE /links/sale/visits?from=2030-01-01": "",
+		"DELETE /unknown-slugs?to=2020-01-01":       "",
+	} {
+		call(n, admin, route, body).Expect(t, http.StatusBadRequest, "unknown query parameter")
+	}
+	expectEqual(t, listed(t, n, admin, ""), "sale")
+	expectEqual(t, ok[client.Link](t, call(n, admin, "GET /links/sale", "")).Tags, []string{"spring"})
+	call(n, admin, "DELETE /links/sale/visits?domain=default", "").Expect(t, http.StatusOK)
+}

@@ -28,7 +28,7 @@ const maxBulkBytes = 2 << 20
 func (h linkRoutes) addBulk(table *route.Table) {
 	many := func(path string, handle func(*route.Request) error) route.Route {
 		return route.Route{
-			Method: http.MethodPost, Path: path, Access: route.Token, Handle: handle,
+			Method: http.MethodPost, Path: path, Access: route.Token, Handle: takingOnly(handle),
 			Pool: route.Bulk, MaxBody: maxBulkBytes, Timeout: 2 * time.Minute,
 		}
 	}

@@ -32,11 +32,11 @@ func AddTransfer(table *route.Table, store *kv.Store, service *links.Service, lo
 			Pool: route.Batches, MaxBody: client.MaxBatchBytes, Timeout: 2 * time.Minute,
 		},
 		route.Route{
-			Method: http.MethodPost, Path: "/api/v1/import", Access: route.Token, Handle: h.importFile,
+			Method: http.MethodPost, Path: "/api/v1/import", Access: route.Token, Handle: takingOnly(h.importFile, "dryRun", "update", "dateOrder", "team", "domain"),
 			Pool: route.Batches, MaxBody: client.MaxImportBytes, Timeout: 2 * time.Minute,
 		},
 		route.Route{
-			Method: http.MethodPost, Path: "/api/v1/import/visits", Access: route.Token, Handle: h.importVisits,
+			Method: http.MethodPost, Path: "/api/v1/import/visits", Access: route.Token, Handle: takingOnly(h.importVisits),
 			Pool: route.Batches, MaxBody: client.MaxBatchBytes, Timeout: 2 * time.Minute,
 		},
 		route.Route{Method: http.MethodGet, Path: "/api/v1/export", Access: route.Token, Pool: route.Queries, Handle: h.export},
