@@ -151,7 +151,8 @@ func (j job) run(ctx context.Context, it *item) error {
 		}
 	}
 	created, err := j.create(ctx, j.caller, it.draft)
-	if j.importing && (refusal.HasCode(err, code.SlugTaken) || refusal.HasCode(err, code.SlugDeleted)) {
+	hasHolder := created.Slug != "" // it has none if what is taken is one of the draft's aliases
+	if j.importing && hasHolder && (refusal.HasCode(err, code.SlugTaken) || refusal.HasCode(err, code.SlugDeleted)) {
 		err = j.refuseOtherLink(it.draft, created.Link)
 		created.Reused = true
 	}

@@ -74,7 +74,7 @@ func (s *Service) Rename(ctx context.Context, caller auth.Caller, owned link.Lin
 // write stores a link's record.
 type write func(ctx context.Context, key string, data []byte) (kv.Value, error)
 
-// put stores a new link with write. It returns kv.ErrTaken by itself, before it reserves any alias, if a live link has the slug.
+// put stores a new link with write. It returns kv.ErrTaken by itself, before it reserves any alias, if another link has the slug.
 func (s *Service) put(ctx context.Context, who claimant, l link.Link, write write) (kv.Value, error) {
 	var before kv.Value
 	if len(l.Aliases) > 0 {
@@ -82,7 +82,11 @@ func (s *Service) put(ctx context.Context, who claimant, l link.Link, write writ
 		if before, err = s.registers.Read(ctx, l.Key()); err != nil {
 			return before, store.BeforeWrite(err)
 		}
-		if link.IsLive(before) && !link.IsAlias(before) {
+		if link.IsAlias(before) {
+			if _, err := s.mayTakeAlias(ctx, who, l.Name, before); refusal.Is(err, refusal.Conflict) {
+				return before, kv.ErrTaken
+			}
+		} else if link.IsLive(before) {
 			return before, kv.ErrTaken
 		}
 	}
