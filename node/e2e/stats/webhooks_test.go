@@ -297,3 +297,13 @@ func TestWebhooks(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAnonymousChangeHasTheAuthorThatItsHistoryHas(t *testing.T) {
+	t.Parallel()
+	node := testcluster.Start(t, 1).Nodes[0]
+	receiver := subscribe(t, node, client.LinkCreated)
+	node.Create("", client.Create{Destination: "https://example.com/"})
+	if by := dataOf[client.LinkEvent](t, receiver.await(1)[0]).By; by != "anonymous" {
+		t.Errorf("the link was made by %q", by)
+	}
+}

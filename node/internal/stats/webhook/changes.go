@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -29,7 +30,7 @@ func (s *Service) Changed(_ context.Context, l link.Link) error {
 	}
 	// The ID follows from the change, so a create that is repeated with its idempotency key has the same one on any node.
 	identity := fmt.Sprint(l.ID, l.CreatedAt.UnixMicro(), change.Revision, change.At.UnixMicro())
-	data := client.LinkEvent{Link: s.config.View(l), Revision: change.Revision, Action: string(change.Action), By: string(change.By)}
+	data := client.LinkEvent{Link: s.config.View(l), Revision: change.Revision, Action: string(change.Action), By: cmp.Or(string(change.By), "anonymous")}
 	if err := emit(s, event, identity, change.At, data); err != nil {
 		return refusal.New(refusal.Unavailable, "the change was made, but its event could not be stored for the webhooks: %v", err)
 	}
