@@ -127,6 +127,9 @@ func (c *console) parseRules(given string) (rules []client.Rule, err error) {
 	}
 	var strict client.Optional[[]client.Rule] // which refuses an unknown condition
 	if err := json.Unmarshal(text, &strict); err != nil {
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok { // its text names Go's types
+			err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "the list or a rule in it"), mismatch.Value)
+		}
 		return nil, fmt.Errorf(`--rules needs JSON such as [{"if": {"system": ["ios"]}, "destination": "https://example.com"}], or @FILE: %w`, err)
 	}
 	return strict.Value, nil

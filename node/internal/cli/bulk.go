@@ -43,6 +43,9 @@ func (*bulkCommand) Help() string {
 }
 
 func (cmd *bulkCommand) Run(c *console) error {
+	if err := cmd.checkTeam(c.ctx, cmd.Team); err != nil {
+		return err
+	}
 	bulk := client.Bulk{
 		AddTags: cmd.AddTag, RemoveTags: cmd.RemoveTag, Delete: cmd.Delete, Restore: cmd.Undelete,
 		Set: client.Edit{Team: ifGiven(cmd.MoveTo), ExpiresAt: ifGiven((*client.TimeText)(cmd.ExpiresAt))},

@@ -10,13 +10,16 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
 	"text/tabwriter"
+	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/slugring/slugring/node/internal/cli/completion"
+	"github.com/slugring/slugring/node/internal/duration"
 	"github.com/slugring/slugring/node/internal/server/heap"
 )
 
@@ -103,6 +106,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	parser := kong.Must(&commands{},
 		kong.Name("slugring"), kong.Description(description),
 		kong.DefaultEnvars("SLUGRING"), kong.WithBeforeApply(overrideEnvironment),
+		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(decodeDuration)),
 		kong.Vars{"cacheSize": fmt.Sprintf("%dMiB", heap.CgroupLimit().CacheSize()>>20)},
 		kong.Writers(stdout, stderr), kong.Exit(func(status int) { panic(exit(status)) }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
@@ -142,10 +146,28 @@ func respell(args []string) []string {
 	return args
 }
 
+// decodeDuration takes Go's spellings, such as 500ms, and those of the API, such as 30d.
+func decodeDuration(line *kong.DecodeContext, target reflect.Value) error {
+	var text string
+	if err := line.Scan.PopValueInto("duration", &text); err != nil {
+		return err
+	}
+	length, err := time.ParseDuration(text)
+	if err != nil {
+		length, err = duration.Parse(text)
+	}
+	target.SetInt(int64(length))
+	return err
+}
+
 // commandPath returns as much of the command as was understood.
 func commandPath(err error) string {
 	if failure, ok := errors.AsType[*kong.ParseError](err); ok && failure.Context != nil && failure.Context.Selected() != nil {
-		return failure.Context.Selected().FullPath()
+		var names []string // kong's FullPath has the aliases too
+		for command := failure.Context.Selected(); command != nil; command = command.Parent {
+			names = slices.Insert(names, 0, command.Name)
+		}
+		return strings.Join(names, " ")
 	}
 	return "slugring"
 }

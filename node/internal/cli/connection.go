@@ -58,6 +58,8 @@ func nextStep(err error) string {
 		return "Check that --url is a slugring node, with the right scheme."
 	case client.HasStatus(err, http.StatusUnauthorized):
 		return "Pass a token with --token, --token-file or SLUGRING_TOKEN. An admin token that was made at founding is in admin-token, in each node's data directory."
+	case lacksRoute(err):
+		return "If the node runs an older release than this command, name an upgraded one with --url."
 	case !errors.Is(err, client.ErrNoAnswer):
 		return ""
 	case untrusted:

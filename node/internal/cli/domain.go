@@ -14,7 +14,7 @@ import (
 )
 
 type domainCommands struct {
-	Add    domainAddCommand    `cmd:"" help:"Register a domain."`
+	Add    domainAddCommand    `cmd:"" aliases:"create" help:"Register a domain."`
 	List   domainListCommand   `cmd:"" help:"List the domains."`
 	Show   domainShowCommand   `cmd:"" help:"Show a domain."`
 	Edit   domainEditCommand   `cmd:"" help:"Change a domain."`

@@ -27,6 +27,9 @@ Examples:
 }
 
 func (cmd *exportCommand) Run(c *console) error {
+	if err := cmd.checkTeam(c.ctx, cmd.Team); err != nil {
+		return err
+	}
 	out := linkfile.NewCSVWriter(c.stdout)
 	if cmd.Format == "jsonl" || cmd.JSON {
 		out = linkfile.NewJSONLinesWriter(c.stdout)

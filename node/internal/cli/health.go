@@ -113,7 +113,7 @@ func askReady(ctx context.Context, url string) error {
 	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return fmt.Errorf("no answer from %s: %w. Check that the node runs, with the same --listen and --tls-cert", url, err)
+		return fmt.Errorf("no answer from %s: %w. Check that the node runs, with the same --listen and --tls-cert or --acme-email", url, err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusOK {

@@ -40,6 +40,9 @@ Examples:
 }
 
 func (cmd *importCommand) Run(c *console) error {
+	if err := cmd.checkTeam(c.ctx, cmd.Team); err != nil {
+		return err
+	}
 	if cmd.From != "" {
 		return cmd.runFromService(c)
 	}

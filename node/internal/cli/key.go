@@ -44,10 +44,10 @@ func (n *keyName) UnmarshalText(text []byte) error {
 }
 
 type keyCreateCommand struct {
-	Name      keyName         `arg:"" help:"Who or what will use it."`
-	Team      string          `env:"-" placeholder:"NAME" help:"Make it act as a member of this team."`
-	Role      client.Role     `env:"-" help:"In the team: viewer, editor (default) or manager."`
-	ExpiresAt client.TimeText `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops: a time, or a duration such as 90d."`
+	Name      keyName     `arg:"" help:"Who or what will use it."`
+	Team      string      `env:"-" placeholder:"NAME" help:"Make it act as a member of this team."`
+	Role      client.Role `env:"-" help:"In the team: viewer, editor (default) or manager."`
+	ExpiresAt string      `env:"-" aliases:"expires" placeholder:"TIME" help:"When it stops: a time, or a duration such as 90d."`
 
 	SecretFile      string `env:"-" placeholder:"FILE" help:"Adopt the token in this file, which clients of Shlink, YOURLS or Kutt already hold. - is standard input."`
 	TimedSignatures *bool  `env:"-" negatable:"" help:"Take YOURLS's timed signatures, for which the token is stored in plain text (default: only for an adopted token of up to 32 characters)."`
@@ -55,7 +55,7 @@ type keyCreateCommand struct {
 }
 
 func (k *keyCreateCommand) Run(c *console) (err error) {
-	wanted := client.NewKey{Name: string(k.Name), Team: k.Team, Role: k.Role, ExpiresAt: k.ExpiresAt, TimedSignatures: k.TimedSignatures}
+	wanted := client.NewKey{Name: string(k.Name), Team: k.Team, Role: k.Role, ExpiresAt: client.TimeText(k.ExpiresAt), TimedSignatures: k.TimedSignatures}
 	if k.SecretFile != "" {
 		if wanted.Secret, err = c.readSecret(k.SecretFile); err != nil {
 			return fmt.Errorf("--secret-file: %w", err)
@@ -95,8 +95,8 @@ func (c *console) readSecret(path string) (string, error) {
 }
 
 type keyRotateCommand struct {
-	Name      keyName         `arg:"" help:"The key's name."`
-	ExpiresAt client.TimeText `env:"-" aliases:"expires" placeholder:"TIME" help:"Replace its expiry: a time, a duration such as 90d, or never."`
+	Name      keyName `arg:"" help:"The key's name."`
+	ExpiresAt string  `env:"-" aliases:"expires" placeholder:"TIME" help:"Replace its expiry: a time, a duration such as 90d, or never."`
 	Connection
 }
 
@@ -105,7 +105,7 @@ func (k *keyRotateCommand) Run(c *console) (err error) {
 	if k.ExpiresAt == "" {
 		key, err = k.client().RotateKey(c.ctx, string(k.Name))
 	} else {
-		key, err = k.client().RenewKey(c.ctx, string(k.Name), k.ExpiresAt)
+		key, err = k.client().RenewKey(c.ctx, string(k.Name), client.TimeText(k.ExpiresAt))
 	}
 	if err != nil {
 		return err

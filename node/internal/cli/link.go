@@ -178,6 +178,9 @@ func (d *deleteCommand) Run(c *console) error {
 	slug := d.slug
 	remove, done := d.client().Delete, "Deleted "
 	if d.Purge {
+		if err := d.checkRelease(c.ctx, "--purge"); err != nil {
+			return err
+		}
 		remove, done = d.client().Purge, "Purged "
 	}
 	if err := remove(c.ctx, slug); err != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"time"
 
@@ -43,6 +44,9 @@ type restoreReport struct {
 
 func (cmd *restoreCommand) Run(c *console) error {
 	source, err := c.openBackup(cmd.Paths)
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(cmd.Paths[0], "./") {
+		err = fmt.Errorf("%w. To bring back a link, use slugring undelete or slugring revert", err)
+	}
 	if err != nil {
 		return fmt.Errorf("cannot restore from %s, and nothing was written: %w", strings.Join(cmd.Paths, ", "), err)
 	}

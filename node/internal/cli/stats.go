@@ -85,6 +85,9 @@ func (*statsCommand) Help() string {
 }
 
 func (s *statsCommand) Run(c *console) error {
+	if err := s.checkTeam(c.ctx, s.Team); err != nil {
+		return err
+	}
 	query, err := s.query()
 	if err != nil {
 		return err

@@ -30,6 +30,9 @@ func (*tagListCommand) Help() string {
 }
 
 func (cmd *tagListCommand) Run(c *console) error {
+	if err := cmd.checkTeam(c.ctx, cmd.Team); err != nil {
+		return err
+	}
 	node, all := cmd.client(), client.TagPage{Tags: []client.TagCount{}, NextCursor: new("")}
 	for all.NextCursor != nil {
 		page, err := node.Tags(c.ctx, client.TagQuery{Prefix: cmd.Prefix, Team: cmd.Team, Cursor: *all.NextCursor})
@@ -70,6 +73,9 @@ func (*tagRenameCommand) Help() string {
 }
 
 func (cmd *tagRenameCommand) Run(c *console) error {
+	if err := cmd.checkTeam(c.ctx, cmd.Team); err != nil {
+		return err
+	}
 	node := cmd.client()
 	return c.runBulk(cmd.retry(), cmd.DryRun, cmd.JSON, func(step client.BulkStep) (client.BulkResult, error) {
 		return node.RenameTag(c.ctx, client.TagRename{From: cmd.From, To: cmd.To, Team: cmd.Team, BulkStep: step})

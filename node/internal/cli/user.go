@@ -12,6 +12,7 @@ import (
 type userCommands struct {
 	Invite  userInviteCommand  `cmd:"" help:"Make a user, and print the invitation to hand to them."`
 	List    userListCommand    `cmd:"" help:"List the users."`
+	Show    userShowCommand    `cmd:"" help:"Show one user, with their teams."`
 	Reset   userResetCommand   `cmd:"" help:"Void a user's password and sessions, and print a new invitation."`
 	Disable userDisableCommand `cmd:"" help:"Keep a user out, and end their sessions. Their links stay."`
 	Enable  userEnableCommand  `cmd:"" help:"Let a disabled user sign in again."`
@@ -94,8 +95,25 @@ func (u *userListCommand) Run(c *console) error {
 	if u.JSON {
 		return c.printJSON(all)
 	}
+	return c.printUsers(all.Users...)
+}
+
+type userShowCommand struct{ OneUser }
+
+func (u *userShowCommand) Run(c *console) error {
+	user, err := u.client().User(c.ctx, string(u.Email))
+	switch {
+	case err != nil:
+		return err
+	case u.JSON:
+		return c.printJSON(user)
+	}
+	return c.printUsers(user)
+}
+
+func (c *console) printUsers(users ...client.User) error {
 	rows := [][]string{{"EMAIL", "STATE", "TEAMS"}}
-	for _, user := range all.Users {
+	for _, user := range users {
 		rows = append(rows, []string{user.Email, userState(user), membershipsText(user.Teams)})
 	}
 	return c.printTable(rows)

@@ -12,6 +12,7 @@ import (
 type webhookCommands struct {
 	Add    webhookAddCommand    `cmd:"" aliases:"create" help:"Add a webhook, and print its secret."`
 	List   webhookListCommand   `cmd:"" help:"List the webhooks, with their backlogs and last errors."`
+	Show   webhookShowCommand   `cmd:"" help:"Show one webhook."`
 	Edit   webhookEditCommand   `cmd:"" help:"Change, pause or resume a webhook."`
 	Test   webhookTestCommand   `cmd:"" help:"Send a webhook a test event."`
 	Rotate webhookRotateCommand `cmd:"" help:"Give a webhook a new secret."`
@@ -75,6 +76,22 @@ func (w *webhookListCommand) Run(c *console) error {
 	return c.printWebhooks(list.Webhooks...)
 }
 
+type webhookShowCommand struct {
+	ID webhookID `arg:"" help:"The webhook's id."`
+	Connection
+}
+
+func (w *webhookShowCommand) Run(c *console) error {
+	webhook, err := w.client().Webhook(c.ctx, string(w.ID))
+	switch {
+	case err != nil:
+		return err
+	case w.JSON:
+		return c.printJSON(webhook)
+	}
+	return c.printWebhooks(webhook)
+}
+
 func (c *console) printWebhooks(webhooks ...client.Webhook) error {
 	rows := [][]string{{"ID", "STATE", "BACKLOG", "DELIVERED", "DROPPED", "EVENTS", "URL"}}
 	for _, w := range webhooks {
@@ -122,6 +139,10 @@ func (w *webhookEditCommand) Run(c *console) error {
 	}
 	if w.Description != nil {
 		edit.Description = client.Optional[string]{Value: *w.Description, Set: true}
+	}
+	// The API's field is url, so --url may well hold the new receiver, which must not get the token.
+	if !edit.URL.Set && !edit.Events.Set && !edit.Description.Set && !edit.Paused.Set {
+		return errors.New("nothing to change. Pass --receiver for a new URL (--url names the node), --event, --description, --pause or --resume")
 	}
 	edited, err := w.client().EditWebhook(c.ctx, string(w.ID), edit)
 	if err != nil {

@@ -100,6 +100,9 @@ func (l *Limit) UnmarshalText(text []byte) error {
 		*l = Forever
 		return nil
 	}
+	if !strings.ContainsAny(string(text), "0123456789") {
+		return invalid(string(text), "is not a duration such as 12h or 30d, nor forever")
+	}
 	d, err := Parse(string(text))
 	if err == nil {
 		*l = Limit(d)

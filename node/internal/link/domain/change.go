@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -174,7 +175,7 @@ func (r *Registry) notes(ctx context.Context, host string, stored *record, reque
 	found, err := r.hasAny(ctx, link.Scope{})
 	if found {
 		notes = append(notes, fmt.Sprintf("The default domain's links are no longer served on %s. "+
-			"If people use them there, turn on inherit, and they go on working.", host))
+			"If people use them there, turn on inherit for %s, and they go on working.", host, cmp.Or(stored.AliasOf, host)))
 	}
 	return notes, err
 }
