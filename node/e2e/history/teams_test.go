@@ -168,3 +168,10 @@ func TestExportsAndBackupsKeepALinksTeam(t *testing.T) {
 	call(imported, blue, "POST /import", "slug,url,team\nown,example.com,Sales").Expect(t, http.StatusOK)
 	expectEqual(t, listed(t, imported, red, "")+"|"+listed(t, imported, blue, ""), "sale|own foreign")
 }
+
+func TestAnOwnersAddressMatchesInAnyCase(t *testing.T) {
+	n := oneNode(t)
+	session := n.NewUser(client.NewUser{Email: "maker@example.com"})
+	n.Do(request{Method: http.MethodPost, Path: "/api/v1/links", Session: session, Body: `{"url": "example.com", "slug": "own"}`}).Expect(t, http.StatusCreated)
+	call(n, admin, "GET /links?owner=user:Maker@Example.com", "").Expect(t, http.StatusOK, `"slug":"own"`)
+}

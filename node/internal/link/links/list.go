@@ -221,6 +221,9 @@ func (q Query) check() (Query, error) {
 	if q.Owner != "" && q.Owner != auth.Admin && !q.Owner.IsKey() && q.Owner.Email() == "" {
 		return q, refusal.BadInput("owner is %s; use admin, key:NAME or user:EMAIL", refusal.Quoted(string(q.Owner)))
 	}
+	if email := q.Owner.Email(); email != "" {
+		q.Owner = auth.UserPrincipal(strings.ToLower(email))
+	}
 	for _, tags := range []*[]string{&q.Tags, &q.AnyTags, &q.WithoutTags, &q.WithoutAllTags} {
 		var err error
 		if *tags, err = input.Tags(*tags); err != nil {
