@@ -54,10 +54,13 @@ func rewrite[T any](stored []byte, change func(record *T) error) (_ []byte, err 
 }
 
 // keepUnknown is a three-way merge of JSON values. known is stored as this build understands it, so a
-// field that only stored has is one of a later build. An array that has changed is taken whole.
+// field that only stored has is one of a later build. In an array, only the elements that are unchanged keep theirs.
 func keepUnknown(stored, known, changed json.RawMessage) json.RawMessage {
 	if bytes.Equal(known, changed) {
 		return stored
+	}
+	if changed[0] == '[' {
+		return keepUnknownElements(stored, known, changed)
 	}
 	storedFields, knownFields, fields := fieldsOf(stored), fieldsOf(known), fieldsOf(changed)
 	if storedFields == nil || knownFields == nil || fields == nil {
@@ -73,6 +76,25 @@ func keepUnknown(stored, known, changed json.RawMessage) json.RawMessage {
 		}
 	}
 	merged, _ := json.Marshal(fields) // every part was parsed
+	return merged
+}
+
+func keepUnknownElements(stored, known, changed json.RawMessage) json.RawMessage {
+	var storedList, knownList, list []json.RawMessage
+	err := errors.Join(json.Unmarshal(stored, &storedList), json.Unmarshal(known, &knownList), json.Unmarshal(changed, &list))
+	if err != nil || len(storedList) != len(knownList) {
+		return changed
+	}
+	asStored := make(map[string]json.RawMessage, len(knownList))
+	for i, element := range knownList {
+		asStored[string(element)] = storedList[i]
+	}
+	for i, element := range list {
+		if kept := asStored[string(element)]; kept != nil {
+			list[i] = kept
+		}
+	}
+	merged, _ := json.Marshal(list) // every part was parsed
 	return merged
 }
 

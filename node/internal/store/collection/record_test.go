@@ -9,6 +9,7 @@ type sample struct {
 	Name  string         `json:"name,omitempty"`
 	Roles map[string]int `json:"roles,omitempty"`
 	Inner *sample        `json:"inner,omitempty"`
+	List  []sample       `json:"list,omitempty"`
 }
 
 func TestARewriteKeepsALaterReleasesFields(t *testing.T) {
@@ -19,6 +20,17 @@ func TestARewriteKeepsALaterReleasesFields(t *testing.T) {
 		return nil
 	})
 	if want := "\x02" + `{"inner":{"later":2,"name":"c"},"later":1,"roles":{"y":2}}`; string(got) != want {
+		t.Errorf("got %q and %v, want %q", got, err, want)
+	}
+}
+
+func TestARewriteOfAListKeepsALaterReleasesFieldsInTheOtherElements(t *testing.T) {
+	const stored = "\x02" + `{"list":[{"name":"a","later":1},{"name":"b","later":2}]}`
+	got, err := rewrite([]byte(stored), func(s *sample) error {
+		s.List = []sample{s.List[1], {Name: "c"}}
+		return nil
+	})
+	if want := "\x02" + `{"list":[{"name":"b","later":2},{"name":"c"}]}`; string(got) != want {
 		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
 }
