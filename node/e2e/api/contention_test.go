@@ -9,7 +9,6 @@ import (
 
 	"github.com/slugring/slugring/node/client"
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
-	"github.com/slugring/slugring/node/internal/store"
 )
 
 func TestConcurrentKeyCreatesAllSucceed(t *testing.T) {
@@ -41,10 +40,14 @@ func TestConcurrentKeyCreatesAllSucceed(t *testing.T) {
 }
 
 func TestConcurrentUnblocksOfAFullListAllSucceed(t *testing.T) {
-	atEachLevel(t, unblockConcurrently)
+	testcluster.Slow(t)
+	// Not parallel: each round at level 1 moves 1 MiB, and the other tests' nodes would starve it.
+	for _, level := range []string{"1", "2"} {
+		t.Run("level "+level, func(t *testing.T) { unblockConcurrently(t, "--hold-level="+level) })
+	}
 }
 
-func unblockConcurrently(t *testing.T, hold string, _ func(*store.Kind, string) string) {
+func unblockConcurrently(t *testing.T, hold string) {
 	const unblocks, callers = 48, 16
 	c := testcluster.Start(t, 3, hold)
 	full := c.Nodes[0].Server().Store().Level() == 1 // above it, the list's length costs an unblock nothing
