@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -134,6 +135,36 @@ func TestOneWrongClockPurgesNothing(t *testing.T) {
 	}
 	n.Clock.Advance(31 * duration.Day) // a majority has now passed both limits
 	awaitPurged(t, n, append(live, trashed...)...)
+}
+
+func TestOneWrongClockShortensNoRecordsLife(t *testing.T) {
+	t.Parallel()
+	c := testcluster.Start(t, 3)
+	n, wrong := c.Nodes[0], c.Nodes[1]
+	set(t, n, client.Settings{KeepAudit: "30d"})
+	wrong.Clock.Advance(-365 * duration.Day)
+	_, err := wrong.Admin().CreateKey(t.Context(), "made-by-a-slow-clock")
+	must(t, err)
+	testcluster.Eventually(t, func() error {
+		page, err := n.Server().Store().Scan(t.Context(), kv.Query{Prefix: store.AuditEntries.ListPrefix(""), Limit: 100, Level: 2})
+		must(t, err)
+		for _, entry := range page.Entries {
+			if expiry, data := store.CutExpiry(entry.Data); strings.Contains(string(data), "made-by-a-slow-clock") && time.Until(expiry) > 29*duration.Day {
+				return nil
+			}
+		}
+		return errors.New("no audit entry of the key lasts 30 days")
+	})
+
+	once := client.Create{Destination: secretURL, IdempotencyKey: "order-1"}
+	first, err := wrong.Admin().Create(t.Context(), once)
+	must(t, err)
+	wrong.Clock.Advance(2 * 365 * duration.Day)
+	for _, other := range []*testcluster.Node{n, wrong} {
+		if repeated, err := other.Admin().Create(t.Context(), once); err != nil || repeated.Slug != first.Slug {
+			t.Errorf("a repeat on %s gives %q and %v, want %q", other.Name, repeated.Slug, err, first.Slug)
+		}
+	}
 }
 
 func TestNothingIsPurgedWhileARestoreIsUnfinished(t *testing.T) {

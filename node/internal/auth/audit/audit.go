@@ -34,13 +34,14 @@ type Log struct {
 	cluster  *kv.Store
 	settings *settings.Settings
 	clock    *clock.Clock
+	median   *store.MedianClock
 	log      *slog.Logger
-	waiting  chan kv.Entry
+	waiting  chan kv.Entry // with no expiry yet
 }
 
 // New returns the list. Call Run too.
 func New(cluster *kv.Store, settings *settings.Settings, clock *clock.Clock, log *slog.Logger) *Log {
-	return &Log{cluster, settings, clock, log, make(chan kv.Entry, maxWaiting)}
+	return &Log{cluster, settings, clock, store.NewMedianClock(cluster, clock), log, make(chan kv.Entry, maxWaiting)}
 }
 
 // Record dates an entry, logs it and stores it. The action has taken place, so
@@ -63,12 +64,13 @@ func (l *Log) prepare(entry client.AuditEntry) (_ kv.Entry, ok bool) {
 	entry.At, entry.Target, entry.Detail = l.clock.Now().Truncate(time.Microsecond), printable(entry.Target), printable(entry.Detail)
 	l.log.Info("audit", "action", entry.Action, "by", entry.By, "target", entry.Target, "detail", entry.Detail, "address", entry.Address)
 	data, _ := json.Marshal(entry) // no field can fail
-	keep := min(time.Duration(l.settings.Get().KeepAudit), forever)
 	return kv.Entry{
 		Key:   store.AuditEntries.Key(fmt.Sprintf("%016x%.8s", math.MaxInt64-entry.At.UnixMicro(), rand.Text())),
-		Value: kv.Value{Data: store.WithExpiry(entry.At.Add(keep), data)},
-	}, keep > 0 && l.cluster.Level() >= store.AuditEntries.Level
+		Value: kv.Value{Data: data},
+	}, l.keep() > 0 && l.cluster.Level() >= store.AuditEntries.Level
 }
+
+func (l *Log) keep() time.Duration { return min(time.Duration(l.settings.Get().KeepAudit), forever) }
 
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -80,9 +82,10 @@ func printable(text string) string {
 }
 
 func (l *Log) write(ctx context.Context, register kv.Entry) error {
+	expiry := l.median.Now(ctx).Add(l.keep())
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	if _, err := l.cluster.Create(ctx, register.Key, register.Data); !errors.Is(err, kv.ErrTaken) {
+	if _, err := l.cluster.Create(ctx, register.Key, store.WithExpiry(expiry, register.Data)); !errors.Is(err, kv.ErrTaken) {
 		return err
 	}
 	return nil // by an earlier try

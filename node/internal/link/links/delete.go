@@ -25,7 +25,7 @@ func (s *Service) trash(ctx context.Context, caller auth.Caller, owned link.Link
 			return l.Tombstone(), nil
 		}
 		l.DeletedBy = caller.Principal
-		return l.InTrash(s.purger.Now(ctx)), nil
+		return l.InTrash(s.median.Now(ctx)), nil
 	})
 }
 

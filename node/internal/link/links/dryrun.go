@@ -23,7 +23,7 @@ type DryRun struct{ service *Service }
 func (s *Service) NewDryRun() DryRun {
 	var drawn atomic.Int64
 	return DryRun{&Service{
-		store: s.store, rules: s.rules, blocked: s.blocked, domains: s.domains, clock: s.clock, teams: s.teams, gates: Gates{KnowsCountries: s.gates.KnowsCountries},
+		store: s.store, rules: s.rules, blocked: s.blocked, domains: s.domains, clock: s.clock, median: s.median, teams: s.teams, gates: Gates{KnowsCountries: s.gates.KnowsCountries},
 		registers: &overlay{read: s.registers.Read, written: map[string]kv.Value{}},
 		draw:      func(string) (string, error) { return placeholderPrefix + strconv.FormatInt(drawn.Add(1), 10), nil },
 	}}

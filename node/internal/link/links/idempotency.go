@@ -116,7 +116,7 @@ func (s *Service) Agree(ctx context.Context, caller auth.Caller, once Idempotenc
 	if err != nil {
 		return err
 	}
-	now := s.clock.Now()
+	now := s.median.Now(ctx)
 	value, err := s.registers.Update(ctx, request.registerKey(), func(current kv.Value) ([]byte, error) {
 		// At level 1 nothing is dropped, so an expired register may still be there.
 		if expiry, _ := store.CutExpiry(current.Data); now.Before(expiry) {
@@ -243,7 +243,7 @@ func (s *Service) createAtAgreedSlug(ctx context.Context, who claimant, t *ticke
 		if err != nil {
 			return Created{}, err
 		}
-		if drawn, err = s.movePointer(ctx, t.secret.registerKey(), drawn, store.WithExpiry(s.clock.Now().Add(repeatsWithin), []byte(slug))); err != nil {
+		if drawn, err = s.movePointer(ctx, t.secret.registerKey(), drawn, store.WithExpiry(s.median.Now(ctx).Add(repeatsWithin), []byte(slug))); err != nil {
 			return Created{}, err
 		}
 		_, agreed := store.CutExpiry(drawn.Data)

@@ -32,6 +32,7 @@ type Service struct {
 	blocked  *blocklist.List
 	domains  *domain.Registry
 	clock    *clock.Clock
+	median   *store.MedianClock
 	gates    Gates
 	purger   *purge.Purger // nil in a DryRun
 	history  history.Archive
@@ -55,10 +56,11 @@ type registers interface {
 }
 
 // NewService returns a service that generates no slug until SetSequence.
-func NewService(store *kv.Store, rules *input.Rules, blocked *blocklist.List, domains *domain.Registry, clock *clock.Clock, purger *purge.Purger, gates Gates) *Service {
-	s := &Service{store: store, rules: rules, blocked: blocked, domains: domains, clock: clock, gates: gates, purger: purger, registers: store}
+func NewService(cluster *kv.Store, rules *input.Rules, blocked *blocklist.List, domains *domain.Registry, clock *clock.Clock, purger *purge.Purger, gates Gates) *Service {
+	s := &Service{store: cluster, rules: rules, blocked: blocked, domains: domains, clock: clock, gates: gates, purger: purger, registers: cluster}
+	s.median = store.NewMedianClock(cluster, clock)
 	s.draw = s.drawFromDeck
-	s.history = history.NewArchive(store)
+	s.history = history.NewArchive(cluster)
 	purger.Add(s.history)
 	purger.Add(aliasEraser{s})
 	return s

@@ -88,7 +88,7 @@ func (c *cleaner) waitsAfter(ctx context.Context, restore Restore) (bool, error)
 		return false, err
 	}
 	if restore != c.restore || c.seenSince.IsZero() {
-		c.restore, c.seenSince = restore, c.sweeper.Purger.Now(ctx)
+		c.restore, c.seenSince = restore, c.sweeper.Purger.clock.Now(ctx)
 	}
 	return now.Sub(c.seenSince) < c.AfterRestore, nil
 }

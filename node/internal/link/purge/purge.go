@@ -20,6 +20,7 @@ import (
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/clock"
 	"github.com/slugring/slugring/node/internal/link"
+	"github.com/slugring/slugring/node/internal/store"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -45,18 +46,16 @@ type Step interface {
 // Purger purges links.
 type Purger struct {
 	store *kv.Store
-	clock *clock.Clock
+	clock *store.MedianClock
 	steps []Step
 
-	purged     atomic.Uint64
-	running    sync.Map   // the keys of the jobs that purgeAll is at
-	correcting sync.Mutex // guards correction, and is held while the members are asked
-	correction correction
+	purged  atomic.Uint64
+	running sync.Map // the keys of the jobs that purgeAll is at
 }
 
 // New returns a purger with no steps.
-func New(store *kv.Store, clock *clock.Clock) *Purger {
-	return &Purger{store: store, clock: clock}
+func New(cluster *kv.Store, own *clock.Clock) *Purger {
+	return &Purger{store: cluster, clock: store.NewMedianClock(cluster, own)}
 }
 
 // Add adds a step to every purge. Call it before the node serves.
