@@ -26,6 +26,8 @@ type sqlStatements struct {
 	sqlScanner
 	columns map[string][]string // by table
 	visit   func(sqlRow) error
+	// hasRoutines means that a trigger or the like has come. An INSERT in its body is no row, and may follow any word.
+	hasRoutines bool
 }
 
 func (s *sqlStatements) read() error {
@@ -37,6 +39,8 @@ func (s *sqlStatements) read() error {
 			if err := s.insert(); err != nil {
 				return err
 			}
+		case s.token.is("("):
+			s.stray()
 		}
 		s.skipStatement()
 	}
@@ -45,7 +49,18 @@ func (s *sqlStatements) read() error {
 
 func (s *sqlStatements) skipStatement() {
 	for s.token.kind != sqlEnd && !s.token.is(";") {
+		if s.token.is("into") {
+			s.stray()
+		}
+		s.hasRoutines = s.hasRoutines || slices.ContainsFunc([]string{"trigger", "procedure", "function", "event"}, s.token.is)
 		s.advance()
+	}
+}
+
+// stray ends the reading where passing over the rest of a statement could lose rows.
+func (s *sqlStatements) stray() {
+	if s.err == nil && !s.hasRoutines {
+		s.err = fmt.Errorf("line %d: the SQL dump has %.40q out of place; look before it for stray text, or a missing comma or semicolon", s.token.line, s.token.text)
 	}
 }
 
@@ -139,10 +154,13 @@ func (s *sqlStatements) insert() error {
 		}
 		line = row.line
 	}
-	if s.token.kind == sqlEnd {
+	switch {
+	case s.token.kind == sqlEnd:
 		s.cutOff(line)
-	} else if s.token.is("(") {
+	case s.token.is("("):
 		return fmt.Errorf("line %d: a comma is missing between two rows of the SQL dump", s.token.line)
+	case !slices.ContainsFunc([]string{";", "on", "as", "returning"}, s.token.is):
+		s.stray()
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 type tokenKind int
@@ -66,6 +68,20 @@ func (s *sqlScanner) skip(wanted byte) (ok bool) {
 	return ok
 }
 
+// skipWideSpace reads a no-break space, as a web page leaves it, or the byte-order mark of a dump that was joined on.
+func (s *sqlScanner) skipWideSpace() bool {
+	if s.peek() < utf8.RuneSelf {
+		return false
+	}
+	ahead, _ := s.text.Peek(utf8.UTFMax) // the next read meets the error too
+	r, size := utf8.DecodeRune(ahead)
+	if r != '\ufeff' && !unicode.IsSpace(r) {
+		return false
+	}
+	_, _ = s.text.Discard(size) // it is in the buffer
+	return true
+}
+
 func (s *sqlScanner) keep(b byte) {
 	if len(s.buffer) < maxRowBytes {
 		s.buffer = append(s.buffer, b)
@@ -83,6 +99,9 @@ func (s *sqlScanner) cutOff(line int) {
 // advance moves to the next token, past white space and comments.
 func (s *sqlScanner) advance() {
 	for {
+		if s.skipWideSpace() {
+			continue
+		}
 		b, ok := s.byte()
 		s.token, s.buffer = sqlToken{line: s.line + 1}, s.buffer[:0]
 		switch {
@@ -116,7 +135,7 @@ func isWordByte(b byte) bool {
 
 // word also reads 0x6869, which is how dumps write the text of a binary column.
 func (s *sqlScanner) word(first byte) {
-	for s.keep(first); isWordByte(s.peek()); {
+	for s.keep(first); !s.skipWideSpace() && isWordByte(s.peek()); {
 		b, _ := s.byte()
 		s.keep(b)
 	}

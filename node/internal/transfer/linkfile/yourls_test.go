@@ -39,6 +39,22 @@ func TestADamagedDumpIsNamed(t *testing.T) {
 		"line 11: the row has 2 values and its table 6 columns", "line 12: the row's value 2 is an SQL expression…")
 }
 
+func TestNoRowsArePassedOverInSilence(t *testing.T) {
+	const a, b = "INSERT INTO url (keyword, url) VALUES ('a','a.test')", "INSERT INTO url (keyword, url) VALUES ('b','b.test')"
+	for _, rest := range []string{
+		"\n" + b, ";\nWarning: something\n" + b, ";\n\x1b[31m" + b, ";\n('b','b.test')", "\n.('b','b.test')",
+		";CREATE TABLE t (c int)\n" + b, " ON DUPLICATE KEY UPDATE url=url\n" + b, ";\nLOAD DATA INFILE 'f' INTO TABLE url",
+	} {
+		expect(t, a+rest+";", fmt.Sprintf("stopped: line %d: the SQL dump has …", 1+strings.Count(rest, "\n")))
+	}
+	for _, rest := range []string{
+		";\n\ufeff" + b, ";" + strings.ReplaceAll(b, " ", "\u00a0"), " AS new ON DUPLICATE KEY UPDATE url=new.url;" + b,
+		";\nDELIMITER $$\nCREATE TRIGGER t AFTER INSERT ON url FOR EACH ROW BEGIN SET @a=1; IF @a THEN INSERT INTO seen VALUES (1); END IF; END\n$$\nDELIMITER ;\n" + b,
+	} {
+		expect(t, a+rest+";", "a > a.test", "b > b.test")
+	}
+}
+
 func TestLinksThatAPluginClosedStayOut(t *testing.T) {
 	links := "INSERT INTO `go_url` VALUES " + twoLinks
 	password := `INSERT INTO go_options VALUES (7,'matthew_pwprotection','{\"a\":\"hash\"}'),(8,'active_plugins','a:1:{i:0;s:15:\"gate/plugin.php\";}');` + "\n"
