@@ -30,5 +30,10 @@ func ParseEmail(given string) (string, error) {
 	if err != nil || strings.ContainsFunc(local, unusual) || len(local)+1+len(domain) > maxEmailBytes {
 		return "", invalid
 	}
-	return strings.ToLower(local) + "@" + domain, nil
+	// Without its quotes, or with its domain mapped, it may be no address, and then nobody could name the account again.
+	email := strings.ToLower(local) + "@" + domain
+	if _, err := mail.ParseAddress(email); err != nil {
+		return "", invalid
+	}
+	return email, nil
 }

@@ -7,6 +7,7 @@ func TestParseEmail(t *testing.T) {
 		" Name+Tag@Example.COM\n": "name+tag@example.com", "A Name <a@example.com>": "a@example.com", "mailto:a@example.com": "a@example.com",
 		"o'name@bücher.example": "o'name@xn--bcher-kva.example", "root@localhost": "root@localhost",
 		"": "", "name": "", "a@": "", "a@b@example.com": "", `"a@b"@example.com`: "", "a@example.com, b@example.com": "", "a@exa mple.com": "",
+		`"a..b"@example.com`: "", `".a"@example.com`: "", "a@example.com。": "", "a@\u00ad": "",
 		"\u212aey@example.com": "", // the Kelvin sign, whose lower case is k
 	} {
 		if got, err := ParseEmail(given); got != want || (err == nil) != (want != "") {
