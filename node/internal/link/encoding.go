@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link/record"
@@ -98,7 +100,7 @@ func Decode(name Name, value kv.Value) (l Link, err error) {
 
 func decodeFormat2(data []byte) (Link, error) {
 	var r record.Link
-	if err := r.UnmarshalVT(data[2:]); err != nil || r.Level < 2 {
+	if err := r.UnmarshalVT(data[2:]); err != nil || r.Level < 2 || !wellFormed(data[2:]) {
 		return Link{}, ErrCorrupt
 	}
 	if r.Level > kv.MaxLevel {
@@ -117,6 +119,18 @@ func decodeFormat2(data []byte) (Link, error) {
 	}
 	l.takeAdditions(&r)
 	return l, nil
+}
+
+// wellFormed refuses the damage that UnmarshalVT lets through and skim does not. Such a link would redirect, and no search would find it.
+func wellFormed(message []byte) bool {
+	for len(message) > 0 {
+		_, _, size := protowire.ConsumeField(message)
+		if size < 0 {
+			return false
+		}
+		message = message[size:]
+	}
+	return true
 }
 
 // LevelOf returns the level that a record names, which may be above this build's. One that names none is of level 1.

@@ -2,8 +2,12 @@ package link
 
 import (
 	"bytes"
+	"math/rand/v2"
+	"net/url"
+	"reflect"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/client"
@@ -40,6 +44,46 @@ func FuzzRecordOfLevel2(f *testing.F) {
 		again, err := Decode(l.Name, kv.Value{Data: first.Encode()})
 		if err != nil || !bytes.Equal(again.Encode(), first.Encode()) || again.Destination != first.Destination || again.Concealed() != first.Concealed() {
 			t.Fatalf("%+v came back as %+v, %v", first, again, err)
+		}
+	})
+}
+
+// FuzzSkim lets skim take a record that Decode refuses, since it does not look into the fields that lists ignore.
+func FuzzSkim(f *testing.F) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 20 {
+		before, l := randomLink(random), randomLink(random)
+		f.Add(before.Encode(), l.Encode())
+	}
+	f.Add([]byte{}, []byte("\x02\x00\x08\x02\xeb0\xc40"))       // a group that ends under another number
+	f.Add([]byte{}, []byte("\x02\x00\x08\x82\x80\x80\x80\x10")) // a level of over 32 bits
+	f.Fuzz(func(t *testing.T, before, data []byte) {
+		name := Name{Slug: "s"}
+		var skimmed Link
+		skimmed.skim(name.Key(), before) // a pass uses one Link for all records
+		ok := skimmed.skim(name.Key(), data)
+		if want, err := Decode(name, kv.Value{Data: data}); err == nil && (!ok || !reflect.DeepEqual(listed(skimmed), listed(want))) {
+			t.Fatalf("skim says %t and %v, and Decode %v", ok, listed(skimmed), listed(want))
+		}
+	})
+}
+
+func FuzzSearchShortcuts(f *testing.F) {
+	for _, text := range []string{"Plain", "Größe´s Œuvre", "ΟΔΟΣ İı", "τῷ ᾠδή", "е\u0308 ﬁ 漢字", "a%20b%C3%A9", "100%", "한\u200b글"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if want, err := url.PathUnescape(text); err == nil && string(appendUnescaped(nil, text)) != want {
+			t.Fatalf("unescaped as %q, want %q", appendUnescaped(nil, text), want)
+		}
+		if !utf8.ValidString(text) {
+			return
+		}
+		if got, want := appendSearchFold(nil, text), searchFold(text); string(got) != want {
+			t.Fatalf("%+q is folded as %+q, want %+q", text, got, want)
+		}
+		if l := (Link{Options: Options{Title: text}}); !l.Matches(Filter(text)) {
+			t.Fatalf("a search for %+q misses the link with that title", text)
 		}
 	})
 }

@@ -151,6 +151,9 @@ func searchFold(text string) string {
 	// NFKD would turn an acute accent that stands for an apostrophe into a space.
 	decomposed := norm.NFKD.String(strings.ReplaceAll(text, "´", "'"))
 	return plainForms.Replace(fold(strings.Map(func(r rune) rune {
+		if r == '\u0345' { // the iota under ῳ, which a Filter has made a letter already
+			return 'ι'
+		}
 		if r >= utf8.RuneSelf && (isAccent(r) || input.IsInvisible(r)) {
 			return -1
 		}

@@ -91,7 +91,7 @@ func (l *Link) skimFormat2(message []byte) bool {
 			l.MaxVisits, _ = protowire.ConsumeVarint(value)
 		}
 	}
-	return level >= 2 && level <= kv.MaxLevel
+	return uint32(level) >= 2 && uint32(level) <= kv.MaxLevel // the field has 32 bits
 }
 
 func (l *Link) skimText(field protowire.Number, text string) {

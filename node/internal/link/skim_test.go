@@ -26,13 +26,15 @@ func randomLink(random *rand.Rand) Link {
 	return l
 }
 
+// listed returns the fields that skim reads.
+func listed(l Link) []any {
+	return []any{l.Name, l.ID, l.CreatedAt, l.Destination, l.ExpiresAt, l.Owner, l.Title, fmt.Sprintf("%q %q", l.Tags, l.Aliases), l.Renamed, l.Team, l.Deleted, l.DeletedAt, l.MaxVisits}
+}
+
 func TestSkimReadsWhatDecodeReads(t *testing.T) {
 	seed := rand.Uint64()
 	t.Log("seed", seed)
 	random := rand.New(rand.NewPCG(seed, 0))
-	listed := func(l Link) []any {
-		return []any{l.Name, l.ID, l.CreatedAt, l.Destination, l.ExpiresAt, l.Owner, l.Title, fmt.Sprint(l.Tags, l.Aliases), l.Renamed, l.Team, l.Deleted, l.DeletedAt, l.MaxVisits}
-	}
 	var skimmed Link // used again, as in a pass
 	for range 2000 {
 		l := randomLink(random)
