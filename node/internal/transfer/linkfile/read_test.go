@@ -229,6 +229,11 @@ func FuzzRead(f *testing.F) {
 	f.Add(`{"data":{"links":[{"url":"a","tags":[{}]}]},"total":1}`)
 	f.Add("{\"url\":1}\n")
 	f.Add("https://a.test\r")
+	f.Add(urlTable + "INSERT INTO `go_url` VALUES " + twoLinks)
+	f.Add(`INSERT INTO log VALUES (1,'2024-06-01 10:16:00','a','https://n.test','curl/8','','de');/* c */` +
+		`INSERT INTO options VALUES (7,'matthew_pwprotection','{\"b\":1}');INSERT INTO url (keyword,url) VALUES (0x61,UNHEX('62')),('b','c');`)
+	f.Add(`{"Short":"a","Long":"https://a.test/{{.Path}}","Created":"2024-06-01T10:16:00Z","LastEdit":"2024-06-01T10:16:00Z","Owner":"o"}`)
+	f.Add("slug,url,password,max visits,rules,geo\na,a.test,no,3,\"[{\"\"if\"\":{\"\"system\"\":[\"\"ios\"\"]},\"\"destination\"\":\"\"b.test\"\"}]\",{}\n")
 	f.Fuzz(func(t *testing.T, file string) {
 		previous := 1
 		_ = Read(strings.NewReader(file), Options{Note: func(string) {}}, func(row Row) error {
