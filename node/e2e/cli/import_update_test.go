@@ -115,6 +115,26 @@ func TestAnEditedExportUpdatesItsLinks(t *testing.T) {
 		Expect(t, http.StatusOK, `"updated":1`, "changes its hasPassword")
 }
 
+func TestAnUpdateWithoutItsDomainColumnLeavesOtherDomainsAlone(t *testing.T) {
+	t.Parallel()
+	node := testcluster.Start(t, 1).Nodes[0]
+	admin := adminOf(t, node)
+	admin.run("domain", "add", "brand.example").expect(0)
+	admin.run("shorten", "https://example.com/main", "--slug=sale").expect(0)
+	admin.run("shorten", "https://example.com/brand", "--slug=sale", "--domain=brand.example").expect(0)
+	edited := admin.sheet()
+	column := slices.Index(edited[0], "domain")
+	for i, row := range edited {
+		edited[i] = slices.Delete(row, column, column+1)
+	}
+	admin.pipe(edited.saved(), "import", "-", "--update").expect(1, "updated 0; 1 there already; 1 left out", "on brand.example, but the file has no column domain")
+	must(t, node.Leads("sale", "https://example.com/main"))
+
+	brand := edited[:2]
+	brand.set("sale", "title", "New")
+	admin.pipe(brand.saved(), "import", "-", "--update", "--domain=brand.example").expect(0, "updated 1")
+}
+
 func TestADumpOfYOURLSBringsDatedClicks(t *testing.T) {
 	t.Parallel()
 	testcluster.Slow(t)

@@ -28,21 +28,37 @@ type hosts struct {
 	noted   int
 }
 
-func (h *hosts) place(ctx context.Context, row *linkfile.Row) error {
+func (h *hosts) place(ctx context.Context, row *linkfile.Row) (err error) {
 	given := cmp.Or(h.Domain, row.Domain)
-	domain, known := h.domains[given]
-	if !known && given != "" && row.Problem == nil {
-		if len(h.domains) == maxHosts {
-			return fmt.Errorf("the file names over %d domains; split it, or choose one with --domain", maxHosts)
-		}
-		var err error
-		if domain, err = h.find(ctx, given, row.MainDomain); err != nil {
-			return err
-		}
+	if row.Problem != nil {
+		row.Link.Domain = h.domains[given]
+		return nil
+	}
+	if given != "" || !h.Update {
+		row.Link.Domain, err = h.domainOf(ctx, given, row.MainDomain)
+		return err
+	}
+	// With its column removed, a domain's row would overwrite the default domain's link with the same slug.
+	domain, err := h.domainOf(ctx, row.LinkHost, true)
+	if row.Link.Domain = ""; domain != "" {
+		row.Problem = fmt.Errorf("its short link is on %s, but the file has no column domain; put that back, or name the domain with --domain", domain)
+	}
+	return err
+}
+
+// domainOf is find, once for each host.
+func (h *hosts) domainOf(ctx context.Context, given string, isMain bool) (string, error) {
+	if domain, known := h.domains[given]; known || given == "" {
+		return domain, nil
+	}
+	if len(h.domains) == maxHosts {
+		return "", fmt.Errorf("the file names over %d domains; split it, or choose one with --domain", maxHosts)
+	}
+	domain, err := h.find(ctx, given, isMain)
+	if err == nil {
 		h.domains[given] = domain
 	}
-	row.Link.Domain = domain
-	return nil
+	return domain, err
 }
 
 func (h *hosts) find(ctx context.Context, given string, isMain bool) (domain string, err error) {

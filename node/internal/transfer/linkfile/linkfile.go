@@ -35,6 +35,8 @@ type Row struct {
 	Domain string
 	// OwnDomain or MainDomain is set where it is known whether Domain was a further one of its service, or the main one.
 	OwnDomain, MainDomain bool
+	// LinkHost is the host of the short link, in a table that slugring exported and that lacks the column domain.
+	LinkHost string
 	// Past is nil unless the link's visits have dates.
 	Past *Past
 	// Omitted has the JSON names of the link's fields that the file has no column for.

@@ -36,6 +36,9 @@ func (r *reading) links(line int, values record, notes ...string) error {
 		layout: values.layout, deniesPassword: values.deniesPassword(), underBasePath: values.source.basePath && slugs[0] != "",
 	}
 	row.OwnDomain = values.source.verbatim && row.Domain != "" && row.Domain != client.DefaultDomain
+	if values.source.verbatim && !values.fromJSON && !values.has(domain) {
+		row.LinkHost, _ = splitShortLink(values.get(shortLink))
+	}
 	var slugNote string
 	if slugs[0], slugNote = values.exportedSlug(slugs[0]); slugNote != "" {
 		notes = append(notes, slugNote)
