@@ -47,3 +47,14 @@ func TestRulesAndGatesHoldOnADomainAndUnderEverySpelling(t *testing.T) {
 	expectCode(t, onDomain(request{Path: "/docs"}), http.StatusGone, code.LinkExpired)
 	expectCode(t, create(n, `{"url":"example.com","fallbackUrl":"https://`+host+`/docs"}`), http.StatusBadRequest, code.DestinationShortLink)
 }
+
+func TestAFallbackTakesAForwardedPathOnlyWhereItAsksForIt(t *testing.T) {
+	t.Parallel()
+	n := behindProxy(t)
+	for slug, fallback := range map[string]string{"asks": target + "?was={path}", "plain": target} {
+		n.Create(admin, client.Create{Destination: target, Slug: slug, ForwardPath: true, StartsAt: "2999-01-01", FallbackURL: fallback})
+	}
+	for path, want := range map[string]string{"/asks/a&b": "?was=a%26b", "/asks": "?was=", "/asks/a%5Cb": "?was=", "/plain/a": ""} {
+		expectRedirect(t, n.Do(request{Method: http.MethodGet, Path: path}), http.StatusFound, target+want)
+	}
+}

@@ -307,3 +307,27 @@ func TestAnAnonymousChangeHasTheAuthorThatItsHistoryHas(t *testing.T) {
 		t.Errorf("the link was made by %q", by)
 	}
 }
+
+func TestARenamedLinkHasItsNewSlugInEventsAndVisits(t *testing.T) {
+	t.Parallel()
+	node := testcluster.Start(t, 1, "--viral-rate=2").Nodes[0]
+	hook := subscribe(t, node, client.LinkClicked, client.LinkViral)
+	node.Create(testcluster.AdminToken, client.Create{Destination: "https://example.com/sale", Slug: "old"})
+	_, err := node.Admin().Rename(t.Context(), "old", "new")
+	must(t, err)
+	for _, slug := range []string{"old", "new"} {
+		node.Do(testcluster.Request{Method: http.MethodGet, Path: "/" + slug, Header: map[string]string{"User-Agent": "curl/8.5.0"}}).Expect(t, http.StatusFound)
+	}
+	for _, event := range hook.await(3) {
+		if !strings.Contains(string(event.Data), `"slug":"new"`) {
+			t.Errorf("%s has %s", event.Type, event.Data)
+		}
+	}
+	testcluster.Eventually(t, func() error {
+		rows := node.Do(testcluster.Request{Method: http.MethodGet, Path: "/api/v1/links/new/visits", Token: testcluster.AdminToken})
+		if strings.Count(string(rows.Body), `"slug":"new"`) != 2 {
+			return fmt.Errorf("the visits are %s", rows.Body)
+		}
+		return nil
+	})
+}

@@ -129,13 +129,18 @@ func appendEscaped(location []byte, path, safe string) []byte {
 
 // Divert sends a visit that found no link to one of its domain's own addresses, with the visit's path in place of each placeholder.
 func Divert(request *fasthttp.RequestCtx, destination string) {
-	location := []byte(destination)
-	if at, _ := findPlaceholder(destination, 0); at >= 0 {
-		path, refused := forwardedPath(view(request.URI().PathOriginal()), 1)
-		if refused != nil {
-			path = ""
-		}
-		location = withPath(nil, destination, path)
+	redirectUncached(request, fasthttp.StatusFound, fillPlaceholders(destination, view(request.URI().PathOriginal()), 1))
+}
+
+// fillPlaceholders is for a page that a visitor gets in place of a link's destination. It
+// appends no path where there is no placeholder, and takes one that cannot be forwarded as empty.
+func fillPlaceholders(destination, raw string, segments int) []byte {
+	if at, _ := findPlaceholder(destination, 0); at < 0 {
+		return []byte(destination)
 	}
-	redirectUncached(request, fasthttp.StatusFound, location)
+	path, refused := forwardedPath(raw, segments)
+	if refused != nil {
+		path = ""
+	}
+	return withPath(nil, destination, path)
 }

@@ -29,7 +29,7 @@ func (h *Handler) servePixel(request *fasthttp.RequestCtx, site *domain.Site, ra
 	switch {
 	case request.IsHead(), visitor.IsPrefetch(&request.Request.Header):
 	case err == nil:
-		h.config.Recorder.Record(request, found.name, target.ID, destinationID(target))
+		h.config.Recorder.Record(request, found.name, view(target.Renamed), target.ID, destinationID(target))
 	case errors.Is(err, errNotFound):
 		h.config.Recorder.RecordMiss(request, site.Domain)
 	}

@@ -213,7 +213,7 @@ func (h *Handler) serveByPlan(request *fasthttp.RequestCtx, found match, raw str
 	if err == nil {
 		err = h.admit(request, &plan, found, raw, target)
 	}
-	if fallback := h.fallback(&plan, err); fallback != nil {
+	if fallback := h.fallback(&plan, found, raw, target, err); fallback != nil {
 		redirectUncached(request, http.StatusFound, fallback)
 		return nil
 	}
@@ -228,11 +228,18 @@ func (h *Handler) serveByPlan(request *fasthttp.RequestCtx, found match, raw str
 }
 
 // fallback returns where a visit that was refused goes instead, if anywhere.
-func (h *Handler) fallback(plan *rule.Plan, refused error) []byte {
-	if len(plan.Fallback) > 0 && (errors.Is(refused, errNotStarted) || errors.Is(refused, errExpired)) && !h.blocks(plan.Fallback) {
-		return plan.Fallback
+func (h *Handler) fallback(plan *rule.Plan, found match, raw string, target *resolve.Target, refused error) []byte {
+	if !errors.Is(refused, errNotStarted) && !errors.Is(refused, errExpired) || !h.hasFallback(plan) {
+		return nil
 	}
-	return nil
+	if target.ForwardPath {
+		return fillPlaceholders(view(plan.Fallback), raw, found.segments)
+	}
+	return plan.Fallback
+}
+
+func (h *Handler) hasFallback(plan *rule.Plan) bool {
+	return len(plan.Fallback) > 0 && !h.blocks(plan.Fallback)
 }
 
 func redirectUncached(request *fasthttp.RequestCtx, status int, destination []byte) {

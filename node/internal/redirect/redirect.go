@@ -50,7 +50,8 @@ var (
 // Recorder counts visits.
 type Recorder interface {
 	// Record is told of each GET or POST that was redirected. It must neither block nor keep the name or any of the request's bytes.
-	Record(request *fasthttp.RequestCtx, name link.Name, id uint64, destination visitor.DestinationID)
+	// renamed is as link.Link.Renamed, and must not be kept either.
+	Record(request *fasthttp.RequestCtx, name link.Name, renamed string, id uint64, destination visitor.DestinationID)
 	// RecordMiss is likewise told of each GET that found no link.
 	RecordMiss(request *fasthttp.RequestCtx, domain string)
 }
@@ -133,7 +134,7 @@ func (h *Handler) redirect(request *fasthttp.RequestCtx, found match, target *re
 	var buffer [32]byte
 	header.SetCanonical([]byte(fasthttp.HeaderCacheControl), appendCacheControl(buffer[:0], header.StatusCode(), target, h.config.Clock.At(request.Time())))
 	if !request.IsHead() {
-		h.config.Recorder.Record(request, found.name, target.ID, destinationID(target))
+		h.config.Recorder.Record(request, found.name, view(target.Renamed), target.ID, destinationID(target))
 	}
 }
 

@@ -32,7 +32,7 @@ func (h *Handler) Find(request *fasthttp.RequestCtx, site *domain.Site, path str
 	if err == nil && h.usedUp(&plan, target.ID) {
 		err = errExpired
 	}
-	if fallback := h.fallback(&plan, err); fallback != nil {
+	if fallback := h.fallback(&plan, found, raw, &target, err); fallback != nil {
 		return Sight{Name: found.name, Destination: string(fallback)}, nil
 	}
 	if err == nil && plan.Concealed() {

@@ -24,7 +24,7 @@ func (h *Handler) Try(l link.Link, trial client.Trial) (result client.TrialResul
 	var plan rule.Plan
 	plan.Load(l.AppendPlan(nil))
 	closed := func(outcome string) client.TrialResult {
-		if h.fallback(&plan, errExpired) != nil {
+		if h.hasFallback(&plan) {
 			return client.TrialResult{Outcome: "fallback", Destination: l.FallbackURL}
 		}
 		return client.TrialResult{Outcome: outcome}

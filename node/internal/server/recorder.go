@@ -23,7 +23,7 @@ func (n *Node) newRecorder(visitors *visitor.Describer) *visitRecorder {
 	return &visitRecorder{visitors, n.identifier, n.counter, n.webhooks}
 }
 
-func (r *visitRecorder) Record(request *fasthttp.RequestCtx, name link.Name, id uint64, destination visitor.DestinationID) {
+func (r *visitRecorder) Record(request *fasthttp.RequestCtx, name link.Name, renamed string, id uint64, destination visitor.DestinationID) {
 	visit := clicks.Visit{Link: id, Slug: name.Slug, At: request.Time()}
 	if name.Domain != "" {
 		var room [256]byte
@@ -33,8 +33,14 @@ func (r *visitRecorder) Record(request *fasthttp.RequestCtx, name link.Name, id 
 	var buffer [visitor.MaxTraitsBytes]byte
 	if visit.Traits, visit.Bot = r.visitors.Describe(buffer[:0], request); !visit.Bot && r.counter.Combines() {
 		if r.webhooks.WantsClicks() {
+			shown := visit.Slug
+			if renamed != "" {
+				var room [256]byte
+				compact := link.Name{Domain: name.Domain, Slug: renamed}.AppendCompact(room[:0])
+				shown = unsafe.String(&compact[0], len(compact))
+			}
 			r.webhooks.Clicked(webhook.Click{
-				At: visit.At, Name: visit.Slug, Traits: visit.Traits,
+				At: visit.At, Name: shown, Traits: visit.Traits,
 				Destination: request.Response.Header.Peek(fasthttp.HeaderLocation), Query: request.URI().QueryString(),
 			})
 		}

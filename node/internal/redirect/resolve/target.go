@@ -15,6 +15,7 @@ import (
 type Target struct {
 	Destination  []byte // until the target is used again
 	Plan         []byte // for rule.Plan.Load, or nil for a plain link; it lasts as Destination does
+	Renamed      []byte // as link.Link.Renamed; it lasts as Destination does
 	ID           uint64 // as link.Link.ID
 	Status       uint16
 	ForwardQuery bool
@@ -70,12 +71,16 @@ func (t *Target) read(value kv.Value) error {
 	opening := slices.IndexFunc(openings[:], func(opening string) bool { return strings.HasPrefix(l.Destination, opening) })
 	flags := byte(slices.Index(statuses, l.RedirectStatus)) | byte(opening)<<openingShift |
 		flag(forwardsQuery, l.ForwardQuery) | flag(isDeleted, l.Deleted)
-	record := t.appendHead(flags, flag(forwardsPath, l.ForwardPath)|flag(hasAliases, len(l.Aliases) > 0)|flag(hasPlan, !l.IsPlain()), l.ID, l.Version, expiresAt)
+	traits := flag(forwardsPath, l.ForwardPath) | flag(hasAliases, len(l.Aliases) > 0) | flag(hasPlan, !l.IsPlain()) | flag(isRenamed, l.Renamed != "")
+	record := t.appendHead(flags, traits, l.ID, l.Version, expiresAt)
 	if len(l.Aliases) > 0 {
 		record = appendAliases(record, l.Aliases)
 	}
 	if !l.IsPlain() {
 		record = protowire.AppendBytes(record, l.AppendPlan(nil))
+	}
+	if l.Renamed != "" {
+		record = protowire.AppendString(record, l.Renamed)
 	}
 	t.parse(append(record, l.Destination[len(openings[opening]):]...))
 	return nil
@@ -103,6 +108,7 @@ const (
 	isAlias
 	isCaseAlias
 	hasPlan
+	isRenamed
 )
 
 var (
@@ -128,6 +134,9 @@ func (t *Target) parse(record []byte) {
 	}
 	if t.Plan = nil; traits&hasPlan != 0 {
 		t.Plan, rest = cutSized(rest)
+	}
+	if t.Renamed = nil; traits&isRenamed != 0 {
+		t.Renamed, rest = cutSized(rest)
 	}
 	t.Destination = append(append(t.Destination[:0], openings[flags>>openingShift&twoBits]...), rest...)
 	t.ID, t.Status = binary.LittleEndian.Uint64(record[5:]), uint16(statuses[flags&twoBits])

@@ -98,7 +98,7 @@ type linkRun struct {
 }
 
 func (r linkRun) row(known destinations) client.Visit {
-	name := r.link.Name
+	name := r.link.Shown()
 	if path := visitor.Find(r.Traits, visitor.Path); path != nil {
 		name = link.ParseCompact(string(path.Value()))
 	}

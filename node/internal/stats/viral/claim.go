@@ -83,17 +83,17 @@ func decodeClaim(data []byte) (at time.Time, by string) {
 
 func (w *Watcher) tell(ctx context.Context, surge clicks.Ranked, at time.Time) error {
 	name := link.ParseCompact(surge.Slug)
+	var destination string // the alert is worth sending without it
+	if found, err := w.links.Get(ctx, name); err == nil && found.ID == surge.Link {
+		name, destination = found.Shown(), found.Destination
+	}
 	alert := Alert{
 		Event: "link.viral", ID: fmt.Sprintf("%016x-%d", surge.Link, at.UnixMilli()), Time: at.UTC().Truncate(time.Second),
-		Domain: name.Domain, Slug: name.Slug, VisitsPerMinute: surge.Count, Threshold: w.config.Rate,
+		Domain: name.Domain, Slug: name.Slug, Destination: destination, VisitsPerMinute: surge.Count, Threshold: w.config.Rate,
 		Text: fmt.Sprintf("The short link %s/%s had %d visits in the last minute.", name.Domain, name.Slug, surge.Count),
 	}
 	if w.config.BaseURL != "" {
 		alert.ShortURL = name.ShortURL(w.config.BaseURL)
-	}
-	// The alert is worth sending without the destination.
-	if found, err := w.links.Get(ctx, name); err == nil && found.ID == surge.Link {
-		alert.Destination = found.Destination
 	}
 	err := w.config.Events.Viral(alert.ID, at, client.ViralEvent{
 		Domain: alert.Domain, Slug: alert.Slug, ShortURL: alert.ShortURL, Destination: alert.Destination,
