@@ -43,7 +43,7 @@ func (*bulkCommand) Help() string {
 }
 
 func (cmd *bulkCommand) Run(c *console) error {
-	if err := cmd.checkTeam(c.ctx, cmd.Team); err != nil {
+	if err := cmd.checkTeamFilter(c.ctx, cmd.Team); err != nil {
 		return err
 	}
 	bulk := client.Bulk{

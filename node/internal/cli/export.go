@@ -27,7 +27,7 @@ Examples:
 }
 
 func (cmd *exportCommand) Run(c *console) error {
-	if err := cmd.checkTeam(c.ctx, cmd.Team); err != nil {
+	if err := cmd.checkTeamFilter(c.ctx, cmd.Team); err != nil {
 		return err
 	}
 	out := linkfile.NewCSVWriter(c.stdout)

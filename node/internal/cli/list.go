@@ -41,7 +41,7 @@ func (l *listCommand) Run(c *console) error {
 	if l.Limit < 1 || l.Limit > maxListed {
 		return fmt.Errorf("--limit is %d; use 1 to %d, or `slugring export` for every link", l.Limit, maxListed)
 	}
-	if err := l.checkTeam(c.ctx, l.Team); err != nil {
+	if err := l.checkTeamFilter(c.ctx, l.Team); err != nil {
 		return err
 	}
 	if l.Deleted {

@@ -14,7 +14,7 @@ import (
 // These ask the node about a flag that would otherwise give a wrong result with no error.
 // A call that fails for any other reason is left for the command to meet again.
 
-// checkTeam refuses a --team that does not exist, which to an admin would look like a team with no links.
+// checkTeam refuses a --team that does not exist, before a command has done or printed anything.
 func (c *Connection) checkTeam(ctx context.Context, name string) error {
 	if name = strings.TrimSpace(name); name == "" || name == client.NoTeam {
 		return nil
@@ -23,6 +23,17 @@ func (c *Connection) checkTeam(ctx context.Context, name string) error {
 		return fmt.Errorf("--team: %w", err)
 	}
 	return nil
+}
+
+// checkTeamFilter is checkTeam for a --team that selects links, which a deleted team may still have.
+func (c *Connection) checkTeamFilter(ctx context.Context, name string) error {
+	refused := c.checkTeam(ctx, name)
+	if hasCode(refused, code.TeamUnknown) {
+		if _, err := c.client().List(ctx, client.ListQuery{Team: name, Limit: 1}); !hasCode(err, code.TeamUnknown) {
+			return nil
+		}
+	}
+	return refused
 }
 
 // checkRelease refuses a flag if the node runs the first release, which ignores the parameters that it does not know.

@@ -85,7 +85,7 @@ func (*statsCommand) Help() string {
 }
 
 func (s *statsCommand) Run(c *console) error {
-	if err := s.checkTeam(c.ctx, s.Team); err != nil {
+	if err := s.checkTeamFilter(c.ctx, s.Team); err != nil {
 		return err
 	}
 	query, err := s.query()

@@ -30,7 +30,7 @@ func (*tagListCommand) Help() string {
 }
 
 func (cmd *tagListCommand) Run(c *console) error {
-	if err := cmd.checkTeam(c.ctx, cmd.Team); err != nil {
+	if err := cmd.checkTeamFilter(c.ctx, cmd.Team); err != nil {
 		return err
 	}
 	node, all := cmd.client(), client.TagPage{Tags: []client.TagCount{}, NextCursor: new("")}
@@ -73,7 +73,7 @@ func (*tagRenameCommand) Help() string {
 }
 
 func (cmd *tagRenameCommand) Run(c *console) error {
-	if err := cmd.checkTeam(c.ctx, cmd.Team); err != nil {
+	if err := cmd.checkTeamFilter(c.ctx, cmd.Team); err != nil {
 		return err
 	}
 	node := cmd.client()

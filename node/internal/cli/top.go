@@ -20,7 +20,7 @@ func (*topCommand) Help() string {
 }
 
 func (t *topCommand) Run(c *console) error {
-	if err := t.checkTeam(c.ctx, t.Team); err != nil {
+	if err := t.checkTeamFilter(c.ctx, t.Team); err != nil {
 		return err
 	}
 	top, err := t.client().TopLinks(c.ctx, client.TopQuery{Team: t.Team, Window: t.Window, Limit: t.Limit, AllowPartial: t.Partial})

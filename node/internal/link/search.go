@@ -20,6 +20,9 @@ import (
 // case, which is what a replica of the first release expects; Matches does the rest.
 func Filter(text string) []byte { return []byte(fold(strings.TrimSpace(text))) }
 
+// HasWords reports whether a search for text can leave any link out. Accents and invisible characters alone cannot.
+func HasWords(text string) bool { return len(newMatcher(Filter(text)).words) > 0 }
+
 // Matches implements kv.Schema.
 func (Schema) Matches(filter []byte, key string, data []byte) bool {
 	var l Link

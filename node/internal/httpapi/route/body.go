@@ -68,6 +68,8 @@ func jsonName(t reflect.Type) string {
 		return "an array"
 	case reflect.Struct, reflect.Map:
 		return "an object"
+	case reflect.Uint64:
+		return "a whole number that is not negative"
 	default:
 		return "a whole number"
 	}

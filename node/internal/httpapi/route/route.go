@@ -70,6 +70,8 @@ type Route struct {
 	Timeout time.Duration
 	// Pool bounds the route's work, if that is more than reading or writing one record.
 	Pool Pool
+	// DryRunInQuery is set on a write that reads ?dryRun= itself. Every other write under /api/v1/ refuses it.
+	DryRunInQuery bool
 	// A HealthCheck is in no pool, so that a busy node is not taken for a dead one.
 	HealthCheck bool
 	// BeforeJoin routes are served while the node waits for its cluster. Others answer 503.

@@ -144,6 +144,9 @@ func (t *Table) handle(request *Request) error {
 	if err := t.guard.admit(request); err != nil {
 		return err
 	}
+	if err := request.refuseDryRun(); err != nil {
+		return err
+	}
 	if pool := request.route.Pool; pool != Requests {
 		if err := request.Reserve(pool); err != nil {
 			return err

@@ -91,16 +91,21 @@ func queryOf(filter client.BulkFilter) (query links.Query, err error) {
 	if query.Tags, err = input.Tags(append(slices.Clip(filter.Tags), filter.Tag)); err != nil {
 		return query, err
 	}
-	if filter.Domain != "" {
+	if strings.TrimSpace(filter.Domain) != "" {
 		query.Domain = &filter.Domain
 	}
-	if !filter.All && len(query.Tags) == 0 && query.Text+query.Team+filter.Owner+filter.Domain == "" {
+	if !filter.All && len(query.Tags) == 0 && !link.HasWords(query.Text) && query.Team+filter.Owner == "" && query.Domain == nil {
 		return query, refusal.BadInput(`the filter is empty; to change every link that you may, send {"all": true} as the filter`)
 	}
 	return query, nil
 }
 
 func (h linkRoutes) changeMatching(r *route.Request, query links.Query, change links.Bulk, step client.BulkStep) error {
+	if step.Cursor == "" { // an earlier call may have moved the last link of a deleted team
+		if err := h.links.CheckTeamFilter(r.Context(), r.Caller, query.Team); err != nil {
+			return err
+		}
+	}
 	query.Host, query.Cursor, query.Limit = r.Host(), step.Cursor, cmp.Or(step.Limit, links.MaxBulkLinks)
 	outcomes, next, err := h.links.ChangeMatching(r.Context(), r.Caller, query, change)
 	if err != nil {

@@ -7,6 +7,9 @@ import (
 )
 
 func (h transferRoutes) export(r *route.Request) error {
+	if err := h.links.CheckTeamFilter(r.Context(), r.Caller, r.Query("team")); err != nil {
+		return err
+	}
 	page, err := h.links.List(r.Context(), r.Caller, links.Query{Team: r.Query("team"), Domain: domainFilter(r), Cursor: r.Query("cursor"), Limit: links.MaxPageLinks})
 	if err != nil {
 		return err

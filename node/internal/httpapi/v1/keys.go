@@ -1,6 +1,7 @@
 package v1
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -43,7 +44,13 @@ func (h keyRoutes) list(r *route.Request) error {
 		return err
 	}
 	if team := auth.FoldTeam(r.Query("team")); team != "" {
-		keys = slices.DeleteFunc(keys, func(key client.Key) bool { return key.Team != team })
+		keys = slices.DeleteFunc(keys, func(key client.Key) bool { return cmp.Or(key.Team, client.NoTeam) != team })
+		// A deleted team's revoked keys are still listed.
+		if len(keys) == 0 && team != client.NoTeam && r.Caller.IsAdmin() {
+			if _, err := h.accounts.TeamName(r.Context(), team); err != nil {
+				return err
+			}
+		}
 	}
 	return r.JSON(http.StatusOK, client.Keys{Keys: keys})
 }

@@ -44,6 +44,9 @@ func (h linkRoutes) list(r *route.Request) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := h.links.CheckTeamFilter(r.Context(), r.Caller, query.Team); err != nil {
+		return err
+	}
 	switch order := strings.ToLower(strings.TrimSpace(r.Query("sort"))); order {
 	case "", client.SortByCreated:
 	case client.SortByClicks:
@@ -117,6 +120,9 @@ func (h linkRoutes) tags(r *route.Request) error {
 	}
 	counts, err := switchIn(r, "counts", true)
 	if err != nil {
+		return err
+	}
+	if err := h.links.CheckTeamFilter(r.Context(), r.Caller, r.Query("team")); err != nil {
 		return err
 	}
 	page, err := h.links.Tags(r.Context(), r.Caller, links.TagQuery{

@@ -78,6 +78,9 @@ func (h statsRoutes) overview(r *route.Request) error {
 	if err != nil {
 		return err
 	}
+	if err := h.links.CheckTeamFilter(r.Context(), r.Caller, r.Query("team")); err != nil {
+		return err
+	}
 	summary, err := h.reports.SumAll(r.Context(), r.Caller, linksIn(r), report.Question{Range: asked.within(), Filter: asked.filter, Top: limit})
 	if err != nil {
 		return err

@@ -24,3 +24,15 @@ func takingOnly(handle func(*route.Request) error, known ...string) func(*route.
 		return handle(r)
 	}
 }
+
+// takingNoFields refuses a body with any field, such as a secret of the caller's own for a route that makes one.
+func takingNoFields(handle func(*route.Request) error) func(*route.Request) error {
+	return func(r *route.Request) error {
+		if len(r.Body()) > 0 {
+			if err := r.DecodeJSON(&struct{}{}); err != nil {
+				return err
+			}
+		}
+		return handle(r)
+	}
+}

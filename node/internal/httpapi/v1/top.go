@@ -44,6 +44,9 @@ func (h statsRoutes) top(r *route.Request) error {
 	if err != nil {
 		return err
 	}
+	if err := h.links.CheckTeamFilter(r.Context(), r.Caller, team); err != nil {
+		return err
+	}
 	var top client.Top
 	if team == "" {
 		top, err = h.topOfAll(r, span, limit, allowPartial)

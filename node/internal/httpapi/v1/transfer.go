@@ -33,7 +33,7 @@ func AddTransfer(table *route.Table, store *kv.Store, service *links.Service, lo
 		},
 		route.Route{
 			Method: http.MethodPost, Path: "/api/v1/import", Access: route.Token, Handle: takingOnly(h.importFile, "dryRun", "update", "dateOrder", "team", "domain"),
-			Pool: route.Batches, MaxBody: client.MaxImportBytes, Timeout: 2 * time.Minute,
+			Pool: route.Batches, MaxBody: client.MaxImportBytes, Timeout: 2 * time.Minute, DryRunInQuery: true,
 		},
 		route.Route{
 			Method: http.MethodPost, Path: "/api/v1/import/visits", Access: route.Token, Handle: takingOnly(h.importVisits),

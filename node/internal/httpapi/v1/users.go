@@ -32,7 +32,7 @@ func AddUsers(table *route.Table, accounts *account.Service, audit *audit.Log) {
 		{Method: http.MethodGet, Path: "/api/v1/users/{email}", Handle: h.read},
 		{Method: http.MethodPatch, Path: "/api/v1/users/{email}", Handle: h.edit, Audit: "user.edit"},
 		{Method: http.MethodDelete, Path: "/api/v1/users/{email}", Handle: h.delete, Audit: "user.delete"},
-		{Method: http.MethodPost, Path: "/api/v1/users/{email}/invitation", Handle: h.reset, Audit: "user.reset"},
+		{Method: http.MethodPost, Path: "/api/v1/users/{email}/invitation", Handle: takingNoFields(h.reset), Audit: "user.reset"},
 		{Method: http.MethodDelete, Path: "/api/v1/users/{email}/sessions", Handle: h.signOut, Audit: "user.sign-out"},
 		{Method: http.MethodGet, Path: "/api/v1/audit", Handle: h.listAudit, Pool: route.Queries},
 	}

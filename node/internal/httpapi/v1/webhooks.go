@@ -30,8 +30,8 @@ func AddWebhooks(table *route.Table, webhooks *webhook.Service) {
 		route.Route{Method: http.MethodGet, Path: one, Access: route.Admin, Pool: route.Queries, Handle: h.get},
 		route.Route{Method: http.MethodPatch, Path: one, Access: route.Admin, Handle: h.edit, Audit: "webhook.edit"},
 		route.Route{Method: http.MethodDelete, Path: one, Access: route.Admin, Handle: h.delete, Audit: "webhook.delete"},
-		route.Route{Method: http.MethodPost, Path: one + "/rotate", Access: route.Admin, Handle: h.rotate, Audit: "webhook.rotate"},
-		route.Route{Method: http.MethodPost, Path: one + "/test", Access: route.Admin, Handle: h.test, Audit: "webhook.test"},
+		route.Route{Method: http.MethodPost, Path: one + "/rotate", Access: route.Admin, Handle: takingNoFields(h.rotate), Audit: "webhook.rotate"},
+		route.Route{Method: http.MethodPost, Path: one + "/test", Access: route.Admin, Handle: takingNoFields(h.test), Audit: "webhook.test"},
 	)
 }
 

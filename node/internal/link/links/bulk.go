@@ -64,6 +64,9 @@ func (s *Service) ChangeNamed(ctx context.Context, caller auth.Caller, names []l
 			find = s.Restorable
 		}
 		l, err := find(ctx, caller, name)
+		if err == nil && bulk.Delete && !l.Deleted {
+			err = s.RefuseAlias(name, l)
+		}
 		if err == nil {
 			err = s.apply(ctx, caller, l, bulk)
 		}
@@ -102,7 +105,7 @@ func (s *Service) ChangeMatching(ctx context.Context, caller auth.Caller, query 
 			return nil, "", store.BeforeWrite(err)
 		}
 		outcomes = append(outcomes, inParallel(page.Links, func(l link.Link) Outcome {
-			return outcomeOf(l.Name, s.apply(ctx, caller, l, bulk))
+			return outcomeOf(l.Shown(), s.apply(ctx, caller, l, bulk))
 		})...)
 		if query.Cursor = page.Next; page.Next == "" || len(outcomes) == limit || time.Now().After(deadline) {
 			return outcomes, page.Next, nil

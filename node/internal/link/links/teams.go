@@ -6,6 +6,7 @@ import (
 
 	"github.com/slugring/slugring/kv"
 	"github.com/slugring/slugring/node/client"
+	"github.com/slugring/slugring/node/client/code"
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/refusal"
@@ -63,6 +64,22 @@ func (s *Service) requireTeam(ctx context.Context, caller auth.Caller, team stri
 	}
 	_, err := s.teams.TeamName(ctx, team)
 	return refusal.InField("team", store.BeforeWrite(err))
+}
+
+// CheckTeamFilter refuses a Query.Team that names no team, which to an admin would look like a team with no links.
+// A deleted team that still has links passes. So does one that cannot be checked now, for the sake of partial lists.
+func (s *Service) CheckTeamFilter(ctx context.Context, caller auth.Caller, given string) error {
+	team := storedTeam(given)
+	if len(team) > maxNameBytes {
+		return nil // the query's own check has the answer
+	}
+	unknown := s.requireTeam(ctx, caller, team)
+	if refusal.HasCode(unknown, code.TeamUnknown) {
+		if hasLinks, err := s.TeamHasLinks(ctx, team); err == nil && !hasLinks {
+			return unknown
+		}
+	}
+	return nil
 }
 
 // moved returns a link whose Team an edit has changed, with the rest of what decides who may change it.

@@ -83,7 +83,7 @@ paths:
       summary: List API keys, or for a manager those of their teams
       tags: [admin]
       security: [{token: []}]
-      parameters: [{name: team, in: query, schema: {type: string}}]
+      parameters: [{name: team, in: query, description: "Only this team's keys, or with - those that have no team.", schema: {type: string}}]
       responses:
         "200":
           description: Every key, revoked ones too.

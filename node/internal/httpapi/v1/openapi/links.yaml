@@ -123,7 +123,7 @@ components:
         and manage token. The same key with another body is a 422.
         Without a token it needs 22 or more random characters, such as a UUID.
       schema: {type: string, maxLength: 255}
-    TeamFilter: {name: team, in: query, description: "Only this team's links, or with - those that have no team.", schema: {type: string}}
+    TeamFilter: {name: team, in: query, description: "Only this team's links, or with - those that have no team. For an admin, an unknown team is a 404.", schema: {type: string}}
     IfMatch: {name: If-Match, in: header, description: "The ETag that the link must still have, or the answer is 412.", schema: {type: string}}
   requestBodies:
     Create:
