@@ -325,7 +325,7 @@ func TestARenamedLinkHasItsNewSlugInEventsAndVisits(t *testing.T) {
 	}
 	testcluster.Eventually(t, func() error {
 		rows := node.Do(testcluster.Request{Method: http.MethodGet, Path: "/api/v1/links/new/visits", Token: testcluster.AdminToken})
-		if strings.Count(string(rows.Body), `"slug":"new"`) != 2 {
+		if strings.Count(rows.Body, `"slug":"new"`) != 2 {
 			return fmt.Errorf("the visits are %s", rows.Body)
 		}
 		return nil

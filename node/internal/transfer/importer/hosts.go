@@ -30,7 +30,7 @@ type hosts struct {
 
 func (h *hosts) place(ctx context.Context, row *linkfile.Row) (err error) {
 	given := cmp.Or(h.Domain, row.Domain)
-	if row.Problem != nil {
+	if usable := row.Problem == nil; !usable {
 		row.Link.Domain = h.domains[given]
 		return nil
 	}
