@@ -168,6 +168,7 @@ func TestVisitsTablesAndUnknownSlugs(t *testing.T) {
 	testcluster.Slow(t)
 	node := testcluster.Start(t, 1).Nodes[0]
 	visitAs(node, "/shoez", 3)
+	visitAs(node, "/shoes+", 1) // a preview, which is no miss
 	visitAs(node, "/=cmd:x", 2)
 	visitAs(node, "/a%1B%5B2J", 1)
 	visitAs(node, "/apple-touch-icon-152.png", 1)

@@ -19,6 +19,7 @@ import (
 	"github.com/slugring/slugring/node/internal/link"
 	"github.com/slugring/slugring/node/internal/link/blocklist"
 	"github.com/slugring/slugring/node/internal/link/domain"
+	"github.com/slugring/slugring/node/internal/link/input"
 	"github.com/slugring/slugring/node/internal/link/limit"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/redirect/resolve"
@@ -52,7 +53,7 @@ type Recorder interface {
 	// Record is told of each GET or POST that was redirected. It must neither block nor keep the name or any of the request's bytes.
 	// renamed is as link.Link.Renamed, and must not be kept either.
 	Record(request *fasthttp.RequestCtx, name link.Name, renamed string, id uint64, destination visitor.DestinationID)
-	// RecordMiss is likewise told of each GET that found no link.
+	// RecordMiss is likewise told of each GET that found no link, and asked for no preview.
 	RecordMiss(request *fasthttp.RequestCtx, domain string)
 }
 
@@ -99,7 +100,9 @@ func (h *Handler) Serve(request *fasthttp.RequestCtx, site *domain.Site) error {
 		return nil
 	}
 	if errors.Is(err, errNotFound) && request.IsGet() {
-		h.config.Recorder.RecordMiss(request, site.Domain)
+		if _, isPreview := input.Previewed(view(request.Path()[1:])); !isPreview {
+			h.config.Recorder.RecordMiss(request, site.Domain)
+		}
 	}
 	switch {
 	case target.Plan != nil:
