@@ -166,12 +166,24 @@ func (b *tab) waitVisible(selector string) {
 }
 
 // click presses the mouse on the first visible match, so what covers it gets the click.
+// After a link of the navigation it waits for the next page, since the one that is left may match the next step too.
 func (b *tab) click(selector string) {
 	b.t.Helper()
 	b.waitVisible(selector)
-	at := evaluate[[2]float64](b, fmt.Sprintf(
-		`{ const e = %s[0]; e.scrollIntoView({block: "center"}); const r = e.getClientRects()[0]; [r.x + r.width/2, r.y + r.height/2] }`, visible(selector)))
-	run(b, "click "+selector, chromedp.MouseClickXY(at[0], at[1]))
+	at := evaluate[struct {
+		X, Y   float64
+		Leaves bool
+	}](b, fmt.Sprintf(`{
+		const e = %s[0];
+		e.scrollIntoView({block: "center"});
+		const r = e.getClientRects()[0];
+		window.leaving = e.matches("#navigation a");
+		({X: r.x + r.width/2, Y: r.y + r.height/2, Leaves: window.leaving});
+	}`, visible(selector)))
+	run(b, "click "+selector, chromedp.MouseClickXY(at.X, at.Y))
+	if at.Leaves {
+		b.waitFor(`!window.leaving && document.readyState`, "complete")
+	}
 }
 
 // fill pastes text over what an input holds.
