@@ -101,10 +101,11 @@ func (o office) bulkChanges(t *testing.T) {
 func (o office) history(t *testing.T) {
 	token := o.newKey(t, "historian")
 	o.node(0).Create(token, client.Create{Destination: o.site + "/right", Slug: "revised"})
-	o.asAdmin(t, http.MethodPatch, client.LinkPath("revised"), `{"destination": "https://example.com/wrong", "forwardQuery": true}`)
+	o.asAdmin(t, http.MethodPatch, client.LinkPath("revised"), `{"destination": "https://example.com/wrong", "forwardQuery": true, "maxVisits": 5000, "password": "open sesame"}`)
 	b, _ := o.withToken(t, token, "/app/links/revised")
 	b.see(`#history [data-label="Who"]`, "Admin token", "Key historian")
-	b.see("#history li", "Destination: https://example.com/right → https://example.com/wrong", "Pass the query on: off → on", "https://example.com/right")
+	b.see("#history li", "Destination: https://example.com/right → https://example.com/wrong", "Pass the query on: off → on",
+		"Password: off → on", "Limit on visits: (blank) → 5,000", "https://example.com/right")
 	b.checkLayout("history")
 	b.do("history.revert", "1")
 	b.confirm()

@@ -60,6 +60,8 @@ func (o office) firstAdmin(t *testing.T) {
 	b.choosePassword(testcluster.Password)
 	b.waitFor("location.pathname", "/app/links")
 
+	b.click(`nav [href="/app/dashboard"]`)
+	b.see(".state p", "Shorten a link, and its clicks appear here.")
 	b.click(`nav [href="/app/users"]`)
 	b.click("#users-invite-heading")
 	b.fill(`#ask-dialog [name="email"]`, "colleague@corp.test")

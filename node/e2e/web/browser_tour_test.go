@@ -43,6 +43,11 @@ func (o office) everyPage(t *testing.T) {
 	b.count("#navigation, #sign-out", 2)
 	b.checkWithAxe("de-menu")
 	b.checkWidths("de-menu")
+
+	// The last page of the navigation is in sight, although the window is too low for them all.
+	run(b, "resize", chromedp.EmulateViewport(1200, 600))
+	b.open(o.node(0).URL + "/app/cluster")
+	b.waitFor(`document.querySelector("nav [aria-current]").getBoundingClientRect().bottom <= document.querySelector("nav").getBoundingClientRect().bottom`, "true")
 }
 
 // atLevel1 is a cluster in the middle of an upgrade, which is offered nothing that it would refuse.

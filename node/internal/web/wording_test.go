@@ -3,9 +3,13 @@ package web
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/slugring/slugring/node/client"
 )
 
 // captured returns what a pattern's group matches in the source files that a glob names.
@@ -33,6 +37,17 @@ func TestEveryRefusalIsWordedWithoutServerFlags(t *testing.T) {
 			if text := c.Texts["problem."+code]; text == "" || strings.Contains(text, "--") {
 				t.Errorf("in %s, problem.%s is %q", c.Language, code, text)
 			}
+		}
+	}
+}
+
+func TestHistoryNamesEveryFieldOfALink(t *testing.T) {
+	texts := mustLoadLanguages(t).catalogues[0].Texts
+	neverListed := []string{"shortUrl", "createdAt", "deletedAt", "clicks", "visitsLeft", "blocked", "destinationHidden", "manageToken"}
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[client.Link]()) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name != "" && !slices.Contains(neverListed, name) && texts["history.field."+name] == "" && texts["field."+name] == "" {
+			t.Errorf("history.field.%s has no text", name)
 		}
 	}
 }

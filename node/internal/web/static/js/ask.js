@@ -51,7 +51,13 @@ export function showSecret(kind, name, secret) {
     // The dialog covers the page's own message.
     copied.textContent = $("#toast").textContent;
   }
-  const dialog = h("dialog", { class: "stack", "aria-labelledby": id, onclose: () => dialog.remove() },
+  // The page is redrawn behind the dialog, so the browser has lost the button that it would return the focus to.
+  const opener = document.activeElement.id;
+  function onclose() {
+    dialog.remove();
+    document.getElementById(opener)?.focus();
+  }
+  const dialog = h("dialog", { class: "stack", "aria-labelledby": id, onclose },
     h("h2", { id }, t(`${kind}.heading`, { name })),
     h("p", { class: "muted" }, t(`${kind}.text`, { name })),
     h("code", { class: "secret" }, secret),

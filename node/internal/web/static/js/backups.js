@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { dateTime, number, t } from "./text.js";
 
 const timeUnits = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
-const sizeUnits = [["gigabyte", 1e9], ["megabyte", 1e6], ["kilobyte", 1e3]];
+const sizeUnits = [["gigabyte", 1e9], ["megabyte", 1e6], ["kilobyte", 1e3], ["byte", 1]];
 
 function interval(seconds) {
   const [unit, length] = timeUnits.find(([, each]) => seconds % each === 0);
@@ -13,7 +13,7 @@ function interval(seconds) {
 
 function size(bytes) {
   const [unit, length] = sizeUnits.find(([, each]) => bytes >= each) ?? sizeUnits.at(-1);
-  return number(bytes / length, { style: "unit", unit, maximumSignificantDigits: 3 });
+  return number(bytes / length, { style: "unit", unit, unitDisplay: unit === "byte" ? "long" : "short", maximumSignificantDigits: 3 });
 }
 
 function badge({ runningOn, failing, overdue, last }) {

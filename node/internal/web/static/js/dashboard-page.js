@@ -22,7 +22,7 @@ let stop, typingTimer;
 const path = (more) => withQuery("/api/v1/stats", { ...reportQuery(), team: chosenTeam(), tag: chosen("tag"), domain: chosen("domain"), ...more });
 
 function draw(stats) {
-  if (!stats.linkCount) return state("search", "dashboard.empty");
+  if (!stats.linkCount) return chosenTeam() || chosen("tag") || chosen("domain") ? state("search", "dashboard.empty") : state("chart", "dashboard.none");
   const download = csvButton({ id: "save-csv", label: t("stats.csv"), name: "clicks", path: path({ format: "csv", limit: 100 }) });
   return h("div", {},
     h("h2", { class: "hint report-subject", id: "subject" }, plural("dashboard.links", stats.linkCount), stats.asOf && ` · ${t("dashboard.asOf", { when: dateTime(stats.asOf) })}`),

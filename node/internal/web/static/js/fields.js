@@ -1,4 +1,4 @@
-// Form fields, each with its label KEY, its hint KEY.hint if there is one, and a place for its error.
+// Form fields, each with its label KEY, its hint KEY.hint if there is one, and a place for its error, which KEY.CODE may word.
 
 import { h } from "./dom.js";
 import { refusal } from "./form.js";
@@ -9,6 +9,7 @@ let made = 0;
 export function labelled(key, control) {
   const id = `field-${++made}`;
   control.id = id;
+  control.dataset.key = key;
   if (hasText(`${key}.example`)) control.placeholder ||= t(`${key}.example`);
   control.setAttribute("aria-describedby", `${id}-error ${id}-hint`);
   return h("div", { class: "field" },

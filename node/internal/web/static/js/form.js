@@ -1,9 +1,9 @@
 // Sending a form, and putting each error beside its field.
 
 import { $, h } from "./dom.js";
-import { messageOf, Problem } from "./problem.js";
+import { explained, Problem } from "./problem.js";
 import { isSignedIn } from "./storage.js";
-import { t, timeZone } from "./text.js";
+import { hasText, t, timeZone } from "./text.js";
 
 export function clearErrors(form) {
   for (const error of form.querySelectorAll("[data-error]")) error.textContent = "";
@@ -13,8 +13,8 @@ export function clearErrors(form) {
 export function showError(form, problem) {
   const input = problem.field && form.elements.namedItem(problem.field);
   const place = (input && $(`[data-error="${problem.field}"]`, form)) || $('[data-error=""]', form);
-  place.textContent = messageOf(problem);
-  if (problem.detail) place.append(" ", h("span", { lang: "en" }, `(${problem.detail})`));
+  const own = `${input?.dataset?.key}.${problem.code}`;
+  place.replaceChildren(...(hasText(own) ? [t(own)] : explained(problem)));
   // A dialog covers the page's own button.
   if (problem.status === 401 && !form.closest("#sign-in-dialog")) place.append(h("button", { class: "button", type: "button", "data-sign-in": "" }, t("session.signIn")));
   if (input) {

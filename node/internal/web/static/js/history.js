@@ -15,10 +15,13 @@ const wordFor = (keys, fallback) => (keys.some(hasText) ? t(keys.find(hasText)) 
 
 // Rules and the like are too long for a row, and a password is never shown.
 function valueOf(field, value) {
+  if (field === "queryMode") return t(`forwarding.${value ?? "append"}`);
+  if (field === "owner") return principal(value ?? "anonymous");
   if (typeof value === "boolean") return t(value ? "edit.on" : "edit.off");
   if (Array.isArray(value) && value.every((item) => typeof item === "string")) return value.join(", ") || t("edit.blank");
   if (value && typeof value === "object") return null;
   if (!value) return t("edit.blank");
+  if (field === "maxVisits") return number(value);
   return field.endsWith("At") ? dateTime(value) : String(value);
 }
 
@@ -29,10 +32,13 @@ function difference(field, before, after) {
   return h("li", {}, label, from && to && from !== to && [": ", h("del", {}, h("bdi", {}, from)), " → ", h("ins", {}, h("bdi", {}, to))]);
 }
 
+// The short URL follows the slug, and a password that came or went is no new one.
+const withoutEchoes = (fields) => fields.filter((field) => field !== "shortUrl" && !(field === "password" && fields.includes("hasPassword")));
+
 function whatHappened({ action, changed, link }, older) {
   return [
     wordFor([`history.action.${action}`], action),
-    h("ul", { class: "differences hint" }, older ? changed.map((field) => difference(field, older.link, link)) : h("li", {}, link.destination)),
+    h("ul", { class: "differences hint" }, older ? withoutEchoes(changed).map((field) => difference(field, older.link, link)) : h("li", {}, link.destination)),
   ];
 }
 

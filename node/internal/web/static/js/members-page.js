@@ -3,6 +3,7 @@ import { call } from "./api.js";
 import { ask } from "./ask.js";
 import { $, h, icon } from "./dom.js";
 import { input, required, select } from "./fields.js";
+import { refusal } from "./form.js";
 import { button, panel, section } from "./panel.js";
 import { isAdmin, mayManage, roles } from "./roles.js";
 import { refreshSession } from "./sign-in.js";
@@ -16,10 +17,18 @@ const roleField = (role = "editor") => select("role", "field.role", roles.map((n
 // The member may be the reader.
 const done = refreshSession;
 
-const askToAdd = () =>
+// The route that adds a member also sets the role of one, so adding a manager again would demote them.
+function readNewcomer(control, members) {
+  const email = required(control);
+  const [address] = email.toLowerCase().match(/[^\s<:]+@[^\s>]+/) ?? [];
+  if (members.some((member) => !member.sso && member.email === address)) throw refusal(control, "members.already");
+  return email;
+}
+
+const askToAdd = (members) =>
   ask("members.add", {
     fields: [input("email", "field.email", { type: "email" }), roleField()],
-    send: ({ email, role }) => call("PUT", memberPath(required(email)), { body: { role: role.value } }),
+    send: ({ email, role }) => call("PUT", memberPath(readNewcomer(email, members)), { body: { role: role.value } }),
     done,
   });
 
@@ -51,7 +60,7 @@ function draw({ name, members = [], groups = {} }) {
   ];
   const groupRow = ([group, role]) => [group, t(`role.${role}`), rowButton("members.removeGroup", group, () => askToRemoveGroup(group))];
   return h("div", { class: "stack" },
-    section("members.title", mayManage(name) && button("members.add.heading", askToAdd, "primary", "plus"),
+    section("members.title", mayManage(name) && button("members.add.heading", () => askToAdd(members), "primary", "plus"),
       members.length > 0 ? table(["field.email", "field.role"], members.map(memberRow)) : h("p", { class: "muted" }, t("members.none"))),
     isAdmin() && section("members.groups", button("members.addGroup.heading", askToAddGroup, "", "plus"),
       Object.keys(groups).length > 0 && table(["members.group", "field.role"], Object.entries(groups).map(groupRow))));

@@ -1,5 +1,6 @@
 // Why a call failed, in the page's own words. The API's details are English and speak to programmers.
 
+import { h } from "./dom.js";
 import { hasText, number, t } from "./text.js";
 
 // Nodes of the first release send no code.
@@ -48,3 +49,6 @@ export function messageOf(error) {
   console.error(error);
   return t("problem.unexpected");
 }
+
+/** Returns the message, and after a vague one the node's own words, as the children of an element. */
+export const explained = (error) => [messageOf(error), ...(error.detail ? [" ", h("span", { lang: "en" }, `(${error.detail})`)] : [])];

@@ -64,4 +64,6 @@ async function claimOwnLinks() {
 addEventListener("session", claimOwnLinks);
 start(showRole);
 start(showEnded);
+// In a low window the sidebar scrolls.
+$("#navigation").scrollTop = $("#navigation [aria-current]")?.getBoundingClientRect().bottom - innerHeight * 0.7;
 refreshSession().then(claimOwnLinks);

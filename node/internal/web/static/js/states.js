@@ -1,7 +1,7 @@
 // The loading, empty and failed states of a view, and keeping a view up to date.
 
 import { h, icon } from "./dom.js";
-import { messageOf } from "./problem.js";
+import { explained, messageOf } from "./problem.js";
 import { t } from "./text.js";
 
 export const loading = () =>
@@ -21,7 +21,7 @@ export const failure = (problem, retry) =>
   h("div", { class: "card state bad", role: "alert" },
     h("span", { class: "emblem" }, icon("alert")),
     h("h2", {}, t("app.failed")),
-    h("p", { class: "muted" }, messageOf(problem)),
+    h("p", { class: "muted" }, explained(problem)),
     h("button", { class: "button", onclick: retry }, t("action.retry")));
 
 export const notice = (text) => h("p", { class: "notice", role: "status" }, icon("alert"), text);
