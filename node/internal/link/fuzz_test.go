@@ -69,7 +69,7 @@ func FuzzSkim(f *testing.F) {
 }
 
 func FuzzSearchShortcuts(f *testing.F) {
-	for _, text := range []string{"Plain", "Größe´s Œuvre", "ΟΔΟΣ İı", "τῷ ᾠδή", "е\u0308 ﬁ 漢字", "a%20b%C3%A9", "100%", "한\u200b글"} {
+	for _, text := range []string{"Plain", "Größe´s Œuvre", "ΟΔΟΣ İı", "τῷ ᾠδή", "Ꭰꮀ", "a\u1ffdb", "е\u0308 ﬁ 漢字", "a%20b%C3%A9", "100%", "한\u200b글"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

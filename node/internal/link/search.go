@@ -146,14 +146,17 @@ var plainForms = strings.NewReplacer(
 	"ı", "i", "ø", "o", "ł", "l", "đ", "d", "ð", "d", "ħ", "h", "æ", "ae", "œ", "oe", "þ", "th",
 )
 
+// acutes has the Greek one too, which a Filter holds as the Latin one.
+var acutes = strings.NewReplacer("´", "'", "\u1ffd", "'")
+
 // searchFold is never stored, so unlike fold it may change from one release to the next.
 func searchFold(text string) string {
 	if isASCII(text) {
 		return strings.ToLower(text)
 	}
 	// NFKD would turn an acute accent that stands for an apostrophe into a space.
-	decomposed := norm.NFKD.String(strings.ReplaceAll(text, "´", "'"))
-	return plainForms.Replace(fold(strings.Map(func(r rune) rune {
+	decomposed := norm.NFKD.String(acutes.Replace(text))
+	folded := fold(strings.Map(func(r rune) rune {
 		if r == '\u0345' { // the iota under ῳ, which a Filter has made a letter already
 			return 'ι'
 		}
@@ -161,7 +164,8 @@ func searchFold(text string) string {
 			return -1
 		}
 		return r
-	}, decomposed)))
+	}, decomposed))
+	return plainForms.Replace(strings.ToLower(folded)) // fold swaps the case of Cherokee, and a Filter is folded twice
 }
 
 // runeFolds holds searchFold of each rune of the Latin, Greek and Cyrillic scripts and of punctuation. Their
