@@ -11,8 +11,9 @@ import (
 	"github.com/slugring/slugring/node/e2e/internal/testcluster"
 )
 
+// These tests are not parallel: rivals for one register need processor time, which the other tests' nodes would take.
+
 func TestConcurrentKeyCreatesAllSucceed(t *testing.T) {
-	parallelUnlessShort(t)
 	const keys, callers = 384, 64
 	c := testcluster.Start(t, 4)
 	var contested atomic.Int32
@@ -41,7 +42,6 @@ func TestConcurrentKeyCreatesAllSucceed(t *testing.T) {
 
 func TestConcurrentUnblocksOfAFullListAllSucceed(t *testing.T) {
 	testcluster.Slow(t)
-	// Not parallel: each round at level 1 moves 1 MiB, and the other tests' nodes would starve it.
 	for _, level := range []string{"1", "2"} {
 		t.Run("level "+level, func(t *testing.T) { unblockConcurrently(t, "--hold-level="+level) })
 	}
