@@ -127,9 +127,7 @@ func (c *Client) Claim(ctx context.Context, claims Claims) (result BulkResult, e
 // Tags reads a page of the tags of the links that the caller may list.
 func (c *Client) Tags(ctx context.Context, query TagQuery) (page TagPage, err error) {
 	values := url.Values{"prefix": {query.Prefix}, "team": {query.Team}, "cursor": {query.Cursor}, "counts": {strconv.FormatBool(!query.NoCounts)}}
-	if query.Limit != 0 {
-		values.Set("limit", strconv.Itoa(query.Limit))
-	}
+	setLimit(values, query.Limit)
 	err = c.Call(ctx, http.MethodGet, "/api/v1/tags?"+values.Encode(), nil, &page)
 	return page, err
 }

@@ -35,7 +35,7 @@ func (c *Client) Purge(ctx context.Context, slug string) error {
 	return c.Call(ctx, http.MethodDelete, LinkPath(slug)+"?purge=true", nil, nil)
 }
 
-// ListQuery asks for a page of the caller's links. Only Limit is needed.
+// ListQuery asks for a page of the caller's links.
 type ListQuery struct {
 	Text, Cursor string
 	Tags         []string
@@ -50,7 +50,8 @@ type ListQuery struct {
 
 // List reads a page of links. It may be short or empty and still have a next cursor.
 func (c *Client) List(ctx context.Context, query ListQuery) (page LinkPage, err error) {
-	values := url.Values{"q": {query.Text}, "tag": query.Tags, "cursor": {query.Cursor}, "limit": {strconv.Itoa(query.Limit)}}
+	values := url.Values{"q": {query.Text}, "tag": query.Tags, "cursor": {query.Cursor}}
+	setLimit(values, query.Limit)
 	values.Set("team", query.Team)
 	values.Set("owner", query.Owner)
 	values.Set("sort", query.Sort)

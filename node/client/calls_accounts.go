@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"strconv"
 )
 
 func userPath(email string) string { return "/api/v1/users/" + url.PathEscape(email) }
@@ -120,7 +119,8 @@ type AuditQuery struct {
 
 // Audit reads a page of the audit list.
 func (c *Client) Audit(ctx context.Context, query AuditQuery) (page AuditPage, err error) {
-	values := url.Values{"by": {query.By}, "action": {query.Action}, "cursor": {query.Cursor}, "limit": {strconv.Itoa(query.Limit)}}
+	values := url.Values{"by": {query.By}, "action": {query.Action}, "cursor": {query.Cursor}}
+	setLimit(values, query.Limit)
 	err = c.Call(ctx, http.MethodGet, "/api/v1/audit?"+values.Encode(), nil, &page)
 	return page, err
 }

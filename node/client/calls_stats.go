@@ -45,6 +45,7 @@ func (q OverviewQuery) Values() url.Values {
 	return values
 }
 
+// setLimit leaves a limit of 0 to the node's default.
 func setLimit(values url.Values, limit int) {
 	if limit != 0 {
 		values.Set("limit", strconv.Itoa(limit))
@@ -116,7 +117,8 @@ type TopQuery struct {
 
 // TopLinks is Top with every option.
 func (c *Client) TopLinks(ctx context.Context, query TopQuery) (top Top, err error) {
-	values := url.Values{"team": {query.Team}, "window": {query.Window}, "limit": {strconv.Itoa(query.Limit)}, "partial": {strconv.FormatBool(query.AllowPartial)}}
+	values := url.Values{"team": {query.Team}, "window": {query.Window}, "partial": {strconv.FormatBool(query.AllowPartial)}}
+	setLimit(values, query.Limit)
 	err = c.Call(ctx, http.MethodGet, "/api/v1/top?"+values.Encode(), nil, &top)
 	return top, err
 }

@@ -294,3 +294,18 @@ func TestOnlyAWriteIsToldThatItMayStillTakeEffect(t *testing.T) {
 		}
 	})
 }
+
+func TestTheGoClientLeavesALimitOfZeroToTheNode(t *testing.T) {
+	t.Parallel()
+	n := oneNode(t)
+	n.Create(admin, client.Create{Destination: target})
+	if page, err := n.Admin().List(t.Context(), client.ListQuery{}); err != nil || len(page.Links) != 1 {
+		t.Errorf("the list is %+v, %v", page, err)
+	}
+	newKey(t, n, "audited")
+	if page, err := n.Admin().Audit(t.Context(), client.AuditQuery{}); err != nil || len(page.Entries) != 1 {
+		t.Errorf("the audit list is %+v, %v", page, err)
+	}
+	_, err := n.Admin().TopLinks(t.Context(), client.TopQuery{})
+	must(t, err)
+}

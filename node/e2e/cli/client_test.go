@@ -195,6 +195,7 @@ func TestFailuresGoToStderrWithTheirCause(t *testing.T) {
 		{admin, "edit taken --redirect-status=200", 1, "301, 302, 307 or 308"},
 		{admin, "delete unknown", 1, "no link has this slug"},
 		{admin, "list --limit=0", 1, "--limit"},
+		{admin, "top --limit=0", 1, "--limit"},
 		{admin, "list --cursor=made-up", 1, "cursor"},
 		{admin, "stats taken --tz=Mars", 1, "Asia/Kolkata"},
 		{admin, "top --window=year", 2, "--window"},

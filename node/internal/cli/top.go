@@ -20,6 +20,9 @@ func (*topCommand) Help() string {
 }
 
 func (t *topCommand) Run(c *console) error {
+	if t.Limit < 1 {
+		return fmt.Errorf("--limit is %d; use 1 to 100", t.Limit)
+	}
 	if err := t.checkTeamFilter(c.ctx, t.Team); err != nil {
 		return err
 	}
