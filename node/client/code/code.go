@@ -119,6 +119,7 @@ const (
 	DomainUnknown     Code = "domain_unknown"    // Value
 	DomainTaken       Code = "domain_taken"      // Value
 	DomainIsDefault   Code = "domain_is_default" // Value
+	DomainHasTeam     Code = "domain_has_team"   // Value
 	DomainInUse       Code = "domain_in_use"     // Value
 	DomainFileInvalid Code = "domain_file_invalid"
 	DomainFileTooBig  Code = "domain_file_too_big" // Length and Limit, in bytes

@@ -349,4 +349,8 @@ func TestADomainLimitedToTeams(t *testing.T) {
 	if page, err := member.OnDomain(brand).List(ctx, client.ListQuery{Limit: 9}); err != nil || len(page.Links) != 1 {
 		t.Errorf("a member lists %+v, %v", page.Links, err)
 	}
+
+	expectRefusal(t, n.Admin().DeleteTeam(ctx, "Legal"), 409, code.DomainHasTeam)
+	must(t, errorOf(n.Admin().EditDomain(ctx, brand, client.DomainEdit{Teams: client.Some([]string{"marketing"})})))
+	must(t, n.Admin().DeleteTeam(ctx, "legal"))
 }

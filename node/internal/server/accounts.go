@@ -37,7 +37,7 @@ func (n *Node) openAccounts(flags parsedFlags) (err error) {
 func (n *Node) addAccountRoutes() {
 	v1.AddSessions(n.routes, n.accounts, n.provider, n.audit, n.log)
 	v1.AddUsers(n.routes, n.accounts, n.audit)
-	v1.AddTeams(n.routes, n.accounts, n.links)
+	v1.AddTeams(n.routes, n.accounts, n.links, n.domains)
 	v1.AddKeys(n.routes, n.admin, n.keys, n.accounts, n.config.Clock)
 }
 

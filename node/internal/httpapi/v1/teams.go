@@ -8,6 +8,7 @@ import (
 	"github.com/slugring/slugring/node/internal/auth"
 	"github.com/slugring/slugring/node/internal/auth/account"
 	"github.com/slugring/slugring/node/internal/httpapi/route"
+	"github.com/slugring/slugring/node/internal/link/domain"
 	"github.com/slugring/slugring/node/internal/link/links"
 	"github.com/slugring/slugring/node/internal/refusal"
 )
@@ -18,11 +19,12 @@ var teamsOpenAPI string
 type teamRoutes struct {
 	accounts *account.Service
 	links    *links.Service
+	domains  *domain.Registry
 }
 
 // AddTeams adds the routes of teams and their members.
-func AddTeams(table *route.Table, accounts *account.Service, links *links.Service) {
-	h := teamRoutes{accounts, links}
+func AddTeams(table *route.Table, accounts *account.Service, links *links.Service, domains *domain.Registry) {
+	h := teamRoutes{accounts, links, domains}
 	const team, member = "/api/v1/teams/{name}", "/api/v1/teams/{name}/members/{email}"
 	table.Add(teamsOpenAPI,
 		route.Route{Method: http.MethodGet, Path: "/api/v1/teams", Access: route.Token, Handle: h.list, Pool: route.Queries},
@@ -87,6 +89,9 @@ func (h teamRoutes) delete(r *route.Request) error {
 		return err
 	case hasLinks:
 		return refusal.New(refusal.Conflict, "the team %q has links, live or in the trash; move or purge them first", name)
+	}
+	if err := h.domains.RefuseIfLimitedTo(r.Context(), name); err != nil {
+		return err
 	}
 	r.HTTP.SetStatusCode(http.StatusNoContent)
 	return h.accounts.DeleteTeam(r.Context(), name)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -260,4 +261,19 @@ func (r *Registry) refuseIfLinked(ctx context.Context, host string) error {
 
 func inUse(host, format string, args ...any) error {
 	return refusal.New(refusal.Conflict, format, args...).WithCode(code.DomainInUse).About(host)
+}
+
+// RefuseIfLimitedTo refuses to delete a team that a domain names. The next team of that name would
+// inherit the domain, and taking the name out could open the domain to everyone.
+func (r *Registry) RefuseIfLimitedTo(ctx context.Context, team string) error {
+	if err := r.Confirm(ctx); err != nil {
+		return err
+	}
+	for _, d := range r.index.Get().domains {
+		if slices.Contains(d.Teams, team) {
+			return refusal.New(refusal.Conflict, "the domain %s is limited to the team %q; take the team out of its teams first", d.Host, team).
+				WithCode(code.DomainHasTeam).About(d.Host)
+		}
+	}
+	return nil
 }

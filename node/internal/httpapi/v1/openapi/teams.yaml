@@ -50,7 +50,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: deleteTeam
-      summary: Delete a team that has no links
+      summary: Delete a team that has no links, and that no domain is limited to
       tags: [teams]
       security: [{token: []}, {session: []}]
       responses:
