@@ -165,6 +165,33 @@ func (b *tab) waitVisible(selector string) {
 	b.waitFor(visible(selector)+".length > 0", "true")
 }
 
+// aim finds the middle of an element. An answer that arrives before the mouse does may move or
+// replace the element. A user would follow it, so the click then goes to where it is now.
+const aim = `{
+	const find = () => %s[0], aimed = find();
+	aimed.scrollIntoView({block: "center"});
+	const box = aimed.getClientRects()[0];
+	window.aiming?.abort();
+	window.aiming = new AbortController();
+	const first = {capture: true, once: true, signal: window.aiming.signal};
+	let pressed;
+	addEventListener("pointerdown", down => { pressed = down.target }, first);
+	addEventListener("pointerup", up => {
+		const current = find(), now = current?.getClientRects()[0];
+		const still = current === aimed && now.x === box.x && now.y === box.y;
+		if (!current || still || current.contains(pressed) && current.contains(up.target)) return;
+		current.focus();
+		current.click();
+		addEventListener("click", stray => {
+			if (stray.detail === 0) return; // from the keyboard
+			stray.preventDefault();
+			stray.stopImmediatePropagation();
+		}, first);
+	}, first);
+	window.leaving = aimed.matches("#navigation a");
+	({X: box.x + box.width/2, Y: box.y + box.height/2, Leaves: window.leaving});
+}`
+
 // click presses the mouse on the first visible match, so what covers it gets the click.
 // After a link of the navigation it waits for the next page, since the one that is left may match the next step too.
 func (b *tab) click(selector string) {
@@ -173,13 +200,7 @@ func (b *tab) click(selector string) {
 	at := evaluate[struct {
 		X, Y   float64
 		Leaves bool
-	}](b, fmt.Sprintf(`{
-		const e = %s[0];
-		e.scrollIntoView({block: "center"});
-		const r = e.getClientRects()[0];
-		window.leaving = e.matches("#navigation a");
-		({X: r.x + r.width/2, Y: r.y + r.height/2, Leaves: window.leaving});
-	}`, visible(selector)))
+	}](b, fmt.Sprintf(aim, visible(selector)))
 	run(b, "click "+selector, chromedp.MouseClickXY(at.X, at.Y))
 	if at.Leaves {
 		b.waitFor(`!window.leaving && document.readyState`, "complete")
