@@ -22,10 +22,10 @@ var admin = auth.Caller{Principal: auth.Admin}
 // rig is a service on a real store of one node.
 type rig struct {
 	*Service
-	t *testing.T
+	t testing.TB
 }
 
-func newRig(t *testing.T) rig {
+func newRig(t testing.TB) rig {
 	r := rig{t: t}
 	cluster, err := kv.Open(kv.Config{Dir: t.TempDir(), Partitions: 4, Level: kv.MaxLevel, Schema: link.Schema{}})
 	r.must(err)
